@@ -1,0 +1,1 @@
+//! A message consumer with selectable behaviour, right and wrong.

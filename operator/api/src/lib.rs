@@ -1,0 +1,1 @@
+//! Collider's custom resources and their validation.

@@ -1,0 +1,1 @@
+//! Collider's reconcilers, sandbox objects and metrics.

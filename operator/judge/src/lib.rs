@@ -1,0 +1,1 @@
+//! A run's history, its scenario plan and its verdict.

@@ -1,0 +1,1 @@
+//! The model that Collider's predictions come from.

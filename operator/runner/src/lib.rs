@@ -1,0 +1,3 @@
+//! Plays one run's scenarios in its sandbox.
+
+pub mod broker;

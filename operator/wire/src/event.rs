@@ -1,0 +1,174 @@
+//! What frames mean, in terms that all brokers and databases share.
+
+/// Something that a frame says.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Event {
+    /// The broker hands the consumer a message.
+    Delivery(Delivery),
+    /// The consumer acknowledges or refuses deliveries.
+    Settle(Settle),
+    /// The broker answers a [`Settle`] that [awaits its reply](Settle::awaits_reply).
+    SettleReply {
+        /// As in the request.
+        covers: Coverage,
+        /// False if the broker refused it, so that it settled nothing.
+        accepted: bool,
+    },
+    /// The broker takes back all that is unsettled in a scope, while the connection stays open.
+    Released {
+        /// A [`Receipt::scope`].
+        scope: String,
+    },
+    /// The consumer publishes a message of its own.
+    Publish {
+        /// Where to, for people: an exchange and routing key, a subject or a topic.
+        route: String,
+        /// What it carries.
+        content: Content,
+        /// What will become of it.
+        fate: Fate,
+    },
+    /// The consumer asks a database or a companion to do something.
+    Request(Request),
+    /// The answer to the connection's oldest unanswered [`Request`].
+    Reply(Reply),
+}
+
+/// The parts of a message in which a placeholder's value can be recognized.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Content {
+    /// The payload, after any compression by the protocol is undone.
+    pub body: Vec<u8>,
+    /// The key, the headers and the properties, in any layout that leaves text values intact.
+    pub metadata: Vec<u8>,
+}
+
+/// A message on its way to the consumer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Delivery {
+    /// What the consumer reads from: a queue, `stream/consumer`, or a topic.
+    pub source: String,
+    /// What it carries.
+    pub content: Content,
+    /// How it is settled, or `None` if the broker expects no acknowledgement.
+    pub receipt: Option<Receipt>,
+    /// Whether the broker marks it as delivered before. Kafka never does.
+    pub redelivered: bool,
+}
+
+/// Identifies a delivery to the acknowledgement that settles it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Receipt {
+    /// Where positions count: one channel's life, `stream/consumer`, or `topic/partition`.
+    pub scope: String,
+    /// The delivery tag, the stream sequence or the offset.
+    pub position: u64,
+    /// True if the broker takes the message back when the connection closes, and delivers it
+    /// again under a new receipt. Otherwise a redelivery has the same scope and position.
+    pub connection_bound: bool,
+    /// Tells this delivery from others of the same position, where the protocol does: the reply
+    /// subject on NATS.
+    pub handle: Option<String>,
+}
+
+/// The deliveries that a [`Settle`] speaks of.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Coverage {
+    /// A [`Receipt::scope`].
+    pub scope: String,
+    /// The last position covered: on Kafka, one less than the committed offset.
+    pub position: u64,
+    /// Whether all earlier positions are covered too.
+    pub cumulative: bool,
+}
+
+impl Coverage {
+    /// Whether the delivery with this receipt is among them.
+    pub fn includes(&self, receipt: &Receipt) -> bool {
+        self.scope == receipt.scope
+            && (receipt.position == self.position
+                || (self.cumulative && receipt.position < self.position))
+    }
+}
+
+/// An acknowledgement, a refusal or an offset commit.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settle {
+    /// Which deliveries.
+    pub covers: Coverage,
+    /// What the consumer says of them.
+    pub disposition: Disposition,
+    /// The [`Receipt::handle`] that it was sent to.
+    pub handle: Option<String>,
+    /// True if the broker may refuse it, so that only an [`Event::SettleReply`] makes it count.
+    pub awaits_reply: bool,
+}
+
+/// What a consumer says of a delivery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Disposition {
+    /// Done.
+    Ack,
+    /// Deliver it again.
+    Retry {
+        /// Whether the consumer asked for a pause first.
+        delayed: bool,
+    },
+    /// Do not deliver it again from here.
+    Reject(Fate),
+    /// Still working. This settles nothing.
+    Extend,
+}
+
+/// What becomes of a message that the consumer publishes or rejects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fate {
+    /// It goes where a replica reads.
+    Read,
+    /// It waits somewhere, and then goes where a replica reads.
+    Delayed,
+    /// The broker keeps it where no replica reads.
+    Parked,
+    /// The broker throws it away.
+    Discarded,
+}
+
+/// One round trip's worth of work. On PostgreSQL that is a `Query`, or all that is executed up
+/// to a `Sync`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// The statements with their literals and parameters masked, so that it is the same for
+    /// every message and holds no secret: `INSERT INTO payments VALUES (?)`.
+    pub text: String,
+    /// A short name in lower case, digits and hyphens: `insert-payments`, `commit`.
+    pub label: String,
+    /// What part it plays in a transaction.
+    pub role: Role,
+}
+
+/// What a [`Request`] does to its connection's transaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It only opens one.
+    Begin,
+    /// It works inside one that stays open, which it may have opened itself.
+    Inside,
+    /// It only commits one.
+    Commit,
+    /// It only rolls one back.
+    Rollback,
+    /// It works and commits: an implicit transaction, or statements that include a `COMMIT`.
+    /// Every request to a companion is of this kind.
+    Atomic,
+}
+
+/// The end of the answer to a [`Request`]. When it is seen, the request has had its effect.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    /// The SQLSTATE, if it failed. A `COMMIT` that rolled back fails with `25P02`.
+    pub error: Option<String>,
+    /// How many rows its last statement returned or changed.
+    pub rows: Option<u64>,
+    /// Whether the connection is inside a transaction afterwards.
+    pub in_transaction: bool,
+}

@@ -1,0 +1,81 @@
+//! Broker and database bytes in, events out. Nothing here touches a socket or a clock.
+//!
+//! Each protocol is one [`Dialect`]. The relay hands it the bytes of every connection of one
+//! link, and gets them back cut into [`Frame`]s: the units that it may forward, hold or drop.
+
+mod event;
+
+pub use event::*;
+
+/// No frame is longer than this, which bounds what the relay buffers for one connection.
+pub const MAX_FRAME: usize = 16 << 20;
+
+/// One TCP connection through the relay. Never reused within a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ConnectionId(pub u64);
+
+/// One life of one consumer replica. A replacement is a new process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProcessId(pub u32);
+
+/// Which way bytes travel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    /// From the consumer to the broker, the database or a companion.
+    ToServer,
+    /// Back to the consumer.
+    ToClient,
+}
+
+/// The first whole unit of a buffer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frame {
+    /// How many bytes of the buffer it takes. Never zero.
+    pub len: usize,
+    /// What it means. Empty for most frames.
+    pub events: Vec<Event>,
+    /// What to pass on.
+    pub handling: Handling,
+}
+
+/// What the relay sends for a frame.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Handling {
+    /// The bytes as they came.
+    Forward,
+    /// These bytes in their place. Only for negotiating down to what the dialect can follow.
+    Replace(Vec<u8>),
+    /// Nothing; these bytes go back to the sender instead.
+    Answer(Vec<u8>),
+}
+
+/// Traffic whose meaning the dialect cannot tell, so that no verdict may rest on it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Unfollowable(
+    /// What was seen and what to change, as a clause: "the consumer uses TLS; turn it off".
+    pub String,
+);
+
+/// One protocol's view of every connection of one link, for the length of a run.
+///
+/// For each connection call `handle_open`, then `handle_bytes` any number of times, then
+/// `handle_close`. Within a direction, bytes are offered in order; after a frame is returned, the
+/// next call starts behind it. A frame is read before it is sent on, and may then be held for
+/// long. If one is dropped, its connection is closed, unless it only settles a delivery whose
+/// receipt is not [bound to the connection](Receipt::connection_bound).
+pub trait Dialect: Send {
+    /// A process has connected.
+    fn handle_open(&mut self, connection: ConnectionId, process: ProcessId);
+
+    /// Reads the first frame of `buffered`, or returns `None` if it is not all there yet.
+    fn handle_bytes(
+        &mut self,
+        connection: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Result<Option<Frame>, Unfollowable>;
+
+    /// The connection is gone.
+    fn handle_close(&mut self, connection: ConnectionId);
+}
