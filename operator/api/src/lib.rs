@@ -1,1 +1,36 @@
-//! Collider's custom resources and their validation.
+//! Collider's custom resources, and the checks that need no cluster.
+//!
+//! The doc comments on the types become the descriptions in the CRDs and in `docs/api.md`.
+
+mod broker;
+mod consumer;
+mod database;
+mod duration;
+mod experiment;
+mod fault;
+pub mod limits;
+mod message;
+pub mod placeholders;
+mod run;
+#[doc(hidden)]
+pub mod sandbox;
+mod schedule;
+mod schema;
+mod validation;
+
+pub use broker::*;
+pub use consumer::*;
+pub use database::*;
+pub use duration::*;
+pub use experiment::*;
+pub use fault::*;
+pub use message::*;
+pub use run::*;
+pub use schedule::*;
+pub use validation::{Problem, validate, validate_name};
+
+/// A change to this annotation of an experiment starts a run.
+pub const RUN_REQUEST_ANNOTATION: &str = "collider.dev/run-requested-at";
+
+/// The label that names the experiment on its runs and on everything in their sandboxes.
+pub const EXPERIMENT_LABEL: &str = "collider.dev/experiment";

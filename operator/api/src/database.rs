@@ -1,0 +1,93 @@
+//! `spec.database` and `spec.effects`.
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    limits,
+    schema::{HOST_NAME, is_default, names},
+};
+
+names! {
+    /// A database.
+    #[derive(Default)]
+    DatabaseKind {
+        /// PostgreSQL.
+        #[default]
+        PostgreSql = "PostgreSQL",
+    }
+}
+
+impl DatabaseKind {
+    /// The port on which consumers reach this database.
+    pub const fn port(self) -> u16 {
+        match self {
+            Self::PostgreSql => 5432,
+        }
+    }
+}
+
+/// The throwaway database of each run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Database {
+    /// `PostgreSQL`.
+    #[serde(default)]
+    pub kind: DatabaseKind,
+    /// SQL to run before the consumer starts, after `initSqlFrom`.
+    #[schemars(length(max = limits::TEXT))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub init_sql: Option<String>,
+    /// ConfigMap keys that hold SQL to run before the consumer starts, in this order.
+    #[schemars(length(max = limits::LIST))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub init_sql_from: Vec<ConfigMapKey>,
+    /// An image to use in place of the operator's default. It must behave as the official one does.
+    #[schemars(length(min = 1))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// The database's compute resources.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<ResourceRequirements>,
+    /// The database to create, for an image that hard-codes its name.
+    #[schemars(length(min = 1))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The user to create, for an image that hard-codes one.
+    #[schemars(length(min = 1))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// That user's password. It guards only the sandbox: never put a real one here.
+    #[schemars(length(min = 1))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub password: Option<String>,
+    /// Host names that lead to the database, for an image that hard-codes one.
+    #[schemars(length(max = limits::SHORT_LIST), inner(length(max = 253), regex(pattern = HOST_NAME)))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub aliases: Vec<String>,
+}
+
+/// One key of a ConfigMap in the experiment's namespace.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ConfigMapKey {
+    /// The ConfigMap's name.
+    #[schemars(length(min = 1))]
+    pub name: String,
+    /// The key.
+    #[schemars(length(min = 1))]
+    pub key: String,
+}
+
+/// Something that handling a message changes in the database.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Effect {
+    /// What reports call this effect.
+    #[schemars(length(min = 1, max = 63))]
+    pub name: String,
+    /// SQL that returns one number: a count, or a total. It may hold the message's placeholders.
+    #[schemars(length(min = 1, max = limits::QUERY))]
+    pub query: String,
+}

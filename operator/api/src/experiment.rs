@@ -1,0 +1,307 @@
+//! The `CollisionExperiment` resource.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use k8s_openapi::{
+    api::core::v1::{LocalObjectReference, Toleration},
+    apimachinery::pkg::apis::meta::v1::{Condition, Time},
+};
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Broker, Companion, Consumer, Database, Effect, Fault, GoDuration, Message, Verdict, limits,
+    schema::{is_default, optional_number, yes},
+};
+
+/// What to test, and when.
+#[derive(CustomResource, Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "collider.dev",
+    version = "v1alpha1",
+    kind = "CollisionExperiment",
+    namespaced,
+    status = "ExperimentStatus",
+    shortname = "cexp",
+    category = "collider",
+    derive = "PartialEq",
+    doc = "Tests what a message consumer does when a message is delivered again."
+)]
+#[kube(printcolumn = r#"{"name":"Broker","type":"string","jsonPath":".spec.broker.kind"}"#)]
+#[kube(printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.consumer.mode"}"#)]
+#[kube(printcolumn = r#"{"name":"Predicted","type":"string","jsonPath":".status.predicted"}"#)]
+#[kube(printcolumn = r#"{"name":"Observed","type":"number","jsonPath":".status.observed"}"#)]
+#[kube(printcolumn = r#"{"name":"Verdict","type":"string","jsonPath":".status.verdict"}"#)]
+#[kube(
+    printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.reason","priority":1}"#
+)]
+#[kube(printcolumn = r#"{"name":"Image","type":"string","jsonPath":".status.image","priority":1}"#)]
+#[kube(printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {
+        "rule": "!has(self.faults) || self.consumer.replicas > 1 || self.faults.all(f, f.kind != 'Overlap')",
+        "message": "Overlap needs at least two replicas",
+        "fieldPath": ".consumer.replicas",
+    },
+    {
+        "rule": "!has(self.timeZone) || has(self.schedule)",
+        "message": "a time zone needs a schedule",
+        "fieldPath": ".timeZone",
+    },
+    {
+        "rule": "!has(self.message.exchange) || self.broker.kind == 'RabbitMQ'",
+        "message": "only RabbitMQ has exchanges",
+        "fieldPath": ".message.exchange",
+    },
+    {
+        "rule": "!has(self.message.key) || self.broker.kind == 'Kafka'",
+        "message": "only Kafka has keys; a routing key or a subject goes in destination",
+        "fieldPath": ".message.key",
+    },
+]))]
+pub struct ExperimentSpec {
+    /// The throwaway broker of each run.
+    pub broker: Broker,
+    /// The throwaway database of each run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub database: Database,
+    /// The program under test.
+    pub consumer: Consumer,
+    /// Further services that the consumer needs, such as a cache. Their traffic passes the relay too.
+    #[schemars(length(max = limits::COMPANIONS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub companions: Vec<Companion>,
+    /// The message that each scenario publishes. Its texts may hold `$(UUID)`, `$(ID)`, `$(NOW)` and `$(NOW_MS)`.
+    pub message: Message,
+    /// What handling a message changes in the database.
+    #[schemars(length(min = 1, max = limits::EFFECTS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub effects: Vec<Effect>,
+    /// The faults to play. With none, the sweep plays every kind but `BrokerRestart` at every step.
+    #[schemars(length(max = limits::FAULTS))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults: Vec<Fault>,
+    /// When to run again: a cron line of five fields, or a name such as `@hourly`.
+    #[schemars(length(min = 1, max = 128))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
+    /// The schedule's IANA time zone. The default is UTC.
+    #[schemars(length(min = 1, max = 64))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
+    /// Starts no new run, except on request. A run in progress goes on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub suspend: bool,
+    /// How many finished runs to keep. The latest violating run is kept besides. The default is 5.
+    #[schemars(range(min = 1, max = limits::HISTORY))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub history_limit: Option<u32>,
+    /// How long to wait.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub timeouts: Timeouts,
+    /// Makes the broker give a message up at once. `false` waits out its real timeouts.
+    #[serde(default = "yes")]
+    pub fast_forward: bool,
+    /// Settings for every pod of a run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pods: PodSettings,
+}
+
+impl Default for ExperimentSpec {
+    fn default() -> Self {
+        Self {
+            broker: Broker::default(),
+            database: Database::default(),
+            consumer: Consumer::default(),
+            companions: Vec::new(),
+            message: Message::default(),
+            effects: Vec::new(),
+            faults: Vec::new(),
+            schedule: None,
+            time_zone: None,
+            suspend: false,
+            history_limit: None,
+            timeouts: Timeouts::default(),
+            fast_forward: true,
+            pods: PodSettings::default(),
+        }
+    }
+}
+
+/// How long to wait.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Timeouts {
+    /// For the sandbox, or a replacement pod, to start. The default is `5m`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub startup: Option<GoDuration>,
+    /// For one scenario to settle. The default is `60s`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<GoDuration>,
+    /// For the whole run, not counting time in the queue. The default is `30m`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<GoDuration>,
+}
+
+impl Timeouts {
+    /// `startup`, or its default.
+    pub fn startup(&self) -> Duration {
+        self.startup
+            .as_ref()
+            .map_or(Duration::from_secs(5 * 60), GoDuration::get)
+    }
+
+    /// `scenario`, or its default.
+    pub fn scenario(&self) -> Duration {
+        self.scenario
+            .as_ref()
+            .map_or(Duration::from_secs(60), GoDuration::get)
+    }
+
+    /// `run`, or its default.
+    pub fn run(&self) -> Duration {
+        self.run
+            .as_ref()
+            .map_or(Duration::from_secs(30 * 60), GoDuration::get)
+    }
+}
+
+/// Settings for every pod of a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PodSettings {
+    /// Labels to add. Those under `collider.dev/` are reserved.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labels: BTreeMap<String, String>,
+    /// Annotations to add. Those under `collider.dev/` are reserved.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub annotations: BTreeMap<String, String>,
+    /// Secrets for pulling images.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub image_pull_secrets: Vec<LocalObjectReference>,
+    /// Labels that a node must have.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub node_selector: BTreeMap<String, String>,
+    /// Taints to tolerate.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tolerations: Vec<Toleration>,
+    /// The pods' priority class.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority_class_name: Option<String>,
+}
+
+/// What the runs have shown.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ExperimentStatus {
+    /// The standing verdict. While the condition `Verified` is `Unknown`, it may be about an earlier spec or image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The cause of the verdict, as one CamelCase word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The cause of the verdict, and what to change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The executions that the model allows in the worst scenario.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<String>,
+    /// The executions counted in the worst scenario.
+    #[serde(serialize_with = "optional_number")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<f64>,
+    /// The image that the verdict is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// The digest of that image, as it ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_id: Option<String>,
+    /// The run that the verdict comes from. It is older than `lastRun` while a violation stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict_run: Option<String>,
+    /// The latest finished run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_run: Option<String>,
+    /// The run that is queued or in progress.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub active_run: Option<String>,
+    /// The latest value of the annotation `collider.dev/run-requested-at` for which a run was started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_handled_run_request: Option<String>,
+    /// Whether a consumer that was `Verified` has since been `Violated`, under the same mode and faults.
+    #[serde(default)]
+    pub regressed: bool,
+    /// The latest run that made the experiment `Verified`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_verified: Option<LastVerified>,
+    /// When a run last ended `Verified` or `Violated`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_conclusive_time: Option<Time>,
+    /// When the schedule is next due.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_run_time: Option<Time>,
+    /// The worst scenario of each kind of fault in the verdict's run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults: Vec<FaultSummary>,
+    /// What the operator remembers between runs.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ledger: Ledger,
+    /// The generation of the spec that this status describes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed_generation: Option<i64>,
+    /// `Verified`, and the kstatus conditions `Ready`, `Reconciling` and `Stalled`.
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conditions: Vec<Condition>,
+}
+
+/// A run that made the experiment `Verified`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LastVerified {
+    /// The run's name.
+    pub run: String,
+    /// The image that it tested.
+    pub image: String,
+    /// When it finished.
+    pub time: Time,
+    /// A hash of the mode and the faults under which it ran.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub claim: String,
+}
+
+/// The worst scenario of one kind of fault.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct FaultSummary {
+    /// The kind of fault.
+    pub fault: crate::FaultKind,
+    /// The executions that the model allows.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub predicted: Vec<u32>,
+    /// The executions counted.
+    #[serde(serialize_with = "crate::schema::number")]
+    pub observed: f64,
+}
+
+/// What the operator remembers between runs, so that old runs can be deleted.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Ledger {
+    /// The number of the latest run that was started.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub started: u64,
+    /// A hash of what that run tests.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub started_fingerprint: String,
+    /// When that run was created. Ticks of the schedule up to then are dealt with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_time: Option<Time>,
+    /// The number of the latest run whose result was taken in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub folded: u64,
+    /// A hash of what the verdict's run tested.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub verdict_fingerprint: String,
+}

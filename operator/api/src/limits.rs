@@ -1,0 +1,32 @@
+//! The largest experiment that Collider accepts.
+
+/// Characters in an experiment's name. A run's name adds a number, and must fit a label value.
+pub const NAME: usize = 63;
+/// Bytes in `message.body` or `message.bodyBase64`.
+pub const BODY: usize = 256 * 1024;
+/// Bytes in `database.initSql`, and in each of `consumer.files`.
+pub const TEXT: usize = 256 * 1024;
+/// Bytes in the whole spec, as JSON. The runner receives it in one Secret.
+pub const SPEC: usize = 768 * 1024;
+/// Bytes in an effect's query.
+pub const QUERY: usize = 16 * 1024;
+/// Entries in `effects`.
+pub const EFFECTS: usize = 16;
+/// Entries in `faults`.
+pub const FAULTS: usize = 64;
+/// Toxics in one fault.
+pub const TOXICS: usize = 16;
+/// A fault's `repeat`.
+pub const REPEAT: u32 = 10;
+/// `consumer.replicas`.
+pub const REPLICAS: u32 = 8;
+/// Entries in `companions`.
+pub const COMPANIONS: usize = 8;
+/// Entries in each shorter list: a companion's ports, aliases.
+pub const SHORT_LIST: usize = 16;
+/// Entries in each longer list: files, scripts, headers, each part of the topology.
+pub const LIST: usize = 64;
+/// A topic's partitions.
+pub const PARTITIONS: u32 = 64;
+/// `historyLimit`.
+pub const HISTORY: u32 = 100;

@@ -1,0 +1,107 @@
+//! `spec.message`.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{limits, schema::is_default};
+
+/// The message that each scenario publishes. Its texts may hold `$(UUID)`, `$(ID)`, `$(NOW)` and `$(NOW_MS)`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {"rule": "has(self.body) != has(self.bodyBase64)", "message": "set exactly one of body and bodyBase64"},
+]))]
+pub struct Message {
+    /// The queue or routing key, the subject, or the topic.
+    #[schemars(length(min = 1, max = 255))]
+    pub destination: String,
+    /// The RabbitMQ exchange. Without one, the destination is a queue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exchange: Option<String>,
+    /// The Kafka record's key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// Headers. Collider adds none of its own.
+    #[schemars(extend("maxProperties" = limits::LIST))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub headers: BTreeMap<String, String>,
+    /// AMQP properties, for RabbitMQ.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub properties: Properties,
+    /// The body, as text.
+    #[schemars(length(max = limits::BODY))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body: Option<String>,
+    /// A binary body. Each nil UUID in text form becomes the message's UUID.
+    #[schemars(length(max = limits::BODY))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub body_base64: Option<String>,
+}
+
+/// The basic properties of an AMQP message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Properties {
+    /// The MIME type of the body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_type: Option<String>,
+    /// The encoding of the body.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub content_encoding: Option<String>,
+    /// The correlation id.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub correlation_id: Option<String>,
+    /// Where replies go.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reply_to: Option<String>,
+    /// The time to live, in milliseconds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expiration: Option<String>,
+    /// The message id, often `$(UUID)`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message_id: Option<String>,
+    /// The message type.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub r#type: Option<String>,
+    /// The publishing user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user_id: Option<String>,
+    /// The publishing application.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub app_id: Option<String>,
+    /// 1 for a transient message, 2 for a persistent one.
+    #[schemars(range(min = 1, max = 2))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub delivery_mode: Option<u8>,
+    /// The priority.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub priority: Option<u8>,
+    /// Seconds since the Unix epoch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timestamp: Option<u64>,
+}
+
+impl Properties {
+    /// The properties that are set, under their names in the manifest.
+    pub fn to_map(&self) -> BTreeMap<String, String> {
+        [
+            ("contentType", self.content_type.clone()),
+            ("contentEncoding", self.content_encoding.clone()),
+            ("correlationId", self.correlation_id.clone()),
+            ("replyTo", self.reply_to.clone()),
+            ("expiration", self.expiration.clone()),
+            ("messageId", self.message_id.clone()),
+            ("type", self.r#type.clone()),
+            ("userId", self.user_id.clone()),
+            ("appId", self.app_id.clone()),
+            ("deliveryMode", self.delivery_mode.map(|n| n.to_string())),
+            ("priority", self.priority.map(|n| n.to_string())),
+            ("timestamp", self.timestamp.map(|n| n.to_string())),
+        ]
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
+        .collect()
+    }
+}

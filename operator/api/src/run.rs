@@ -1,0 +1,260 @@
+//! The `CollisionRun` resource.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::CustomResource;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ExperimentSpec, FaultKind,
+    schema::{is_default, names, number, optional_number},
+};
+
+names! {
+    /// What a run or a scenario showed. They are ordered from best to worst.
+    Verdict {
+        /// Every fault fired, every count was predicted, and the consumer recovered.
+        Verified = "Verified",
+        /// Collider could not tell.
+        Inconclusive = "Inconclusive",
+        /// A count lay outside the prediction, or the consumer got stuck.
+        Violated = "Violated",
+    }
+}
+
+names! {
+    /// What became of a message.
+    Outcome {
+        /// It took effect once.
+        ExactlyOnce = "ExactlyOnce",
+        /// It took effect more than once.
+        Duplicated = "Duplicated",
+        /// It was settled and took no effect.
+        Lost = "Lost",
+        /// A fraction of an execution took effect.
+        Partial = "Partial",
+        /// The consumer made no progress, or looped on it.
+        Stuck = "Stuck",
+        /// It ended where no replica reads.
+        DeadLettered = "DeadLettered",
+    }
+}
+
+names! {
+    /// How far a run has come.
+    #[derive(Default)]
+    RunPhase {
+        /// Waiting for its turn.
+        #[default]
+        Pending = "Pending",
+        /// Its sandbox is starting.
+        Provisioning = "Provisioning",
+        /// Playing scenarios.
+        Running = "Running",
+        /// It has a verdict.
+        Finished = "Finished",
+    }
+}
+
+names! {
+    /// Why a run was started.
+    #[derive(Default)]
+    Trigger {
+        /// The experiment was created.
+        #[default]
+        Created = "Created",
+        /// The spec or the followed Deployment changed.
+        Changed = "Changed",
+        /// The annotation `collider.dev/run-requested-at` changed.
+        Requested = "Requested",
+        /// The schedule was due.
+        Scheduled = "Scheduled",
+        /// The previous run could not start, and the cause may be gone.
+        Retry = "Retry",
+    }
+}
+
+/// What one run tests. It cannot be changed.
+#[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[kube(
+    group = "collider.dev",
+    version = "v1alpha1",
+    kind = "CollisionRun",
+    namespaced,
+    status = "RunStatus",
+    shortname = "crun",
+    category = "collider",
+    derive = "PartialEq",
+    doc = "One run of a CollisionExperiment, in a sandbox of its own."
+)]
+#[kube(
+    printcolumn = r#"{"name":"Broker","type":"string","jsonPath":".spec.template.broker.kind"}"#
+)]
+#[kube(
+    printcolumn = r#"{"name":"Mode","type":"string","jsonPath":".spec.template.consumer.mode"}"#
+)]
+#[kube(printcolumn = r#"{"name":"Phase","type":"string","jsonPath":".status.phase"}"#)]
+#[kube(printcolumn = r#"{"name":"Predicted","type":"string","jsonPath":".status.predicted"}"#)]
+#[kube(printcolumn = r#"{"name":"Observed","type":"number","jsonPath":".status.observed"}"#)]
+#[kube(printcolumn = r#"{"name":"Verdict","type":"string","jsonPath":".status.verdict"}"#)]
+#[kube(
+    printcolumn = r#"{"name":"Reason","type":"string","jsonPath":".status.reason","priority":1}"#
+)]
+#[kube(printcolumn = r#"{"name":"Image","type":"string","jsonPath":".status.image","priority":1}"#)]
+#[kube(printcolumn = r#"{"name":"Age","type":"date","jsonPath":".metadata.creationTimestamp"}"#)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [{"rule": "self == oldSelf", "message": "a run's spec cannot be changed"}]))]
+pub struct RunSpec {
+    /// The experiment's name.
+    pub experiment: String,
+    /// The run's place among the experiment's runs, from 1.
+    pub number: u64,
+    /// Why the run was started.
+    pub trigger: Trigger,
+    /// The value of the annotation `collider.dev/run-requested-at` when the run was created.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request: Option<String>,
+    /// A hash of the template. Runs that test the same thing share it.
+    pub fingerprint: String,
+    /// The experiment's spec, without its schedule, and with what a followed Deployment lends filled in.
+    pub template: ExperimentSpec,
+}
+
+/// What a run has shown so far.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    {
+        "rule": "self.phase != 'Finished' || has(self.verdict)",
+        "message": "a finished run needs a verdict",
+    },
+    {
+        "rule": "oldSelf.phase != 'Finished' || (self.phase == 'Finished' && self.?verdict == oldSelf.?verdict && self.?reason == oldSelf.?reason)",
+        "message": "a finished run's verdict cannot be changed",
+    },
+]))]
+pub struct RunStatus {
+    /// How far the run has come.
+    #[serde(default)]
+    pub phase: RunPhase,
+    /// The verdict, once the run is finished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// The cause of the verdict or of the wait, as one CamelCase word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The cause of the verdict or of the wait, and what to change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The scenarios that have been played.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scenarios: Vec<ScenarioStatus>,
+    /// How many scenarios the run means to play.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planned: Option<u32>,
+    /// The executions that the model allows in the worst scenario.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub predicted: Option<String>,
+    /// The executions counted in the worst scenario.
+    #[serde(serialize_with = "optional_number")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<f64>,
+    /// What the model checker says of this broker and mode.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<ModelSummary>,
+    /// The consumer's image.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image: Option<String>,
+    /// The digest of that image, as it ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_id: Option<String>,
+    /// The last lines of the consumer's log.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub logs: Vec<String>,
+    /// When the run left the queue.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_time: Option<Time>,
+    /// When the run got its verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub finish_time: Option<Time>,
+}
+
+/// One fault at one point, on a fresh message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScenarioStatus {
+    /// A name that is stable from run to run. `faults[].scenario` replays it.
+    pub name: String,
+    /// The kind of fault.
+    pub fault: FaultKind,
+    /// Where the fault struck.
+    pub at: String,
+    /// The executions that the model allows.
+    #[serde(default)]
+    pub predicted: Vec<u32>,
+    /// The executions of the effect that is furthest from the prediction.
+    #[serde(serialize_with = "number")]
+    pub observed: f64,
+    /// How each effect changed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub effects: Vec<EffectStatus>,
+    /// What became of the message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    /// The scenario's verdict.
+    pub verdict: Verdict,
+    /// The cause of the verdict, as one CamelCase word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The cause of the verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// How often the broker delivered the message.
+    #[serde(default)]
+    pub deliveries: u32,
+    /// How often the fault fired.
+    #[serde(default)]
+    pub hits: u32,
+    /// Milliseconds from the publish until the consumer was ready for the next scenario.
+    #[serde(default)]
+    pub duration_ms: u64,
+}
+
+/// How one effect changed in a scenario.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct EffectStatus {
+    /// The effect's name.
+    pub name: String,
+    /// The change that one fault-free message makes.
+    #[serde(serialize_with = "number")]
+    pub baseline: f64,
+    /// The change in this scenario.
+    #[serde(serialize_with = "number")]
+    pub delta: f64,
+}
+
+/// The model checker's result.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelSummary {
+    /// Whether every message takes effect exactly once, under every fault.
+    pub holds: bool,
+    /// The number of distinct states.
+    pub states: u64,
+    /// The depth of the search.
+    pub depth: u64,
+    /// The shortest sequence of steps that breaks the property.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub counterexample: Vec<String>,
+}
+
+impl CollisionRun {
+    /// The phase, which is `Pending` until there is a status.
+    pub fn phase(&self) -> RunPhase {
+        self.status
+            .as_ref()
+            .map(|status| status.phase)
+            .unwrap_or_default()
+    }
+}

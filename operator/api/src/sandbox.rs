@@ -1,0 +1,122 @@
+//! The contract between the controller, which builds a sandbox, and the runner inside it.
+
+use std::{fmt, net::SocketAddr, path::PathBuf};
+
+use k8s_openapi::api::core::v1::Pod;
+use serde::{Deserialize, Serialize};
+
+pub use crate::EXPERIMENT_LABEL;
+use crate::ExperimentSpec;
+
+/// Where the runner finds its [`Brief`], as JSON.
+pub const BRIEF_PATH: &str = "/etc/collider/brief/brief.json";
+/// The port of a consumer pod that leads to the runner's gate.
+pub const GATE_PORT: u16 = 18475;
+/// The port of Toxiproxy's API. It is not the default one, which a consumer or a companion may want.
+pub const TOXIPROXY_PORT: u16 = 18474;
+/// The port of the broker's pod that its liveness probe dials.
+pub const RESTART_PORT: u16 = 18476;
+/// The proxy that listens on [`RESTART_PORT`]. Disabling it has the kubelet restart the broker.
+pub const RESTART_PROXY: &str = "restart";
+/// The port on which Kafka serves the runner, advertised under the pod's address.
+pub const KAFKA_RUNNER_PORT: u16 = 9094;
+/// The pod annotation that Toxiproxy reads as its configuration file.
+pub const PROXIES_ANNOTATION: &str = "collider.dev/proxies";
+/// The key of the history in its ConfigMap's `binaryData`.
+pub const HISTORY_KEY: &str = "history.json.gz";
+/// The label that names the run on everything in its sandbox.
+pub const RUN_LABEL: &str = "collider.dev/run";
+/// The label that says what a pod is: `broker`, `database`, `companion`, `runner`, `consumer` or `migrate`.
+pub const ROLE_LABEL: &str = "collider.dev/role";
+/// The user's container in consumer and migration pods.
+pub const CONSUMER_CONTAINER: &str = "consumer";
+/// The Toxiproxy sidecar.
+pub const TOXIPROXY_CONTAINER: &str = "toxiproxy";
+
+/// The name of the ConfigMap that holds a run's history.
+pub fn history_name(run: &str) -> String {
+    format!("{run}-history")
+}
+
+/// Everything that the runner needs to know.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Brief {
+    /// The run's namespace.
+    pub namespace: String,
+    /// The run's name.
+    pub run: String,
+    /// What to test. `consumer.image` is always set.
+    pub spec: ExperimentSpec,
+    /// The broker's pod.
+    pub broker_pod: String,
+    /// The database's pod.
+    pub database_pod: String,
+    /// The login to the broker.
+    pub broker_login: Login,
+    /// The login to the database.
+    pub database_login: Login,
+    /// The database to connect to.
+    pub database_name: String,
+    /// The scripts to run before the consumer starts, in order.
+    pub init_sql: Vec<InitScript>,
+    /// Where Toxiproxy listens for the broker in a consumer pod.
+    pub broker_listen: SocketAddr,
+    /// Where Toxiproxy listens for the database in a consumer pod.
+    pub database_listen: SocketAddr,
+    /// One entry for each port of each companion.
+    pub companions: Vec<CompanionLink>,
+    /// A consumer pod, complete but for [`PROXIES_ANNOTATION`].
+    pub consumer: Pod,
+    /// The pod that runs `consumer.migrate`. It has the same sidecar and gate as a consumer pod.
+    pub migrate: Option<Pod>,
+}
+
+/// A user and a password.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Login {
+    /// The user's name.
+    pub user: String,
+    /// The password.
+    pub password: String,
+}
+
+impl fmt::Debug for Login {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Login")
+            .field("user", &self.user)
+            .finish_non_exhaustive()
+    }
+}
+
+/// SQL that prepares the database.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct InitScript {
+    /// The field to name if it fails, such as `database.initSqlFrom[0]`.
+    pub field: String,
+    /// Where the SQL is.
+    pub source: ScriptSource,
+}
+
+/// Where a script's SQL is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum ScriptSource {
+    /// Here.
+    Inline(String),
+    /// In a file that is mounted in the runner.
+    File(PathBuf),
+}
+
+/// The way to one port of a companion.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CompanionLink {
+    /// The companion's name.
+    pub name: String,
+    /// The companion's pod.
+    pub pod: String,
+    /// The port on that pod.
+    pub port: u16,
+    /// Where Toxiproxy listens for it in a consumer pod.
+    pub listen: SocketAddr,
+}
