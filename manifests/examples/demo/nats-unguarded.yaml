@@ -1,0 +1,40 @@
+# A consumer with no guard that claims to be idempotent. Its acknowledgement is
+# lost and NATS delivers again: two rows where the claim allows one, Violated.
+apiVersion: collider.dev/v1alpha1
+kind: CollisionExperiment
+metadata:
+  name: nats-unguarded
+  annotations:
+    # Read by the demo and the tests, not by the operator.
+    collider.dev/expected-verdict: Violated
+spec:
+  broker:
+    kind: NATS
+  database:
+    initSql: create table payments (order_id text, cents int)
+  consumer:
+    # The image reads BROKER_URL and DATABASE_URL, which Collider sets.
+    image: dev.test/consumer-rust:dev
+    args: [at-least-once]
+    mode: Idempotent
+    replicas: 1
+    # Needed only where the namespace enforces Pod Security `restricted`.
+    securityContext:
+      runAsNonRoot: true
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop: [ALL]
+      seccompProfile:
+        type: RuntimeDefault
+  message:
+    # The subject. The consumer declares a stream on it.
+    destination: payments
+    # Each message gets a fresh $(UUID), and the query below sees the same one.
+    body: '{"orderId": "$(UUID)", "cents": 500}'
+  effects:
+    - name: payments
+      query: select count(*) from payments where order_id = '$(UUID)'
+  faults:
+    # Hold the acknowledgement, then cut the link to the broker.
+    - kind: Disconnect
+      at: BeforeAck

@@ -1,0 +1,41 @@
+# A consumer that looks for the payment before it inserts one. Its acknowledgement
+# is lost, and it skips the redelivery: one row, Verified. That covers this fault only.
+# Remove `replicas` and `faults`, and the sweep catches two replicas checking at once.
+apiVersion: collider.dev/v1alpha1
+kind: CollisionExperiment
+metadata:
+  name: rabbitmq-guarded
+  annotations:
+    # Read by the demo and the tests, not by the operator.
+    collider.dev/expected-verdict: Verified
+spec:
+  broker:
+    kind: RabbitMQ
+  database:
+    initSql: create table payments (order_id text, cents int)
+  consumer:
+    # The image reads BROKER_URL and DATABASE_URL, which Collider sets.
+    image: dev.test/consumer-pika:dev
+    args: [should-skip]
+    mode: Idempotent
+    replicas: 1
+    # Needed only where the namespace enforces Pod Security `restricted`.
+    securityContext:
+      runAsNonRoot: true
+      allowPrivilegeEscalation: false
+      capabilities:
+        drop: [ALL]
+      seccompProfile:
+        type: RuntimeDefault
+  message:
+    # The queue, which the consumer declares.
+    destination: payments
+    # Each message gets a fresh $(UUID), and the query below sees the same one.
+    body: '{"orderId": "$(UUID)", "cents": 500}'
+  effects:
+    - name: payments
+      query: select count(*) from payments where order_id = '$(UUID)'
+  faults:
+    # Hold the acknowledgement, then cut the link to the broker.
+    - kind: Disconnect
+      at: BeforeAck
