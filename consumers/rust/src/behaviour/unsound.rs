@@ -1,0 +1,104 @@
+//! Ways to store a payment that look guarded and are not.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use tokio::sync::Mutex;
+use tokio_postgres::Client;
+
+use super::safe::{self, EXISTS, INSERT, MARK};
+use crate::{broker::Trace, database::Database, payment::Payment, redis};
+
+pub async fn insert(client: &Client, payment: &Payment) -> Result<()> {
+    payment.run(client, INSERT).await?;
+    Ok(())
+}
+
+pub async fn upsert_and_total(client: &mut Client, payment: &Payment) -> Result<()> {
+    let transaction = client.transaction().await?;
+    safe::unique_key(&transaction, payment).await?;
+    payment
+        .run(&transaction, "UPDATE totals SET cents = cents + $2")
+        .await?;
+    Ok(transaction.commit().await?)
+}
+
+pub async fn effect_then_marker(client: &Client, payment: &Payment) -> Result<()> {
+    if !payment
+        .run(client, "SELECT 1 FROM processed WHERE id = $1")
+        .await?
+    {
+        payment.run(client, INSERT).await?;
+        payment.run(client, MARK).await?;
+    }
+    Ok(())
+}
+
+pub async fn marker_then_effect(client: &Client, payment: &Payment) -> Result<()> {
+    if payment.run(client, MARK).await? {
+        payment.run(client, INSERT).await?;
+    }
+    Ok(())
+}
+
+/// A connection error does not say whether the insert was committed.
+pub async fn blind_retry(
+    database: &Database,
+    client: &mut Client,
+    payment: &Payment,
+) -> Result<()> {
+    if payment.run(client, EXISTS).await? {
+        return Ok(());
+    }
+    while let Err(error) = payment.run(client, INSERT).await {
+        if error.as_db_error().is_some() {
+            return Err(error.into());
+        }
+        *client = database.take().await?;
+    }
+    Ok(())
+}
+
+pub async fn unguarded_inbox(client: &Client, payment: &Payment) -> Result<()> {
+    payment
+        .run(
+            client,
+            "INSERT INTO inbox (order_id, cents) VALUES ($1, $2)",
+        )
+        .await?;
+    Ok(())
+}
+
+/// A process that dies releases nothing.
+pub async fn redis_claim(address: &str, client: &Client, payment: &Payment) -> Result<()> {
+    if !redis::claim(address, &payment.order_id).await? {
+        return Ok(());
+    }
+    let stored = insert(client, payment).await;
+    if stored.is_err() {
+        redis::release(address, &payment.order_id).await?;
+    }
+    stored
+}
+
+pub async fn memory_guard(
+    seen: &Mutex<HashSet<String>>,
+    client: &Client,
+    payment: &Payment,
+) -> Result<()> {
+    let mut seen = seen.lock().await;
+    if !seen.contains(&payment.order_id) {
+        insert(client, payment).await?;
+        seen.insert(payment.order_id.clone());
+    }
+    Ok(())
+}
+
+/// A message that is published twice has a new position, and is not a redelivery.
+pub async fn position_guard(trace: &Trace, client: &mut Client, payment: &Payment) -> Result<()> {
+    match trace {
+        Trace::Position(position) => Ok(safe::with_marker(client, position, payment).await?),
+        Trace::Redelivered(true) => Ok(safe::check_then_insert(client, payment).await?),
+        Trace::Redelivered(false) => insert(client, payment).await,
+    }
+}

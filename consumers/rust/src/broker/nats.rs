@@ -1,0 +1,208 @@
+//! NATS JetStream, through async-nats. The client reconnects by itself.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Context, Result, anyhow, bail};
+use async_nats::jetstream::consumer::{AckPolicy, pull, push};
+use async_nats::jetstream::{self, AckKind, stream};
+use async_nats::{Client, ConnectOptions, Event};
+use async_trait::async_trait;
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use tokio::sync::Notify;
+
+use super::{Delivery, Receipt, Subscription, Trace};
+use crate::{behaviour::Behaviour, options::Options};
+
+const DURABLE: &str = "reference-consumer";
+const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
+const PULL_EXPIRY: Duration = Duration::from_secs(5);
+
+struct Consumer {
+    link: Arc<Link>,
+    messages: BoxStream<'static, Result<jetstream::Message>>,
+    disconnected: Arc<Notify>,
+    fragile: bool,
+}
+
+struct Link {
+    client: Client,
+    double_ack: bool,
+    dead_letters: String,
+}
+
+struct Reply {
+    link: Arc<Link>,
+    message: jetstream::Message,
+}
+
+pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
+    let disconnected = Arc::new(Notify::new());
+    let notify = Arc::clone(&disconnected);
+    let client = ConnectOptions::new()
+        .reconnect_delay_callback(|attempts| {
+            if attempts > 1 {
+                RECONNECT_PAUSE
+            } else {
+                Duration::ZERO
+            }
+        })
+        .request_timeout(Some(REQUEST_TIMEOUT))
+        .event_callback(move |event| {
+            if matches!(event, Event::Disconnected) {
+                notify.notify_one();
+            }
+            std::future::ready(())
+        })
+        .connect(&options.broker_url)
+        .await?;
+    let mut context = jetstream::new(client.clone());
+    context.set_timeout(REQUEST_TIMEOUT);
+
+    if options.behaviour == Behaviour::DeadLetter {
+        declare(&context, &options.dead_letters()).await?;
+    }
+    let stream = declare(&context, &options.destination).await?;
+    Ok(Box::new(Consumer {
+        messages: messages(&stream, options).await?,
+        link: Arc::new(Link {
+            client,
+            double_ack: options.double_ack,
+            dead_letters: options.dead_letters(),
+        }),
+        disconnected,
+        fragile: options.behaviour.is_fragile(),
+    }))
+}
+
+async fn declare(context: &jetstream::Context, subject: &str) -> Result<stream::Stream> {
+    let config = stream::Config {
+        name: subject.replace('.', "_").to_uppercase(),
+        subjects: vec![subject.to_owned()],
+        ..Default::default()
+    };
+    Ok(context.get_or_create_stream(config).await?)
+}
+
+async fn messages(
+    stream: &stream::Stream,
+    options: &Options,
+) -> Result<BoxStream<'static, Result<jetstream::Message>>> {
+    let durable_name = Some(DURABLE.to_owned());
+    let ack_wait = options.ack_wait;
+    let ack_policy = match options.behaviour {
+        Behaviour::NoAck => AckPolicy::None,
+        Behaviour::WorkerPool => AckPolicy::All,
+        _ => AckPolicy::Explicit,
+    };
+    if options.push {
+        let config = push::Config {
+            deliver_subject: format!("deliver.{DURABLE}"),
+            deliver_group: Some(DURABLE.to_owned()),
+            durable_name,
+            ack_policy,
+            ack_wait,
+            ..Default::default()
+        };
+        let consumer = stream.get_or_create_consumer(DURABLE, config).await?;
+        return Ok(consumer.messages().await?.err_into().boxed());
+    }
+    let config = pull::Config {
+        durable_name,
+        ack_policy,
+        ack_wait,
+        ..Default::default()
+    };
+    let consumer = stream.get_or_create_consumer(DURABLE, config).await?;
+    let pulls = consumer
+        .stream()
+        .max_messages_per_batch(options.behaviour.prefetch().into())
+        .expires(PULL_EXPIRY);
+    Ok(pulls.messages().await?.err_into().boxed())
+}
+
+#[async_trait]
+impl Subscription for Consumer {
+    async fn next(&mut self) -> Result<Delivery> {
+        let message = tokio::select! {
+            biased;
+            () = self.disconnected.notified(), if self.fragile => bail!("the connection dropped"),
+            next = self.messages.next() => next.context("the consumer has ended")??,
+        };
+        let sequence = message
+            .info()
+            .map_err(|error| anyhow!(error))?
+            .stream_sequence;
+        Ok(Delivery {
+            body: message.payload.to_vec(),
+            trace: Trace::Position(sequence.to_string()),
+            receipt: Box::new(Reply {
+                link: Arc::clone(&self.link),
+                message,
+            }),
+        })
+    }
+
+    async fn close(self: Box<Self>) {
+        drop(self.messages);
+        // An ack that cannot be flushed costs a redelivery and nothing more.
+        let _ = tokio::time::timeout(REQUEST_TIMEOUT, self.link.client.flush()).await;
+    }
+}
+
+impl Reply {
+    async fn send(&self, kind: AckKind) -> Result<()> {
+        if self.link.double_ack {
+            return self
+                .message
+                .double_ack_with(kind)
+                .await
+                .map_err(|error| anyhow!(error));
+        }
+        self.message
+            .ack_with(kind)
+            .await
+            .map_err(|error| anyhow!(error))?;
+        // Otherwise the ack could still sit in the client's buffer during the next step.
+        Ok(self.link.client.flush().await?)
+    }
+
+    /// Publishes a copy and settles the original; without a confirmed copy, the original comes again.
+    async fn forward(&self, subject: String, body: &[u8], then: AckKind) -> Result<()> {
+        let publish = async {
+            self.message
+                .context
+                .publish(subject, body.to_vec().into())
+                .await?
+                .await
+        };
+        match publish.await {
+            Ok(_) => self.send(then).await,
+            Err(error) => {
+                self.redeliver().await?;
+                Err(error.into())
+            }
+        }
+    }
+}
+
+#[async_trait]
+impl Receipt for Reply {
+    async fn ack(&self) -> Result<()> {
+        self.send(AckKind::Ack).await
+    }
+
+    async fn redeliver(&self) -> Result<()> {
+        self.send(AckKind::Nak(None)).await
+    }
+
+    async fn republish(&self, body: &[u8]) -> Result<()> {
+        self.forward(self.message.subject.to_string(), body, AckKind::Ack)
+            .await
+    }
+
+    async fn dead_letter(&self, body: &[u8]) -> Result<()> {
+        self.forward(self.link.dead_letters.clone(), body, AckKind::Term)
+            .await
+    }
+}

@@ -1,1 +1,0 @@
-//! A message consumer with selectable behaviour, right and wrong.

@@ -1,0 +1,45 @@
+//! A consumer of payment messages whose behaviour, right or wrong, is its first argument.
+
+mod behaviour;
+mod broker;
+mod database;
+mod options;
+mod payment;
+mod redis;
+mod worker;
+
+use std::{process::ExitCode, sync::Arc};
+
+use anyhow::Result;
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
+
+use crate::{behaviour::Handler, options::Options};
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    match run(Options::parse()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            // Returning would wait for broker clients that are blocked on a dead link.
+            std::process::exit(1)
+        }
+    }
+}
+
+async fn run(options: Options) -> Result<()> {
+    options.check()?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let (stop, stopping) = watch::channel(false);
+    tokio::spawn(async move {
+        terminate.recv().await;
+        stop.send_replace(true);
+    });
+
+    let threads = options.threads;
+    let handler = Arc::new(Handler::start(options, stopping).await?);
+    futures::future::try_join_all((0..threads).map(|_| worker::run(&handler))).await?;
+    Ok(())
+}

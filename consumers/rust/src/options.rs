@@ -1,0 +1,153 @@
+//! The command line.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use clap::{Parser, ValueEnum};
+
+use crate::{behaviour::Behaviour, broker::Kind};
+
+/// Stores payment messages in PostgreSQL, in one of many right and wrong ways.
+#[derive(Debug, Parser)]
+pub struct Options {
+    /// What to do with each message.
+    pub behaviour: Behaviour,
+    /// amqp://… for RabbitMQ, nats://… for NATS, or host:port for Kafka.
+    #[arg(long, env = "BROKER_URL", hide_env_values = true)]
+    pub broker_url: String,
+    /// A PostgreSQL URL.
+    #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
+    pub database_url: String,
+    /// The host:port of Redis, for redis-claim.
+    #[arg(long, env = "REDIS_ADDRESS", default_value = "redis:6379")]
+    pub redis_address: String,
+    /// The queue, subject or topic.
+    #[arg(long, default_value = "payments")]
+    pub destination: String,
+    /// Independent subscriptions in this process.
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..))]
+    pub threads: u8,
+    /// Makes the handler this much slower, such as 3s or 250ms.
+    #[arg(long, value_parser = duration)]
+    pub work: Option<Duration>,
+    /// Where the handler spends that time.
+    #[arg(long, default_value = "before-ack")]
+    pub work_at: WorkAt,
+
+    /// Poll with basic.get instead of subscribing.
+    #[arg(long, help_heading = "RabbitMQ")]
+    pub poll: bool,
+
+    /// Use a push consumer instead of pulling.
+    #[arg(long, help_heading = "NATS")]
+    pub push: bool,
+    /// Wait for the server to confirm each ack.
+    #[arg(long, help_heading = "NATS")]
+    pub double_ack: bool,
+    /// How long the server waits for an ack.
+    #[arg(long, help_heading = "NATS", default_value = "30s", value_parser = duration)]
+    pub ack_wait: Duration,
+
+    /// The group protocol.
+    #[arg(long, help_heading = "Kafka", default_value = "classic")]
+    pub group_protocol: GroupProtocol,
+    /// When the offsets of handled messages are committed.
+    #[arg(long, help_heading = "Kafka", default_value = "sync")]
+    pub commit: Commit,
+    /// The session timeout of the classic protocol. Under the other, the broker sets it.
+    #[arg(long, help_heading = "Kafka", default_value = "45s", value_parser = duration)]
+    pub session_timeout: Duration,
+    /// The codec for messages that it publishes.
+    #[arg(long, help_heading = "Kafka", default_value = "none", value_parser = ["none", "gzip", "snappy", "lz4", "zstd"])]
+    pub compression: String,
+}
+
+/// Where a slow handler spends its time.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum WorkAt {
+    BeforeStore,
+    BeforeAck,
+}
+
+/// Kafka's two group protocols.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum GroupProtocol {
+    Classic,
+    Consumer,
+}
+
+/// When Kafka offsets are committed.
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+pub enum Commit {
+    /// After each message, waiting for the answer.
+    Sync,
+    /// Every 500 ms.
+    Timed,
+}
+
+impl Options {
+    /// Refuses a behaviour that cannot exist on the chosen broker.
+    pub fn check(&self) -> Result<()> {
+        match (self.behaviour, Kind::of(&self.broker_url)?) {
+            (Behaviour::NoAck, Kind::Kafka) => {
+                bail!("no-ack needs RabbitMQ or NATS; on Kafka, use timed-commit")
+            }
+            (Behaviour::TimedCommit, Kind::RabbitMq | Kind::Nats) => {
+                bail!("timed-commit needs Kafka; on this broker, use no-ack")
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Where messages go that are given up on.
+    pub fn dead_letters(&self) -> String {
+        format!("{}.dead", self.destination)
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let parsed = match text.strip_suffix("ms") {
+        Some(millis) => millis.parse().ok().map(Duration::from_millis),
+        None => text
+            .strip_suffix('s')
+            .and_then(|seconds| seconds.parse().ok())
+            .map(Duration::from_secs),
+    };
+    parsed.ok_or_else(|| "write whole seconds or milliseconds, such as 3s or 250ms".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn check(behaviour: &str, broker: &str) -> Result<()> {
+        Options::try_parse_from([
+            "consumer",
+            behaviour,
+            "--broker-url",
+            broker,
+            "--database-url",
+            "unused",
+        ])?
+        .check()
+    }
+
+    #[test]
+    fn durations_need_a_unit() {
+        assert_eq!(duration("3s"), Ok(Duration::from_secs(3)));
+        assert_eq!(duration("250ms"), Ok(Duration::from_millis(250)));
+        for bad in ["3", "s", "-1s", "1m"] {
+            assert!(duration(bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn a_behaviour_must_suit_the_broker() {
+        check("no-ack", "nats://localhost").unwrap();
+        check("timed-commit", "localhost:9092").unwrap();
+        let refusal = |behaviour, broker| check(behaviour, broker).unwrap_err().to_string();
+        assert!(refusal("no-ack", "localhost:9092").contains("use timed-commit"));
+        assert!(refusal("timed-commit", "amqp://localhost").contains("use no-ack"));
+        assert!(refusal("idempotent", "mqtt://localhost").contains("BROKER_URL"));
+    }
+}
