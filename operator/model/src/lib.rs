@@ -1,1 +1,22 @@
-//! The model that Collider's predictions come from.
+//! The model that Collider's predictions come from: a broker's delivery rules, a consumer's mode
+//! as a short program, some workers and messages, and the faults.
+//!
+//! [`check`] searches all of it. [`predict`] searches the part that one fault schedule allows.
+//! `tla/Collider.tla` specifies the same system, and the tests hold the two to each other.
+
+mod action;
+mod broker;
+mod check;
+mod graph;
+mod predict;
+mod properties;
+mod pulse;
+mod schedule;
+mod state;
+mod system;
+mod vocabulary;
+
+pub use check::{Config, Error, FaultBudget, PropertyResult, Report, check, check_under};
+pub use predict::{AckStage, Position, Scenario, StoreStage, predict};
+pub use properties::PropertyKind;
+pub use vocabulary::{Broker, Fault, Mode};

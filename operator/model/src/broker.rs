@@ -1,0 +1,56 @@
+//! The three brokers' delivery rules.
+
+use crate::Broker;
+use crate::state::{Attempt, Lease, State};
+
+/// Every copy of a message has the same key, and so the same partition.
+fn partition(state: &State, copy: usize) -> usize {
+    usize::from(state.log[copy].message) % 2
+}
+
+impl Broker {
+    /// Whether the broker may now send `copy` to the idle `worker`.
+    pub(crate) fn offers(self, state: &State, worker: usize, copy: usize) -> bool {
+        state.is_available(copy)
+            && match self {
+                Self::RabbitMq | Self::Nats => !(0..copy).any(|older| state.is_available(older)),
+                Self::Kafka => {
+                    let own = partition(state, copy);
+                    let in_order = (0..copy)
+                        .all(|older| partition(state, older) != own || state.log[older].settled);
+                    let taken = state.workers.iter().enumerate().any(|(index, other)| {
+                        let lapsed = other.attempt.is_some_and(|a| a.lease == Lease::Lapsed);
+                        index != worker && other.owns[own] && !lapsed
+                    });
+                    in_order && !taken
+                }
+            }
+    }
+
+    /// Records a delivery. A Kafka partition stays with the worker that reads it.
+    pub(crate) fn assign(self, state: &mut State, worker: usize, copy: usize) {
+        if self == Self::Kafka {
+            let own = partition(state, copy);
+            for (index, other) in state.workers.iter_mut().enumerate() {
+                other.owns[own] = index == worker;
+            }
+        }
+    }
+
+    /// Whether an ack can count although the link that brought its delivery has dropped.
+    pub(crate) fn takes_late_ack(self, state: &State, worker: usize, attempt: Attempt) -> bool {
+        match self {
+            // A delivery tag dies with its channel.
+            Self::RabbitMq => false,
+            // An ack is a publish to a subject, from anyone at any time.
+            Self::Nats => true,
+            // The group fences a member that has lost the partition.
+            Self::Kafka => state.workers[worker].owns[partition(state, attempt.copy.into())],
+        }
+    }
+
+    /// Whether a restart can undo an ack. Kafka answers a commit only once it is in the log.
+    pub(crate) fn forgets_acks(self) -> bool {
+        self != Self::Kafka
+    }
+}

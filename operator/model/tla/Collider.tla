@@ -1,0 +1,300 @@
+------------------------------ MODULE Collider ------------------------------
+(***************************************************************************)
+(* Workers take messages from a broker, store a result in a database, and  *)
+(* acknowledge.  No step changes both the database and the broker, so a    *)
+(* fault can fall between the two.  Is each message executed exactly once? *)
+(***************************************************************************)
+EXTENDS Naturals, Sequences, Oscillators
+
+CONSTANTS Broker, Mode, MessageCount, WorkerCount, MaxFaults
+
+ASSUME /\ Broker \in {"RabbitMQ", "NATS", "Kafka"}
+       /\ Mode \in {"Idempotent", "AtLeastOnce", "AsyncAck",
+                    "PulseCoupled", "CheckThenStore", "AtMostOnce"}
+       /\ {MessageCount, WorkerCount, MaxFaults} \subseteq Nat
+
+Messages   == 1 .. MessageCount
+Workers    == 1 .. WorkerCount
+Partitions == {0, 1}
+Nobody     == 0
+
+VARIABLES
+    log,        \* what was published; a position in it is a "copy"
+    settled,    \* the copies that the broker has an ack for
+    owner,      \* on Kafka, the worker that reads each partition
+    executions, \* how often each message's effect is in the database
+    attempt,    \* what each worker is doing
+    phase,      \* each worker's oscillator, in PulseCoupled
+    faults      \* how many faults have struck
+
+vars == <<log, settled, owner, executions, attempt, phase, faults>>
+
+Copies == DOMAIN log
+Idle   == [copy |-> 0]
+
+Attempts ==
+    [copy     : Copies,
+     store    : {"waiting",     \* for the worker's next pulse
+                 "unchecked",   \* has yet to look for an earlier result
+                 "due",         \* the commit comes next
+                 "done"},       \* committed, or skipped
+     acked    : BOOLEAN,        \* the ack was sent, whatever became of it
+     lease    : {"live",        \* the broker waits for this worker's ack
+                 "cut",         \* no link, but no redelivery until the end
+                 "lapsed"},     \* the broker has given the delivery up
+     stopping : BOOLEAN,        \* has had SIGTERM
+     dbDown   : BOOLEAN]        \* the next database call fails
+
+TypeOK ==
+    /\ log \in Seq(Messages)
+    /\ settled \subseteq Copies
+    /\ owner \in [Partitions -> Workers \cup {Nobody}]
+    /\ executions \in [Messages -> 0 .. MaxFaults + 1]
+    /\ \A w \in Workers : attempt[w] = Idle \/ attempt[w] \in Attempts
+    /\ phase \in [Workers -> Phases]
+    /\ faults \in 0 .. MaxFaults
+
+Busy(w)      == attempt[w].copy # 0
+MessageOf(w) == log[attempt[w].copy]
+Executed(m)  == executions[m] > 0
+Pulsing      == Mode = "PulseCoupled"
+
+Init ==
+    /\ log = [m \in Messages |-> m]
+    /\ settled = {}
+    /\ owner = [p \in Partitions |-> Nobody]
+    /\ executions = [m \in Messages |-> 0]
+    /\ attempt = [w \in Workers |-> Idle]
+    /\ phase = [w \in Workers |->          \* one tick apart
+                   IF Pulsing THEN (Period + 1 - w) % Period ELSE 0]
+    /\ faults = 0
+
+-----------------------------------------------------------------------------
+(* The brokers.                                                            *)
+
+Available(c) ==
+    /\ c \notin settled
+    /\ \A w \in Workers : attempt[w].copy = c => attempt[w].lease = "lapsed"
+
+\* Copies of one message have one key, and so one partition.
+PartitionOf(c) == log[c] % 2
+
+\* The group moves a partition only when its reader has dropped out.
+MayRead(w, p) ==
+    IF owner[p] \in {Nobody, w} THEN TRUE
+    ELSE Busy(owner[p]) /\ attempt[owner[p]].lease = "lapsed"
+
+\* A queue hands its oldest copy to anyone.  A partition is read in order.
+Offers(w, c) ==
+    /\ Available(c)
+    /\ IF Broker = "Kafka"
+       THEN /\ MayRead(w, PartitionOf(c))
+            /\ \A d \in 1 .. c - 1 :
+                   PartitionOf(d) = PartitionOf(c) => d \in settled
+       ELSE \A d \in 1 .. c - 1 : ~Available(d)
+
+\* Can w's ack still count, after the link of its delivery has dropped?
+TakesLateAck(w) ==
+    CASE Broker = "RabbitMQ" -> FALSE   \* a delivery tag dies with its channel
+      [] Broker = "NATS"     -> TRUE    \* an ack is just a publish
+      [] Broker = "Kafka"    -> owner[PartitionOf(attempt[w].copy)] = w
+
+\* The acks that a restart may undo.  Kafka logs a commit before it answers.
+Forgettable == IF Broker = "Kafka" THEN {} ELSE settled
+
+Evict(w) ==
+    owner' = [p \in Partitions |-> IF owner[p] = w THEN Nobody ELSE owner[p]]
+
+-----------------------------------------------------------------------------
+(* The modes: where an attempt starts, in which order it stores and acks,  *)
+(* and whether the commit itself is guarded.                               *)
+
+FirstStage ==
+    CASE Mode = "PulseCoupled"   -> "waiting"
+      [] Mode = "CheckThenStore" -> "unchecked"
+      [] OTHER                   -> "due"
+
+CallsDatabase(a) ==
+    /\ a.store \in {"unchecked", "due"}
+    /\ Mode = "AtMostOnce" => a.acked
+
+MayCommit(a) == CallsDatabase(a) /\ a.store = "due" /\ ~a.dbDown
+
+MayAck(a) ==
+    /\ ~a.acked
+    /\ Mode \notin {"AsyncAck", "AtMostOnce"} => a.store = "done"
+
+Commit(m) ==
+    executions' = [executions EXCEPT
+                      ![m] = IF Mode = "Idempotent" /\ @ > 0 THEN @ ELSE @ + 1]
+
+-----------------------------------------------------------------------------
+(* The workers.  Each of the first three operators fixes the next values   *)
+(* of attempt, owner and phase.                                            *)
+
+\* w lets go of its delivery and its partitions.
+Release(w) ==
+    /\ attempt' = [attempt EXCEPT ![w] = Idle]
+    /\ Evict(w)
+    /\ UNCHANGED phase
+
+\* A new process takes w's place.  It is about to fire, and so out of step.
+Replace(w) ==
+    /\ attempt' = [attempt EXCEPT ![w] = Idle]
+    /\ Evict(w)
+    /\ phase' = [phase EXCEPT ![w] = IF Pulsing THEN Period - 1 ELSE 0]
+
+\* w's attempt becomes a, and ends if nothing is left to do.
+Advance(w, a) ==
+    LET over == a.store = "done" /\ a.acked
+    IN  IF over /\ a.stopping THEN Replace(w)
+        ELSE IF over /\ a.lease # "live" THEN Release(w)
+        ELSE /\ attempt' = [attempt EXCEPT ![w] = IF over THEN Idle ELSE a]
+             /\ UNCHANGED <<owner, phase>>
+
+Deliver(w, c) ==
+    /\ Offers(w, c)
+    /\ attempt' = [attempt EXCEPT ![w] =
+                      [copy |-> c, store |-> FirstStage, acked |-> FALSE,
+                       lease |-> "live", stopping |-> FALSE, dbDown |-> FALSE]]
+    /\ owner' = IF Broker = "Kafka"
+                THEN [owner EXCEPT ![PartitionOf(c)] = w] ELSE owner
+    /\ UNCHANGED <<settled, executions, phase>>
+
+Check(w) ==
+    /\ attempt[w].store = "unchecked" /\ ~attempt[w].dbDown
+    /\ Advance(w, [attempt[w] EXCEPT
+                      !.store = IF Executed(MessageOf(w)) THEN "done" ELSE "due"])
+    /\ UNCHANGED <<settled, executions>>
+
+Store(w) ==
+    /\ MayCommit(attempt[w])
+    /\ Commit(MessageOf(w))
+    /\ Advance(w, [attempt[w] EXCEPT !.store = "done"])
+    /\ UNCHANGED settled
+
+Ack(w) ==
+    /\ MayAck(attempt[w])
+    /\ attempt[w].lease # "live" => TakesLateAck(w)
+    /\ settled' = settled \cup {attempt[w].copy}
+    /\ Advance(w, [attempt[w] EXCEPT !.acked = TRUE])
+    /\ UNCHANGED executions
+
+LostAck(w) ==
+    /\ attempt[w].lease # "live"
+    /\ MayAck(attempt[w])
+    /\ Advance(w, [attempt[w] EXCEPT !.acked = TRUE])
+    /\ UNCHANGED <<settled, executions>>
+
+\* After a database error, w starts over or hands the delivery back.
+Recover(w) ==
+    /\ attempt[w].dbDown /\ CallsDatabase(attempt[w])
+    /\ \/ Advance(w, [attempt[w] EXCEPT !.store = FirstStage, !.dbDown = FALSE])
+       \/ Release(w)
+    /\ UNCHANGED <<settled, executions>>
+
+\* The workers that fire start a round: they store, and then ack.
+Pulse ==
+    /\ Pulsing
+    /\ phase' = AfterPulse(phase)
+    /\ attempt' = [w \in Workers |->
+                      IF Busy(w) /\ attempt[w].store = "waiting" /\ phase'[w] = 0
+                      THEN [attempt[w] EXCEPT !.store = "due"] ELSE attempt[w]]
+    /\ UNCHANGED <<settled, owner, executions>>
+
+Progress ==
+    /\ \/ \E w \in Workers :
+              IF Busy(w)
+              THEN Check(w) \/ Store(w) \/ Ack(w) \/ LostAck(w) \/ Recover(w)
+              ELSE \E c \in Copies : Deliver(w, c)
+       \/ Pulse
+    /\ UNCHANGED <<log, faults>>
+
+\* A worker may exit on SIGTERM or on losing its link, but never has to.
+Quit(w) ==
+    /\ Busy(w)
+    /\ ~attempt[w].stopping => attempt[w].lease # "live"
+    /\ Replace(w)
+    /\ UNCHANGED <<log, settled, executions, faults>>
+
+-----------------------------------------------------------------------------
+(* The faults.                                                             *)
+
+Disconnect(w) ==
+    /\ attempt[w].lease = "live"
+    /\ attempt' = [attempt EXCEPT ![w].lease = "cut"]
+    /\ UNCHANGED <<owner, executions, phase>>
+
+Crash(w) == Replace(w) /\ UNCHANGED executions
+
+Overlap(w) ==
+    /\ WorkerCount > 1 /\ attempt[w].lease # "lapsed"
+    /\ attempt' = [attempt EXCEPT ![w].lease = "lapsed"]
+    /\ Evict(w)
+    /\ UNCHANGED <<executions, phase>>
+
+\* The link drops before a statement, or between a commit and its reply.
+DatabaseDisconnect(w) ==
+    /\ \/ UNCHANGED executions
+       \/ MayCommit(attempt[w]) /\ Commit(MessageOf(w))
+    /\ attempt' = [attempt EXCEPT ![w].dbDown = (attempt[w].store # "done")]
+    /\ UNCHANGED <<owner, phase>>
+
+Terminate(w) ==
+    /\ attempt' = [attempt EXCEPT ![w].stopping = TRUE]
+    /\ UNCHANGED <<owner, executions, phase>>
+
+DuplicatePublish(m) ==
+    /\ log' = Append(log, m)
+    /\ UNCHANGED <<settled, owner, executions, attempt, phase>>
+
+BrokerRestart ==
+    /\ \/ UNCHANGED settled
+       \/ \E c \in Forgettable : settled' = settled \ {c}
+    /\ attempt' = [w \in Workers |->
+                      IF Busy(w) THEN [attempt[w] EXCEPT !.lease = "lapsed"] ELSE Idle]
+    /\ UNCHANGED <<log, owner, executions, phase>>
+
+Fault ==
+    /\ faults < MaxFaults
+    /\ faults' = faults + 1
+    /\ \/ \E w \in Workers :
+              /\ Busy(w)
+              /\ \/ Disconnect(w) \/ Crash(w) \/ Overlap(w)
+                 \/ DatabaseDisconnect(w) \/ Terminate(w)
+              /\ UNCHANGED <<log, settled>>
+       \/ \E m \in Messages : DuplicatePublish(m)
+       \/ BrokerRestart
+
+Next == Progress \/ Fault \/ \E w \in Workers : Quit(w)
+
+Spec == Init /\ [][Next]_vars /\ WF_vars(Progress)
+
+-----------------------------------------------------------------------------
+(* The properties.  After each comes a state predicate, Can..., that must  *)
+(* be reachable for the property to have been put to the test.             *)
+
+Finished(m) ==
+    /\ \A c \in Copies : log[c] = m => c \in settled
+    /\ \A w \in Workers : Busy(w) => MessageOf(w) # m
+
+AllFinished == settled = Copies /\ \A w \in Workers : ~Busy(w)
+
+NoDoubleExecution == \A m \in Messages : executions[m] <= 1
+CanRepeat ==
+    \E w \in Workers : Busy(w) /\ attempt[w].store # "done" /\ Executed(MessageOf(w))
+
+NoLoss == \A m \in Messages : Executed(m) \/ ~Finished(m)
+CanFinishAfterFault == faults > 0 /\ AllFinished
+
+\* The first copy of message m is copy m.
+EventuallySettled == <>[]AllFinished
+CanNeedRedelivery == \E m \in Messages : Executed(m) /\ Available(m)
+
+EventuallySynchronized == <>[]InStep(phase)
+CanFallOutOfStep == faults > 0 /\ ~InStep(phase)
+
+\* What PulseCoupled hopes for: in step, a fault finds no window to strike in.
+SynchronyClosesWindow ==
+    (faults = 0 /\ InStep(phase)) => \A m \in Messages : Executed(m) => m \in settled
+=============================================================================
