@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# For dev/images: Collider and the reference consumers, each from its real Dockerfile. With no
+# registry to pull from, the `build` stage is compiled on the machine and the runtime image is local.
+
+# with_build_stage RUNTIME FOLDER [OPTION...]: the current folder takes the place of the stage.
+with_build_stage() {
+  dockerfile "$2" --build-context "build=$PWD" --build-arg "RUNTIME_IMAGE=dev.test/$1:dev" "${@:3}"
+}
+
+compiled() {
+  local binary
+  for binary in "${@/#/$CARGO_TARGET_DIR/debug/}"; do
+    [[ -x $binary ]] || die "$binary is missing: run 'make build'"
+    stat --format='%n %s %y' "$binary"
+  done
+}
+
+# Symbols are half of a binary, and the image is copied several times on its way to the cluster.
+stage_binaries() {
+  local binary
+  mkdir out
+  for binary; do strip -o "out/$binary" "$CARGO_TARGET_DIR/debug/$binary"; done
+}
+
+inputs_collider() {
+  built_on base
+  compiled collider-{operator,runner}
+  sources Dockerfile
+}
+build_collider() {
+  stage_binaries collider-{operator,runner}
+  with_build_stage base .
+}
+
+inputs_consumer_rust() {
+  built_on base
+  compiled reference-consumer
+  sources consumers/rust/Dockerfile
+}
+build_consumer_rust() {
+  stage_binaries reference-consumer
+  with_build_stage base . --file "$REPO/consumers/rust/Dockerfile"
+}
+
+# The wheels must suit the image's Python, whichever one the machine has.
+build_python_consumer() {
+  python3 -m pip install --quiet --no-compile --only-binary :all: --python-version 3.11 \
+    --target out --requirement "$REPO/consumers/$1/requirements.txt"
+  with_build_stage python "consumers/$1"
+}
+
+inputs_consumer_pika() {
+  built_on python
+  sources consumers/pika
+}
+build_consumer_pika() { build_python_consumer pika; }
