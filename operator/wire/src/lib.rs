@@ -3,7 +3,12 @@
 //! Each protocol is one [`Dialect`]. The relay hands it the bytes of every connection of one
 //! link, and gets them back cut into [`Frame`]s: the units that it may forward, hold or drop.
 
+pub mod amqp;
 mod event;
+mod label;
+pub mod nats;
+pub mod opaque;
+pub mod postgres;
 
 pub use event::*;
 

@@ -1,0 +1,204 @@
+//! AMQP 0-9-1, as RabbitMQ speaks it.
+//!
+//! A delivery or a publish is reported on the frame that completes its content. On a transactional
+//! channel, settles and publishes are reported on the `tx.commit` that makes them count.
+
+mod channel;
+mod content;
+mod frame;
+mod topology;
+mod unsettled;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use channel::Channel;
+use frame::{Payload, Raw};
+pub use topology::{Target, Topology};
+
+use crate::{
+    ConnectionId, Dialect, Direction, Event, Frame, Handling, MAX_FRAME, ProcessId, Unfollowable,
+};
+
+/// The most declarations, and the most open items of one channel, that are followed.
+const MAX_TRACKED: usize = 1 << 16;
+
+struct Connection {
+    process: ProcessId,
+    greeted: bool,
+    /// The client has asked to close it.
+    parting: bool,
+    channels: BTreeMap<u16, Channel>,
+    channels_opened: u64,
+    polled: BTreeSet<String>,
+}
+
+/// The [`Dialect`] of RabbitMQ.
+#[derive(Default)]
+pub struct Amqp {
+    topology: Topology,
+    connections: BTreeMap<ConnectionId, Connection>,
+    /// What each process polled on connections that it then closed in good order. Some pollers
+    /// connect anew for every poll.
+    polled_before: BTreeMap<ProcessId, BTreeSet<String>>,
+}
+
+impl Amqp {
+    /// For noting what is declared other than through the relay.
+    pub fn topology_mut(&mut self) -> &mut Topology {
+        &mut self.topology
+    }
+
+    /// The queues that a process has a confirmed consumer on, or polls.
+    pub fn queues_read_by(&self, process: ProcessId) -> BTreeSet<&str> {
+        let before = self.polled_before.get(&process).into_iter().flatten();
+        let mut queues: BTreeSet<&str> = before.map(String::as_str).collect();
+        let own = self.connections.values().filter(|c| c.process == process);
+        for connection in own {
+            queues.extend(connection.polled.iter().map(String::as_str));
+            if !connection.parting {
+                let open = connection.channels.values().filter(|c| !c.closing);
+                queues.extend(open.flat_map(Channel::consumed));
+            }
+        }
+        queues
+    }
+
+    /// The queues in which a message published now would come to rest.
+    pub fn queues_reached<'a>(&'a self, exchange: &'a str, key: &'a str) -> BTreeSet<&'a str> {
+        let ends = self.topology.ends(exchange, key, false);
+        ends.into_iter().map(|(queue, _)| queue).collect()
+    }
+
+    /// Whether a replica has read this queue, and it is neither exclusive nor deleted with its
+    /// last consumer.
+    pub fn is_shared(&self, queue: &str) -> bool {
+        self.topology.is_shared(queue)
+    }
+
+    /// How many consumers the open connections have on a queue, or have asked for.
+    pub fn consumer_count(&self, queue: &str) -> usize {
+        let channels = self.connections.values().flat_map(|c| c.channels.values());
+        let queues = channels.flat_map(|channel| channel.consumed().chain(channel.requested()));
+        queues.filter(|name| *name == queue).count()
+    }
+
+    /// Stops counting the polls that a process made on connections that are closed.
+    pub fn forget_polls(&mut self, process: ProcessId) {
+        self.polled_before.remove(&process);
+    }
+}
+
+impl Dialect for Amqp {
+    fn handle_open(&mut self, connection: ConnectionId, process: ProcessId) {
+        let state = Connection {
+            process,
+            greeted: false,
+            parting: false,
+            channels: BTreeMap::new(),
+            channels_opened: 0,
+            polled: BTreeSet::new(),
+        };
+        self.connections.insert(connection, state);
+    }
+
+    fn handle_bytes(
+        &mut self,
+        connection: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Result<Option<Frame>, Unfollowable> {
+        let forward = |len, events| Frame {
+            len,
+            events,
+            handling: Handling::Forward,
+        };
+        let Some(state) = self.connections.get_mut(&connection) else {
+            return Err(Unfollowable("bytes came on a closed connection".into()));
+        };
+        if direction == Direction::ToServer && !state.greeted {
+            let len = frame::greeting(buffered)?;
+            state.greeted = len.is_some();
+            return Ok(len.map(|len| forward(len, Vec::new())));
+        }
+        let Some(raw) = frame::cut(buffered)? else {
+            return Ok(None);
+        };
+        let len = raw.len;
+        let events = state.handle(connection, direction, raw, &mut self.topology)?;
+        Ok(Some(forward(len, events)))
+    }
+
+    fn handle_close(&mut self, connection: ConnectionId) {
+        self.topology.delete_owned(connection);
+        match self.connections.remove(&connection) {
+            Some(closed) if closed.parting => {
+                let before = self.polled_before.entry(closed.process).or_default();
+                before.extend(closed.polled);
+            }
+            Some(broken) if broken.greeted => self.forget_polls(broken.process),
+            _ => {}
+        }
+    }
+}
+
+impl Connection {
+    fn handle(
+        &mut self,
+        id: ConnectionId,
+        direction: Direction,
+        raw: Raw,
+        topology: &mut Topology,
+    ) -> Result<Vec<Event>, Unfollowable> {
+        let number = raw.channel;
+        match (raw.payload, direction) {
+            (Payload::ConnectionClose, Direction::ToServer) => self.parting = true,
+            (Payload::ConnectionClose, Direction::ToClient) => {
+                self.polled.clear();
+                return Ok(self.release_all());
+            }
+            (Payload::ConnectionCloseOk, Direction::ToClient) => return Ok(self.release_all()),
+            (Payload::ChannelOpen, Direction::ToServer) => {
+                self.channels_opened += 1;
+                let scope = format!("{}/{number}/{}", id.0, self.channels_opened);
+                self.channels.insert(number, Channel::new(id, scope));
+            }
+            (Payload::ChannelClose, Direction::ToServer) => {
+                self.channels.entry(number).and_modify(|c| c.closing = true);
+            }
+            // The broker's own frame marks the end, because deliveries may cross the client's.
+            // When both sides close at once, its close-ok may follow the number's next opening.
+            (end @ (Payload::ChannelClose | Payload::ChannelCloseOk), Direction::ToClient) => {
+                let forced = matches!(end, Payload::ChannelClose);
+                let ended = self
+                    .channels
+                    .extract_if(number..=number, |_, channel| forced || channel.closing);
+                return Ok(ended.map(|(_, channel)| channel.released()).collect());
+            }
+            // The broker ignores what is sent on a channel that it has closed.
+            (payload, _) => {
+                if let Some(channel) = self.channels.get_mut(&number) {
+                    let events = channel.handle(direction, payload, topology)?;
+                    self.polled.extend(std::mem::take(&mut channel.polled));
+                    let most = channel.len().max(topology.len()).max(self.polled.len());
+                    if most > MAX_TRACKED || channel.held_bytes() > MAX_FRAME {
+                        return Err(too_much());
+                    }
+                    return Ok(events);
+                }
+            }
+        }
+        Ok(Vec::new())
+    }
+
+    fn release_all(&mut self) -> Vec<Event> {
+        let channels = std::mem::take(&mut self.channels);
+        channels.values().map(Channel::released).collect()
+    }
+}
+
+fn too_much() -> Unfollowable {
+    Unfollowable(format!(
+        "the consumer has more than {MAX_TRACKED} declarations, requests or deliveries open, or \
+         more than {MAX_FRAME} bytes in one transaction; make it finish what it starts"
+    ))
+}
