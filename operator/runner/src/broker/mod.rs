@@ -1,5 +1,8 @@
 //! The runner's own connection to the broker, and all else that differs between brokers.
 
+pub mod nats;
+pub mod rabbitmq;
+
 use std::collections::BTreeMap;
 use std::net::IpAddr;
 use std::sync::Arc;
