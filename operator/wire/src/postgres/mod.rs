@@ -1,0 +1,57 @@
+//! PostgreSQL's frontend/backend protocol, version 3.
+//!
+//! `frontend` cuts what the consumer sends into round trips and queues what each will be answered
+//! with; `backend` works that queue off. `statement` says what a piece of SQL is.
+
+mod backend;
+mod frontend;
+mod lexer;
+mod mask;
+mod message;
+mod round_trip;
+mod statement;
+
+use std::collections::HashMap;
+
+use crate::{ConnectionId, Dialect, Direction, Frame, ProcessId, Unfollowable};
+use backend::Backend;
+use frontend::Frontend;
+
+/// The dialect of a PostgreSQL database.
+///
+/// A [`Request`](crate::Request) is one frame, up to its `Sync`, `Flush` or the end of its `Query`.
+/// Work that is flushed outside a transaction block is [`Inside`](crate::Role::Inside), and the
+/// `Sync` that follows is its [`Commit`](crate::Role::Commit).
+#[derive(Debug, Default)]
+pub struct Postgres {
+    connections: HashMap<ConnectionId, (Frontend, Backend)>,
+}
+
+impl Dialect for Postgres {
+    fn handle_open(&mut self, connection: ConnectionId, _: ProcessId) {
+        self.connections.insert(connection, Default::default());
+    }
+
+    fn handle_bytes(
+        &mut self,
+        connection: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Result<Option<Frame>, Unfollowable> {
+        let (frontend, backend) = self.connections.entry(connection).or_default();
+        match direction {
+            Direction::ToServer => frontend.read(buffered, backend),
+            Direction::ToClient => {
+                let frame = backend.read(buffered)?;
+                if let Some(in_block) = backend.take_status() {
+                    frontend.correct(in_block);
+                }
+                Ok(frame)
+            }
+        }
+    }
+
+    fn handle_close(&mut self, connection: ConnectionId) {
+        self.connections.remove(&connection);
+    }
+}

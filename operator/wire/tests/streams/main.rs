@@ -1,0 +1,7 @@
+//! The PostgreSQL, Kafka and companion dialects, driven through their public interface.
+#![cfg(test)]
+
+mod link;
+mod opaque;
+mod postgres;
+mod sql;
