@@ -1,6 +1,6 @@
 //! The steps of the model, and how they read in a counterexample.
 
-use crate::state::{State, Store};
+use crate::state::State;
 use crate::{Fault, Mode};
 
 /// One step. Workers, copies and messages are indices from 0.
@@ -106,11 +106,11 @@ fn describe_pulse(after: &State) -> String {
         .filter(|(worker, _)| worker.phase == 0)
         .map(|(_, number): (_, usize)| number.to_string())
         .collect();
-    let released = after.attempts().any(|attempt| attempt.store == Store::Due);
-    let round = if released { " for a round of work" } else { "" };
     match fired.as_slice() {
-        [one] => format!("Worker {one} fires{round}."),
-        _ => format!("Workers {} fire together{round}.", fired.join(" and ")),
+        [some @ .., last] if !some.is_empty() => {
+            format!("Workers {} and {last} fire together.", some.join(", "))
+        }
+        _ => format!("Worker {} fires.", fired.concat()),
     }
 }
 

@@ -1,10 +1,10 @@
 //! The model as the runner plays it. A schedule only takes steps away from the system: every run
-//! here is, up to the workers' names, a run there.
+//! here is, up to the names of workers and copies, a run there.
 
 use crate::action::{Action, Blow, Step};
 use crate::state::{Attempt, Lease, State, Store};
 use crate::system::System;
-use crate::{AckStage, Config, Fault, FaultBudget, Position, Scenario, StoreStage};
+use crate::{AckStage, Config, Fault, FaultBudget, Mode, Position, Scenario, StoreStage};
 use stateright::Model;
 
 pub(crate) struct Schedule {
@@ -43,11 +43,28 @@ pub(crate) enum Move {
     Miss,
 }
 
+/// More workers than this add states, but no further count.
+fn useful_workers(scenario: &Scenario) -> u8 {
+    let has = |fault| scenario.hits.iter().any(|hit| hit.0 == fault);
+    match scenario.mode {
+        // A restart brings back every copy that is in hand, and there each worker counts.
+        _ if has(Fault::DuplicatePublish) && has(Fault::BrokerRestart) => u8::MAX,
+        // Each hit adds at most one attempt, and all of them can pass the check together.
+        Mode::CheckThenStore => u8::try_from(scenario.hits.len() + 1).unwrap_or(u8::MAX),
+        // The total does not depend on how commits interleave. One worker is held, one goes on.
+        _ => 2,
+    }
+}
+
 impl Schedule {
     pub fn new(scenario: &Scenario) -> Self {
-        // Each hit adds at most one concurrent attempt, so further workers would stay idle.
-        let useful = u8::try_from(scenario.hits.len() + 1).unwrap_or(u8::MAX);
-        let workers = scenario.workers.clamp(1, useful);
+        Self::with_workers(
+            scenario,
+            scenario.workers.clamp(1, useful_workers(scenario)),
+        )
+    }
+
+    pub fn with_workers(scenario: &Scenario, workers: u8) -> Self {
         let hits = scenario.hits.iter().map(|&(fault, position)| match fault {
             // A lone worker takes its own redelivery, after its first attempt.
             Fault::Overlap if workers == 1 => (Fault::Disconnect, position),
@@ -142,6 +159,20 @@ impl Run {
         };
     }
 
+    /// Orders the copies as finished, in hand (by stage), waiting. That merges runs which differ
+    /// only in which copy is which, and is valid while no copy is ever delivered twice.
+    fn renumber_copies(&mut self) {
+        let State { log, workers, .. } = &mut self.state;
+        let mut in_hand: Vec<_> = workers.iter_mut().flat_map(|w| &mut w.attempt).collect();
+        in_hand.sort_by_key(|attempt| (!attempt.acked, attempt.store));
+        let settled = log.iter().filter(|copy| copy.settled).count();
+        let finished = settled - in_hand.iter().filter(|attempt| attempt.acked).count();
+        log.sort_by_key(|copy| !copy.settled);
+        for (attempt, copy) in in_hand.into_iter().zip((0..=u8::MAX).skip(finished)) {
+            attempt.copy = copy;
+        }
+    }
+
     /// Lets go of what is over, and sorts the workers, whose names do not bear on a count.
     fn normalize(&mut self) {
         for (worker, grip) in self.state.workers.iter().zip(&mut self.grips) {
@@ -208,6 +239,9 @@ impl Model for Schedule {
                 // Hits are counted by `played`; a second count would only split equal states.
                 run.state.faults = 0;
             }
+        }
+        if (self.hits.iter()).all(|hit| hit.0 == Fault::DuplicatePublish) {
+            run.renumber_copies();
         }
         run.normalize();
         Some(run)

@@ -49,7 +49,7 @@ TypeOK ==
     /\ log \in Seq(Messages)
     /\ settled \subseteq Copies
     /\ owner \in [Partitions -> Workers \cup {Nobody}]
-    /\ executions \in [Messages -> 0 .. MaxFaults + 1]
+    /\ executions \in [Messages -> Nat]
     /\ \A w \in Workers : attempt[w] = Idle \/ attempt[w] \in Attempts
     /\ phase \in [Workers -> Phases]
     /\ faults \in 0 .. MaxFaults
