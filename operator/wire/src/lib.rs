@@ -5,6 +5,7 @@
 
 pub mod amqp;
 mod event;
+pub mod kafka;
 mod label;
 pub mod nats;
 pub mod opaque;

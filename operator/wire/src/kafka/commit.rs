@@ -1,0 +1,171 @@
+//! Offset commits, plain and in transactions.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use super::reader::{Reader, Result, within_limit};
+use super::topic::Partition;
+use crate::{Coverage, Disposition, Event, Settle};
+
+pub(super) fn read_request(body: &mut Reader, events: &mut Vec<Event>) -> Result<Vec<Coverage>> {
+    body.skip_string()?; // group
+    body.skip(4)?; // generation
+    body.skip_string()?; // member
+    if body.version >= 7 {
+        body.skip_string()?; // instance
+    }
+    if body.version <= 4 {
+        body.skip(8)?; // retention
+    }
+    let offsets = read_offsets(body, 6)?;
+    events.extend(offsets.iter().map(settle));
+    Ok(offsets)
+}
+
+pub(super) fn read_response(
+    offsets: Vec<Coverage>,
+    body: &mut Reader,
+    events: &mut Vec<Event>,
+) -> Result<()> {
+    body.skip_since(3, 4)?; // throttle time
+    let scopes = read_accepted(body)?;
+    events.extend(offsets.into_iter().map(|covers| Event::SettleReply {
+        accepted: scopes.contains(&covers.scope),
+        covers,
+    }));
+    Ok(())
+}
+
+/// A `TxnOffsetCommit`, which settles nothing until its transaction commits.
+#[derive(Debug)]
+pub(super) struct Staging {
+    transaction: Arc<str>,
+    pub offsets: Vec<Coverage>,
+}
+
+impl Staging {
+    pub fn read(body: &mut Reader) -> Result<Self> {
+        let transaction = body.name()?;
+        body.skip_string()?; // group
+        body.skip(10)?; // producer, its epoch
+        if body.version >= 3 {
+            body.skip(4)?; // generation
+            body.skip_string()?; // member
+            body.skip_string()?; // instance
+        }
+        Ok(Self {
+            transaction,
+            offsets: read_offsets(body, 2)?,
+        })
+    }
+}
+
+/// An `EndTxn`, with the offsets that it commits.
+#[derive(Debug)]
+pub(super) struct Ending {
+    transaction: Arc<str>,
+    pub offsets: Vec<Coverage>,
+}
+
+/// The offsets that the broker holds for each open transaction, by scope.
+#[derive(Debug, Default)]
+pub(super) struct Transactions(HashMap<Arc<str>, BTreeMap<String, Coverage>>);
+
+impl Transactions {
+    pub fn read_staged(&mut self, staging: Staging, body: &mut Reader) -> Result<()> {
+        body.skip(4)?; // throttle time
+        let scopes = read_accepted(body)?;
+        for covers in staging.offsets {
+            if scopes.contains(&covers.scope) {
+                let staged = self.0.entry(staging.transaction.clone()).or_default();
+                staged.insert(covers.scope.clone(), covers);
+            }
+        }
+        let staged = self.0.values().map(BTreeMap::len).sum();
+        within_limit(staged, "offsets in open transactions")
+    }
+
+    pub fn read_end(&mut self, body: &mut Reader, events: &mut Vec<Event>) -> Result<Ending> {
+        let transaction = body.name()?;
+        body.skip(10)?; // producer, its epoch
+        if body.i8()? == 0 {
+            self.0.remove(&transaction);
+        }
+        let staged = self.0.get(&transaction).into_iter().flatten();
+        let offsets: Vec<_> = staged.map(|(_, covers)| covers.clone()).collect();
+        events.extend(offsets.iter().map(settle));
+        Ok(Ending {
+            transaction,
+            offsets,
+        })
+    }
+
+    pub fn read_ended(
+        &mut self,
+        ending: Ending,
+        body: &mut Reader,
+        events: &mut Vec<Event>,
+    ) -> Result<()> {
+        body.skip(4)?; // throttle time
+        let accepted = body.i16()? == 0;
+        // After a refusal the client may try again.
+        if accepted {
+            self.0.remove(&ending.transaction);
+        }
+        let reply = |covers| Event::SettleReply { covers, accepted };
+        events.extend(ending.offsets.into_iter().map(reply));
+        Ok(())
+    }
+
+    /// `InitProducerId` aborts whatever was open under the same transactional id.
+    pub fn read_restart(&mut self, body: &mut Reader) -> Result<()> {
+        self.0.remove(&body.name()?);
+        Ok(())
+    }
+}
+
+fn settle(covers: &Coverage) -> Event {
+    Event::Settle(Settle {
+        covers: covers.clone(),
+        disposition: Disposition::Ack,
+        handle: None,
+        awaits_reply: true,
+    })
+}
+
+/// A committed offset names the next record, so 0 covers nothing and is left out.
+fn read_offsets(body: &mut Reader, epoch_since: i16) -> Result<Vec<Coverage>> {
+    let mut offsets = Vec::new();
+    body.structures(|entry| {
+        let topic = entry.name()?;
+        entry.structures(|entry| {
+            let partition = Partition::read(&topic, entry)?;
+            if let Ok(position) = u64::try_from(entry.i64()?.saturating_sub(1)) {
+                offsets.push(Coverage {
+                    scope: partition.scope(),
+                    position,
+                    cumulative: true,
+                });
+            }
+            entry.skip_since(epoch_since, 4)?;
+            entry.skip_string() // metadata
+        })
+    })?;
+    Ok(offsets)
+}
+
+/// The scopes for which a response has no error.
+fn read_accepted(body: &mut Reader) -> Result<HashSet<String>> {
+    let mut scopes = HashSet::new();
+    body.structures(|entry| {
+        let topic = entry.name()?;
+        entry.structures(|entry| {
+            let partition = Partition::read(&topic, entry)?;
+            if entry.i16()? == 0 {
+                scopes.insert(partition.scope());
+            }
+            Ok(())
+        })
+    })?;
+    Ok(scopes)
+}

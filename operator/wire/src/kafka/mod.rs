@@ -1,0 +1,230 @@
+//! Kafka's protocol, as consumers and their producers speak it.
+//!
+//! This module frames messages and pairs responses with requests. `fetch`, `commit`, `group` and
+//! `topic` each follow one family of them.
+
+mod api;
+mod commit;
+mod compression;
+mod fetch;
+mod group;
+mod reader;
+mod readiness;
+mod records;
+mod topic;
+
+use std::collections::{HashMap, VecDeque};
+
+use crate::{
+    ConnectionId, Dialect, Direction, Event, Frame, Handling, MAX_FRAME, ProcessId, Unfollowable,
+};
+use api::Api;
+pub use group::Identity;
+use reader::{Reader, Result, malformed, within_limit};
+pub use readiness::{Group, Roster, Waiting};
+
+/// The dialect of a Kafka broker. It also knows who is in which group, and who fetches what.
+#[derive(Debug, Default)]
+pub struct Kafka {
+    connections: HashMap<ConnectionId, Connection>,
+    topics: topic::Topics,
+    sessions: fetch::Sessions,
+    groups: group::Groups,
+    transactions: commit::Transactions,
+    /// Counts frames, to tell whether a fetch came after an assignment.
+    clock: u64,
+}
+
+#[derive(Debug)]
+struct Connection {
+    process: ProcessId,
+    unanswered: VecDeque<Unanswered>,
+    /// The sum of their weights.
+    weight: usize,
+    /// When each partition was last asked for.
+    fetched: HashMap<topic::Partition, u64>,
+}
+
+#[derive(Debug)]
+struct Unanswered {
+    correlation: i32,
+    version: i16,
+    flexible: bool,
+    asked: Asked,
+}
+
+/// What is needed of a request to make sense of its response.
+#[derive(Debug)]
+enum Asked {
+    Other,
+    ApiVersions,
+    Metadata,
+    Fetch(fetch::Fetch),
+    Commit(Vec<crate::Coverage>),
+    CommitInTransaction(commit::Staging),
+    EndTransaction(commit::Ending),
+    Join(group::Caller),
+    Sync(group::Caller),
+    Heartbeat(group::Caller),
+}
+
+impl Asked {
+    /// Stands for the memory that it takes.
+    fn weight(&self) -> usize {
+        1 + match self {
+            Self::Fetch(fetch) => fetch.offsets.len(),
+            Self::Commit(offsets) => offsets.len(),
+            Self::CommitInTransaction(staging) => staging.offsets.len(),
+            Self::EndTransaction(ending) => ending.offsets.len(),
+            _ => 0,
+        }
+    }
+}
+
+impl Dialect for Kafka {
+    fn handle_open(&mut self, connection: ConnectionId, process: ProcessId) {
+        let state = Connection {
+            process,
+            unanswered: VecDeque::new(),
+            weight: 0,
+            fetched: HashMap::new(),
+        };
+        self.connections.insert(connection, state);
+    }
+
+    fn handle_bytes(
+        &mut self,
+        connection: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Result<Option<Frame>> {
+        let Some(message) = first_message(buffered)? else {
+            return Ok(None);
+        };
+        let Some(mut state) = self.connections.remove(&connection) else {
+            return Err(Unfollowable(
+                "Kafka traffic came on a connection that is not open".into(),
+            ));
+        };
+        self.clock += 1;
+        let mut frame = Frame {
+            len: message.len(),
+            events: Vec::new(),
+            handling: Handling::Forward,
+        };
+        let read = match direction {
+            Direction::ToServer => self.read_request(&mut state, message, &mut frame.events),
+            Direction::ToClient => self.read_response(&mut state, message, &mut frame),
+        };
+        self.connections.insert(connection, state);
+        read.map(|()| Some(frame))
+    }
+
+    fn handle_close(&mut self, connection: ConnectionId) {
+        self.connections.remove(&connection);
+    }
+}
+
+impl Kafka {
+    fn read_request(
+        &mut self,
+        connection: &mut Connection,
+        message: &[u8],
+        events: &mut Vec<Event>,
+    ) -> Result<()> {
+        let body = &mut Reader::new(message);
+        body.skip(4)?;
+        let (key, version, correlation) = (body.i16()?, body.i16()?, body.i32()?);
+        let followed = api::identify(key, version)?;
+        let flexible = followed.is_some_and(|(_, flexible)| flexible);
+        if followed.is_some() {
+            body.skip_string()?; // the client's id, which is never compact
+            body.begin(version, flexible)?;
+        }
+        let process = connection.process;
+        let asked = match followed.map(|(api, _)| api) {
+            None if key == api::API_VERSIONS => Asked::ApiVersions,
+            None => Asked::Other,
+            Some(Api::Metadata) => Asked::Metadata,
+            Some(Api::Produce) => {
+                let acks = self.topics.read_produce(body, events)?;
+                if acks == 0 {
+                    return Ok(());
+                }
+                Asked::Other
+            }
+            Some(Api::Fetch) => Asked::Fetch(self.read_fetch(connection, body)?),
+            Some(Api::OffsetCommit) => Asked::Commit(commit::read_request(body, events)?),
+            Some(Api::TxnOffsetCommit) => Asked::CommitInTransaction(commit::Staging::read(body)?),
+            Some(Api::EndTxn) => Asked::EndTransaction(self.transactions.read_end(body, events)?),
+            Some(Api::InitProducerId) => {
+                self.transactions.read_restart(body)?;
+                Asked::Other
+            }
+            Some(Api::JoinGroup) => Asked::Join(self.groups.read_join(process, body)?),
+            Some(Api::SyncGroup) => Asked::Sync(group::Caller::read_sync(process, body)?),
+            Some(Api::ConsumerGroupHeartbeat) => {
+                Asked::Heartbeat(self.groups.read_heartbeat(process, body)?)
+            }
+        };
+        connection.weight += asked.weight();
+        within_limit(connection.weight, "unanswered requests on one connection")?;
+        connection.unanswered.push_back(Unanswered {
+            correlation,
+            version,
+            flexible,
+            asked,
+        });
+        Ok(())
+    }
+
+    fn read_response(
+        &mut self,
+        connection: &mut Connection,
+        message: &[u8],
+        frame: &mut Frame,
+    ) -> Result<()> {
+        let body = &mut Reader::new(message);
+        body.skip(4)?;
+        let request = connection.unanswered.pop_front().ok_or_else(malformed)?;
+        connection.weight -= request.asked.weight();
+        if body.i32()? != request.correlation {
+            return Err(malformed());
+        }
+        body.begin(request.version, request.flexible)?;
+        let events = &mut frame.events;
+        match request.asked {
+            Asked::Other => Ok(()),
+            Asked::ApiVersions => api::clamp(message, body).map(|how| frame.handling = how),
+            Asked::Metadata => self.topics.read_metadata(body),
+            Asked::Fetch(fetch) => self.read_fetched(connection, fetch, body, events),
+            Asked::Commit(offsets) => commit::read_response(offsets, body, events),
+            Asked::CommitInTransaction(staging) => self.transactions.read_staged(staging, body),
+            Asked::EndTransaction(ending) => self.transactions.read_ended(ending, body, events),
+            Asked::Join(caller) => self.groups.read_joined(caller, body),
+            Asked::Sync(caller) => self.groups.read_synced(caller, body, self.clock),
+            Asked::Heartbeat(caller) => self.groups.read_heartbeat_reply(caller, body, self.clock),
+        }
+    }
+}
+
+/// The first message with its length, once all of it is there.
+fn first_message(buffered: &[u8]) -> Result<Option<&[u8]>> {
+    let length = match buffered.first_chunk::<4>() {
+        None => return Ok(None),
+        Some([0x16, 0x03, ..]) => {
+            return Err(Unfollowable(
+                "the consumer uses TLS to reach Kafka; set security.protocol to PLAINTEXT".into(),
+            ));
+        }
+        Some(length) => u32::from_be_bytes(*length) as usize,
+    };
+    if length > MAX_FRAME - 4 {
+        return Err(Unfollowable(format!(
+            "a frame on Kafka's port is longer than {} MiB, or of another protocol; lower \
+             fetch.max.bytes, and check which address the consumer uses for what",
+            MAX_FRAME >> 20
+        )));
+    }
+    Ok(buffered.get(..length + 4))
+}

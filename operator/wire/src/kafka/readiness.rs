@@ -1,0 +1,154 @@
+//! Whether a record published now is sure to reach a replica.
+
+use std::collections::BTreeSet;
+
+use super::Kafka;
+use super::group::{Member, Topic};
+use super::topic::Partition;
+use crate::ProcessId;
+
+/// A consumer group.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group {
+    /// Its `group.id`.
+    pub id: String,
+    /// Whether a member has used the protocol of KIP-848, for which the broker has its own
+    /// request to describe a group.
+    pub consumer_protocol: bool,
+}
+
+/// What the broker says of a group.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Roster {
+    /// Whether no rebalance is under way.
+    pub stable: bool,
+    /// The member ids.
+    pub members: Vec<String>,
+}
+
+/// What keeps a group from being ready.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Waiting {
+    /// The process to blame, if it is one.
+    pub process: Option<ProcessId>,
+    /// A clause for people, whose subject is that process or else the consumer.
+    pub why: String,
+}
+
+fn waiting<T>(process: Option<ProcessId>, why: String) -> Result<T, Waiting> {
+    Err(Waiting { process, why })
+}
+
+impl Kafka {
+    /// What is known of the group with this id.
+    pub fn group(&self, id: &str) -> Group {
+        Group {
+            id: id.to_owned(),
+            consumer_protocol: self.groups.consumer_protocol.contains(id),
+        }
+    }
+
+    /// The ids of all groups that have ever been assigned a partition of `topic`.
+    pub fn groups_reading(&self, topic: &str) -> Vec<String> {
+        self.readers(topic, |_| true)
+    }
+
+    /// The one group in which these processes read `topic`.
+    pub fn group_of(&self, processes: &[ProcessId], topic: &str) -> Result<Group, Waiting> {
+        match &self.readers(topic, |process| processes.contains(&process))[..] {
+            [id] => Ok(self.group(id)),
+            [] => match processes.iter().find(|p| !self.groups.has_joined(**p)) {
+                Some(absent) => waiting(Some(*absent), "has not joined a consumer group".into()),
+                None => waiting(
+                    None,
+                    format!("has not been assigned a partition of the topic {topic}"),
+                ),
+            },
+            [first, second, ..] => waiting(
+                None,
+                format!(
+                    "reads the topic {topic} in more than one group ({first}, {second}), where \
+                     all replicas must share one group.id"
+                ),
+            ),
+        }
+    }
+
+    /// Checks that `group` consists of these processes, is at rest, and fetches all `partitions`
+    /// of `topic` from a position that was taken after the last assignment.
+    pub fn check_ready(
+        &self,
+        processes: &[ProcessId],
+        topic: &str,
+        partitions: i32,
+        group: &str,
+        roster: &Roster,
+    ) -> Result<(), Waiting> {
+        let members: Vec<&Member> = (roster.members.iter())
+            .filter_map(|id| self.groups.members.get(&(group.into(), id.as_str().into())))
+            .filter(|member| processes.contains(&member.process))
+            .collect();
+        let absent = |process: &&ProcessId| members.iter().all(|m| m.process != **process);
+        if let Some(process) = processes.iter().find(absent) {
+            return waiting(
+                Some(*process),
+                format!("has no member in the group {group}"),
+            );
+        }
+        if members.len() < roster.members.len() {
+            return waiting(
+                None,
+                format!("shares the group {group} with a member whose process is gone"),
+            );
+        }
+        if !roster.stable || members.iter().any(|member| member.assignment.is_none()) {
+            return waiting(None, format!("is still rebalancing the group {group}"));
+        }
+        (0..partitions).try_for_each(|index| {
+            let topic = topic.into();
+            self.check_fetched(&members, &Partition { topic, index })
+        })
+    }
+
+    fn check_fetched(&self, members: &[&Member], partition: &Partition) -> Result<(), Waiting> {
+        let Partition { topic, index } = partition;
+        let owner = members.iter().find_map(|member| {
+            let assignment = member.assignment.as_ref()?;
+            (assignment.partitions.iter())
+                .any(|(assigned, at)| at == index && self.names(assigned, topic))
+                .then_some((member.process, assignment.since))
+        });
+        let Some((process, since)) = owner else {
+            return waiting(
+                None,
+                format!("has not been assigned partition {index} of the topic {topic}"),
+            );
+        };
+        let fetching = (self.connections.values())
+            .filter(|connection| connection.process == process)
+            .any(|connection| connection.fetched.get(partition) > Some(&since));
+        if !fetching {
+            return waiting(
+                Some(process),
+                format!("is not fetching its partition {index} of the topic {topic}"),
+            );
+        }
+        Ok(())
+    }
+
+    fn readers(&self, topic: &str, counts: impl Fn(ProcessId) -> bool) -> Vec<String> {
+        let groups: BTreeSet<_> = (self.groups.members.iter())
+            .filter(|(_, member)| counts(member.process))
+            .filter(|(_, member)| member.topics.iter().any(|had| self.names(had, topic)))
+            .map(|((group, _), _)| group)
+            .collect();
+        groups.into_iter().map(|id| id.to_string()).collect()
+    }
+
+    fn names(&self, topic: &Topic, name: &str) -> bool {
+        match topic {
+            Topic::Name(known) => **known == *name,
+            Topic::Id(id) => self.topics.name(id).is_some_and(|known| **known == *name),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Record batches.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use super::compression;
+use super::reader::{Reader, Result, malformed, within_limit};
+use crate::{Content, MAX_FRAME, Unfollowable};
+
+const CODEC: i16 = 0x07;
+const TRANSACTIONAL: i16 = 0x10;
+const CONTROL: i16 = 0x20;
+
+/// A transaction whose records a `read_committed` client drops.
+pub(super) struct Aborted {
+    pub producer: i64,
+    pub first_offset: i64,
+}
+
+/// Reads the batches of one frame, within one budget for all of them.
+pub(super) struct Batches {
+    bytes_left: usize,
+    records: usize,
+}
+
+impl Default for Batches {
+    fn default() -> Self {
+        Self {
+            bytes_left: 2 * MAX_FRAME,
+            records: 0,
+        }
+    }
+}
+
+impl Batches {
+    /// Hands over the offset and the content of each record that an application would see.
+    pub fn read(
+        &mut self,
+        bytes: &[u8],
+        mut aborted: Vec<Aborted>,
+        mut found: impl FnMut(i64, Content),
+    ) -> Result<()> {
+        aborted.sort_unstable_by_key(|transaction| Reverse(transaction.first_offset));
+        let mut aborting = HashSet::new();
+        let mut log = Reader::new(bytes);
+        while let Some((base, mut batch)) = next_whole(&mut log) {
+            batch.skip(4)?; // leader's epoch
+            if batch.i8()? != 2 {
+                return Err(Unfollowable(
+                    "Kafka records come in a format older than 0.11; use a newer client".into(),
+                ));
+            }
+            batch.skip(4)?; // checksum
+            let attributes = batch.i16()?;
+            let last = base.saturating_add(batch.i32()?.into());
+            batch.skip(16)?; // first and last timestamps
+            let producer = batch.i64()?;
+            batch.skip(6)?; // producer's epoch, first sequence number
+            let count = batch.i32()?;
+
+            while let Some(begun) = aborted.pop_if(|next| next.first_offset <= last) {
+                aborting.insert(begun.producer);
+            }
+            if attributes & CONTROL != 0 {
+                aborting.remove(&producer);
+            } else if attributes & TRANSACTIONAL == 0 || !aborting.contains(&producer) {
+                let plain = compression::undo(attributes & CODEC, batch.rest, self.bytes_left)?;
+                self.bytes_left = self.bytes_left.saturating_sub(plain.len());
+                let mut records = Reader::new(&plain);
+                for _ in 0..count {
+                    self.records += 1;
+                    within_limit(self.records, "records in one message")?;
+                    let (delta, content) = read_record(records.zigzag_bytes()?)?;
+                    found(base.checked_add(delta).ok_or_else(malformed)?, content);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The next batch and its first offset. The broker may cut off the last one.
+fn next_whole<'a>(log: &mut Reader<'a>) -> Option<(i64, Reader<'a>)> {
+    Some((log.i64().ok()?, Reader::new(log.bytes().ok()?)))
+}
+
+fn read_record(bytes: &[u8]) -> Result<(i64, Content)> {
+    let mut record = Reader::new(bytes);
+    record.skip(1)?; // attributes
+    record.zigzag()?; // timestamp
+    let delta = record.zigzag()?;
+    let mut metadata = record.zigzag_bytes()?.to_vec();
+    let body = record.zigzag_bytes()?.to_vec();
+    for _ in 0..record.zigzag()? {
+        // Length bytes could pass for digits of a value, so these take their place.
+        for separator in [b'\n', b'='] {
+            metadata.push(separator);
+            metadata.extend_from_slice(record.zigzag_bytes()?);
+        }
+    }
+    Ok((delta, Content { body, metadata }))
+}

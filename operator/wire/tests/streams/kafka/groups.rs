@@ -1,0 +1,105 @@
+//! Membership and readiness.
+
+use collider_wire::kafka::{Identity, Kafka, Roster};
+use collider_wire::{ConnectionId, Dialect, ProcessId};
+
+use super::build::*;
+use super::{NEWEST, play};
+use crate::link::{Link, Script};
+
+const BOTH: [ProcessId; 2] = [ProcessId(0), ProcessId(1)];
+
+/// Each process has the connection with its own number.
+fn two_processes() -> Link<Kafka> {
+    let mut link = Link::new(Kafka::default());
+    link.dialect.handle_open(ConnectionId(1), ProcessId(1));
+    play(&mut link, metadata(NEWEST));
+    link
+}
+
+fn send(link: &mut Link<Kafka>, process: u64, script: Script) {
+    link.connection = ConnectionId(process);
+    play(link, script);
+}
+
+fn fetching(offsets: &[(i32, i64)]) -> Script {
+    call(NEWEST, wanting(offsets), giving(Vec::new()))
+}
+
+fn verdict(link: &Link<Kafka>, processes: &[ProcessId], stable: bool, members: &[&str]) -> String {
+    let members = members.iter().map(|id| id.to_string()).collect();
+    let roster = Roster { stable, members };
+    let kafka = &link.dialect;
+    let outcome = (kafka.group_of(processes, TOPIC))
+        .and_then(|group| kafka.check_ready(processes, TOPIC, 2, &group.id, &roster));
+    match outcome {
+        Ok(()) => "ready".into(),
+        Err(waiting) => format!("{:?} {}", waiting.process.map(|id| id.0), waiting.why),
+    }
+}
+
+fn becomes_ready(enter: impl Fn(&str, &[i32]) -> Script) {
+    let mut link = two_processes();
+    let expect = |link: &Link<Kafka>, members: &[&str], start: &str| {
+        let verdict = verdict(link, &BOTH, true, members);
+        assert!(verdict.starts_with(start), "{verdict}");
+    };
+    expect(&link, &[], "Some(0) has not joined");
+    send(&mut link, 0, enter("a", &[0, 1]));
+    expect(&link, &["a"], "Some(1) has no member");
+    send(&mut link, 1, enter("b", &[]));
+    send(&mut link, 0, fetching(&[(0, 0)]));
+    expect(
+        &link,
+        &["a", "b"],
+        "Some(0) is not fetching its partition 1",
+    );
+    send(&mut link, 0, fetching(&[(0, 0), (1, 0)]));
+    expect(&link, &["a", "b"], "ready");
+
+    expect(&link, &["b"], "Some(0) has no member");
+    expect(&link, &["a", "b", "stranger"], "None shares the group");
+    assert!(verdict(&link, &BOTH[..1], true, &["a", "b"]).contains("is gone"));
+    assert!(verdict(&link, &BOTH, false, &["a", "b"]).contains("rebalancing"));
+
+    // A position from before the assignment may have been reset since.
+    send(&mut link, 0, enter("a", &[0]));
+    expect(&link, &["a", "b"], "Some(0) is not fetching");
+    send(&mut link, 0, fetching(&[(0, 0)]));
+    expect(&link, &["a", "b"], "None has not been assigned partition 1");
+    send(&mut link, 1, enter("b", &[1]));
+    send(&mut link, 1, fetching(&[(1, 0)]));
+    expect(&link, &["a", "b"], "ready");
+    link.dialect.handle_close(ConnectionId(1));
+    expect(&link, &["a", "b"], "Some(1) is not fetching");
+}
+
+#[test]
+fn a_classic_group_is_ready_once_each_owner_fetches() {
+    for version in 0..=9 {
+        becomes_ready(|id, owned| [join(version, id, None), sync(version, id, owned)].concat());
+    }
+}
+
+#[test]
+fn so_is_a_group_of_the_consumer_protocol() {
+    for version in 0..=1 {
+        becomes_ready(|id, owned| heartbeat(version, id, owned));
+    }
+}
+
+#[test]
+fn a_process_keeps_every_id_but_an_instance_that_another_took_over() {
+    let mut link = two_processes();
+    send(&mut link, 0, join(5, "a", None));
+    send(&mut link, 0, join(5, "b", Some("static")));
+    let mut expected = vec![
+        Identity::Member("a".into()),
+        Identity::Member("b".into()),
+        Identity::Instance("static".into()),
+    ];
+    assert_eq!(link.dialect.identities(BOTH[0])[GROUP], expected);
+    send(&mut link, 1, join(5, "c", Some("static")));
+    expected.pop();
+    assert_eq!(link.dialect.identities(BOTH[0])[GROUP], expected);
+}
