@@ -1,1 +1,23 @@
-//! A run's history, its scenario plan and its verdict.
+//! A run's history, its scenario plan and its verdict. Nothing here does I/O.
+//!
+//! The runner records a [`History`]. [`learn`] reads the consumer's steps from its fault-free
+//! part, [`plan`] turns the fault schedule into scenarios, and [`judge`] gives the verdict. The
+//! judge takes no claim of success from the runner: it looks for the evidence itself.
+
+mod diagnosis;
+mod evidence;
+mod history;
+mod learn;
+mod ledger;
+mod plan;
+mod prediction;
+mod storage;
+mod verdict;
+
+pub use history::*;
+pub use learn::{MAX_STEPS, Occurrences, Signature, learn};
+pub use ledger::{Ledger, Progress};
+pub use plan::plan;
+pub use prediction::model_summary;
+pub use storage::DecodeError;
+pub use verdict::{Judgement, executions, fewest_expected, judge, judge_latest};

@@ -1,0 +1,337 @@
+//! Says in one sentence how a violation came about, and what usually mends it.
+
+use collider_api::{FaultKind, Outcome};
+use collider_model::AckStage;
+
+use crate::evidence::Evidence;
+use crate::verdict::Tally;
+use crate::{ACK, Answer, Ending, Event, Fate, ProcessId, Request, Side, Signature, Trigger};
+
+const GUARD: &str = "Record the message's id under a unique key in the same transaction as the \
+                     effect, and skip the work when that insert conflicts";
+const ONE_TRANSACTION: &str = "Commit the marker and all of the effect in one transaction";
+
+/// The finding, the usual fix, and the `faults` entry that plays the scenario alone.
+pub(crate) fn diagnose(evidence: &Evidence, tally: &Tally) -> String {
+    let case = Case { evidence, tally };
+    let (finding, fix) = match (evidence.ending(), tally.outcome) {
+        (Some(Ending::Stuck(how)), _) => case.stuck(how),
+        (_, Some(Outcome::Duplicated)) if tally.observed > 1.0 => case.duplicated(),
+        (_, Some(Outcome::Lost)) => case.lost(),
+        (_, Some(Outcome::Partial)) => case.partial(),
+        _ => case.misdeclared(),
+    };
+    format!(
+        "{finding}. {fix}. Replay it with the faults entry {}",
+        evidence.scenario.replay
+    )
+}
+
+struct Case<'a> {
+    evidence: &'a Evidence<'a>,
+    tally: &'a Tally,
+}
+
+type Diagnosis = (String, &'static str);
+
+impl Case<'_> {
+    fn duplicated(&self) -> Diagnosis {
+        let times = match self.tally.observed {
+            2.0 => "twice".to_owned(),
+            count => format!("{count} times"),
+        };
+        let (store, fault) = (self.store(), self.fault());
+        let (how, fix) = if let Some(race) = self.check_race() {
+            (
+                race,
+                "A check does not lock: let a unique key decide, with ON CONFLICT DO NOTHING",
+            )
+        } else if self.deliveries() == 1 {
+            let how = format!("{fault}, and it ran {store} again for the same delivery");
+            (
+                how,
+                "A commit can succeed unheard, so retry only writes that a unique key guards",
+            )
+        } else if self.evidence.scenario.fault == FaultKind::DuplicatePublish {
+            let how = format!("{fault}, and {store} was committed for each copy");
+            (
+                how,
+                "Guard on an id that the message carries, not on its offset or redelivered flag",
+            )
+        } else if self.marker_follows_store() {
+            let how = format!("{store} commits before the marker does; {fault}, and it ran again");
+            (how, ONE_TRANSACTION)
+        } else {
+            (
+                format!("{fault}, and {store} was committed for the redelivery as well"),
+                GUARD,
+            )
+        };
+        (
+            format!("{} was written {times}: {how}", self.tally.effect),
+            fix,
+        )
+    }
+
+    fn lost(&self) -> Diagnosis {
+        let (store, fault) = (self.store(), self.fault());
+        let answers = || {
+            self.evidence.events().filter_map(|event| match *event {
+                Event::Answered {
+                    message,
+                    answer,
+                    indirect,
+                    ..
+                } if Some(message) == self.tally.message => Some((answer, indirect)),
+                _ => None,
+            })
+        };
+        let is_subject = self.tally.message == self.evidence.messages.first().copied();
+        let acked_first = self
+            .evidence
+            .hits()
+            .first()
+            .is_some_and(|hit| hit.ack == AckStage::Done);
+        let (how, fix) = if answers().any(|(answer, _)| answer == Answer::Refuse(Fate::Discarded)) {
+            let how = format!("{fault}, and the message was rejected with nowhere to go");
+            (
+                how,
+                "Requeue on errors that pass, or give the queue a dead-letter exchange",
+            )
+        } else if answers().any(|(_, indirect)| indirect) && acked_first {
+            let how = format!("a later message's ack covered it before {store}, and then {fault}");
+            (
+                how,
+                "Acknowledge only up to the oldest message that is still unfinished",
+            )
+        } else if is_subject && acked_first {
+            let how = format!("the broker was done with it before {store} committed, and {fault}");
+            (
+                how,
+                "Acknowledge, or store the offset, only after the commit",
+            )
+        } else if self.deliveries() > 1 {
+            let marker = self
+                .marker()
+                .map_or("an earlier mark".into(), |m| quote(statement(m)));
+            let how = format!("{fault}, and because of {marker} the redelivery skipped {store}");
+            (how, ONE_TRANSACTION)
+        } else {
+            let how = format!("{fault}, and the message was acknowledged without {store}");
+            (
+                how,
+                "On an error let the message come back, and stop consuming before closing the pool",
+            )
+        };
+        (
+            format!("{} was never written: {how}", self.tally.effect),
+            fix,
+        )
+    }
+
+    fn partial(&self) -> Diagnosis {
+        let Tally {
+            effect, observed, ..
+        } = self.tally;
+        let finding = format!(
+            "the message was applied in part, with {effect} at {observed} times its due: {}",
+            self.fault()
+        );
+        (finding, ONE_TRANSACTION)
+    }
+
+    fn stuck(&self, how: &str) -> Diagnosis {
+        let unique_violation = self.evidence.events().any(
+            |event| matches!(event, Event::Replied { error: Some(code), .. } if code == "23505"),
+        );
+        let finding = format!("the consumer got stuck: {}, and {how}", self.fault());
+        if unique_violation {
+            let fix = "A unique violation means that the work is done: acknowledge the message";
+            (format!("{finding}, failing on a unique violation"), fix)
+        } else {
+            (
+                finding,
+                "Connect and subscribe again after an error, or exit and be restarted",
+            )
+        }
+    }
+
+    fn misdeclared(&self) -> Diagnosis {
+        let Tally {
+            effect,
+            observed,
+            predicted,
+            ..
+        } = self.tally;
+        let allowed: Vec<_> = predicted.iter().map(u32::to_string).collect();
+        let finding = format!(
+            "{effect} shows {observed} executions where {} predicts {}: {}",
+            self.evidence.history.setup.mode,
+            allowed.join(" or "),
+            self.fault()
+        );
+        (
+            finding,
+            "Set consumer.mode to what the consumer really does",
+        )
+    }
+
+    /// Two processes ran the same read before either one's store went through.
+    fn check_race(&self) -> Option<String> {
+        let succeeded = self.evidence.succeeded();
+        let first_store = succeeded
+            .iter()
+            .filter(|r| self.is_store(r))
+            .map(|r| r.request);
+        let stores: Vec<_> = first_store.collect();
+        let early = self.evidence.events().take_while(
+            |event| !matches!(event, Event::Replied { request, .. } if stores.contains(request)),
+        );
+        let reads: Vec<_> = early
+            .filter_map(|event| match event {
+                Event::Requested(read) if read.label.starts_with("select") => Some(read),
+                _ => None,
+            })
+            .filter(|read| !self.is_store(read) && succeeded.contains(read))
+            .collect();
+        let (one, other) = reads.iter().find_map(|one| {
+            let twin = reads
+                .iter()
+                .find(|r| r.text == one.text && r.process != one.process);
+            twin.map(|other| (one, other))
+        })?;
+        let mut replicas = [self.replica(one.process), self.replica(other.process)];
+        replicas.sort_unstable();
+        let concurrent = matches!(
+            self.evidence.scenario.fault,
+            FaultKind::Overlap | FaultKind::DuplicatePublish
+        );
+        concurrent.then(|| {
+            format!(
+                "replicas {} and {} both ran {} before either had committed {}",
+                replicas[0],
+                replicas[1],
+                quote(&one.text),
+                self.store()
+            )
+        })
+    }
+
+    /// The first write that was committed and changes no effect.
+    fn marker(&self) -> Option<&Request> {
+        let is_marker =
+            |request: &&Request| writes(&Signature::of(request)) && !self.is_store(request);
+        self.evidence.succeeded().into_iter().find(is_marker)
+    }
+
+    fn marker_follows_store(&self) -> bool {
+        let mut later = self
+            .evidence
+            .learned
+            .steps
+            .iter()
+            .skip_while(|step| !step.stores);
+        later.any(|step| !step.stores && !step.after_ack && writes(&step.signature))
+    }
+
+    fn is_store(&self, request: &Request) -> bool {
+        self.evidence
+            .learned
+            .stores()
+            .any(|step| step.signature == Signature::of(request))
+    }
+
+    fn deliveries(&self) -> u32 {
+        self.tally.message.map_or(0, |message| {
+            self.evidence.ledger.progress(message).deliveries
+        })
+    }
+
+    fn replica(&self, process: ProcessId) -> u32 {
+        self.evidence.history.replica_of(process).unwrap_or(process)
+    }
+
+    /// The statement behind the effect: of several stores, the one that mentions it.
+    fn store(&self) -> String {
+        let texts = self
+            .evidence
+            .learned
+            .stores()
+            .filter_map(|step| match &step.signature {
+                Signature::Request {
+                    text, concludes, ..
+                } => Some(concludes.as_ref().unwrap_or(text)),
+                _ => None,
+            });
+        let texts: Vec<_> = texts.collect();
+        let telling = texts.iter().find(|text| text.contains(&self.tally.effect));
+        telling
+            .or(texts.first())
+            .map_or_else(|| "the store".to_owned(), |text| quote(text))
+    }
+
+    /// What was done to the consumer, as a clause.
+    fn fault(&self) -> String {
+        let Some(victim) = self.evidence.victim() else {
+            return "no fault had struck yet".to_owned();
+        };
+        let replica = format!("replica {}", self.replica(victim));
+        let what = match self.evidence.scenario.fault {
+            FaultKind::Disconnect => format!("{replica} lost its broker link"),
+            FaultKind::Crash => format!("{replica} crashed"),
+            FaultKind::Overlap => format!("{replica} stalled"),
+            FaultKind::DatabaseDisconnect => format!("{replica} lost its database connection"),
+            FaultKind::Terminate => format!("{replica} got SIGTERM"),
+            FaultKind::DuplicatePublish => "the message was published again".to_owned(),
+            FaultKind::BrokerRestart => "the broker restarted".to_owned(),
+        };
+        let Trigger::Step { step, side } = &self.evidence.scenario.trigger else {
+            return format!("{what} {}", self.evidence.scenario.at);
+        };
+        let step = match self.evidence.learned.step(step).map(|step| &step.signature) {
+            Some(Signature::Request { text, .. }) => quote(text),
+            Some(Signature::Publish { route }) => format!("publishing to {route}"),
+            Some(Signature::Ack) | None => format!("the {ACK}"),
+        };
+        match side {
+            Side::Before => format!("{what} before {step}"),
+            Side::After => format!("{what} after {step}"),
+        }
+    }
+}
+
+fn statement(request: &Request) -> &str {
+    request.concludes.as_ref().unwrap_or(&request.text)
+}
+
+fn writes(signature: &Signature) -> bool {
+    let Signature::Request {
+        text,
+        role,
+        concludes,
+        ..
+    } = signature
+    else {
+        return false;
+    };
+    role.commits()
+        && !concludes
+            .as_ref()
+            .unwrap_or(text)
+            .to_uppercase()
+            .starts_with("SELECT")
+}
+
+fn quote(statement: &str) -> String {
+    const SHOWN: usize = 48;
+    match statement.char_indices().nth(SHOWN) {
+        Some((end, _)) => {
+            let start = &statement[..end];
+            format!(
+                "`{} …`",
+                start.rsplit_once(' ').map_or(start, |(words, _)| words)
+            )
+        }
+        None => format!("`{statement}`"),
+    }
+}

@@ -1,0 +1,246 @@
+//! What one scenario's entries prove.
+
+use std::collections::BTreeSet;
+
+use collider_api::FaultKind;
+use collider_model::{AckStage, Position, StoreStage};
+
+use crate::{
+    Answer, Doubt, Ending, Entry, Event, History, Learned, Ledger, MessageId, ProcessId, Request,
+    Scenario, Side,
+};
+
+/// One scenario's part of a history.
+pub(crate) struct Evidence<'a> {
+    pub history: &'a History,
+    pub learned: &'a Learned,
+    pub scenario: &'a Scenario,
+    pub entries: &'a [Entry],
+    pub ledger: Ledger,
+    /// The subject first, then any that were only in flight beside it.
+    pub messages: Vec<MessageId>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn new(
+        history: &'a History,
+        learned: &'a Learned,
+        (scenario, entries): (&'a Scenario, &'a [Entry]),
+    ) -> Self {
+        let events = || entries.iter().map(|entry| &entry.event);
+        let mut messages = Vec::new();
+        for event in events() {
+            if let Event::Published { message } = event
+                && !messages.contains(message)
+            {
+                messages.push(*message);
+            }
+        }
+        Self {
+            history,
+            learned,
+            scenario,
+            entries,
+            ledger: Ledger::of(events()),
+            messages,
+        }
+    }
+
+    pub fn events(&self) -> impl DoubleEndedIterator<Item = &'a Event> + Clone + use<'a> {
+        self.entries.iter().map(|entry| &entry.event)
+    }
+
+    pub fn ending(&self) -> Option<&'a Ending> {
+        match self.events().next_back()? {
+            Event::ScenarioEnded { ending } => Some(ending),
+            _ => None,
+        }
+    }
+
+    /// The process that the fault struck first.
+    pub fn victim(&self) -> Option<ProcessId> {
+        self.events().find_map(|event| match event {
+            Event::Injected { process, .. } => Some(*process),
+            _ => None,
+        })
+    }
+
+    /// The latest count of each effect, which may be from long after the scenario.
+    pub fn deltas(&self, message: MessageId) -> Vec<Option<f64>> {
+        let mut latest = vec![None; self.learned.baselines.len()];
+        for event in self.history.events() {
+            if let Event::Counted {
+                message: counted,
+                deltas,
+            } = event
+                && *counted == message
+            {
+                for (slot, delta) in latest.iter_mut().zip(deltas) {
+                    *slot = delta.or(*slot);
+                }
+            }
+        }
+        latest
+    }
+
+    /// Where the subject's attempt stood each time that the fault struck.
+    pub fn hits(&self) -> Vec<Position> {
+        let mut hits = Vec::new();
+        let mut since = 0;
+        for (index, entry) in self.entries.iter().enumerate() {
+            if matches!(entry.event, Event::Injected { .. }) {
+                hits.push(self.position(&self.entries[since..index]));
+                since = index;
+            }
+        }
+        hits
+    }
+
+    /// How many duplicates of the subject the broker recognized and dropped.
+    pub fn deduplicated(&self) -> usize {
+        self.events()
+            .filter(|event| matches!(event, Event::Withdrawn { .. }))
+            .count()
+    }
+
+    /// Why a count within the prediction would prove nothing, if it would not.
+    pub fn doubt(&self) -> Option<Doubt> {
+        match self.ending() {
+            None => {
+                return Some(Doubt::new(
+                    "Interrupted",
+                    "the run ended during this scenario",
+                ));
+            }
+            Some(Ending::Undecided(doubt)) => return Some(doubt.clone()),
+            Some(Ending::Recovered | Ending::Stuck(_)) => {}
+        }
+        if self.victim().is_none() {
+            return Some(Doubt::new("FaultNotFired", "the history shows no fault"));
+        }
+        for &message in &self.messages {
+            let progress = self.ledger.progress(message);
+            if !progress.settled() || progress.deliveries == 0 {
+                return Some(Doubt::new(
+                    "NoRedelivery",
+                    "a delivery was due and was not seen",
+                ));
+            }
+            if progress.settled_while_void {
+                let text = "a later ack or commit covered the message before the broker could \
+                            deliver it again, so the redelivery was not tested";
+                return Some(Doubt::new("NoRedelivery", text));
+            }
+            if self.deltas(message).iter().all(Option::is_none) {
+                return Some(Doubt::new(
+                    "Interrupted",
+                    "the message's effects were not counted",
+                ));
+            }
+        }
+        (self.scenario.fault == FaultKind::Overlap && !self.overlapped()).then(|| {
+            Doubt::new(
+                "FaultNotFired",
+                "no other replica got the message while the first was held",
+            )
+        })
+    }
+
+    /// The requests that were answered without an error, in order.
+    pub fn succeeded(&self) -> Vec<&'a Request> {
+        let answered = self.events().filter_map(|event| match event {
+            Event::Replied {
+                request,
+                error: None,
+                ..
+            } => Some(*request),
+            _ => None,
+        });
+        let answered: BTreeSet<_> = answered.collect();
+        self.requests()
+            .filter(|asked| answered.contains(&asked.request))
+            .collect()
+    }
+
+    pub fn requests(&self) -> impl Iterator<Item = &'a Request> + use<'a> {
+        self.events().filter_map(|event| match event {
+            Event::Requested(request) => Some(request),
+            _ => None,
+        })
+    }
+
+    /// With the ack already in, there is no redelivery to overlap with, and nothing to prove.
+    fn overlapped(&self) -> bool {
+        let victim = self.victim();
+        let mut during = self
+            .events()
+            .skip_while(|event| !matches!(event, Event::Injected { .. }))
+            .take_while(|event| !matches!(event, Event::Released { .. }));
+        self.messages
+            .iter()
+            .all(|message| self.ledger.progress(*message).returns == 0)
+            || during
+                .any(|e| matches!(e, Event::Delivered { process, .. } if Some(*process) != victim))
+    }
+
+    fn position(&self, entries: &[Entry]) -> Position {
+        let subject = self.messages.first().copied();
+        let is_delivery = |entry: &Entry| matches!(entry.event, Event::Delivered { message, .. } if Some(message) == subject);
+        let attempt = &entries[entries.iter().rposition(is_delivery).unwrap_or(0)..];
+        let is_store = |name: &str| self.learned.step(name).is_some_and(|step| step.stores);
+        let (mut asked, mut stored, mut store_held) = (Vec::new(), 0, false);
+        let mut ack = AckStage::Pending;
+        for entry in attempt {
+            match &entry.event {
+                Event::Requested(request) if request.step.as_deref().is_some_and(is_store) => {
+                    asked.push(request.request);
+                }
+                Event::Replied {
+                    request,
+                    error: None,
+                    ..
+                } if asked.contains(request) => stored += 1,
+                Event::Held {
+                    step,
+                    side: Side::Before,
+                    ..
+                } if step == crate::ACK => {
+                    ack = AckStage::Pending;
+                }
+                Event::Held {
+                    step,
+                    side: Side::Before,
+                    ..
+                } => store_held = is_store(step),
+                Event::Answered {
+                    message,
+                    answer: Answer::Ack,
+                    ..
+                } if Some(*message) == subject && ack == AckStage::Pending => {
+                    ack = AckStage::Unknown;
+                }
+                Event::Settled {
+                    message,
+                    answer: Answer::Ack,
+                    ..
+                }
+                | Event::Delivered {
+                    message,
+                    needs_ack: false,
+                    ..
+                } if Some(*message) == subject => {
+                    ack = AckStage::Done;
+                }
+                _ => {}
+            }
+        }
+        let store = match self.learned.stores().count() {
+            0 => StoreStage::Unknown,
+            stores if stored == stores => StoreStage::Done,
+            _ if asked.is_empty() => StoreStage::Early,
+            _ if asked.len() == 1 && store_held => StoreStage::Held,
+            _ => StoreStage::Unknown,
+        };
+        Position { store, ack }
+    }
+}

@@ -1,0 +1,196 @@
+//! The things that can happen in a run.
+
+use collider_api::FaultKind;
+use serde::{Deserialize, Serialize};
+
+use super::{Ending, Learned, Role, Scenario, Side};
+
+/// One life of one replica.
+pub type ProcessId = u32;
+/// One of the runner's messages. Its duplicates and republished copies have the same number.
+pub type MessageId = u32;
+/// One handing over of a message to a process.
+pub type DeliveryId = u32;
+/// One round trip to the database or a companion.
+pub type RequestId = u64;
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "the fields are explained with their variants")]
+pub enum Event {
+    /// A consumer process was let start.
+    ProcessStarted { process: ProcessId, replica: u32 },
+    /// Nothing more of a process gets through. `exited` if it ended by itself.
+    ProcessEnded { process: ProcessId, exited: bool },
+    /// The runner sends a message, or a duplicate of one.
+    Published { message: MessageId },
+    /// The broker did not keep that copy: it was a known duplicate, or had nowhere to go.
+    Withdrawn { message: MessageId },
+    /// A process is handed a message. Without `needs_ack`, that settles it.
+    Delivered {
+        message: MessageId,
+        delivery: DeliveryId,
+        process: ProcessId,
+        redelivered: bool,
+        needs_ack: bool,
+    },
+    /// A process's answer to a delivery reaches the relay. `indirect` if it names a later message
+    /// and covers this one too.
+    Answered {
+        message: MessageId,
+        process: ProcessId,
+        answer: Answer,
+        indirect: bool,
+    },
+    /// The broker has that answer.
+    Settled {
+        message: MessageId,
+        delivery: DeliveryId,
+        process: ProcessId,
+        answer: Answer,
+    },
+    /// The broker refused that answer.
+    Refused {
+        message: MessageId,
+        process: ProcessId,
+    },
+    /// An unanswered delivery is void, and the broker owes another.
+    Returned {
+        message: MessageId,
+        delivery: DeliveryId,
+    },
+    /// A process publishes something that names a message. `whole` if it carries the payload.
+    Republished {
+        message: MessageId,
+        process: ProcessId,
+        route: String,
+        fate: Fate,
+        whole: bool,
+    },
+    /// A request reaches the relay.
+    Requested(Request),
+    /// Its reply does. `error` is an SQLSTATE.
+    Replied {
+        request: RequestId,
+        process: ProcessId,
+        error: Option<String>,
+        rows: Option<u64>,
+    },
+    /// Further requests of this message are not recorded, as there are too many.
+    RequestsOmitted,
+    /// While learning: an effect changed with this request.
+    Stored { request: RequestId },
+    /// The relay stops a step on its way, or the step's reply.
+    Held {
+        process: ProcessId,
+        step: String,
+        side: Side,
+    },
+    /// What was held goes on.
+    Released { process: ProcessId },
+    /// A step, or its reply, never arrives.
+    Dropped {
+        process: ProcessId,
+        step: String,
+        side: Side,
+    },
+    /// The fault strikes. `process` has the message in hand.
+    Injected {
+        fault: FaultKind,
+        process: ProcessId,
+    },
+    /// The fault is over.
+    Healed,
+    /// How far each effect has moved for a message; `None` for one that was not measured. A later
+    /// count replaces an earlier one.
+    Counted {
+        message: MessageId,
+        deltas: Vec<Option<f64>>,
+    },
+    /// From here until [`Event::Learned`], no message is in flight.
+    Idle,
+    /// Learning is over.
+    Learned(Learned),
+    /// This many scenarios are to be played.
+    Planned { scenarios: u32 },
+    /// A scenario begins. Its first published message is its subject.
+    ScenarioStarted(Scenario),
+    /// It is over.
+    ScenarioEnded { ending: Ending },
+    /// All replicas were replaced and the queue was emptied, after the consumer got stuck.
+    Reset,
+    /// The run cannot go on.
+    Aborted(Doubt),
+    /// Late effects were flushed out and everything was counted again.
+    Finished,
+}
+
+/// A round trip to the database or a companion.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    /// Its number.
+    pub request: RequestId,
+    /// Who sent it.
+    pub process: ProcessId,
+    /// The companion that it is for, or `None` for the database.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub companion: Option<String>,
+    /// Its statements, with all values masked.
+    pub text: String,
+    /// A short name for it.
+    pub label: String,
+    /// Its part in a transaction.
+    pub role: Role,
+    /// For a bare `COMMIT` or `ROLLBACK`: the statement of its transaction that says most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concludes: Option<String>,
+    /// The learned step that it is, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+}
+
+/// What a consumer tells the broker about a delivery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    /// Done: an ack or an offset commit.
+    Ack,
+    /// Still working.
+    Extend,
+    /// Not done; the message meets this fate.
+    Refuse(Fate),
+}
+
+/// Where a refused or republished message goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    /// Back to the replicas.
+    Read,
+    /// Back to the replicas, after a pause.
+    Delayed,
+    /// Where no replica reads.
+    Parked,
+    /// Nowhere.
+    Discarded,
+}
+
+/// Why Collider cannot tell.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Doubt {
+    /// One word in CamelCase.
+    pub reason: String,
+    /// The cause, and what to change.
+    pub message: String,
+}
+
+impl Doubt {
+    /// A doubt with this reason and message.
+    pub fn new(reason: &str, message: impl Into<String>) -> Self {
+        Self {
+            reason: reason.to_owned(),
+            message: message.into(),
+        }
+    }
+}

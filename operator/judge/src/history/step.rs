@@ -1,0 +1,90 @@
+//! What fault-free messages teach about a consumer.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Signature;
+
+/// The name of the step that acknowledges the message or commits its offset.
+pub const ACK: &str = "ack";
+
+/// How the consumer handles one message.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Learned {
+    /// What it did for every fault-free message, in order.
+    pub steps: Vec<Step>,
+    /// What it does with no message in flight.
+    pub background: Vec<Signature>,
+    /// Where it publishes when all is well.
+    pub routes: Vec<String>,
+    /// What one execution adds to each effect.
+    pub baselines: Vec<f64>,
+    /// The longest time from a delivery to its last request's reply, in milliseconds.
+    pub work_ms: u64,
+    /// The longest time from a delivery to its ack, in milliseconds.
+    pub ack_ms: u64,
+}
+
+/// Something that the consumer does for every message.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Step {
+    /// Its name within scenario names: `insert-payments`, `commit-2`, `ack`.
+    pub name: String,
+    /// What it looks like on the wire.
+    pub signature: Signature,
+    /// Which of a message's steps with that signature it is, from 1.
+    pub occurrence: u32,
+    /// Whether it is a commit that changes an effect.
+    pub stores: bool,
+    /// Whether it was ever seen after the broker had the ack.
+    pub after_ack: bool,
+}
+
+/// What a request does to its connection's transaction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    /// It only opens one.
+    Begin,
+    /// It works inside one.
+    Inside,
+    /// It only commits one.
+    Commit,
+    /// It only rolls one back.
+    Rollback,
+    /// It works and commits.
+    Atomic,
+}
+
+impl Role {
+    /// Whether a request in this role can make a change visible.
+    pub fn commits(self) -> bool {
+        matches!(self, Self::Commit | Self::Atomic)
+    }
+}
+
+/// Which end of a step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Side {
+    /// Before it arrives.
+    Before,
+    /// Once it has had its effect, in place of any reply.
+    After,
+}
+
+impl Learned {
+    /// The steps that change an effect.
+    pub fn stores(&self) -> impl DoubleEndedIterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.stores)
+    }
+
+    /// The step with this name.
+    pub fn step(&self, name: &str) -> Option<&Step> {
+        self.steps.iter().find(|step| step.name == name)
+    }
+
+    /// Whether an ack leaves work still to do.
+    pub fn works_after_ack(&self) -> bool {
+        self.steps.iter().any(|step| step.after_ack) || self.stores().next().is_none()
+    }
+}

@@ -1,0 +1,238 @@
+//! Reads a consumer's steps from the fault-free part of a history.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{ACK, Answer, Doubt, Entry, Event, Learned, Request, RequestId, Role, Step};
+
+/// The most steps that one message may take.
+pub const MAX_STEPS: usize = 100;
+
+/// What a step looks like on the wire, whichever message it is for. Steps are known by this and
+/// not by their position, since a fresh process says things that a warm one does not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "the fields are those of `Request`")]
+pub enum Signature {
+    /// A round trip to the database or a companion.
+    Request {
+        companion: Option<String>,
+        text: String,
+        role: Role,
+        concludes: Option<String>,
+    },
+    /// A publish that names the message.
+    Publish { route: String },
+    /// The ack or offset commit.
+    Ack,
+}
+
+impl Signature {
+    /// The signature of a request.
+    pub fn of(request: &Request) -> Self {
+        Self::Request {
+            companion: request.companion.clone(),
+            text: request.text.clone(),
+            role: request.role,
+            concludes: request.concludes.clone(),
+        }
+    }
+}
+
+/// Counts how often each signature has been seen for one message.
+#[derive(Clone, Debug, Default)]
+pub struct Occurrences(BTreeMap<Signature, u32>);
+
+impl Occurrences {
+    /// Counts one more, and returns which one it is, from 1.
+    pub fn next(&mut self, signature: &Signature) -> u32 {
+        let count = self.0.entry(signature.clone()).or_default();
+        *count = count.saturating_add(1);
+        *count
+    }
+
+    /// How many different signatures there have been.
+    pub fn distinct(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// One step as one message showed it.
+struct Sighting<'a> {
+    signature: Signature,
+    occurrence: u32,
+    label: &'a str,
+    request: Option<RequestId>,
+    after_ack: bool,
+    /// From the delivery until it was over.
+    done_us: u64,
+}
+
+/// The steps common to all fault-free messages in `entries`, less what the idle consumer does.
+/// `entries` holds those messages one after the other, then [`Event::Idle`] and what followed.
+pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Doubt> {
+    let idle = entries
+        .iter()
+        .position(|e| e.event == Event::Idle)
+        .unwrap_or(entries.len());
+    let (busy, idle) = entries.split_at(idle);
+    if busy
+        .iter()
+        .any(|entry| entry.event == Event::RequestsOmitted)
+    {
+        return Err(too_many_steps());
+    }
+    let background: BTreeSet<_> = requests(idle).map(Signature::of).collect();
+    let stored: BTreeSet<_> = busy
+        .iter()
+        .filter_map(|entry| match entry.event {
+            Event::Stored { request } => Some(request),
+            _ => None,
+        })
+        .collect();
+    let windows: Vec<_> = busy
+        .split(|entry| matches!(entry.event, Event::Published { .. }))
+        .filter_map(|window| sightings(window, &background))
+        .collect();
+
+    let mut learned = Learned {
+        baselines,
+        ..Learned::default()
+    };
+    for sighting in windows.last().into_iter().flatten() {
+        let same = |other: &&Sighting| {
+            other.signature == sighting.signature && other.occurrence == sighting.occurrence
+        };
+        let all: Vec<_> = windows
+            .iter()
+            .filter_map(|window| window.iter().find(same))
+            .collect();
+        if all.len() < windows.len() {
+            continue;
+        }
+        let slowest_ms = all
+            .iter()
+            .map(|seen| seen.done_us.div_ceil(1000))
+            .max()
+            .unwrap_or(0);
+        match &sighting.signature {
+            Signature::Ack => learned.ack_ms = learned.ack_ms.max(slowest_ms),
+            _ => learned.work_ms = learned.work_ms.max(slowest_ms),
+        }
+        learned.steps.push(Step {
+            name: unique_name(sighting.label, |name| learned.step(name).is_some()),
+            signature: sighting.signature.clone(),
+            occurrence: sighting.occurrence,
+            stores: all
+                .iter()
+                .any(|seen| seen.request.is_some_and(|id| stored.contains(&id))),
+            after_ack: all.iter().any(|seen| seen.after_ack),
+        });
+    }
+    if learned.steps.len() > MAX_STEPS {
+        return Err(too_many_steps());
+    }
+    let routes = windows
+        .iter()
+        .flatten()
+        .filter_map(|seen| match &seen.signature {
+            Signature::Publish { route } => Some(route.clone()),
+            _ => None,
+        });
+    learned.routes = routes.collect::<BTreeSet<_>>().into_iter().collect();
+    learned.background = background.into_iter().collect();
+    Ok(learned)
+}
+
+/// `base`, or the first of `base-2`, `base-3`… that is free.
+pub(crate) fn unique_name(base: &str, taken: impl Fn(&str) -> bool) -> String {
+    let mut name = base.to_owned();
+    let mut number = 1;
+    while taken(&name) {
+        number += 1;
+        name = format!("{base}-{number}");
+    }
+    name
+}
+
+fn too_many_steps() -> Doubt {
+    Doubt::new(
+        "TooManySteps",
+        format!(
+            "one message takes the consumer more than {MAX_STEPS} round trips, which is the most \
+             that Collider follows; use a smaller message.body"
+        ),
+    )
+}
+
+fn requests(entries: &[Entry]) -> impl Iterator<Item = &Request> {
+    entries.iter().filter_map(|entry| match &entry.event {
+        Event::Requested(request) => Some(request),
+        _ => None,
+    })
+}
+
+/// What followed the first delivery in a window, or `None` if there was none.
+fn sightings<'a>(
+    window: &'a [Entry],
+    background: &BTreeSet<Signature>,
+) -> Option<Vec<Sighting<'a>>> {
+    let start = window
+        .iter()
+        .position(|entry| matches!(entry.event, Event::Delivered { .. }))?;
+    let delivered = &window[start];
+    let mut acked = matches!(
+        delivered.event,
+        Event::Delivered {
+            needs_ack: false,
+            ..
+        }
+    );
+    let mut occurrences = Occurrences::default();
+    let mut seen: Vec<Sighting> = Vec::new();
+    for entry in &window[start..] {
+        let done_us = entry.at_us.saturating_sub(delivered.at_us);
+        let (signature, label, request) = match &entry.event {
+            Event::Requested(request) => (
+                Signature::of(request),
+                request.label.as_str(),
+                Some(request.request),
+            ),
+            Event::Republished { route, .. } => (
+                Signature::Publish {
+                    route: route.clone(),
+                },
+                "publish",
+                None,
+            ),
+            Event::Answered {
+                answer: Answer::Ack,
+                ..
+            } => (Signature::Ack, ACK, None),
+            Event::Replied { request, .. } => {
+                if let Some(asked) = seen.iter_mut().find(|s| s.request == Some(*request)) {
+                    asked.done_us = done_us;
+                    asked.after_ack = acked;
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        if !background.contains(&signature) {
+            let is_ack = signature == Signature::Ack;
+            let occurrence = occurrences.next(&signature);
+            let after_ack = acked && !is_ack;
+            seen.push(Sighting {
+                signature,
+                occurrence,
+                label,
+                request,
+                after_ack,
+                done_us,
+            });
+            acked |= is_ack;
+        }
+    }
+    Some(seen)
+}

@@ -1,0 +1,252 @@
+//! Turns a fault schedule and a consumer's steps into scenarios.
+
+use collider_api::{Fault, FaultKind, Point};
+
+use crate::learn::unique_name;
+use crate::{ACK, Learned, Prelude, Role, Scenario, Setup, Side, Signature, Step, Trigger};
+
+const NAMED: [Point; 4] = [
+    Point::BeforeStore,
+    Point::AfterStore,
+    Point::BeforeAck,
+    Point::AfterAck,
+];
+
+/// The scenarios to play, in order. With no `faults` that is the sweep.
+pub fn plan(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario> {
+    let planner = Planner { setup, learned };
+    let mut all: Vec<Scenario> = Vec::new();
+    let mut add = |mut scenario: Scenario| {
+        scenario.name = unique_name(&scenario.name, |name| all.iter().any(|s| s.name == name));
+        all.push(scenario);
+    };
+    if faults.is_empty() {
+        let playable = |kind: &FaultKind| *kind != FaultKind::Overlap || setup.replicas > 1;
+        let kinds = FaultKind::SWEEP.into_iter().filter(playable);
+        kinds
+            .flat_map(|kind| planner.every_step(kind))
+            .for_each(&mut add);
+    }
+    for (index, fault) in faults.iter().enumerate() {
+        for scenario in planner.entry(fault) {
+            let replay = replay_entry(fault, &scenario.name);
+            add(Scenario {
+                entry: Some(index),
+                replay,
+                ..scenario
+            });
+        }
+    }
+    all
+}
+
+struct Planner<'a> {
+    setup: &'a Setup,
+    learned: &'a Learned,
+}
+
+impl Planner<'_> {
+    fn entry(&self, fault: &Fault) -> Vec<Scenario> {
+        let kind = fault.kind;
+        if let Some(after) = &fault.after {
+            let after_ms = u64::try_from(after.get().as_millis()).unwrap_or(u64::MAX);
+            let (suffix, at) = (format!("after-{after_ms}ms"), format!("after {after}"));
+            return vec![scenario(kind, &suffix, at, Trigger::Clock { after_ms })];
+        }
+        if let Some(name) = &fault.scenario {
+            return vec![self.by_name(kind, name)];
+        }
+        match fault.at.unwrap_or(Point::EveryStep) {
+            Point::EveryStep => Some(self.every_step(kind))
+                .filter(|all| !all.is_empty())
+                .unwrap_or_else(|| {
+                    let why = format!("none of the consumer's steps is one where {kind} applies");
+                    let at = Point::EveryStep.to_string();
+                    vec![scenario(kind, "every-step", at, Trigger::Missing(why))]
+                }),
+            point => vec![self.named(kind, point)],
+        }
+    }
+
+    fn by_name(&self, kind: FaultKind, name: &str) -> Scenario {
+        let mut known = self.every_step(kind);
+        known.extend(NAMED.map(|point| self.named(kind, point)));
+        if let Some(found) = known.iter().find(|scenario| scenario.name == name) {
+            return found.clone();
+        }
+        known.retain(|scenario| !matches!(scenario.trigger, Trigger::Missing(_)));
+        let mut names: Vec<_> = known
+            .iter()
+            .map(|scenario| scenario.name.as_str())
+            .collect();
+        names.sort_unstable();
+        names.dedup();
+        names.truncate(20);
+        let why = format!(
+            "this consumer has no scenario {name}; it has {}",
+            names.join(", ")
+        );
+        Scenario {
+            name: name.into(),
+            ..scenario(kind, "", name.into(), Trigger::Missing(why))
+        }
+    }
+
+    fn named(&self, kind: FaultKind, point: Point) -> Scenario {
+        let trigger = match self.locate(point) {
+            Some((step, side)) if can_strike(kind, step) => at_step(step, side),
+            Some(_) => Trigger::Missing(format!("{kind} cannot strike at {point}")),
+            None if matches!(point, Point::BeforeAck | Point::AfterAck) => {
+                Trigger::Missing("the consumer does not acknowledge its messages".into())
+            }
+            None => Trigger::Missing("no one commit of every message changes an effect".into()),
+        };
+        scenario(kind, &kebab(&point.to_string()), point.to_string(), trigger)
+    }
+
+    fn locate(&self, point: Point) -> Option<(&Step, Side)> {
+        match point {
+            Point::BeforeStore => Some((self.learned.stores().next()?, Side::Before)),
+            Point::AfterStore => Some((self.learned.stores().next_back()?, Side::After)),
+            Point::BeforeAck => Some((self.learned.step(ACK)?, Side::Before)),
+            Point::AfterAck => Some((self.learned.step(ACK)?, Side::After)),
+            Point::EveryStep => None,
+        }
+    }
+
+    fn every_step(&self, kind: FaultKind) -> Vec<Scenario> {
+        let steps = self.learned.steps.iter();
+        let points = steps.flat_map(|step| [(step, Side::Before), (step, Side::After)]);
+        let mut all: Vec<_> = points
+            .filter(|&(step, side)| self.worth_playing(kind, step, side))
+            .map(|(step, side)| self.stepwise(kind, step, side))
+            .collect();
+        if let Some((store, side)) = self.locate(Point::BeforeStore) {
+            let can_crowd = self.setup.effects.iter().any(|effect| !effect.shared);
+            let mut vary = |prelude, suffix: &str, words: &str| {
+                let at = format!("{}, {words}", Point::BeforeStore);
+                let suffix = format!("before-store-{suffix}");
+                all.push(Scenario {
+                    prelude,
+                    ..scenario(kind, &suffix, at, at_step(store, side))
+                });
+            };
+            if kind == FaultKind::Crash {
+                vary(Prelude::Linger, "held", "held long");
+            }
+            if can_crowd && matches!(kind, FaultKind::Crash | FaultKind::Terminate) {
+                vary(Prelude::Crowd, "crowded", "more in flight");
+            }
+        }
+        all
+    }
+
+    fn stepwise(&self, kind: FaultKind, step: &Step, side: Side) -> Scenario {
+        let word = match side {
+            Side::Before => "before",
+            Side::After => "after",
+        };
+        let named = NAMED
+            .into_iter()
+            .find(|point| self.locate(*point) == Some((step, side)));
+        let at = named.map_or_else(
+            || format!("{word} {}", step.name),
+            |point| point.to_string(),
+        );
+        scenario(
+            kind,
+            &format!("{word}-{}", step.name),
+            at,
+            at_step(step, side),
+        )
+    }
+
+    /// Leaves out the points that cannot differ from a neighbour.
+    fn worth_playing(&self, kind: FaultKind, step: &Step, side: Side) -> bool {
+        let is = |point| self.locate(point) == Some((step, side));
+        let is_last = side == Side::After && self.learned.steps.last() == Some(step);
+        let role = match step.signature {
+            Signature::Request { role, .. } => Some(role),
+            Signature::Publish { .. } if side == Side::After && !is_last => return false,
+            Signature::Publish { .. } | Signature::Ack => None,
+        };
+        let idle = matches!(role, Some(Role::Begin | Role::Rollback));
+        can_strike(kind, step)
+            && match kind {
+                FaultKind::Disconnect | FaultKind::Crash | FaultKind::Terminate => !idle,
+                FaultKind::Overlap => role.is_some() && !idle && !step.after_ack,
+                FaultKind::DatabaseDisconnect => !idle || side == Side::Before,
+                FaultKind::DuplicatePublish => is(Point::BeforeStore) || is_last,
+                FaultKind::BrokerRestart => {
+                    is(Point::BeforeStore) || is(Point::BeforeAck) || is(Point::AfterAck)
+                }
+            }
+    }
+}
+
+fn can_strike(kind: FaultKind, step: &Step) -> bool {
+    kind != FaultKind::DatabaseDisconnect
+        || matches!(
+            step.signature,
+            Signature::Request {
+                companion: None,
+                ..
+            }
+        )
+}
+
+fn at_step(step: &Step, side: Side) -> Trigger {
+    Trigger::Step {
+        step: step.name.clone(),
+        side,
+    }
+}
+
+fn scenario(fault: FaultKind, suffix: &str, at: String, trigger: Trigger) -> Scenario {
+    let name = format!("{}-{suffix}", kebab(&fault.to_string()));
+    let replay = format!("{{kind: {fault}, scenario: {name}}}");
+    Scenario {
+        name,
+        fault,
+        at,
+        trigger,
+        prelude: Prelude::None,
+        entry: None,
+        replay,
+    }
+}
+
+fn replay_entry(fault: &Fault, name: &str) -> String {
+    let mut fields = vec![format!("kind: {}", fault.kind)];
+    fields.push(match &fault.after {
+        Some(after) => format!("after: {after}"),
+        None => format!("scenario: {name}"),
+    });
+    fields.extend(
+        fault
+            .duration
+            .iter()
+            .map(|duration| format!("duration: {duration}")),
+    );
+    fields.extend(
+        fault
+            .repeat
+            .iter()
+            .map(|repeat| format!("repeat: {repeat}")),
+    );
+    if !fault.toxics.is_empty() {
+        fields.extend(serde_json::to_string(&fault.toxics).map(|json| format!("toxics: {json}")));
+    }
+    format!("{{{}}}", fields.join(", "))
+}
+
+fn kebab(camel: &str) -> String {
+    let mut words = String::new();
+    for letter in camel.chars() {
+        if letter.is_uppercase() && !words.is_empty() {
+            words.push('-');
+        }
+        words.push(letter.to_ascii_lowercase());
+    }
+    words
+}

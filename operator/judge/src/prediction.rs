@@ -1,0 +1,96 @@
+//! Puts a scenario to the model checker.
+
+use std::collections::BTreeSet;
+
+use collider_api::{BrokerKind, FaultKind, Mode, ModelSummary};
+use collider_model::{self as model, AckStage, Position, StoreStage};
+
+use crate::evidence::Evidence;
+use crate::{MessageId, Setup};
+
+const ANYWHERE: Position = Position {
+    store: StoreStage::Unknown,
+    ack: AckStage::Unknown,
+};
+
+/// What the checker says of the declared mode under every fault, for one message.
+pub fn model_summary(setup: &Setup) -> Option<ModelSummary> {
+    let (broker, mode, workers) = translate(setup);
+    let report = model::check(&model::Config {
+        broker,
+        mode,
+        messages: 1,
+        workers,
+    })
+    .ok()?;
+    let model::Report {
+        holds,
+        states,
+        depth,
+        counterexample,
+        ..
+    } = report;
+    Some(ModelSummary {
+        holds,
+        states,
+        depth,
+        counterexample,
+    })
+}
+
+/// The execution counts that the declared mode allows for one of a scenario's messages.
+pub(crate) fn predict(evidence: &Evidence, message: Option<MessageId>) -> BTreeSet<u32> {
+    let mut hits = evidence.hits();
+    hits.truncate(hits.len().saturating_sub(evidence.deduplicated()));
+    if message != evidence.messages.first().copied() {
+        hits.fill(ANYWHERE);
+    }
+    search(&evidence.history.setup, evidence.scenario.fault, &hits)
+}
+
+/// Whether the declared mode lets any redelivery become an execution.
+pub(crate) fn tolerates_duplicates(setup: &Setup) -> bool {
+    let finished = Position {
+        store: StoreStage::Done,
+        ack: AckStage::Done,
+    };
+    !search(setup, FaultKind::DuplicatePublish, &[finished]).contains(&1)
+}
+
+fn search(setup: &Setup, fault: FaultKind, hits: &[Position]) -> BTreeSet<u32> {
+    let (broker, mode, workers) = translate(setup);
+    let fault = match fault {
+        FaultKind::Disconnect => model::Fault::Disconnect,
+        FaultKind::Crash => model::Fault::Crash,
+        FaultKind::Overlap => model::Fault::Overlap,
+        FaultKind::DatabaseDisconnect => model::Fault::DatabaseDisconnect,
+        FaultKind::Terminate => model::Fault::Terminate,
+        FaultKind::DuplicatePublish => model::Fault::DuplicatePublish,
+        FaultKind::BrokerRestart => model::Fault::BrokerRestart,
+    };
+    let hits = hits.iter().map(|position| (fault, *position)).collect();
+    model::predict(&model::Scenario {
+        broker,
+        mode,
+        workers,
+        hits,
+    })
+}
+
+fn translate(setup: &Setup) -> (model::Broker, model::Mode, u8) {
+    let broker = match setup.broker {
+        BrokerKind::RabbitMq => model::Broker::RabbitMq,
+        BrokerKind::Nats => model::Broker::Nats,
+        BrokerKind::Kafka => model::Broker::Kafka,
+    };
+    let mode = match setup.mode {
+        Mode::Idempotent => model::Mode::Idempotent,
+        Mode::AtLeastOnce => model::Mode::AtLeastOnce,
+        Mode::AsyncAck => model::Mode::AsyncAck,
+        Mode::PulseCoupled => model::Mode::PulseCoupled,
+        Mode::CheckThenStore => model::Mode::CheckThenStore,
+        Mode::AtMostOnce => model::Mode::AtMostOnce,
+    };
+    // One message never occupies more workers than this.
+    (broker, mode, setup.replicas.clamp(1, 3) as u8)
+}

@@ -1,0 +1,141 @@
+//! The stored form of a history: gzipped JSON.
+
+use std::io::{self, Read};
+
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+use serde::Deserialize;
+
+use crate::{Event, FORMAT, History};
+
+/// A ConfigMap holds 1 MiB.
+const MAX_STORED: usize = 900 << 10;
+const MAX_UNPACKED: u64 = 256 << 20;
+
+/// Why stored bytes are not a history.
+#[derive(Debug, thiserror::Error)]
+pub enum DecodeError {
+    /// Not gzip.
+    #[error("the history cannot be unpacked: {0}")]
+    Unpack(#[from] io::Error),
+    /// Not the JSON of a history.
+    #[error("the history cannot be read: {0}")]
+    Parse(#[from] serde_json::Error),
+    /// From a later release.
+    #[error("the history has format {0} and this program reads up to {FORMAT}; upgrade it")]
+    Newer(u32),
+}
+
+impl History {
+    /// The bytes to store. If they would not fit in a ConfigMap, the latest traffic is left out
+    /// and [`History::truncated`] says how much.
+    pub fn encode(&self) -> io::Result<Vec<u8>> {
+        self.encode_within(MAX_STORED)
+    }
+
+    /// Reads what [`History::encode`] wrote, in this release or an earlier one.
+    pub fn decode(stored: &[u8]) -> Result<Self, DecodeError> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: u32,
+        }
+        let mut json = Vec::new();
+        GzDecoder::new(stored)
+            .take(MAX_UNPACKED)
+            .read_to_end(&mut json)?;
+        let Version { format } = serde_json::from_slice(&json)?;
+        if format > FORMAT {
+            return Err(DecodeError::Newer(format));
+        }
+        Ok(serde_json::from_slice(&json)?)
+    }
+
+    fn encode_within(&self, limit: usize) -> io::Result<Vec<u8>> {
+        let mut stored = self.pack()?;
+        let mut keep = self.entries.len();
+        while stored.len() > limit && keep > 0 {
+            keep /= 2;
+            stored = self.with_traffic_up_to(keep).pack()?;
+        }
+        Ok(stored)
+    }
+
+    fn pack(&self) -> io::Result<Vec<u8>> {
+        let mut packer = GzEncoder::new(Vec::new(), Compression::default());
+        io::Write::write_all(&mut packer, &serde_json::to_vec(self)?)?;
+        packer.finish()
+    }
+
+    fn with_traffic_up_to(&self, keep: usize) -> Self {
+        let mut short = Self::new(self.setup.clone());
+        let kept = self.entries.iter().enumerate().filter(|(index, entry)| {
+            *index < keep
+                || matches!(
+                    entry.event,
+                    Event::Learned(_)
+                        | Event::ScenarioStarted(_)
+                        | Event::ScenarioEnded { .. }
+                        | Event::Counted { .. }
+                        | Event::Aborted(_)
+                )
+        });
+        short.entries = kept.map(|(_, entry)| entry.clone()).collect();
+        short.truncated = self.truncated + (self.entries.len() - short.entries.len()) as u64;
+        short
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collider_api::{BrokerKind, Mode};
+
+    use super::*;
+    use crate::{Ending, Entry, Setup};
+
+    fn long_history() -> History {
+        let setup = Setup {
+            broker: BrokerKind::Nats,
+            mode: Mode::Idempotent,
+            replicas: 1,
+            effects: vec![],
+        };
+        let mut history = History::new(setup);
+        let published = (0..2000).map(|message| Event::Published { message });
+        let events = published.chain([Event::ScenarioEnded {
+            ending: Ending::Recovered,
+        }]);
+        history.entries = events.map(|event| Entry { at_us: 7, event }).collect();
+        history
+    }
+
+    #[test]
+    fn a_history_comes_back_whole() {
+        let history = long_history();
+        assert_eq!(
+            History::decode(&history.encode().unwrap()).unwrap(),
+            history
+        );
+    }
+
+    #[test]
+    fn one_that_does_not_fit_is_cut_and_says_so() {
+        let history = long_history();
+        let stored = history.encode_within(1000).unwrap();
+        let short = History::decode(&stored).unwrap();
+        assert!(stored.len() <= 1000);
+        assert!(short.truncated > 0);
+        assert_eq!(short.entries.len() as u64 + short.truncated, 2001);
+        assert_eq!(short.entries.last(), history.entries.last());
+    }
+
+    #[test]
+    fn a_later_format_is_refused_by_number() {
+        let history = History {
+            format: FORMAT + 1,
+            ..long_history()
+        };
+        let error = History::decode(&history.encode().unwrap()).unwrap_err();
+        assert!(matches!(error, DecodeError::Newer(2)));
+    }
+}

@@ -1,0 +1,335 @@
+//! The judge: a history in, a verdict out.
+
+use std::collections::BTreeSet;
+
+use collider_api::{EffectStatus, Outcome, ScenarioStatus, Verdict};
+
+use crate::diagnosis::diagnose;
+use crate::evidence::Evidence;
+use crate::prediction::{predict, tolerates_duplicates};
+use crate::{Doubt, Ending, Event, History, MessageId};
+
+/// The verdict on a run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Judgement {
+    /// The worst of the scenarios' verdicts; `Verified` only if the run is complete.
+    pub verdict: Verdict,
+    /// Why, in one word.
+    pub reason: String,
+    /// Why, for people.
+    pub message: String,
+    /// Each scenario that was started.
+    pub scenarios: Vec<ScenarioStatus>,
+    /// The index of the scenario that says most.
+    pub worst: Option<usize>,
+}
+
+/// Judges a whole history.
+pub fn judge(history: &History) -> Judgement {
+    let scenarios: Vec<_> = all_evidence(history)
+        .map(|evidence| assess(&evidence))
+        .collect();
+    let first = |verdict| scenarios.iter().position(|s| s.verdict == verdict);
+    let violated = |s: &ScenarioStatus| s.verdict == Verdict::Violated;
+    let harmful = scenarios
+        .iter()
+        .position(|s| violated(s) && s.observed != 1.0);
+    let violated = harmful.or(first(Verdict::Violated));
+    let undecided = first(Verdict::Inconclusive);
+    let aborted = history.events().find_map(|event| match event {
+        Event::Aborted(doubt) => Some(doubt.clone()),
+        _ => None,
+    });
+    let cite = |index: usize, lead: String| {
+        let ScenarioStatus {
+            reason, message, ..
+        } = scenarios[index].clone();
+        (
+            reason.unwrap_or_default(),
+            lead + &message.unwrap_or_default(),
+        )
+    };
+    let (verdict, (reason, message)) = if let Some(index) = violated {
+        (Verdict::Violated, cite(index, String::new()))
+    } else if let Some(doubt) = aborted {
+        (Verdict::Inconclusive, (doubt.reason, doubt.message))
+    } else if let Some(index) = undecided {
+        (
+            Verdict::Inconclusive,
+            cite(index, format!("{}: ", scenarios[index].name)),
+        )
+    } else if let Some(doubt) = incomplete(history, scenarios.len()) {
+        (Verdict::Inconclusive, (doubt.reason, doubt.message))
+    } else {
+        (
+            Verdict::Verified,
+            ("AsPredicted".into(), summary(history, &scenarios)),
+        )
+    };
+    let furthest = (0..scenarios.len()).rev().max_by(|&a, &b| {
+        (scenarios[a].observed - 1.0)
+            .abs()
+            .total_cmp(&(scenarios[b].observed - 1.0).abs())
+    });
+    Judgement {
+        verdict,
+        reason,
+        message,
+        worst: violated.or(undecided).or(furthest),
+        scenarios,
+    }
+}
+
+/// Judges the latest scenario alone, on what has been counted so far.
+pub fn judge_latest(history: &History) -> Option<ScenarioStatus> {
+    latest_evidence(history).map(|evidence| assess(&evidence))
+}
+
+/// The fewest executions of a message of the latest scenario that would need no explanation.
+/// Below that, a runner must give late effects time to arrive.
+pub fn fewest_expected(history: &History, message: MessageId) -> u32 {
+    latest_evidence(history)
+        .filter(|evidence| !dead_lettered(evidence, message))
+        .and_then(|evidence| predict(&evidence, Some(message)).first().copied())
+        .unwrap_or(0)
+}
+
+/// How many executions a change amounts to, free of the noise of floating-point sums.
+pub fn executions(delta: f64, baseline: f64) -> f64 {
+    let ratio = (delta / baseline * 1e6).round() / 1e6;
+    // Adding zero turns -0 into 0.
+    if ratio.is_finite() { ratio + 0.0 } else { 0.0 }
+}
+
+fn all_evidence(history: &History) -> impl Iterator<Item = Evidence<'_>> {
+    let learned = history.learned();
+    history
+        .scenarios()
+        .filter_map(move |played| Some(Evidence::new(history, learned?, played)))
+}
+
+fn latest_evidence(history: &History) -> Option<Evidence<'_>> {
+    Some(Evidence::new(
+        history,
+        history.learned()?,
+        history.scenarios().last()?,
+    ))
+}
+
+fn dead_lettered(evidence: &Evidence, message: MessageId) -> bool {
+    evidence
+        .ledger
+        .progress(message)
+        .dead_lettered(&evidence.learned.routes)
+}
+
+fn incomplete(history: &History, played: usize) -> Option<Doubt> {
+    let planned = history.events().find_map(|event| match event {
+        Event::Planned { scenarios } => Some(*scenarios as usize),
+        _ => None,
+    });
+    if planned == Some(0) {
+        let text = "no step is common to all fault-free messages, so there was no point to strike";
+        return Some(Doubt::new("PointNotFound", text));
+    }
+    let finished = history.events().any(|event| *event == Event::Finished);
+    (!finished || planned != Some(played) || history.truncated > 0)
+        .then(|| Doubt::new("Interrupted", "the history does not show the run's end"))
+}
+
+fn summary(history: &History, scenarios: &[ScenarioStatus]) -> String {
+    let mode = history.setup.mode;
+    let mut text = match scenarios.len() {
+        1 => format!("The fault fired and the count was as predicted for {mode}."),
+        all => format!("All {all} faults fired and every count was as predicted for {mode}."),
+    };
+    let unsafe_outcome = |s: &&ScenarioStatus| s.outcome != Some(Outcome::ExactlyOnce);
+    let others = scenarios.iter().filter(unsafe_outcome).count();
+    if others > 0 {
+        text += &format!(" In {others} the message did not take effect exactly once.");
+    }
+    text
+}
+
+/// One message's counts beside its prediction.
+pub(crate) struct Tally {
+    pub message: Option<MessageId>,
+    pub predicted: BTreeSet<u32>,
+    /// The effect furthest from the prediction, and its executions.
+    pub effect: String,
+    pub observed: f64,
+    pub outcome: Option<Outcome>,
+    effects: Vec<EffectStatus>,
+    as_predicted: bool,
+}
+
+impl Tally {
+    fn of(evidence: &Evidence, message: Option<MessageId>) -> Self {
+        let predicted = predict(evidence, message);
+        let deltas = message
+            .map(|message| evidence.deltas(message))
+            .unwrap_or_default();
+        let named = evidence
+            .history
+            .setup
+            .effects
+            .iter()
+            .zip(&evidence.learned.baselines);
+        let effects: Vec<_> = (named.zip(deltas))
+            .filter_map(|((effect, &baseline), delta)| {
+                Some(EffectStatus {
+                    name: effect.name.clone(),
+                    baseline,
+                    delta: delta?,
+                })
+            })
+            .collect();
+        let counts: Vec<_> = effects
+            .iter()
+            .map(|e| executions(e.delta, e.baseline))
+            .collect();
+        let distance = |count: f64| {
+            let gaps = predicted
+                .iter()
+                .map(|allowed| (count - f64::from(*allowed)).abs());
+            (
+                gaps.fold(f64::INFINITY, f64::min),
+                (count - 1.0).abs(),
+                count,
+            )
+        };
+        let furthest = effects.iter().zip(&counts).rev().max_by(|(_, a), (_, b)| {
+            distance(**a)
+                .partial_cmp(&distance(**b))
+                .unwrap_or(std::cmp::Ordering::Equal)
+        });
+        let (effect, observed) = furthest.map_or((String::new(), 0.0), |(effect, count)| {
+            (effect.name.clone(), *count)
+        });
+        let parked = message.is_some_and(|message| dead_lettered(evidence, message));
+        let outcome = furthest.map(|_| outcome(observed, &counts, parked));
+        let as_predicted = outcome == Some(Outcome::DeadLettered) || distance(observed).0 == 0.0;
+        Self {
+            message,
+            predicted,
+            effect,
+            observed,
+            outcome,
+            effects,
+            as_predicted,
+        }
+    }
+
+    /// More executions than predicted cannot be put down to a scenario that was cut short.
+    fn exceeds(&self) -> bool {
+        self.predicted
+            .last()
+            .is_some_and(|most| self.observed > f64::from(*most))
+    }
+}
+
+fn outcome(observed: f64, counts: &[f64], dead_lettered: bool) -> Outcome {
+    let uneven = counts.iter().any(|count| *count != observed);
+    if observed.fract() != 0.0 || observed < 0.0 {
+        Outcome::Partial
+    } else if counts.iter().any(|count| *count > 1.0) && observed > 0.0 {
+        Outcome::Duplicated
+    } else if dead_lettered {
+        if uneven {
+            Outcome::Partial
+        } else {
+            Outcome::DeadLettered
+        }
+    } else if observed == 0.0 {
+        Outcome::Lost
+    } else {
+        Outcome::ExactlyOnce
+    }
+}
+
+fn assess(evidence: &Evidence) -> ScenarioStatus {
+    let subject = Tally::of(evidence, evidence.messages.first().copied());
+    let others = evidence
+        .messages
+        .iter()
+        .skip(1)
+        .map(|m| Tally::of(evidence, Some(*m)));
+    let mut strays = others.filter(|tally| !tally.as_predicted);
+    let mut tally = if subject.as_predicted {
+        strays.next().unwrap_or(subject)
+    } else {
+        subject
+    };
+    let deliveries = tally
+        .message
+        .map_or(0, |m| evidence.ledger.progress(m).deliveries);
+
+    let stuck = matches!(evidence.ending(), Some(Ending::Stuck(_)));
+    if stuck {
+        tally.outcome = Some(Outcome::Stuck);
+    }
+    let doubt = unplanned_redelivery(evidence, &tally, deliveries);
+    let violated = stuck
+        || (doubt.is_none() && tally.exceeds())
+        || (doubt.is_none() && !tally.as_predicted && counts_are_final(evidence));
+    let (verdict, reason, message) = if violated {
+        let reason = match tally.outcome {
+            Some(outcome) if stuck || tally.observed != 1.0 => outcome.to_string(),
+            _ => "NotAsPredicted".to_owned(),
+        };
+        (
+            Verdict::Violated,
+            Some(reason),
+            Some(diagnose(evidence, &tally)),
+        )
+    } else if let Some(Doubt { reason, message }) = doubt.or_else(|| evidence.doubt()) {
+        (Verdict::Inconclusive, Some(reason), Some(message))
+    } else {
+        (Verdict::Verified, None, None)
+    };
+    let span = evidence.entries.first().zip(evidence.entries.last());
+    ScenarioStatus {
+        name: evidence.scenario.name.clone(),
+        fault: evidence.scenario.fault,
+        at: evidence.scenario.at.clone(),
+        predicted: tally.predicted.into_iter().collect(),
+        observed: tally.observed,
+        effects: tally.effects,
+        outcome: tally.outcome,
+        verdict,
+        reason,
+        message,
+        deliveries,
+        hits: evidence.hits().len() as u32,
+        duration_ms: span.map_or(0, |(first, last)| {
+            last.at_us.saturating_sub(first.at_us) / 1000
+        }),
+    }
+}
+
+/// Too few executions count against the consumer only when nothing more can come. If a redelivery
+/// was cancelled, only a message that is missing altogether does.
+fn counts_are_final(evidence: &Evidence) -> bool {
+    let lost_for_good = |&message: &MessageId| {
+        evidence.ledger.progress(message).settled() && evidence.deltas(message).contains(&Some(0.0))
+    };
+    evidence.doubt().is_none()
+        || (evidence.ending() == Some(&Ending::Recovered)
+            && evidence.messages.iter().any(lost_for_good))
+}
+
+/// A consumer that admits to duplicating is not at fault for a redelivery that the scenario did
+/// not ask for: a rebalance, say, or a toxic that closed the link.
+fn unplanned_redelivery(evidence: &Evidence, tally: &Tally, deliveries: u32) -> Option<Doubt> {
+    let explained = tally.exceeds()
+        && tally.outcome == Some(Outcome::Duplicated)
+        && tally.observed <= f64::from(deliveries)
+        && deliveries as usize > evidence.hits().len() + 1;
+    (explained && tolerates_duplicates(&evidence.history.setup)).then(|| {
+        let text = format!(
+            "the message was delivered {deliveries} times, more often than the fault accounts for; \
+             look for toxics or consumer timeouts that drop the link"
+        );
+        Doubt::new("UnplannedRedelivery", text)
+    })
+}
