@@ -1,5 +1,6 @@
 //! The runner's own connection to the broker, and all else that differs between brokers.
 
+pub mod kafka;
 pub mod nats;
 pub mod rabbitmq;
 
