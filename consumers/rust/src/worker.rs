@@ -14,7 +14,10 @@ const BATCH_WINDOW: Duration = Duration::from_millis(100);
 /// Consumes until SIGTERM, then finishes what is in hand.
 pub async fn run(handler: &Arc<Handler>) -> Result<()> {
     let behaviour = handler.options.behaviour;
-    while behaviour != Behaviour::NeverSubscribes {
+    if behaviour == Behaviour::NeverSubscribes {
+        handler.stopping().await;
+    }
+    loop {
         let subscribed = tokio::select! {
             biased;
             () = handler.stopping() => return Ok(()),
@@ -32,14 +35,12 @@ pub async fn run(handler: &Arc<Handler>) -> Result<()> {
                 let Err(error) = consumed else { return Ok(()) };
                 eprintln!("subscription lost: {error:#}");
                 if behaviour == Behaviour::NeverResubscribes {
-                    break;
+                    handler.stopping().await;
                 }
             }
         }
         tokio::time::sleep(RESUBSCRIBE_PAUSE).await;
     }
-    handler.stopping().await;
-    Ok(())
 }
 
 async fn consume(handler: &Arc<Handler>, subscription: &mut dyn Subscription) -> Result<()> {

@@ -128,7 +128,11 @@ impl Subscription for Arc<Member> {
                     });
                 }
                 Err(error @ KafkaError::MessageConsumptionFatal(_)) => return Err(error.into()),
-                Err(error) if self.fragile => return Err(error.into()),
+                // Not AllBrokersDown, which the client can also report during a healthy start.
+                Err(
+                    error
+                    @ KafkaError::MessageConsumption(RDKafkaErrorCode::BrokerTransportFailure),
+                ) if self.fragile => return Err(error.into()),
                 Err(error) => eprintln!("{error}"),
             }
         }
