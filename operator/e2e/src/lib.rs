@@ -1,1 +1,15 @@
-//! Tests on the development cluster.
+//! The harness of the tests that run on the development cluster.
+//!
+//! A test builds an [`Experiment`] as a user would write it, runs it in a throwaway
+//! [`Namespace`], and checks the finished [`Run`]. `dev/e2e FILTER` runs the tests. With
+//! `COLLIDER_E2E_KEEP=1`, the namespace of a failed test stays.
+
+mod experiment;
+mod namespace;
+mod run;
+mod tools;
+
+pub use experiment::Experiment;
+pub use namespace::Namespace;
+pub use run::Run;
+pub use tools::{OPERATOR_NAMESPACE, command, eventually, metrics, repository};

@@ -1,0 +1,101 @@
+//! Experiments as untyped documents, so that the API server sees what a user would send.
+
+use anyhow::{Context, Result};
+use collider_api::BrokerKind;
+use serde_json::{Value, json};
+
+use crate::repository;
+
+const SCHEMA: &str = include_str!("../../../consumers/rust/schema.sql");
+
+/// A `CollisionExperiment` under construction.
+#[derive(Clone, Debug)]
+pub struct Experiment(Value);
+
+impl Experiment {
+    /// The default sweep of the Rust reference consumer, with `args` split at spaces.
+    pub fn reference(broker: BrokerKind, args: &str) -> Self {
+        Self(json!({
+            "apiVersion": "collider.dev/v1alpha1",
+            "kind": "CollisionExperiment",
+            "metadata": {"name": "payments"},
+            "spec": {
+                "broker": {"kind": broker},
+                "database": {"initSql": SCHEMA},
+                "consumer": {"image": "dev.test/consumer-rust:dev"},
+                "message": {
+                    "destination": "payments",
+                    "body": r#"{"orderId": "$(UUID)", "cents": 500}"#,
+                },
+                "effects": [{
+                    "name": "payments",
+                    "query": "select count(*) from payments where order_id = '$(UUID)'",
+                }],
+            },
+        }))
+        .args(args)
+        .restricted()
+    }
+
+    /// Reads a manifest, by its path in the repository.
+    pub fn load(path: &str) -> Result<Self> {
+        let text = std::fs::read_to_string(repository().join(path))
+            .with_context(|| format!("cannot read {path}"))?;
+        serde_saphyr::from_str(&text)
+            .map(Self)
+            .with_context(|| format!("cannot parse {path}"))
+    }
+
+    /// Sets a field of the spec, by a path such as `consumer.mode`.
+    #[must_use]
+    pub fn set(mut self, path: &str, value: impl Into<Value>) -> Self {
+        *path
+            .split('.')
+            .fold(&mut self.0["spec"], |parent, key| &mut parent[key]) = value.into();
+        self
+    }
+
+    /// Sets the consumer's arguments, split at spaces.
+    #[must_use]
+    pub fn args(self, args: &str) -> Self {
+        self.set("consumer.args", args.split_whitespace().collect::<Vec<_>>())
+    }
+
+    /// Plays `fault` this many times, each on a fresh message.
+    #[must_use]
+    pub fn hits(self, fault: Value, times: usize) -> Self {
+        self.set("faults", vec![fault; times])
+    }
+
+    /// Gives the consumer what Pod Security `restricted` asks for.
+    #[must_use]
+    pub fn restricted(self) -> Self {
+        self.set("consumer.securityContext", Self::security_context())
+    }
+
+    /// Adds a statement to the reference schema.
+    #[must_use]
+    pub fn schema_with(self, sql: &str) -> Self {
+        self.set("database.initSql", format!("{SCHEMA}{sql}"))
+    }
+
+    /// A container's security context that Pod Security `restricted` admits.
+    pub fn security_context() -> Value {
+        json!({
+            "runAsNonRoot": true,
+            "allowPrivilegeEscalation": false,
+            "capabilities": {"drop": ["ALL"]},
+            "seccompProfile": {"type": "RuntimeDefault"},
+        })
+    }
+
+    /// The whole document.
+    pub fn document(&self) -> &Value {
+        &self.0
+    }
+
+    /// `metadata.name`.
+    pub fn name(&self) -> &str {
+        self.0["metadata"]["name"].as_str().unwrap_or_default()
+    }
+}

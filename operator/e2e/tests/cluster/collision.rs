@@ -1,0 +1,160 @@
+//! The demo's experiments: a lost ack, on each broker, many times over.
+
+use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_api::Verdict;
+use collider_e2e::{Experiment, Namespace, Run};
+use collider_judge::{ACK, Event};
+
+use crate::lost_ack;
+
+/// One of the demo's three claims.
+#[derive(Clone, Copy)]
+pub struct Row {
+    name: &'static str,
+    predicted: u32,
+    observed: u32,
+}
+
+pub const AT_LEAST_ONCE: Row = Row {
+    name: "at-least-once",
+    predicted: 2,
+    observed: 2,
+};
+pub const GUARDED: Row = Row {
+    name: "guarded",
+    predicted: 1,
+    observed: 1,
+};
+pub const UNGUARDED: Row = Row {
+    name: "unguarded",
+    predicted: 1,
+    observed: 2,
+};
+
+impl Row {
+    pub fn experiment(self, broker: BrokerKind) -> Result<Experiment> {
+        let broker = broker.to_string().to_lowercase();
+        Experiment::load(&format!(
+            "manifests/examples/demo/{broker}-{}.yaml",
+            self.name
+        ))
+    }
+
+    pub fn check(self, run: &Run, hits: usize) -> Result<()> {
+        run.counted(hits, self.predicted, self.observed)?;
+        if self.predicted == self.observed {
+            return run.verified();
+        }
+        ensure!(
+            run.violations().count() == hits,
+            "not every duplicate is a violation"
+        );
+        run.violated()?;
+        run.ended(Verdict::Violated, "Duplicated")
+    }
+}
+
+async fn twenty_hits(namespace: &Namespace, row: Row, broker: BrokerKind) -> Result<()> {
+    let run = namespace
+        .run(&row.experiment(broker)?.hits(lost_ack(), 20))
+        .await?;
+    row.check(&run, 20)
+}
+
+async fn fifty_hits_with_evidence(namespace: &Namespace) -> Result<()> {
+    let run = namespace
+        .run(&AT_LEAST_ONCE.experiment(RabbitMq)?.hits(lost_ack(), 50))
+        .await?;
+    AT_LEAST_ONCE.check(&run, 50)?;
+    let history = namespace.history(&run).await?;
+    ensure!(
+        history.scenarios().count() == 50,
+        "the history lacks scenarios"
+    );
+    for (scenario, entries) in history.scenarios() {
+        let name = &scenario.name;
+        let mut events = entries.iter().map(|entry| &entry.event);
+        let dropped =
+            events.any(|event| matches!(event, Event::Dropped { step, .. } if step == ACK));
+        ensure!(dropped, "the history of {name} shows no dropped ack");
+        let again = events.any(|event| {
+            matches!(
+                event,
+                Event::Delivered {
+                    redelivered: true,
+                    ..
+                }
+            )
+        });
+        ensure!(
+            again,
+            "the history of {name} shows no redelivery after the dropped ack"
+        );
+    }
+    Ok(())
+}
+
+/// The broker's own timeout brings the redelivery, so the consumer asks for a short one.
+pub async fn without_fast_forward(
+    namespace: &Namespace,
+    row: Row,
+    broker: BrokerKind,
+) -> Result<()> {
+    let mut experiment = row.experiment(broker)?.set("fastForward", false);
+    let (option, seconds) = match broker {
+        RabbitMq => (None, 0),
+        Nats => (Some("--ack-wait"), 2),
+        Kafka => (Some("--session-timeout"), 6),
+    };
+    if let Some(option) = option {
+        let behaviour = experiment.document()["spec"]["consumer"]["args"][0].clone();
+        let args = serde_json::json!([behaviour, option, format!("{seconds}s")]);
+        experiment = experiment.set("consumer.args", args);
+    }
+    let run = namespace.run(&experiment).await?;
+    row.check(&run, 1)?;
+    // A Kafka session runs from the last heartbeat, which may precede the publish.
+    let took = run.scenario("disconnect-before-ack")?.duration_ms;
+    ensure!(
+        took >= seconds * 900,
+        "{took} ms is too soon for the broker's own timeout"
+    );
+    Ok(())
+}
+
+cases! {
+    rabbitmq_at_least_once_fifty_times_with_history => fifty_hits_with_evidence();
+    rabbitmq_guarded => twenty_hits(GUARDED, RabbitMq);
+    rabbitmq_unguarded => twenty_hits(UNGUARDED, RabbitMq);
+    nats_at_least_once => twenty_hits(AT_LEAST_ONCE, Nats);
+    nats_guarded => twenty_hits(GUARDED, Nats);
+    nats_unguarded => twenty_hits(UNGUARDED, Nats);
+    kafka_at_least_once => twenty_hits(AT_LEAST_ONCE, Kafka);
+    kafka_guarded => twenty_hits(GUARDED, Kafka);
+    kafka_unguarded => twenty_hits(UNGUARDED, Kafka);
+    nats_at_least_once_without_fast_forward => without_fast_forward(AT_LEAST_ONCE, Nats);
+    nats_guarded_without_fast_forward => without_fast_forward(GUARDED, Nats);
+    kafka_unguarded_without_fast_forward => without_fast_forward(UNGUARDED, Kafka);
+}
+
+#[test]
+fn the_demo_is_valid_and_expects_what_these_tests_do() -> Result<()> {
+    for broker in [RabbitMq, Nats, Kafka] {
+        for row in [AT_LEAST_ONCE, GUARDED, UNGUARDED] {
+            let experiment = row.experiment(broker)?;
+            crate::catalogue::assert_valid(&experiment);
+            let expected =
+                &experiment.document()["metadata"]["annotations"]["collider.dev/expected-verdict"];
+            assert_eq!(
+                expected,
+                if row.predicted == row.observed {
+                    "Verified"
+                } else {
+                    "Violated"
+                }
+            );
+        }
+    }
+    Ok(())
+}

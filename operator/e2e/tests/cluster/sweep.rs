@@ -1,0 +1,39 @@
+//! Each wrong and each right consumer once, mostly on NATS, whose sandbox is the cheapest.
+
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
+
+use crate::catalogue::*;
+
+cases! {
+    finds_no_guard => finds(NO_GUARD, Nats);
+    finds_upsert_and_total => finds(UPSERT_AND_TOTAL, Nats);
+    finds_effect_then_marker => finds(EFFECT_THEN_MARKER, Nats);
+    finds_marker_then_effect => finds(MARKER_THEN_EFFECT, Nats);
+    finds_ack_first => finds(ACK_FIRST, Nats);
+    finds_no_ack => finds(NO_ACK, RabbitMq);
+    finds_timed_commit => finds(TIMED_COMMIT, Kafka);
+    finds_worker_pool => finds(WORKER_POOL, RabbitMq);
+    finds_swallow_errors => finds(SWALLOW_ERRORS, Nats);
+    finds_blind_retry => finds(BLIND_RETRY, Nats);
+    finds_retry_on_conflict => finds(RETRY_ON_CONFLICT, Nats);
+    finds_never_resubscribes => finds(NEVER_RESUBSCRIBES, RabbitMq);
+    finds_close_database_first => finds(CLOSE_DATABASE_FIRST, Nats);
+    finds_unguarded_inbox => finds(UNGUARDED_INBOX, Nats);
+    finds_redis_claim => finds(REDIS_CLAIM, Nats);
+    finds_should_skip => finds(SHOULD_SKIP, RabbitMq);
+    finds_memory_guard => finds(MEMORY_GUARD, Nats);
+    finds_position_guard => finds(POSITION_GUARD, Kafka);
+
+    passes_inbox_row => passes(INBOX_ROW, Nats);
+    passes_unique_key => passes(UNIQUE_KEY, RabbitMq);
+    passes_locked_check => passes(LOCKED_CHECK, Nats);
+    passes_serializable => passes(SERIALIZABLE, Nats);
+    passes_exit_on_error => passes(EXIT_ON_ERROR, RabbitMq);
+    passes_slow_handler => passes(SLOW, Nats);
+    passes_pooled => passes(POOLED, Nats);
+    passes_batched => passes(BATCHED, Nats);
+    passes_republish => passes(REPUBLISH, RabbitMq);
+    passes_dead_letter => passes(DEAD_LETTER, Nats);
+    passes_many_threads => passes(MANY_THREADS, Kafka);
+    passes_unique_inbox => passes(UNIQUE_INBOX, Nats);
+}
