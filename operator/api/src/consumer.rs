@@ -31,6 +31,18 @@ names! {
     }
 }
 
+names! {
+    /// When the kubelet pulls an image.
+    PullPolicy {
+        /// For every pod.
+        Always = "Always",
+        /// Unless the node has it.
+        IfNotPresent = "IfNotPresent",
+        /// Never.
+        Never = "Never",
+    }
+}
+
 /// The program under test.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -42,6 +54,9 @@ pub struct Consumer {
     #[schemars(length(min = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
+    /// As on a container. `Always` lets a scheduled run see a tag that has moved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_pull_policy: Option<PullPolicy>,
     /// A Deployment to follow. It lends its image, command, args and pull secrets, and nothing else.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub deployment: Option<DeploymentRef>,
@@ -90,6 +105,7 @@ impl Default for Consumer {
     fn default() -> Self {
         Self {
             image: None,
+            image_pull_policy: None,
             deployment: None,
             mode: Mode::default(),
             replicas: default_replicas(),

@@ -25,6 +25,7 @@ use crate::{
     status = "ExperimentStatus",
     shortname = "cexp",
     category = "collider",
+    validation = kube::core::Rule::new("self.metadata.name.size() <= 63").message("metadata.name must be at most 63 characters"),
     derive = "PartialEq",
     doc = "Tests what a message consumer does when a message is delivered again."
 )]
@@ -304,4 +305,10 @@ pub struct Ledger {
     /// A hash of what the verdict's run tested.
     #[serde(default, skip_serializing_if = "is_default")]
     pub verdict_fingerprint: String,
+    /// How many runs in a row could not start.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failed_starts: u32,
+    /// When to try again after such a run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_time: Option<Time>,
 }

@@ -1,13 +1,13 @@
 //! The largest experiment that Collider accepts.
 
-/// Characters in an experiment's name. A run's name adds a number, and must fit a label value.
+/// Characters in an experiment's name, which must fit a label value.
 pub const NAME: usize = 63;
 /// Bytes in `message.body` or `message.bodyBase64`.
 pub const BODY: usize = 256 * 1024;
 /// Bytes in `database.initSql`, and in each of `consumer.files`.
 pub const TEXT: usize = 256 * 1024;
 /// Bytes in the whole spec, as JSON. The runner receives it in one Secret.
-pub const SPEC: usize = 768 * 1024;
+pub const SPEC: usize = 512 * 1024;
 /// Bytes in an effect's query.
 pub const QUERY: usize = 16 * 1024;
 /// Entries in `effects`.

@@ -177,6 +177,9 @@ pub struct RunStatus {
     /// When the run got its verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub finish_time: Option<Time>,
+    /// Whether the sandbox is gone.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sandbox_removed: bool,
 }
 
 /// One fault at one point, on a fresh message.

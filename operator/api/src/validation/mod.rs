@@ -1,5 +1,13 @@
 //! Checks of a spec: those that the API server makes, and those that it cannot.
 
+mod broker;
+mod faults;
+mod pods;
+
+use std::{collections::BTreeSet, fmt::Display, time::Duration};
+
+use crate::{ExperimentSpec, GoDuration, Schedule, limits, placeholders};
+
 /// One thing that is wrong with an experiment.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, thiserror::Error)]
 #[error("{field}: {message}")]
@@ -21,11 +29,205 @@ impl Problem {
 }
 
 /// Everything that is wrong with a spec.
-pub fn validate(spec: &crate::ExperimentSpec) -> Vec<Problem> {
-    crate::Schedule::of(spec).err().into_iter().collect()
+pub fn validate(spec: &ExperimentSpec) -> Vec<Problem> {
+    let mut check = Check::default();
+    broker::broker(&mut check, &spec.broker);
+    broker::message(&mut check, &spec.message, spec.broker.kind);
+    database(&mut check, spec);
+    pods::consumer(&mut check, &spec.consumer);
+    pods::hosts(&mut check, spec);
+    pods::settings(&mut check, &spec.pods);
+    faults::faults(&mut check, spec);
+    timing(&mut check, spec);
+    let mut problems = check.problems;
+    let size = serde_json::to_vec(spec).map_or(0, |json| json.len());
+    if size > limits::SPEC {
+        let message = format!(
+            "has {size} bytes, and the limit is {}: move SQL to database.initSqlFrom",
+            limits::SPEC
+        );
+        problems.push(Problem::new("spec", message));
+    }
+    problems
 }
 
 /// What is wrong with an experiment's name, if anything.
 pub fn validate_name(name: &str) -> Option<Problem> {
-    (name.len() > crate::limits::NAME).then(|| Problem::new("metadata.name", "too long"))
+    let message = format!(
+        "must be at most {} lower-case letters, digits, dashes and dots, with a letter or digit at each end",
+        limits::NAME
+    );
+    (name.len() > limits::NAME || !is_host_name(name))
+        .then(|| Problem::new("metadata.name", message))
+}
+
+fn database(check: &mut Check, spec: &ExperimentSpec) {
+    let database = &spec.database;
+    check.filled_if_set("database.image", &database.image);
+    check.filled_if_set("database.name", &database.name);
+    check.filled_if_set("database.user", &database.user);
+    check.filled_if_set("database.password", &database.password);
+    check.bytes(
+        "database.initSql",
+        database.init_sql.as_deref().unwrap_or_default(),
+        limits::TEXT,
+    );
+    check.entries(
+        "database.initSqlFrom",
+        database.init_sql_from.len(),
+        limits::LIST,
+    );
+    for (i, source) in database.init_sql_from.iter().enumerate() {
+        let field = format!("database.initSqlFrom[{i}]");
+        check.that(
+            is_host_name(&source.name),
+            format!("{field}.name"),
+            "must be the name of a ConfigMap",
+        );
+        check.filled(format!("{field}.key"), &source.key);
+    }
+
+    check.that(
+        !spec.effects.is_empty(),
+        "effects",
+        "list at least one effect",
+    );
+    check.entries("effects", spec.effects.len(), limits::EFFECTS);
+    check.unique(
+        "effects",
+        "name",
+        spec.effects.iter().map(|effect| &effect.name),
+    );
+    for (i, effect) in spec.effects.iter().enumerate() {
+        let (name, query) = (format!("effects[{i}].name"), format!("effects[{i}].query"));
+        check.filled(&name, &effect.name);
+        check.bytes(&name, &effect.name, 63);
+        check.filled(&query, &effect.query);
+        check.bytes(&query, &effect.query, limits::QUERY);
+        check.placeholders(&query, &effect.query, &placeholders::MESSAGE_NAMES);
+    }
+}
+
+fn timing(check: &mut Check, spec: &ExperimentSpec) {
+    check.problems.extend(Schedule::of(spec).err());
+    check.bytes(
+        "schedule",
+        spec.schedule.as_deref().unwrap_or_default(),
+        128,
+    );
+    check.that(
+        spec.time_zone.is_none() || spec.schedule.is_some(),
+        "timeZone",
+        "a time zone needs a schedule",
+    );
+    if let Some(limit) = spec.history_limit {
+        check.range("historyLimit", limit, limits::HISTORY);
+    }
+    let timeouts = &spec.timeouts;
+    for (name, timeout) in [
+        ("startup", &timeouts.startup),
+        ("scenario", &timeouts.scenario),
+        ("run", &timeouts.run),
+    ] {
+        let allowed = Duration::from_secs(1)..=Duration::from_secs(24 * 3600);
+        let fits = timeout
+            .as_ref()
+            .map(GoDuration::get)
+            .is_none_or(|timeout| allowed.contains(&timeout));
+        check.that(
+            fits,
+            format!("timeouts.{name}"),
+            "must be between 1s and 24h",
+        );
+    }
+}
+
+fn is_dns_label(text: &str) -> bool {
+    (1..=63).contains(&text.len())
+        && text
+            .bytes()
+            .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
+        && !text.starts_with('-')
+        && !text.ends_with('-')
+}
+
+fn is_host_name(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_label)
+}
+
+/// Collects problems. Its fields are relative to `spec`.
+#[derive(Default)]
+struct Check {
+    problems: Vec<Problem>,
+}
+
+impl Check {
+    fn refuse(&mut self, field: impl Display, message: impl Display) {
+        self.problems
+            .push(Problem::new(format!("spec.{field}"), message.to_string()));
+    }
+
+    fn that(&mut self, holds: bool, field: impl Display, message: impl Display) {
+        if !holds {
+            self.refuse(field, message);
+        }
+    }
+
+    fn filled(&mut self, field: impl Display, text: &str) {
+        self.that(!text.trim().is_empty(), field, "must not be empty");
+    }
+
+    fn filled_if_set(&mut self, field: impl Display, text: &Option<String>) {
+        if let Some(text) = text {
+            self.filled(field, text);
+        }
+    }
+
+    fn bytes(&mut self, field: impl Display, text: &str, limit: usize) {
+        let size = text.len();
+        self.that(
+            size <= limit,
+            field,
+            format_args!("has {size} bytes, and the limit is {limit}"),
+        );
+    }
+
+    fn entries(&mut self, field: impl Display, count: usize, limit: usize) {
+        self.that(
+            count <= limit,
+            field,
+            format_args!("has {count} entries, and the limit is {limit}"),
+        );
+    }
+
+    fn range(&mut self, field: impl Display, value: u32, limit: u32) {
+        self.that(
+            (1..=limit).contains(&value),
+            field,
+            format_args!("must be between 1 and {limit}"),
+        );
+    }
+
+    fn unique<'a>(&mut self, list: &str, key: &str, names: impl Iterator<Item = &'a String>) {
+        let mut seen = BTreeSet::new();
+        for (i, name) in names.enumerate() {
+            self.that(
+                seen.insert(name),
+                format_args!("{list}[{i}].{key}"),
+                format_args!("{name:?} is listed twice"),
+            );
+        }
+    }
+
+    fn placeholders(&mut self, field: impl Display, text: &str, known: &[&str]) {
+        if let Some(name) = placeholders::names(text).find(|name| !known.contains(name)) {
+            self.refuse(
+                field,
+                placeholders::Error::Unknown {
+                    name: name.to_owned(),
+                    known: known.join(", "),
+                },
+            );
+        }
+    }
 }

@@ -1,0 +1,243 @@
+//! `spec.broker` and `spec.message`.
+
+use super::Check;
+use crate::{
+    Broker, BrokerKind, Message, Topology, limits,
+    placeholders::{self, MESSAGE_NAMES},
+};
+
+pub(super) fn broker(check: &mut Check, broker: &Broker) {
+    check.filled_if_set("broker.image", &broker.image);
+    for (field, value) in [
+        ("broker.user", &broker.user),
+        ("broker.password", &broker.password),
+    ] {
+        check.filled_if_set(field, value);
+        check.that(
+            value.is_none() || broker.kind != BrokerKind::Kafka,
+            field,
+            "the sandbox's Kafka takes no login",
+        );
+    }
+    for (key, value) in &broker.config {
+        let field = format!("broker.config.{key}");
+        let plain = !key.is_empty()
+            && key
+                .bytes()
+                .all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
+        check.that(
+            plain,
+            &field,
+            "a key may hold only letters, digits, dots, dashes and underscores",
+        );
+        check.that(!value.contains(['\n', '\r']), &field, "must be one line");
+    }
+    topology(check, &broker.topology, broker.kind);
+}
+
+fn topology(check: &mut Check, topology: &Topology, kind: BrokerKind) {
+    let Topology {
+        queues,
+        exchanges,
+        bindings,
+        streams,
+        topics,
+    } = topology;
+    let lists: [(_, _, Vec<_>); 4] = [
+        (
+            "queues",
+            BrokerKind::RabbitMq,
+            queues.iter().map(|queue| &queue.name).collect(),
+        ),
+        (
+            "exchanges",
+            BrokerKind::RabbitMq,
+            exchanges.iter().map(|exchange| &exchange.name).collect(),
+        ),
+        (
+            "streams",
+            BrokerKind::Nats,
+            streams.iter().map(|stream| &stream.name).collect(),
+        ),
+        (
+            "topics",
+            BrokerKind::Kafka,
+            topics.iter().map(|topic| &topic.name).collect(),
+        ),
+    ];
+    for (list, owner, names) in lists {
+        let field = format!("broker.topology.{list}");
+        check.that(
+            names.is_empty() || kind == owner,
+            &field,
+            format_args!("only {owner} has {list}"),
+        );
+        check.entries(&field, names.len(), limits::LIST);
+        check.unique(&field, "name", names.iter().copied());
+        for (i, name) in names.iter().enumerate() {
+            check.filled(format_args!("{field}[{i}].name"), name);
+            check.bytes(format_args!("{field}[{i}].name"), name, 255);
+        }
+    }
+
+    let field = "broker.topology.bindings";
+    check.that(
+        bindings.is_empty() || kind == BrokerKind::RabbitMq,
+        field,
+        "only RabbitMQ has bindings",
+    );
+    check.entries(field, bindings.len(), limits::LIST);
+    for (i, binding) in bindings.iter().enumerate() {
+        check.filled(format_args!("{field}[{i}].exchange"), &binding.exchange);
+        check.filled(format_args!("{field}[{i}].queue"), &binding.queue);
+    }
+
+    let arguments: [(_, Vec<_>); 3] = [
+        (
+            "queues",
+            queues.iter().map(|queue| &queue.arguments).collect(),
+        ),
+        (
+            "exchanges",
+            exchanges
+                .iter()
+                .map(|exchange| &exchange.arguments)
+                .collect(),
+        ),
+        (
+            "bindings",
+            bindings.iter().map(|binding| &binding.arguments).collect(),
+        ),
+    ];
+    for (list, tables) in arguments {
+        for (i, table) in tables.into_iter().enumerate() {
+            for (key, value) in table {
+                check.that(
+                    value.is_string() || value.is_number() || value.is_boolean(),
+                    format_args!("broker.topology.{list}[{i}].arguments.{key}"),
+                    "must be a string, a number or a boolean",
+                );
+            }
+        }
+    }
+
+    for (i, stream) in streams.iter().enumerate() {
+        check.that(
+            !stream.name.contains([' ', '.', '*', '>', '/', '\\']),
+            format_args!("broker.topology.streams[{i}].name"),
+            "must not hold a space, a dot, a wildcard or a slash",
+        );
+    }
+    for (i, topic) in topics.iter().enumerate() {
+        topic_name(
+            check,
+            &format!("broker.topology.topics[{i}].name"),
+            &topic.name,
+        );
+        check.range(
+            format_args!("broker.topology.topics[{i}].partitions"),
+            topic.partitions,
+            limits::PARTITIONS,
+        );
+    }
+}
+
+fn topic_name(check: &mut Check, field: &str, name: &str) {
+    let legal = name.len() <= 249
+        && name
+            .bytes()
+            .all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
+    check.that(
+        legal,
+        field,
+        "a topic's name is at most 249 letters, digits, dots, dashes and underscores",
+    );
+}
+
+pub(super) fn message(check: &mut Check, message: &Message, kind: BrokerKind) {
+    let (field, destination) = ("message.destination", &message.destination);
+    check.filled(field, destination);
+    check.bytes(field, destination, 255);
+    check.placeholders(field, destination, &MESSAGE_NAMES);
+    match kind {
+        BrokerKind::RabbitMq => {}
+        BrokerKind::Nats => check.that(
+            !destination.contains(char::is_whitespace)
+                && destination
+                    .split('.')
+                    .all(|token| !matches!(token, "" | "*" | ">")),
+            field,
+            "must be one subject, with no space, wildcard or empty token",
+        ),
+        BrokerKind::Kafka => topic_name(check, field, destination),
+    }
+
+    let properties = message.properties.to_map();
+    let amqp = kind == BrokerKind::RabbitMq;
+    check.that(
+        amqp || message.exchange.is_none(),
+        "message.exchange",
+        "only RabbitMQ has exchanges",
+    );
+    check.that(
+        amqp || properties.is_empty(),
+        "message.properties",
+        "only RabbitMQ has properties; use headers",
+    );
+    check.that(
+        kind == BrokerKind::Kafka || message.key.is_none(),
+        "message.key",
+        "only Kafka has keys; a routing key or a subject goes in destination",
+    );
+    if let Some(mode) = message.properties.delivery_mode {
+        check.range("message.properties.deliveryMode", mode.into(), 2);
+    }
+    for (name, value) in &properties {
+        check.bytes(format_args!("message.properties.{name}"), value, 255);
+        check.placeholders(
+            format_args!("message.properties.{name}"),
+            value,
+            &MESSAGE_NAMES,
+        );
+    }
+    check.entries("message.headers", message.headers.len(), limits::LIST);
+    for (name, value) in &message.headers {
+        let field = format!("message.headers.{name}");
+        check.that(
+            (1..=255).contains(&name.len()),
+            &field,
+            "a header's name must have 1 to 255 bytes",
+        );
+        check.placeholders(&field, value, &MESSAGE_NAMES);
+        if kind == BrokerKind::Nats {
+            let legal = name.bytes().all(|b| b.is_ascii_graphic() && b != b':')
+                && !value.contains(['\r', '\n']);
+            check.that(
+                legal,
+                &field,
+                "a NATS header is one line, with no space or colon in its name",
+            );
+        }
+    }
+
+    check.that(
+        message.body.is_some() != message.body_base64.is_some(),
+        "message",
+        "set exactly one of body and bodyBase64",
+    );
+    for (field, text) in [
+        ("message.body", &message.body),
+        ("message.key", &message.key),
+        ("message.exchange", &message.exchange),
+    ] {
+        let text = text.as_deref().unwrap_or_default();
+        check.bytes(field, text, limits::BODY);
+        check.placeholders(field, text, &MESSAGE_NAMES);
+    }
+    if let Some(encoded) = &message.body_base64 {
+        check.bytes("message.bodyBase64", encoded, limits::BODY);
+        if let Err(error) = placeholders::decode(encoded) {
+            check.refuse("message.bodyBase64", error);
+        }
+    }
+}

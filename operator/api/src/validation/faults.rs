@@ -1,0 +1,73 @@
+//! `spec.faults`.
+
+use super::Check;
+use crate::{ExperimentSpec, FaultKind, Toxic, limits};
+
+pub(super) fn faults(check: &mut Check, spec: &ExperimentSpec) {
+    check.entries("faults", spec.faults.len(), limits::FAULTS);
+    check.that(
+        spec.consumer.replicas > 1
+            || spec
+                .faults
+                .iter()
+                .all(|fault| fault.kind != FaultKind::Overlap),
+        "consumer.replicas",
+        "Overlap needs at least two replicas",
+    );
+    for (i, fault) in spec.faults.iter().enumerate() {
+        let field = format!("faults[{i}]");
+        let whens = [
+            fault.at.is_some(),
+            fault.after.is_some(),
+            fault.scenario.is_some(),
+        ];
+        check.that(
+            whens.into_iter().filter(|set| *set).count() <= 1,
+            &field,
+            "set at most one of at, after and scenario",
+        );
+        check.filled_if_set(format_args!("{field}.scenario"), &fault.scenario);
+        check.bytes(
+            format_args!("{field}.scenario"),
+            fault.scenario.as_deref().unwrap_or_default(),
+            253,
+        );
+        for (name, time) in [("after", &fault.after), ("duration", &fault.duration)] {
+            check.that(
+                time.as_ref()
+                    .is_none_or(|time| time.get() < spec.timeouts.run()),
+                format_args!("{field}.{name}"),
+                "must be shorter than timeouts.run",
+            );
+        }
+        if let Some(repeat) = fault.repeat {
+            check.range(format_args!("{field}.repeat"), repeat, limits::REPEAT);
+        }
+        check.entries(
+            format_args!("{field}.toxics"),
+            fault.toxics.len(),
+            limits::TOXICS,
+        );
+        for (j, entry) in fault.toxics.iter().enumerate() {
+            toxic(check, &format!("{field}.toxics[{j}]"), entry);
+        }
+    }
+}
+
+fn toxic(check: &mut Check, field: &str, toxic: &Toxic) {
+    check.that(
+        (0.0..=1.0).contains(&toxic.toxicity),
+        format_args!("{field}.toxicity"),
+        "must be between 0 and 1",
+    );
+    let known = toxic.r#type.attributes();
+    for (name, value) in &toxic.attributes {
+        let field = format!("{field}.attributes.{name}");
+        check.that(
+            known.contains(&name.as_str()),
+            &field,
+            format_args!("{} takes only {}", toxic.r#type, known.join(", ")),
+        );
+        check.that(*value >= 0, &field, "must not be negative");
+    }
+}
