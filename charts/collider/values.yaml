@@ -1,0 +1,84 @@
+# The image with the operator and the runner. None is published: build it from the
+# repository's Dockerfile, and push it where your nodes can pull it.
+image:
+  repository: collider
+  # Empty means the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# For the operator's own pods. A sandbox's pods use the experiment's spec.pods.imagePullSecrets.
+imagePullSecrets: []
+
+# What sandboxes run. An experiment can name its own broker and database images.
+images:
+  rabbitmq: rabbitmq:4.2
+  nats: nats:2.14
+  kafka: apache/kafka:4.3.0
+  postgresql: postgres:17
+  toxiproxy: ghcr.io/shopify/toxiproxy:2.12.0
+
+# One replica reconciles, and the others stand by.
+replicaCount: 2
+
+# How many runs may have a sandbox at once. The others wait in a queue.
+maxConcurrentRuns: 4
+
+# Watch only the release's namespace, with a Role in place of the ClusterRole.
+namespaced: false
+
+crds:
+  # Turn this off if someone else applies the CRDs. They stay on uninstall either way.
+  install: true
+
+networkPolicy:
+  # Cut each sandbox off from the network and from DNS.
+  enabled: true
+
+# A tracing filter, such as "debug" or "info,kube=debug". Logs are JSON lines.
+logLevel: info
+
+resources:
+  requests:
+    cpu: 10m
+    memory: 32Mi
+  limits:
+    memory: 256Mi
+
+sandbox:
+  runner:
+    resources:
+      requests:
+        cpu: 50m
+        memory: 64Mi
+      limits:
+        memory: 512Mi
+  toxiproxy:
+    resources:
+      requests:
+        cpu: 10m
+        memory: 16Mi
+      limits:
+        memory: 128Mi
+
+# For the operator's own pods.
+podLabels: {}
+podAnnotations: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+priorityClassName: ""
+
+# These two need the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+
+# A ConfigMap with the dashboard, labelled for Grafana's sidecar.
+dashboard:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"

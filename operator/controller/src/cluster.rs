@@ -1,0 +1,175 @@
+//! The few kinds of request that the reconcilers make.
+
+use std::fmt::Debug;
+
+use collider_api::Verdict;
+use k8s_openapi::{
+    NamespaceResourceScope, api::core::v1::ObjectReference,
+    apimachinery::pkg::apis::meta::v1::OwnerReference,
+};
+use kube::{
+    Api, Client, Resource, ResourceExt,
+    api::{DeleteParams, Patch, PatchParams, PostParams},
+    runtime::events::{Event, EventType, Recorder, Reporter},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use crate::cache::Key;
+
+/// A namespaced kind of object.
+pub trait Object:
+    Resource<Scope = NamespaceResourceScope, DynamicType = ()>
+    + Clone
+    + Debug
+    + Serialize
+    + DeserializeOwned
+{
+}
+
+impl<K> Object for K where
+    K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>
+        + Clone
+        + Debug
+        + Serialize
+        + DeserializeOwned
+{
+}
+
+/// A client, and the name under which it records events.
+pub struct Cluster {
+    pub client: Client,
+    recorder: Recorder,
+}
+
+impl Cluster {
+    pub fn new(client: Client, identity: &str) -> Self {
+        let reporter = Reporter {
+            controller: "collider".into(),
+            instance: Some(identity.into()),
+        };
+        Self {
+            recorder: Recorder::new(client.clone(), reporter),
+            client,
+        }
+    }
+
+    pub fn api<K: Object>(&self, namespace: &str) -> Api<K> {
+        Api::namespaced(self.client.clone(), namespace)
+    }
+
+    pub async fn get<K: Object>(&self, key: &Key) -> kube::Result<Option<K>> {
+        self.api(&key.namespace).get_opt(&key.name).await
+    }
+
+    /// Creates an object unless one of its name exists.
+    pub async fn ensure<K: Object>(&self, object: &K) -> kube::Result<()> {
+        let api = self.api::<K>(&object.namespace().unwrap_or_default());
+        match api.create(&PostParams::default(), object).await {
+            Err(kube::Error::Api(status)) if status.is_already_exists() => Ok(()),
+            // Admission comes before the check of the name, so a quota counts the object against itself.
+            Err(kube::Error::Api(status))
+                if status.is_forbidden()
+                    && matches!(api.get_metadata_opt(&object.name_any()).await, Ok(Some(_))) =>
+            {
+                Ok(())
+            }
+            result => result.map(drop),
+        }
+    }
+
+    /// Deletes an object if it exists.
+    pub async fn delete<K: Object>(&self, key: &Key) -> kube::Result<()> {
+        match self
+            .api::<K>(&key.namespace)
+            .delete(&key.name, &DeleteParams::background())
+            .await
+        {
+            Err(kube::Error::Api(status)) if status.is_not_found() => Ok(()),
+            result => result.map(drop),
+        }
+    }
+
+    /// Records an event. Status holds the same facts, so a failure is only logged.
+    pub async fn announce(
+        &self,
+        object: &ObjectReference,
+        type_: EventType,
+        reason: &str,
+        note: &str,
+    ) {
+        const LONGEST_NOTE: usize = 1024;
+        let note = &note[..note.floor_char_boundary(LONGEST_NOTE)];
+        tracing::info!(kind = object.kind, reason, note);
+        let event = Event {
+            type_,
+            reason: reason.into(),
+            note: Some(note.into()),
+            action: "Reconcile".into(),
+            secondary: None,
+        };
+        if let Err(error) = self.recorder.publish(&event, object).await {
+            tracing::warn!(%error, "cannot record an event");
+        }
+    }
+}
+
+/// Makes `object` the controlling owner. It does not block the owner's deletion, which some clusters
+/// allow only to those who may change the owner's finalizers.
+pub fn owner<K: Resource>(object: &K, kind: &K::DynamicType) -> Option<OwnerReference> {
+    let reference = object.controller_owner_ref(kind)?;
+    Some(OwnerReference {
+        block_owner_deletion: None,
+        ..reference
+    })
+}
+
+pub fn severity(verdict: Verdict) -> EventType {
+    match verdict {
+        Verdict::Verified => EventType::Normal,
+        Verdict::Inconclusive | Verdict::Violated => EventType::Warning,
+    }
+}
+
+/// Changes the status of `object` from `old` to `new`. It conflicts if the object has changed since it was read.
+pub async fn write_status<K: Resource + Clone + DeserializeOwned + Debug>(
+    api: &Api<K>,
+    object: &K,
+    old: &impl Serialize,
+    new: &impl Serialize,
+) -> kube::Result<K> {
+    let mut status = serde_json::to_value(new).map_err(kube::Error::SerdeError)?;
+    null_removed(
+        &serde_json::to_value(old).map_err(kube::Error::SerdeError)?,
+        &mut status,
+    );
+    let patch =
+        json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status});
+    api.patch_status(
+        &object.name_any(),
+        &PatchParams::default(),
+        &Patch::Merge(patch),
+    )
+    .await
+}
+
+/// A merge patch removes only the fields that it sets to null.
+fn null_removed(old: &Value, new: &mut Value) {
+    if let (Value::Object(old), Value::Object(new)) = (old, new) {
+        for (name, old) in old {
+            null_removed(old, new.entry(name).or_insert(Value::Null));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_patch_removes_what_the_new_status_lacks() {
+        let mut new = json!({"a": 2, "b": {"d": 1}});
+        null_removed(&json!({"a": 1, "b": {"c": 1}, "e": {"f": 1}}), &mut new);
+        assert_eq!(new, json!({"a": 2, "b": {"c": null, "d": 1}, "e": null}));
+    }
+}

@@ -1,0 +1,97 @@
+//! An experiment's conditions, in the conventions of kstatus.
+
+use collider_api::{ExperimentStatus, Trigger, Verdict};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
+
+use super::{target::Target, trigger::is_requested};
+use crate::run::{Cause, RunDigest};
+
+/// Sets all four conditions. `active` is the run in progress.
+pub fn update(
+    status: &mut ExperimentStatus,
+    target: Result<&Target, &Cause>,
+    request: Option<&str>,
+    active: Option<&RunDigest>,
+    now: Timestamp,
+) {
+    // A scheduled run or a retry tests nothing new, so the verdict holds while it goes on.
+    let awaited = |target: &Target, run: &RunDigest| {
+        !matches!(run.trigger, Trigger::Scheduled | Trigger::Retry)
+            || is_requested(status, request)
+            || status.ledger.verdict_fingerprint != target.fingerprint
+    };
+    let (verified, progressing, reason, message) = match (target, active, status.verdict) {
+        (Err(cause), ..) => ("False", false, cause.reason, cause.message.clone()),
+        (Ok(target), Some(run), _) if awaited(target, run) => {
+            let name = status.active_run.as_deref().unwrap_or_default();
+            match &run.waiting {
+                Some(why) => (
+                    "Unknown",
+                    true,
+                    "Queued",
+                    format!("the run {name} is {why}"),
+                ),
+                None => (
+                    "Unknown",
+                    true,
+                    "RunInProgress",
+                    format!("waiting for the run {name}"),
+                ),
+            }
+        }
+        (Ok(target), _, Some(verdict))
+            if !target.suspended || status.ledger.started_fingerprint == target.fingerprint =>
+        {
+            let verified = if verdict == Verdict::Verified {
+                "True"
+            } else {
+                "False"
+            };
+            let reason = status
+                .reason
+                .as_deref()
+                .filter(|_| verdict == Verdict::Inconclusive);
+            (
+                verified,
+                false,
+                reason.unwrap_or(verdict.as_str()),
+                status.message.clone().unwrap_or_default(),
+            )
+        }
+        _ => (
+            "Unknown",
+            false,
+            "Suspended",
+            "spec.suspend holds back the run that would test this spec".into(),
+        ),
+    };
+    let flag = |holds| if holds { "True" } else { "False" };
+    let states = [
+        ("Verified", verified),
+        ("Ready", verified),
+        ("Reconciling", flag(progressing)),
+        ("Stalled", flag(verified == "False")),
+    ];
+    let condition = |(kind, state): (&str, &str)| {
+        let unchanged = status
+            .conditions
+            .iter()
+            .find(|old| old.type_ == kind && old.status == state);
+        let explains = state == "True" || matches!(kind, "Verified" | "Ready");
+        Condition {
+            type_: kind.into(),
+            status: state.into(),
+            reason: reason.into(),
+            message: if explains {
+                message.clone()
+            } else {
+                String::new()
+            },
+            observed_generation: status.observed_generation,
+            last_transition_time: unchanged
+                .map_or(Time(now), |old| old.last_transition_time.clone()),
+        }
+    };
+    status.conditions = states.map(condition).into();
+}

@@ -1,0 +1,327 @@
+//! Starts an experiment's runs and folds their results into its status.
+//!
+//! A run's name follows from its number, and the number from the status. An operator that dies
+//! between creating a run and recording it finds that run again, so each trigger gets exactly one.
+
+mod conditions;
+mod target;
+#[cfg(test)]
+mod tests;
+mod trigger;
+mod verdict;
+
+use anyhow::Context;
+use collider_api::{
+    CollisionExperiment, CollisionRun, EXPERIMENT_LABEL, ExperimentSpec, ExperimentStatus,
+    FaultSummary, RUN_REQUEST_ANNOTATION, RunPhase, RunSpec, Verdict,
+};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::{
+    Api, Resource, ResourceExt,
+    api::{ApiResource, DynamicObject, PostParams},
+    runtime::events::EventType,
+};
+use serde::Deserialize;
+
+pub use self::target::Loan;
+use self::target::Target;
+use crate::{
+    cache::Key,
+    cluster::{Cluster, owner, severity, write_status},
+    operator::{Operator, Reconciled, now, until},
+    run::{self, Cause, RunDigest, SUPERSEDED},
+};
+
+const DEFAULT_HISTORY_LIMIT: u64 = 5;
+
+/// What the operator keeps of an experiment: what should wake it, and what its metrics need.
+#[derive(Debug, PartialEq)]
+pub struct ExperimentDigest {
+    version: Option<String>,
+    pub follows: Option<String>,
+    pub broker: String,
+    pub verdict: Option<Verdict>,
+    pub regressed: bool,
+    pub last_conclusive: Option<Timestamp>,
+    pub next_run: Option<Timestamp>,
+    pub faults: Vec<FaultSummary>,
+}
+
+impl ExperimentDigest {
+    pub fn of(object: &DynamicObject) -> Self {
+        let (spec, status) = (&object.data["spec"], status_of(object).unwrap_or_default());
+        Self {
+            version: object.resource_version(),
+            follows: spec["consumer"]["deployment"]["name"]
+                .as_str()
+                .map(Into::into),
+            broker: spec["broker"]["kind"].as_str().unwrap_or_default().into(),
+            verdict: status.verdict,
+            regressed: status.regressed,
+            last_conclusive: status.last_conclusive_time.map(|time| time.0),
+            next_run: status.next_run_time.map(|time| time.0),
+            faults: status.faults,
+        }
+    }
+}
+
+fn status_of(object: &DynamicObject) -> serde_json::Result<ExperimentStatus> {
+    Option::deserialize(&object.data["status"]).map(Option::unwrap_or_default)
+}
+
+fn kind() -> ApiResource {
+    ApiResource::erase::<CollisionExperiment>(&())
+}
+
+pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
+    let cluster = &operator.cluster;
+    let api =
+        Api::<DynamicObject>::namespaced_with(cluster.client.clone(), &key.namespace, &kind());
+    let object = api.get_opt(&key.name).await?;
+    let Some(object) = object.filter(|object| object.metadata.deletion_timestamp.is_none()) else {
+        return Ok(None);
+    };
+    let old = status_of(&object).context("cannot read the status")?;
+    let target = resolve(cluster, &object).await?;
+    let mut pass = Pass {
+        operator,
+        object: &object,
+        prefix: key.sibling(&trigger::run_prefix(
+            &key.name,
+            &object.uid().unwrap_or_default(),
+        )),
+        request: object
+            .annotations()
+            .get(RUN_REQUEST_ANNOTATION)
+            .map(String::as_str),
+        status: ExperimentStatus {
+            observed_generation: object.metadata.generation,
+            ..old.clone()
+        },
+        events: Vec::new(),
+        now: now(),
+    };
+    let active = pass.advance(target.as_ref()).await?;
+
+    let status = &mut pass.status;
+    status.next_run_time = target
+        .as_ref()
+        .ok()
+        .and_then(|target| trigger::next_tick(target, &status.ledger))
+        .map(Time);
+    conditions::update(
+        status,
+        target.as_ref(),
+        pass.request,
+        active.as_ref(),
+        pass.now,
+    );
+    if *status != old {
+        write_status(&api, &object, &old, status).await?;
+        pass.announce(&old, target.as_ref().err()).await;
+    }
+    pass.prune().await?;
+
+    // The end of a run in progress wakes its experiment, and so does the end of a suspension.
+    let idle = active.is_none() && target.is_ok_and(|target| !target.suspended);
+    let times = [pass.status.next_run_time, pass.status.ledger.retry_time];
+    Ok(times
+        .into_iter()
+        .flatten()
+        .filter(|_| idle)
+        .map(|time| until(time.0))
+        .min())
+}
+
+async fn resolve(cluster: &Cluster, object: &DynamicObject) -> kube::Result<Result<Target, Cause>> {
+    let spec = match ExperimentSpec::deserialize(&object.data["spec"]) {
+        Ok(spec) => spec,
+        Err(error) => return Ok(Err(Cause::invalid(format!("spec cannot be read: {error}")))),
+    };
+    let deployment = match &spec.consumer.deployment {
+        Some(followed) if Cause::in_spec(&spec).is_none() => {
+            cluster
+                .get(&Key::of(object).sibling(&followed.name))
+                .await?
+        }
+        _ => None,
+    };
+    Ok(Target::resolve(spec, deployment.map(Loan::of)))
+}
+
+/// One reconcile of one experiment.
+struct Pass<'a> {
+    operator: &'a Operator,
+    object: &'a DynamicObject,
+    prefix: Key,
+    request: Option<&'a str>,
+    status: ExperimentStatus,
+    /// Recorded once the status is written, so that a conflict does not repeat them.
+    events: Vec<(EventType, &'static str, String)>,
+    now: Timestamp,
+}
+
+impl Pass<'_> {
+    fn run_key(&self, number: u64) -> Key {
+        self.prefix
+            .sibling(&format!("{}{number}", self.prefix.name))
+    }
+
+    /// Takes in finished runs and starts a due one. Returns the run that is then in progress.
+    async fn advance(
+        &mut self,
+        target: Result<&Target, &Cause>,
+    ) -> anyhow::Result<Option<RunDigest>> {
+        let cluster = &self.operator.cluster;
+        let wanted = target.ok().map(|target| target.fingerprint.as_str());
+        loop {
+            if let Some(active) = self.settle(wanted).await? {
+                return Ok(Some(active));
+            }
+            let number = self.status.ledger.started + 1;
+            let due = target.ok().and_then(|target| {
+                Some((
+                    target,
+                    trigger::due(target, &self.status, self.request, self.now)?,
+                ))
+            });
+            let key = self.run_key(number);
+            let unrecorded = if due.is_some() || self.operator.caches.runs.get(&key).is_some() {
+                cluster.get(&key).await?
+            } else {
+                None
+            };
+            let run = match (unrecorded, due) {
+                (Some(run), _) => run,
+                (None, Some((target, trigger))) => {
+                    let spec = RunSpec {
+                        experiment: self.object.name_any(),
+                        number,
+                        trigger,
+                        request: self.request.map(Into::into),
+                        fingerprint: target.fingerprint.clone(),
+                        template: target.template.clone(),
+                    };
+                    self.create(&key, spec)
+                        .await
+                        .context("cannot create a run")?
+                }
+                (None, None) => break,
+            };
+            anyhow::ensure!(
+                run.spec.number == number,
+                "the run {key} is in the way: delete it"
+            );
+            trigger::record_start(&mut self.status, &run, self.now);
+            self.events.push((
+                EventType::Normal,
+                "RunStarted",
+                format!("started the run {} ({})", key.name, run.spec.trigger),
+            ));
+        }
+        if let Err(cause) = target {
+            verdict::block(&mut self.status, cause);
+        }
+        Ok(None)
+    }
+
+    /// Closes the latest run if it is over or no longer wanted, and otherwise returns it.
+    async fn settle(&mut self, wanted: Option<&str>) -> anyhow::Result<Option<RunDigest>> {
+        let (cluster, ledger) = (&self.operator.cluster, &self.status.ledger);
+        if ledger.folded == ledger.started {
+            return Ok(None);
+        }
+        let Some(mut run) = cluster
+            .get::<CollisionRun>(&self.run_key(ledger.started))
+            .await?
+        else {
+            verdict::abandon(&mut self.status);
+            return Ok(None);
+        };
+        if run.phase() != RunPhase::Finished {
+            match RunDigest::of(&run) {
+                None => {
+                    verdict::abandon(&mut self.status);
+                    return Ok(None);
+                }
+                active if wanted == Some(&run.spec.fingerprint) => return Ok(active),
+                Some(_) => {
+                    let cause = Cause::new(
+                        SUPERSEDED,
+                        "the experiment's spec or image changed during the run",
+                    );
+                    run = run::finish(cluster, &run, cause).await?;
+                }
+            }
+        }
+        verdict::fold(&mut self.status, &run, wanted, self.now);
+        let result = run.status.clone().unwrap_or_default();
+        let note = format!("{}: {}", run.name_any(), result.message.unwrap_or_default());
+        self.events.push(
+            match result
+                .verdict
+                .filter(|_| wanted == Some(&run.spec.fingerprint))
+            {
+                Some(verdict) => (severity(verdict), verdict.as_str(), note),
+                None => (EventType::Normal, SUPERSEDED, note),
+            },
+        );
+        Ok(None)
+    }
+
+    async fn create(&self, key: &Key, spec: RunSpec) -> kube::Result<CollisionRun> {
+        let mut run = CollisionRun::new(&key.name, spec);
+        run.labels_mut()
+            .insert(EXPERIMENT_LABEL.into(), self.object.name_any());
+        run.owner_references_mut()
+            .extend(owner(self.object, &kind()));
+        self.operator
+            .cluster
+            .api(&key.namespace)
+            .create(&PostParams::default(), &run)
+            .await
+    }
+
+    async fn announce(&mut self, old: &ExperimentStatus, blocked: Option<&Cause>) {
+        if self.status.regressed && !old.regressed {
+            let image = self.status.image.as_deref().unwrap_or_default();
+            self.events.push((
+                EventType::Warning,
+                "Regressed",
+                format!("{image} violates what an earlier run verified"),
+            ));
+        }
+        self.events
+            .extend(blocked.map(|cause| (EventType::Warning, cause.reason, cause.message.clone())));
+        let reference = self.object.object_ref(&kind());
+        for (severity, reason, note) in self.events.drain(..) {
+            self.operator
+                .cluster
+                .announce(&reference, severity, reason, &note)
+                .await;
+        }
+    }
+
+    async fn prune(&self) -> kube::Result<()> {
+        let limit = self.object.data["spec"]["historyLimit"]
+            .as_u64()
+            .unwrap_or(DEFAULT_HISTORY_LIMIT);
+        let runs = self.operator.caches.runs.with_prefix(&self.prefix);
+        let own = runs
+            .iter()
+            .filter(|(key, run)| *key == self.run_key(run.number))
+            .map(|(key, run)| (key.name.as_str(), run.as_ref()));
+        for name in trigger::expired(
+            own.collect(),
+            &self.status,
+            limit.try_into().unwrap_or(usize::MAX),
+        ) {
+            self.operator
+                .cluster
+                .delete::<CollisionRun>(&self.prefix.sibling(name))
+                .await?;
+        }
+        Ok(())
+    }
+}

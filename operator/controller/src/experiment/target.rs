@@ -1,0 +1,218 @@
+//! What an experiment asks to be tested right now.
+
+use collider_api::{DeploymentRef, ExperimentSpec, Schedule};
+use k8s_openapi::api::{apps::v1::Deployment, core::v1::LocalObjectReference};
+use serde::Serialize;
+
+use crate::{hash::hash, run::Cause};
+
+/// All that a Deployment lends. Its environment would point the sandbox at production, and its
+/// labels would put the sandbox behind a production Service.
+#[derive(Serialize)]
+pub struct Loan {
+    containers: Vec<LentContainer>,
+    pull_secrets: Vec<LocalObjectReference>,
+}
+
+#[derive(Serialize)]
+struct LentContainer {
+    name: String,
+    image: Option<String>,
+    command: Vec<String>,
+    args: Vec<String>,
+}
+
+impl Loan {
+    pub fn of(deployment: Deployment) -> Self {
+        let pod = deployment
+            .spec
+            .and_then(|spec| spec.template.spec)
+            .unwrap_or_default();
+        let containers = pod.containers.into_iter().map(|container| LentContainer {
+            name: container.name,
+            image: container.image,
+            command: container.command.unwrap_or_default(),
+            args: container.args.unwrap_or_default(),
+        });
+        Self {
+            containers: containers.collect(),
+            pull_secrets: pod.image_pull_secrets.unwrap_or_default(),
+        }
+    }
+
+    fn container(&self, wanted: &DeploymentRef) -> Result<&LentContainer, Cause> {
+        let found = match (&wanted.container, self.containers.as_slice()) {
+            (None, [only]) => Some(only),
+            (name, containers) => containers
+                .iter()
+                .find(|container| Some(&container.name) == name.as_ref()),
+        };
+        found.ok_or_else(|| {
+            let names: Vec<_> = self
+                .containers
+                .iter()
+                .map(|container| container.name.as_str())
+                .collect();
+            let message = format!(
+                "spec.consumer.deployment.container: name one of the containers of {}: {}",
+                wanted.name,
+                names.join(", ")
+            );
+            Cause::new("ContainerNotFound", message)
+        })
+    }
+}
+
+/// A valid spec with nothing left to look up.
+pub struct Target {
+    pub template: ExperimentSpec,
+    pub fingerprint: String,
+    pub schedule: Option<Schedule>,
+    pub suspended: bool,
+}
+
+impl Target {
+    /// `loan` is from the followed Deployment, if that exists.
+    pub fn resolve(mut spec: ExperimentSpec, loan: Option<Loan>) -> Result<Self, Cause> {
+        if let Some(cause) = Cause::in_spec(&spec) {
+            return Err(cause);
+        }
+        if let Some(followed) = spec.consumer.deployment.take() {
+            let loan = loan.ok_or_else(|| {
+                let message = format!("spec.consumer.deployment.name: the Deployment {} does not exist in this namespace", followed.name);
+                Cause::new("DeploymentNotFound", message)
+            })?;
+            let (consumer, lent) = (&mut spec.consumer, loan.container(&followed)?);
+            consumer.image = lent.image.clone();
+            // As with an image's defaults, arguments belong to their command.
+            if consumer.command.is_empty() {
+                consumer.command = lent.command.clone();
+                if consumer.args.is_empty() {
+                    consumer.args = lent.args.clone();
+                }
+            }
+            for secret in loan.pull_secrets {
+                if !spec.pods.image_pull_secrets.contains(&secret) {
+                    spec.pods.image_pull_secrets.push(secret);
+                }
+            }
+        }
+        let schedule =
+            Schedule::of(&spec).map_err(|problem| Cause::invalid(problem.to_string()))?;
+        let suspended = spec.suspend;
+        let template = ExperimentSpec {
+            schedule: None,
+            time_zone: None,
+            suspend: false,
+            history_limit: None,
+            ..spec
+        };
+        Ok(Self {
+            fingerprint: hash(&template, 16),
+            template,
+            schedule,
+            suspended,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::fixtures::spec;
+
+    fn follow(
+        container: Option<&str>,
+        containers: Value,
+        change: impl FnOnce(&mut ExperimentSpec),
+    ) -> Result<Target, Cause> {
+        let deployment = json!({"spec": {"selector": {}, "template": {
+            "metadata": {"labels": {"app": "production"}},
+            "spec": {
+                "serviceAccountName": "production",
+                "imagePullSecrets": [{"name": "registry"}],
+                "volumes": [{"name": "production"}],
+                "containers": containers,
+            },
+        }}});
+        let mut spec = spec();
+        spec.consumer.image = None;
+        spec.consumer.deployment = Some(DeploymentRef {
+            name: "payments".into(),
+            container: container.map(Into::into),
+        });
+        change(&mut spec);
+        Target::resolve(
+            spec,
+            Some(Loan::of(serde_json::from_value(deployment).unwrap())),
+        )
+    }
+
+    fn app() -> Value {
+        json!({"name": "app", "image": "shop/payments:2", "command": ["run"], "args": ["fast"], "env": [{"name": "URL", "value": "production"}]})
+    }
+
+    #[test]
+    fn a_deployment_lends_four_things_and_nothing_else() {
+        let mut expected = spec();
+        expected.consumer.image = Some("shop/payments:2".into());
+        expected.consumer.command = vec!["run".into()];
+        expected.consumer.args = vec!["fast".into()];
+        expected.pods.image_pull_secrets = vec![LocalObjectReference {
+            name: "registry".into(),
+        }];
+        assert_eq!(
+            follow(None, json!([app()]), |_| {}).unwrap().template,
+            expected
+        );
+    }
+
+    #[test]
+    fn the_experiments_own_command_and_arguments_win() {
+        let own = follow(None, json!([app()]), |spec| {
+            spec.consumer.args = vec!["slow".into()]
+        })
+        .unwrap()
+        .template
+        .consumer;
+        assert_eq!([own.command, own.args], [["run"], ["slow"]]);
+        let own = follow(None, json!([app()]), |spec| {
+            spec.consumer.command = vec!["other".into()]
+        })
+        .unwrap()
+        .template
+        .consumer;
+        assert_eq!([own.command, own.args], [vec!["other"], vec![]]);
+    }
+
+    #[test]
+    fn one_of_several_containers_must_be_named() {
+        let containers = json!([{"name": "proxy", "image": "proxy:1"}, app()]);
+        let cause = follow(None, containers.clone(), |_| {}).err().unwrap();
+        assert!(cause.message.ends_with("proxy, app"));
+        let target = follow(Some("app"), containers, |_| {}).unwrap();
+        assert_eq!(target.template.consumer.image.unwrap(), "shop/payments:2");
+    }
+
+    #[test]
+    fn the_schedule_is_no_part_of_what_is_tested() {
+        let scheduled = ExperimentSpec {
+            schedule: Some("@daily".into()),
+            suspend: true,
+            history_limit: Some(1),
+            ..spec()
+        };
+        assert_eq!(
+            Target::resolve(scheduled, None).unwrap().fingerprint,
+            Target::resolve(spec(), None).unwrap().fingerprint
+        );
+    }
+
+    /// If this changes, an upgrade runs every experiment again and lets standing violations go.
+    #[test]
+    fn fingerprints_are_the_same_in_every_version() {
+        assert_eq!(Target::resolve(spec(), None).unwrap().fingerprint, "PIN");
+    }
+}

@@ -1,0 +1,160 @@
+//! How a finished run changes its experiment's verdict.
+
+use std::time::Duration;
+
+use collider_api::{
+    CollisionRun, ExperimentStatus, FaultKind, FaultSummary, LastVerified, Outcome, RunStatus,
+    Trigger, Verdict,
+};
+use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::ResourceExt;
+
+use crate::{
+    hash::hash,
+    run::{Cause, SUPERSEDED, may_pass, worst},
+};
+
+const FIRST_RETRY: Duration = Duration::from_secs(15);
+const LONGEST_RETRY: Duration = Duration::from_secs(3600);
+
+/// Takes in the active run, which has finished. `wanted` is the fingerprint of what is to be tested now.
+pub fn fold(
+    status: &mut ExperimentStatus,
+    run: &CollisionRun,
+    wanted: Option<&str>,
+    now: Timestamp,
+) {
+    close(status);
+    status.last_run = Some(run.name_any());
+    let Some((result, verdict)) = run
+        .status
+        .as_ref()
+        .and_then(|result| Some((result, result.verdict?)))
+    else {
+        return;
+    };
+    if wanted != Some(&run.spec.fingerprint) || result.reason.as_deref() == Some(SUPERSEDED) {
+        // What it tested may be wanted again, and then needs a run of its own.
+        status.ledger.started_fingerprint.clear();
+        return;
+    }
+
+    let finished = result.finish_time.clone().unwrap_or(Time(now));
+    if verdict != Verdict::Inconclusive {
+        status.last_conclusive_time = Some(finished.clone());
+    } else if result.reason.as_deref().is_some_and(may_pass) {
+        let ledger = &mut status.ledger;
+        let delay = (FIRST_RETRY * (1 << ledger.failed_starts.min(16))).min(LONGEST_RETRY);
+        ledger.retry_time = now.checked_add(delay).ok().map(Time);
+        ledger.failed_starts = ledger.failed_starts.saturating_add(1);
+    }
+    if verdict != Verdict::Violated && violation_stands(status, run, result) {
+        return;
+    }
+
+    let template = &run.spec.template;
+    let same_test = status.ledger.verdict_fingerprint == run.spec.fingerprint;
+    status.verdict = Some(verdict);
+    status.reason = result.reason.clone();
+    status.message = result.message.clone();
+    status.predicted = result.predicted.clone();
+    status.observed = result.observed;
+    status.image = template.consumer.image.clone();
+    status.image_id = result
+        .image_id
+        .clone()
+        .or(status.image_id.take().filter(|_| same_test));
+    status.verdict_run = Some(run.name_any());
+    status.faults = summarize(result);
+    status.ledger.verdict_fingerprint = run.spec.fingerprint.clone();
+
+    let claim = hash(&(template.consumer.mode, &template.faults), 16);
+    match verdict {
+        Verdict::Verified => {
+            status.regressed = false;
+            status.last_verified = Some(LastVerified {
+                run: run.name_any(),
+                image: status.image.clone().unwrap_or_default(),
+                time: finished,
+                claim,
+            });
+        }
+        Verdict::Violated => {
+            // A consumer that is better than its declared mode violates the claim, but has not regressed.
+            let harmed = result.scenarios.iter().any(|scenario| {
+                scenario.verdict == Verdict::Violated
+                    && scenario.outcome != Some(Outcome::ExactlyOnce)
+            });
+            status.regressed |= harmed
+                && status
+                    .last_verified
+                    .as_ref()
+                    .is_some_and(|last| last.claim == claim);
+        }
+        Verdict::Inconclusive => {}
+    }
+}
+
+/// An intermittent race must not resolve its own alert.
+fn violation_stands(status: &ExperimentStatus, run: &CollisionRun, result: &RunStatus) -> bool {
+    // Nodes may know one digest under different repositories.
+    let digest = |id: &Option<String>| Some(id.as_ref()?.rsplit('@').next()?.to_owned());
+    let tag_moved = digest(&status.image_id)
+        .zip(digest(&result.image_id))
+        .is_some_and(|(old, new)| old != new);
+    status.verdict == Some(Verdict::Violated)
+        && status.ledger.verdict_fingerprint == run.spec.fingerprint
+        && run.spec.trigger != Trigger::Requested
+        && !tag_moved
+}
+
+fn summarize(result: &RunStatus) -> Vec<FaultSummary> {
+    let summary = |fault| {
+        let scenario = worst(
+            result
+                .scenarios
+                .iter()
+                .filter(|scenario| scenario.fault == fault),
+        )?;
+        Some(FaultSummary {
+            fault,
+            predicted: scenario.predicted.clone(),
+            observed: scenario.observed,
+        })
+    };
+    FaultKind::ALL.into_iter().filter_map(summary).collect()
+}
+
+fn close(status: &mut ExperimentStatus) {
+    status.ledger.folded = status.ledger.started;
+    status.active_run = None;
+}
+
+/// The active run was deleted before its result was taken in.
+pub fn abandon(status: &mut ExperimentStatus) {
+    let name = status.active_run.take().unwrap_or_default();
+    close(status);
+    let message = format!("the run {name} was deleted before it gave a verdict; request another");
+    withdraw(status, &Cause::new("RunDeleted", message));
+}
+
+/// No run can start. One will as soon as the cause is gone.
+pub fn block(status: &mut ExperimentStatus, cause: &Cause) {
+    withdraw(status, cause);
+    status.ledger.started_fingerprint.clear();
+    status.ledger.retry_time = None;
+}
+
+/// Only a run may replace a violation.
+fn withdraw(status: &mut ExperimentStatus, cause: &Cause) {
+    if status.verdict == Some(Verdict::Violated) {
+        return;
+    }
+    status.verdict = Some(Verdict::Inconclusive);
+    status.reason = Some(cause.reason.into());
+    status.message = Some(cause.message.clone());
+    (status.predicted, status.observed, status.verdict_run) = (None, None, None);
+    status.faults.clear();
+    status.ledger.verdict_fingerprint = status.ledger.started_fingerprint.clone();
+}

@@ -1,1 +1,0 @@
-//! Collider's reconcilers, sandbox objects and metrics.

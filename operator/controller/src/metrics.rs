@@ -1,0 +1,234 @@
+//! Prometheus metrics. An experiment's series are rebuilt from its status at each scrape.
+
+use std::time::Duration;
+
+use collider_api::{RunPhase, Verdict};
+use prometheus::{
+    GaugeVec, Histogram, HistogramOpts, HistogramVec, IntCounterVec, IntGauge, Opts, Registry,
+    Result, TextEncoder, core::Collector,
+};
+
+use crate::{cache::Key, experiment::ExperimentDigest, run::RunDigest, watch::Caches};
+
+/// The series that belong to the process.
+pub struct Metrics {
+    registry: Registry,
+    pub leader: IntGauge,
+    pub errors: IntCounterVec,
+    reconciles: IntCounterVec,
+    reconcile_duration: HistogramVec,
+    runs: IntCounterVec,
+    run_duration: Histogram,
+}
+
+fn register<C: Collector + Clone + 'static>(
+    registry: &Registry,
+    collector: Result<C>,
+) -> Result<C> {
+    let collector = collector?;
+    registry.register(Box::new(collector.clone()))?;
+    Ok(collector)
+}
+
+fn gauge(registry: &Registry, name: &str, help: &str, labels: &[&str]) -> Result<GaugeVec> {
+    register(registry, GaugeVec::new(Opts::new(name, help), labels))
+}
+
+impl Metrics {
+    pub fn new() -> Result<Self> {
+        let registry = Registry::new();
+        let counter = |name, help, label| {
+            register(
+                &registry,
+                IntCounterVec::new(Opts::new(name, help), &[label]),
+            )
+        };
+        let reconcile_duration = HistogramOpts::new(
+            "collider_reconcile_duration_seconds",
+            "How long reconciles take.",
+        );
+        let run_duration = HistogramOpts::new(
+            "collider_run_duration_seconds",
+            "Time from leaving the queue to the verdict.",
+        )
+        .buckets(vec![
+            5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0,
+        ]);
+        gauge(
+            &registry,
+            "collider_build_info",
+            "Always 1, with the operator's version.",
+            &["version"],
+        )?
+        .with_label_values(&[env!("CARGO_PKG_VERSION")])
+        .set(1.0);
+        let metrics = Self {
+            leader: register(
+                &registry,
+                IntGauge::new("collider_leader", "1 if this replica reconciles."),
+            )?,
+            errors: counter(
+                "collider_reconcile_errors_total",
+                "Reconciles that failed.",
+                "kind",
+            )?,
+            reconciles: counter("collider_reconciles_total", "Reconciles.", "kind")?,
+            reconcile_duration: register(
+                &registry,
+                HistogramVec::new(reconcile_duration, &["kind"]),
+            )?,
+            runs: counter(
+                "collider_runs_total",
+                "Runs that this replica saw finish.",
+                "verdict",
+            )?,
+            run_duration: register(&registry, Histogram::with_opts(run_duration))?,
+            registry,
+        };
+        // A counter that first appears at 1 hides that increase from `rate`.
+        for verdict in Verdict::ALL {
+            metrics.runs.with_label_values(&[verdict.as_str()]);
+        }
+        for kind in ["experiment", "run"] {
+            metrics.errors.with_label_values(&[kind]);
+            metrics.reconciles.with_label_values(&[kind]);
+        }
+        Ok(metrics)
+    }
+
+    pub fn reconciled(&self, kind: &str, took: Duration) {
+        self.reconciles.with_label_values(&[kind]).inc();
+        self.reconcile_duration
+            .with_label_values(&[kind])
+            .observe(took.as_secs_f64());
+    }
+
+    pub fn run_finished(&self, run: &RunDigest) {
+        if let Some(verdict) = run.verdict {
+            self.runs.with_label_values(&[verdict.as_str()]).inc();
+        }
+        if let Some(took) = run.took {
+            self.run_duration.observe(took.as_secs_f64());
+        }
+    }
+
+    /// Every series, in the text format.
+    pub fn render(&self, caches: &Caches, queue_depth: usize) -> Result<String> {
+        let snapshot = Registry::new();
+        register(
+            &snapshot,
+            prometheus::Gauge::new(
+                "collider_reconcile_queue_depth",
+                "Objects that are due for a reconcile.",
+            ),
+        )?
+        .set(queue_depth as f64);
+        let unfinished = gauge(
+            &snapshot,
+            "collider_unfinished_runs",
+            "Runs in each phase before Finished.",
+            &["phase"],
+        )?;
+        for phase in [RunPhase::Pending, RunPhase::Provisioning, RunPhase::Running] {
+            unfinished
+                .with_label_values(&[phase.as_str()])
+                .set(caches.runs.filter(|run| run.phase == phase).len() as f64);
+        }
+        let series = ExperimentSeries::new(&snapshot)?;
+        for (key, experiment) in caches.experiments.filter(|_| true) {
+            series.record(&key, &experiment);
+        }
+        TextEncoder::new().encode_to_string(&[self.registry.gather(), snapshot.gather()].concat())
+    }
+}
+
+struct ExperimentSeries {
+    verdict: GaugeVec,
+    regressed: GaugeVec,
+    last_conclusive: GaugeVec,
+    next_run: GaugeVec,
+    observed: GaugeVec,
+    predicted: GaugeVec,
+}
+
+impl ExperimentSeries {
+    fn new(registry: &Registry) -> Result<Self> {
+        let gauge = |name, help, more: &[&str]| {
+            gauge(
+                registry,
+                name,
+                help,
+                &[&["namespace", "experiment", "broker"], more].concat(),
+            )
+        };
+        Ok(Self {
+            verdict: gauge(
+                "collider_experiment_verdict",
+                "1 for the current verdict, 0 for the others.",
+                &["verdict"],
+            )?,
+            regressed: gauge(
+                "collider_experiment_regressed",
+                "1 if a verified consumer has since been violated.",
+                &[],
+            )?,
+            last_conclusive: gauge(
+                "collider_experiment_last_conclusive_timestamp_seconds",
+                "When a run last ended Verified or Violated.",
+                &[],
+            )?,
+            next_run: gauge(
+                "collider_experiment_next_run_timestamp_seconds",
+                "When the schedule is next due.",
+                &[],
+            )?,
+            observed: gauge(
+                "collider_observed_executions",
+                "Executions counted in the worst scenario of a kind of fault.",
+                &["fault"],
+            )?,
+            predicted: gauge(
+                "collider_predicted_executions",
+                "Executions that the model allows in that scenario.",
+                &["fault", "bound"],
+            )?,
+        })
+    }
+
+    fn record(&self, key: &Key, experiment: &ExperimentDigest) {
+        let identity = [key.namespace.as_str(), &key.name, &experiment.broker];
+        let set = |gauge: &GaugeVec, more: &[&str], value: f64| {
+            gauge
+                .with_label_values(&[&identity, more].concat())
+                .set(value)
+        };
+        for verdict in Verdict::ALL {
+            set(
+                &self.verdict,
+                &[verdict.as_str()],
+                (experiment.verdict == Some(verdict)).into(),
+            );
+        }
+        set(&self.regressed, &[], experiment.regressed.into());
+        for (gauge, time) in [
+            (&self.last_conclusive, experiment.last_conclusive),
+            (&self.next_run, experiment.next_run),
+        ] {
+            if let Some(time) = time {
+                set(gauge, &[], time.as_second() as f64);
+            }
+        }
+        for summary in &experiment.faults {
+            let fault = summary.fault.as_str();
+            set(&self.observed, &[fault], summary.observed);
+            for (bound, count) in [
+                ("min", summary.predicted.iter().min()),
+                ("max", summary.predicted.iter().max()),
+            ] {
+                if let Some(count) = count {
+                    set(&self.predicted, &[fault, bound], (*count).into());
+                }
+            }
+        }
+    }
+}

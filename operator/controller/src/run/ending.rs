@@ -1,0 +1,254 @@
+//! When the controller ends a run itself, and with what verdict.
+
+use std::{sync::Arc, time::Duration};
+
+use collider_api::{CollisionRun, ExperimentSpec, RunPhase, RunStatus, ScenarioStatus, Verdict};
+use jiff::Timestamp;
+use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
+
+use super::PodDigest;
+use crate::sandbox::{BROKER, DATABASE, GRACE, RUNNER};
+
+pub const ADMISSION_REFUSED: &str = "AdmissionRefused";
+pub const CONFIG_MISSING: &str = "ConfigMissing";
+pub const IMAGE_PULL_FAILED: &str = "ImagePullFailed";
+pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
+pub const RUNNER_FAILED: &str = "RunnerFailed";
+pub const SUPERSEDED: &str = "Superseded";
+pub const UNSCHEDULABLE: &str = "Unschedulable";
+
+/// Whether a run that ended for this reason could start later, with no change to its experiment.
+pub fn may_pass(reason: &str) -> bool {
+    [
+        ADMISSION_REFUSED,
+        CONFIG_MISSING,
+        IMAGE_PULL_FAILED,
+        QUOTA_EXCEEDED,
+        UNSCHEDULABLE,
+    ]
+    .contains(&reason)
+}
+
+/// Why something cannot go on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cause {
+    pub reason: &'static str,
+    pub message: String,
+}
+
+impl Cause {
+    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
+        const LONGEST: usize = 2048;
+        let mut message = message.into();
+        if message.len() > LONGEST {
+            message.truncate(message.floor_char_boundary(LONGEST));
+            message.push_str(" [truncated]");
+        }
+        Self { reason, message }
+    }
+
+    /// The cause that `validate` finds in a spec, if any.
+    pub fn in_spec(spec: &ExperimentSpec) -> Option<Self> {
+        let problems: Vec<_> = collider_api::validate(spec)
+            .iter()
+            .map(ToString::to_string)
+            .collect();
+        (!problems.is_empty()).then(|| Self::invalid(problems.join("; ")))
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new("InvalidSpec", message)
+    }
+}
+
+/// The operator makes only valid runs, but anyone with the right can make one by hand.
+pub fn invalid(template: &ExperimentSpec) -> Option<Cause> {
+    let unresolved = template.consumer.image.is_none();
+    Cause::in_spec(template).or_else(|| {
+        unresolved.then(|| Cause::invalid("spec.template.consumer.image: a run needs an image"))
+    })
+}
+
+pub fn runner_lost() -> Cause {
+    Cause::new(
+        RUNNER_FAILED,
+        "the runner's pod went away before it gave a verdict",
+    )
+}
+
+pub fn has_ended(job: &Job) -> bool {
+    job.status
+        .as_ref()
+        .is_some_and(|status| status.failed.unwrap_or(0) + status.succeeded.unwrap_or(0) > 0)
+}
+
+/// Why a run in progress must end now, or else when that could change without an event.
+pub fn examine(
+    run: &CollisionRun,
+    pods: &[Arc<PodDigest>],
+    now: Timestamp,
+) -> Result<Timestamp, Cause> {
+    let started = run
+        .status
+        .as_ref()
+        .and_then(|status| status.start_time.as_ref());
+    let started = started
+        .or(run.metadata.creation_timestamp.as_ref())
+        .map_or(now, |time| time.0);
+    let deadline = |reason, field, what, timeout: Duration| {
+        let message = format!("{what} within timeouts.{field} ({}s)", timeout.as_secs());
+        (
+            Cause::new(reason, message),
+            started
+                .checked_add(timeout.saturating_add(GRACE))
+                .unwrap_or(Timestamp::MAX),
+        )
+    };
+    let timeouts = &run.spec.template.timeouts;
+    let mut ends: Vec<_> = pods.iter().filter_map(|pod| pod.obstacle.clone()).collect();
+    ends.push(deadline(
+        "DeadlineExceeded",
+        "run",
+        "the run did not finish",
+        timeouts.run(),
+    ));
+    if run.phase() == RunPhase::Provisioning {
+        let what = "the runner did not report a started sandbox; see the events of the run's pods, which did not start";
+        ends.push(deadline(
+            "StartupTimeout",
+            "startup",
+            what,
+            timeouts.startup(),
+        ));
+        // A runner that has not seen these pods yet cannot tell that they are gone.
+        let present = |role| pods.iter().any(|pod| pod.role == role);
+        if let Some(lost) = [BROKER, DATABASE]
+            .into_iter()
+            .find(|role| present(RUNNER) && !present(role))
+        {
+            ends.push((
+                Cause::new(
+                    "PodLost",
+                    format!("the {lost} pod was deleted while the sandbox started"),
+                ),
+                now,
+            ));
+        }
+    }
+    match ends.into_iter().min_by_key(|(_, time)| *time) {
+        Some((cause, time)) if time <= now => Err(cause),
+        next => Ok(next.map_or(Timestamp::MAX, |(_, time)| time)),
+    }
+}
+
+/// The first of the scenarios with the worst verdict, and of those the furthest from one execution.
+pub fn worst<'a>(
+    scenarios: impl DoubleEndedIterator<Item = &'a ScenarioStatus>,
+) -> Option<&'a ScenarioStatus> {
+    let distance = |scenario: &ScenarioStatus| (scenario.observed - 1.0).abs();
+    scenarios.rev().max_by(|a, b| {
+        a.verdict
+            .cmp(&b.verdict)
+            .then(distance(a).total_cmp(&distance(b)))
+    })
+}
+
+/// Finishes a run. A violation that it has already found outranks the cause.
+pub fn end(status: &mut RunStatus, cause: Cause, now: Timestamp) {
+    status.phase = RunPhase::Finished;
+    status.finish_time = Some(Time(now));
+    let Some(violation) =
+        worst(status.scenarios.iter()).filter(|scenario| scenario.verdict == Verdict::Violated)
+    else {
+        status.verdict = Some(Verdict::Inconclusive);
+        status.reason = Some(cause.reason.into());
+        status.message = Some(cause.message);
+        return;
+    };
+    let found = violation
+        .message
+        .clone()
+        .unwrap_or_else(|| format!("the scenario {} was violated.", violation.name));
+    let predicted: Vec<_> = violation.predicted.iter().map(u32::to_string).collect();
+    status.verdict = Some(Verdict::Violated);
+    status.reason = violation
+        .reason
+        .clone()
+        .or(violation.outcome.map(|outcome| outcome.to_string()));
+    status.message = Some(format!("{found} The run ended early: {}", cause.message));
+    status.predicted = Some(predicted.join(","));
+    status.observed = Some(violation.observed);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::{at, run, scenario, spec};
+
+    fn started(phase: RunPhase) -> CollisionRun {
+        let mut run = run(spec());
+        run.status = Some(RunStatus {
+            phase,
+            start_time: Some(Time(at(0))),
+            ..RunStatus::default()
+        });
+        run
+    }
+
+    #[test]
+    fn each_phase_has_a_deadline() {
+        for (phase, deadline, reason) in [
+            (RunPhase::Provisioning, 330, "StartupTimeout"),
+            (RunPhase::Running, 1830, "DeadlineExceeded"),
+        ] {
+            assert_eq!(
+                examine(&started(phase), &[], at(deadline - 1)),
+                Ok(at(deadline))
+            );
+            assert_eq!(
+                examine(&started(phase), &[], at(deadline))
+                    .unwrap_err()
+                    .reason,
+                reason
+            );
+        }
+    }
+
+    #[test]
+    fn a_pod_that_is_deleted_during_startup_is_named() {
+        let pods = [RUNNER, BROKER].map(|role| {
+            Arc::new(PodDigest {
+                role: role.into(),
+                ..PodDigest::default()
+            })
+        });
+        let cause = examine(&started(RunPhase::Provisioning), &pods, at(1)).unwrap_err();
+        assert!(cause.message.contains("database pod"));
+    }
+
+    #[test]
+    fn an_early_end_is_never_a_pass() {
+        let mut status = RunStatus {
+            scenarios: vec![scenario(Verdict::Verified)],
+            ..RunStatus::default()
+        };
+        end(&mut status, runner_lost(), at(1));
+        assert_eq!(status.verdict, Some(Verdict::Inconclusive));
+        assert_eq!(status.reason.as_deref(), Some(RUNNER_FAILED));
+    }
+
+    #[test]
+    fn an_early_end_keeps_a_violation() {
+        let scenarios = [Verdict::Verified, Verdict::Violated, Verdict::Inconclusive]
+            .map(scenario)
+            .into();
+        let mut status = RunStatus {
+            scenarios,
+            ..RunStatus::default()
+        };
+        end(&mut status, runner_lost(), at(1));
+        assert_eq!(status.verdict, Some(Verdict::Violated));
+        assert_eq!(status.observed, Some(2.0));
+        assert!(status.message.unwrap().contains("runner"));
+    }
+}

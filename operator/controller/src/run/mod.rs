@@ -1,0 +1,218 @@
+//! Takes a run from the queue to a sandbox, ends it if the runner cannot, and clears up after it.
+
+mod ending;
+mod pods;
+mod provision;
+mod slots;
+
+use std::{sync::Arc, time::Duration};
+
+use collider_api::{CollisionRun, RunPhase, RunStatus, Trigger, Verdict};
+use jiff::Timestamp;
+use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
+use kube::{Resource, ResourceExt, runtime::events::EventType};
+
+pub use self::{
+    ending::{Cause, SUPERSEDED, may_pass, worst},
+    pods::PodDigest,
+    slots::Slots,
+};
+use crate::{
+    cache::Key,
+    cluster::{Cluster, severity, write_status},
+    operator::{Operator, Reconciled, now, until},
+    sandbox::{RUNNER, part_name},
+};
+
+/// A Job that cannot make its pod says so only in events, which the operator does not watch.
+const JOB_POLL: Duration = Duration::from_secs(2);
+
+/// What the operator keeps of a run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunDigest {
+    pub experiment: String,
+    pub number: u64,
+    pub trigger: Trigger,
+    pub created: Timestamp,
+    pub phase: RunPhase,
+    pub verdict: Option<Verdict>,
+    /// Why it waits, while it is `Pending`.
+    pub waiting: Option<String>,
+    pub took: Option<Duration>,
+    pub sandbox_removed: bool,
+}
+
+impl RunDigest {
+    /// A run that is being deleted counts as gone.
+    pub fn of(run: &CollisionRun) -> Option<Self> {
+        let blank = RunStatus::default();
+        let status = run.status.as_ref().unwrap_or(&blank);
+        let times = status.start_time.as_ref().zip(status.finish_time.as_ref());
+        run.metadata.deletion_timestamp.is_none().then(|| Self {
+            experiment: run.spec.experiment.clone(),
+            number: run.spec.number,
+            trigger: run.spec.trigger,
+            created: run
+                .creation_timestamp()
+                .map(|time| time.0)
+                .unwrap_or_default(),
+            phase: status.phase,
+            verdict: status.verdict,
+            waiting: status
+                .message
+                .clone()
+                .filter(|_| status.phase == RunPhase::Pending),
+            took: times
+                .and_then(|(start, finish)| finish.0.duration_since(start.0).try_into().ok()),
+            sandbox_removed: status.sandbox_removed,
+        })
+    }
+}
+
+pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
+    let cluster = &operator.cluster;
+    // The pods are read first: a runner that is seen to have exited wrote its verdict before the run is read.
+    let pods = operator
+        .caches
+        .pods
+        .with_prefix(key)
+        .into_iter()
+        .map(|(_, pod)| pod);
+    let pods: Vec<_> = pods.filter(|pod| pod.run == key.name).collect();
+    if operator
+        .caches
+        .runs
+        .get(key)
+        .is_none_or(|run| run.sandbox_removed && pods.is_empty())
+    {
+        return Ok(None);
+    }
+    let run = cluster.get::<CollisionRun>(key).await?;
+    let Some(run) = run.filter(|run| run.metadata.deletion_timestamp.is_none()) else {
+        return Ok(None);
+    };
+    match run.phase() {
+        RunPhase::Pending => admit(operator, &run).await,
+        RunPhase::Provisioning | RunPhase::Running => supervise(operator, &run, &pods).await,
+        RunPhase::Finished => clear_up(cluster, &run, &pods).await,
+    }
+}
+
+/// Ends a run without its runner.
+pub async fn finish(
+    cluster: &Cluster,
+    run: &CollisionRun,
+    cause: Cause,
+) -> kube::Result<CollisionRun> {
+    update(cluster, run, |status| ending::end(status, cause, now())).await
+}
+
+async fn update(
+    cluster: &Cluster,
+    run: &CollisionRun,
+    change: impl FnOnce(&mut RunStatus),
+) -> kube::Result<CollisionRun> {
+    let mut status = run.status.clone().unwrap_or_default();
+    change(&mut status);
+    if run.status.as_ref() == Some(&status) {
+        return Ok(run.clone());
+    }
+    write_status(
+        &cluster.api(&Key::of(run).namespace),
+        run,
+        &run.status,
+        &status,
+    )
+    .await
+}
+
+async fn admit(operator: &Operator, run: &CollisionRun) -> Reconciled {
+    let cluster = &operator.cluster;
+    if let Some(cause) = ending::invalid(&run.spec.template) {
+        finish(cluster, run, cause).await?;
+        return Ok(None);
+    }
+    let waiting = operator
+        .slots
+        .claim(&Key::of(run), &operator.caches.runs)
+        .err();
+    update(cluster, run, |status| {
+        status.image = run.spec.template.consumer.image.clone();
+        status.reason = waiting.is_some().then(|| "Queued".into());
+        if waiting.is_none() {
+            status.phase = RunPhase::Provisioning;
+            status.start_time = Some(Time(now()));
+        }
+        status.message = waiting;
+    })
+    .await?;
+    Ok(None)
+}
+
+async fn supervise(operator: &Operator, run: &CollisionRun, pods: &[Arc<PodDigest>]) -> Reconciled {
+    let cluster = &operator.cluster;
+    let cause = match ending::examine(run, pods, now()) {
+        Err(cause) => cause,
+        Ok(next) if pods.iter().any(|pod| pod.role == RUNNER) => return Ok(Some(until(next))),
+        Ok(_) => match without_runner(operator, run).await? {
+            Some(cause) => cause,
+            None => return Ok(Some(JOB_POLL)),
+        },
+    };
+    finish(cluster, run, cause).await?;
+    Ok(None)
+}
+
+/// The Job is created last, so a sandbox that has one is complete.
+async fn without_runner(operator: &Operator, run: &CollisionRun) -> anyhow::Result<Option<Cause>> {
+    let cluster = &operator.cluster;
+    let job = Key::of(run).sibling(&part_name(&run.name_any(), RUNNER));
+    match cluster.get::<Job>(&job).await? {
+        Some(job) if ending::has_ended(&job) => Ok(Some(ending::runner_lost())),
+        Some(job) => Ok(provision::job_refusal(cluster, &job).await?),
+        None if run.phase() == RunPhase::Running => Ok(Some(ending::runner_lost())),
+        None => {
+            let refusal = provision::create(cluster, run, &operator.settings.sandbox).await?;
+            if refusal.is_none() {
+                cluster
+                    .announce(
+                        &run.object_ref(&()),
+                        EventType::Normal,
+                        "Provisioning",
+                        "created the sandbox",
+                    )
+                    .await;
+            }
+            Ok(refusal)
+        }
+    }
+}
+
+/// Pods go first, so that none outlives the policy that confines it.
+async fn clear_up(cluster: &Cluster, run: &CollisionRun, pods: &[Arc<PodDigest>]) -> Reconciled {
+    let key = Key::of(run);
+    if pods.is_empty() || pods.iter().any(|pod| !pod.leaving) {
+        provision::remove_pods(cluster, &key).await?;
+    }
+    let Some(status) = run
+        .status
+        .as_ref()
+        .filter(|status| pods.is_empty() && !status.sandbox_removed)
+    else {
+        return Ok(None);
+    };
+    provision::remove_rest(cluster, &key).await?;
+    update(cluster, run, |status| status.sandbox_removed = true).await?;
+    if let Some(verdict) = status.verdict {
+        let note = status.message.as_deref().unwrap_or(verdict.as_str());
+        cluster
+            .announce(
+                &run.object_ref(&()),
+                severity(verdict),
+                verdict.as_str(),
+                note,
+            )
+            .await;
+    }
+    Ok(None)
+}

@@ -1,0 +1,178 @@
+//! Creates and removes a sandbox's objects.
+
+use collider_api::{CollisionRun, sandbox::RUN_LABEL};
+use futures::{future::try_join_all, try_join};
+use k8s_openapi::api::{
+    batch::v1::Job,
+    core::v1::{ConfigMap, Event, Pod, Secret, ServiceAccount},
+    networking::v1::NetworkPolicy,
+    rbac::v1::{Role, RoleBinding},
+};
+use kube::{
+    ResourceExt,
+    api::{DeleteParams, ListParams, PostParams},
+};
+
+use super::ending::{ADMISSION_REFUSED, CONFIG_MISSING, Cause, QUOTA_EXCEEDED};
+use crate::{
+    cache::Key,
+    cluster::Cluster,
+    sandbox::{FILES, RUNNER, SANDBOX, Sandbox, part_name},
+    settings::SandboxSettings,
+};
+
+/// Creates whatever is missing. A cause is a refusal that asking again at once would not change.
+pub async fn create(
+    cluster: &Cluster,
+    run: &CollisionRun,
+    settings: &SandboxSettings,
+) -> anyhow::Result<Option<Cause>> {
+    if let Some(cause) = missing_script(cluster, run).await? {
+        return Ok(Some(cause));
+    }
+    match create_all(cluster, &Sandbox::build(run, settings)?).await {
+        Ok(()) => Ok(None),
+        Err(kube::Error::Api(status))
+            if matches!(status.code, 400 | 403 | 413 | 422) && !is_passing(&status.message) =>
+        {
+            Ok(Some(refusal(&status.message)))
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn create_all(cluster: &Cluster, sandbox: &Sandbox) -> kube::Result<()> {
+    // The runner creates the replicas, but a refusal is better found before a broker has booted.
+    let pods = cluster.api::<Pod>(&sandbox.consumer.namespace().unwrap_or_default());
+    pods.create(
+        &PostParams {
+            dry_run: true,
+            field_manager: None,
+        },
+        &sandbox.consumer,
+    )
+    .await?;
+    try_join!(
+        try_join_all(sandbox.policies.iter().map(|policy| cluster.ensure(policy))),
+        cluster.ensure(&sandbox.files),
+        cluster.ensure(&sandbox.history),
+        cluster.ensure(&sandbox.brief),
+        cluster.ensure(&sandbox.account),
+        cluster.ensure(&sandbox.role),
+    )?;
+    try_join!(
+        try_join_all(sandbox.pods.iter().map(|pod| cluster.ensure(pod))),
+        cluster.ensure(&sandbox.binding)
+    )?;
+    cluster.ensure(&sandbox.job).await
+}
+
+/// A pod whose volume is missing only hangs, so the scripts are looked up first.
+async fn missing_script(cluster: &Cluster, run: &CollisionRun) -> kube::Result<Option<Cause>> {
+    for (i, script) in run.spec.template.database.init_sql_from.iter().enumerate() {
+        let (name, key) = (&script.name, &script.key);
+        let problem = match cluster
+            .get::<ConfigMap>(&Key::of(run).sibling(name))
+            .await?
+        {
+            None => format!("the ConfigMap {name} does not exist"),
+            Some(map)
+                if map.data.iter().any(|data| data.contains_key(key))
+                    || map.binary_data.iter().any(|data| data.contains_key(key)) =>
+            {
+                continue;
+            }
+            Some(_) => format!("the ConfigMap {name} has no key {key}"),
+        };
+        return Ok(Some(Cause::new(
+            CONFIG_MISSING,
+            format!("database.initSqlFrom[{i}]: {problem}"),
+        )));
+    }
+    Ok(None)
+}
+
+/// Why the Job controller could not create the runner's pod, if it has said.
+pub async fn job_refusal(cluster: &Cluster, job: &Job) -> kube::Result<Option<Cause>> {
+    let fields = format!(
+        "involvedObject.uid={},reason=FailedCreate",
+        job.uid().unwrap_or_default()
+    );
+    let events = cluster
+        .api::<Event>(&Key::of(job).namespace)
+        .list(&ListParams::default().fields(&fields))
+        .await?;
+    let mut messages = events.into_iter().filter_map(|event| event.message);
+    let refused = |message: &String| {
+        ["forbidden", "denied", "is invalid"]
+            .iter()
+            .any(|word| message.contains(word))
+    };
+    Ok(messages
+        .find(|message| refused(message) && !is_passing(message))
+        .as_deref()
+        .map(refusal))
+}
+
+/// Refusals that a new namespace, a new quota or a starting API server gives for a moment, and a dying namespace until it is gone.
+fn is_passing(message: &str) -> bool {
+    [
+        "error looking up service account",
+        "status unknown for quota",
+        "not yet ready to handle request",
+        "is being terminated",
+        "cannot create resource",
+    ]
+    .iter()
+    .any(|text| message.contains(text))
+}
+
+fn refusal(message: &str) -> Cause {
+    if message.contains("exceeded quota") {
+        return Cause::new(
+            QUOTA_EXCEEDED,
+            format!("the namespace's ResourceQuota has no room for the sandbox: {message}"),
+        );
+    }
+    let fix = if message.contains("violates PodSecurity") {
+        "; give the consumer and each companion a securityContext that the namespace allows"
+    } else {
+        ""
+    };
+    Cause::new(
+        ADMISSION_REFUSED,
+        format!("the cluster refused part of the sandbox{fix}: {message}"),
+    )
+}
+
+fn part(run: &Key, part: &str) -> Key {
+    run.sibling(&part_name(&run.name, part))
+}
+
+/// Removes the pods, and first whatever could make more.
+pub async fn remove_pods(cluster: &Cluster, run: &Key) -> kube::Result<()> {
+    let runner = part(run, RUNNER);
+    try_join!(
+        cluster.delete::<Job>(&runner),
+        cluster.delete::<RoleBinding>(&runner)
+    )?;
+    let selector = ListParams::default().labels(&format!("{RUN_LABEL}={}", run.name));
+    let pods = cluster.api::<Pod>(&run.namespace);
+    pods.delete_collection(&DeleteParams::background().grace_period(1), &selector)
+        .await
+        .map(drop)
+}
+
+/// Removes all else but the history.
+pub async fn remove_rest(cluster: &Cluster, run: &Key) -> kube::Result<()> {
+    let [runner, sandbox, files] = [RUNNER, SANDBOX, FILES].map(|name| part(run, name));
+    try_join!(
+        cluster.delete::<Secret>(&runner),
+        cluster.delete::<ServiceAccount>(&runner),
+        cluster.delete::<Role>(&runner),
+        cluster.delete::<NetworkPolicy>(&runner),
+        cluster.delete::<NetworkPolicy>(&sandbox),
+        cluster.delete::<ConfigMap>(&files),
+    )
+    .map(drop)
+}

@@ -1,0 +1,180 @@
+//! The pods that run the user's images: replicas, the migration and companions.
+
+use std::collections::BTreeMap;
+
+use collider_api::{
+    Companion, placeholders,
+    sandbox::{CONSUMER_CONTAINER, GATE_PORT},
+};
+use k8s_openapi::{
+    api::core::v1::{
+        Container, HTTPGetAction, Lifecycle, LifecycleHandler, Pod, PodDNSConfig,
+        PodSecurityContext, PodSpec, Probe, Sysctl,
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+
+use super::{
+    COMPANION, Site,
+    pod::{listed, literal, mount_file, resources},
+};
+
+fn file_key(index: usize) -> String {
+    format!("consumer-{index}")
+}
+
+/// `consumer.files`, expanded, under their keys.
+pub fn files(site: &Site) -> Result<BTreeMap<String, String>, placeholders::Error> {
+    let variables = site.addresses.variables(site.spec.broker.kind);
+    let files = site.spec.consumer.files.iter().enumerate();
+    files
+        .map(|(i, file)| {
+            Ok((
+                file_key(i),
+                placeholders::expand_with(&file.content, &variables)?,
+            ))
+        })
+        .collect()
+}
+
+pub fn replica(site: &Site) -> Pod {
+    let consumer = &site.spec.consumer;
+    // The hook tells the runner that SIGTERM comes next.
+    let pre_stop = LifecycleHandler {
+        http_get: Some(gate("/stopping")),
+        ..LifecycleHandler::default()
+    };
+    let container = Container {
+        command: listed(&consumer.command),
+        args: listed(&consumer.args),
+        liveness_probe: consumer.liveness_probe.clone(),
+        lifecycle: Some(Lifecycle {
+            pre_stop: Some(pre_stop),
+            ..Lifecycle::default()
+        }),
+        ..container(site)
+    };
+    template(site, "consumer", container)
+}
+
+pub fn migration(site: &Site) -> Option<Pod> {
+    let command = listed(&site.spec.consumer.migrate)?;
+    Some(template(
+        site,
+        "migrate",
+        Container {
+            command: Some(command),
+            ..container(site)
+        },
+    ))
+}
+
+fn container(site: &Site) -> Container {
+    let consumer = &site.spec.consumer;
+    // Kubernetes expands a variable only from earlier ones, and the last of a name wins.
+    let addresses = site.addresses.variables(site.spec.broker.kind);
+    let env = addresses
+        .iter()
+        .map(|(name, value)| literal(name, value))
+        .chain(consumer.env.iter().cloned());
+    let files = consumer.files.iter().enumerate();
+    Container {
+        name: CONSUMER_CONTAINER.into(),
+        image: consumer.image.clone(),
+        image_pull_policy: consumer.image_pull_policy.map(|policy| policy.to_string()),
+        env: Some(env.collect()),
+        env_from: listed(&consumer.env_from),
+        resources: resources(&consumer.resources, "25m", "32Mi"),
+        security_context: consumer.security_context.clone(),
+        volume_mounts: Some(
+            files
+                .map(|(i, file)| mount_file(&file_key(i), &file.path))
+                .collect(),
+        ),
+        ..Container::default()
+    }
+}
+
+fn gate(path: &str) -> HTTPGetAction {
+    HTTPGetAction {
+        path: Some(path.into()),
+        port: IntOrString::Int(GATE_PORT.into()),
+        ..HTTPGetAction::default()
+    }
+}
+
+fn template(site: &Site, role: &str, container: Container) -> Pod {
+    // The user's container starts when the runner answers this probe, so a spare pod can wait prepared.
+    let (sidecar, proxies) = site.toxiproxy(Probe {
+        http_get: Some(gate("/start")),
+        period_seconds: Some(1),
+        timeout_seconds: Some(3600),
+        failure_threshold: Some(1_000_000),
+        ..Probe::default()
+    });
+    let mut volumes = vec![proxies];
+    volumes.extend((!site.spec.consumer.files.is_empty()).then(|| site.files_volume()));
+    let spec = PodSpec {
+        init_containers: Some(vec![sidecar]),
+        containers: vec![container],
+        volumes: Some(volumes),
+        host_aliases: listed(&site.addresses.host_aliases(site.spec)),
+        security_context: low_ports(site.addresses.listeners().map(|address| address.port())),
+        termination_grace_period_seconds: Some(30),
+        ..isolated(site)
+    };
+    let mut pod = site.pod(role, spec);
+    pod.metadata.generate_name = pod.metadata.name.take().map(|name| name + "-");
+    pod
+}
+
+pub fn companion(site: &Site, companion: &Companion) -> Pod {
+    let container = Container {
+        name: companion.name.clone(),
+        image: Some(companion.image.clone()),
+        command: listed(&companion.command),
+        args: listed(&companion.args),
+        env: listed(&companion.env),
+        env_from: listed(&companion.env_from),
+        resources: resources(&companion.resources, "10m", "32Mi"),
+        security_context: companion.security_context.clone(),
+        ..Container::default()
+    };
+    let spec = PodSpec {
+        containers: vec![container],
+        security_context: low_ports(companion.ports.iter().copied()),
+        ..isolated(site)
+    };
+    let mut pod = site.pod(COMPANION, spec);
+    pod.metadata.name = Some(site.name(&format!("{COMPANION}-{}", companion.name)));
+    pod
+}
+
+/// Lets a process without privileges listen below port 1024. Pod Security `restricted` allows this sysctl.
+fn low_ports(mut ports: impl Iterator<Item = u16>) -> Option<PodSecurityContext> {
+    let sysctl = Sysctl {
+        name: "net.ipv4.ip_unprivileged_port_start".into(),
+        value: "0".into(),
+    };
+    ports.any(|port| port < 1024).then(|| PodSecurityContext {
+        sysctls: Some(vec![sysctl]),
+        ..PodSecurityContext::default()
+    })
+}
+
+/// The policy drops DNS queries, so a lookup would hang. With no server to ask it fails at once,
+/// and production's names stay unknown even where the policy is not enforced.
+fn isolated(site: &Site) -> PodSpec {
+    if !site.settings.network_policy {
+        return PodSpec::default();
+    }
+    let dns = PodDNSConfig {
+        nameservers: Some(vec!["127.0.0.1".into()]),
+        ..PodDNSConfig::default()
+    };
+    PodSpec {
+        dns_policy: Some("None".into()),
+        dns_config: Some(dns),
+        ..PodSpec::default()
+    }
+}

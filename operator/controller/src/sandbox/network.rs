@@ -1,0 +1,49 @@
+//! The NetworkPolicies that cut a sandbox off.
+
+use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL};
+use k8s_openapi::{
+    api::networking::v1::{
+        NetworkPolicy, NetworkPolicyEgressRule, NetworkPolicyIngressRule, NetworkPolicyPeer,
+        NetworkPolicySpec,
+    },
+    apimachinery::pkg::apis::meta::v1::LabelSelector,
+};
+use kube::ResourceExt;
+
+use super::{RUNNER, SANDBOX, Site};
+
+/// Every pod of the run talks to the runner alone. The runner may also dial out, since the API
+/// server has no address that a policy could name on every cluster.
+pub fn policies(site: &Site) -> [NetworkPolicy; 2] {
+    let select = |labels: &[(&str, &str)]| LabelSelector {
+        match_labels: Some(
+            labels
+                .iter()
+                .map(|(key, value)| (key.to_string(), value.to_string()))
+                .collect(),
+        ),
+        match_expressions: None,
+    };
+    let run = site.run.name_any();
+    let everyone = select(&[(RUN_LABEL, &run)]);
+    let runner = select(&[(RUN_LABEL, &run), (ROLE_LABEL, RUNNER)]);
+    let peers = |pods: &LabelSelector| {
+        Some(vec![NetworkPolicyPeer {
+            pod_selector: Some(pods.clone()),
+            ..NetworkPolicyPeer::default()
+        }])
+    };
+    let policy = |part, pods: &LabelSelector, from, to| NetworkPolicy {
+        metadata: site.meta(part),
+        spec: Some(NetworkPolicySpec {
+            pod_selector: pods.clone().into(),
+            policy_types: Some(vec!["Ingress".into(), "Egress".into()]),
+            ingress: Some(vec![NetworkPolicyIngressRule { from, ports: None }]),
+            egress: Some(vec![NetworkPolicyEgressRule { to, ports: None }]),
+        }),
+    };
+    [
+        policy(SANDBOX, &everyone, peers(&runner), peers(&runner)),
+        policy(RUNNER, &runner, peers(&everyone), None),
+    ]
+}

@@ -1,0 +1,221 @@
+//! What all of a sandbox's pods have in common.
+
+use std::collections::BTreeMap;
+
+use collider_api::sandbox::{PROXIES_ANNOTATION, ROLE_LABEL, TOXIPROXY_CONTAINER, TOXIPROXY_PORT};
+use k8s_openapi::{
+    api::core::v1::{
+        Capabilities, ConfigMapVolumeSource, Container, DownwardAPIVolumeFile,
+        DownwardAPIVolumeSource, EmptyDirVolumeSource, EnvVar, EnvVarSource, ObjectFieldSelector,
+        Pod, PodSpec, Probe, ResourceRequirements, SeccompProfile, SecurityContext, Volume,
+        VolumeMount,
+    },
+    apimachinery::pkg::api::resource::Quantity,
+};
+
+use super::{FILES, Site};
+
+/// The user of Collider's own image, and of images that run as anyone.
+pub const NON_ROOT: i64 = 65532;
+
+/// A mesh's proxy would retry and buffer the very traffic that is under test.
+const NO_MESH_LABELS: [(&str, &str); 3] = [
+    ("sidecar.istio.io/inject", "false"),
+    ("istio.io/dataplane-mode", "none"),
+    ("kuma.io/sidecar-injection", "disabled"),
+];
+const NO_MESH_ANNOTATIONS: [(&str, &str); 2] = [
+    ("linkerd.io/inject", "disabled"),
+    ("consul.hashicorp.com/connect-inject", "false"),
+];
+
+impl Site<'_> {
+    /// Completes `spec`, whose restart policy, grace period and token setting win over the defaults here.
+    pub fn pod(&self, role: &str, spec: PodSpec) -> Pod {
+        let settings = &self.spec.pods;
+        let mut metadata = self.meta(role);
+        let mut labels = overridden(&NO_MESH_LABELS, &settings.labels);
+        labels.extend(metadata.labels.take().unwrap_or_default());
+        labels.insert(ROLE_LABEL.into(), role.into());
+        metadata.labels = Some(labels);
+        metadata.annotations = Some(overridden(&NO_MESH_ANNOTATIONS, &settings.annotations));
+        let spec = PodSpec {
+            restart_policy: spec.restart_policy.or(Some("Never".into())),
+            termination_grace_period_seconds: spec.termination_grace_period_seconds.or(Some(1)),
+            automount_service_account_token: spec.automount_service_account_token.or(Some(false)),
+            // Service links could set variables such as KAFKA_PORT or DATABASE_PORT.
+            enable_service_links: Some(false),
+            active_deadline_seconds: self.deadline_seconds(),
+            image_pull_secrets: listed(&settings.image_pull_secrets),
+            node_selector: Some(settings.node_selector.clone()),
+            tolerations: listed(&settings.tolerations),
+            priority_class_name: settings.priority_class_name.clone(),
+            ..spec
+        };
+        Pod {
+            metadata,
+            spec: Some(spec),
+            status: None,
+        }
+    }
+
+    /// A native sidecar, and the volume through which it reads its proxies from the pod's annotation.
+    pub fn toxiproxy(&self, startup_probe: Probe) -> (Container, Volume) {
+        let container = Container {
+            name: TOXIPROXY_CONTAINER.into(),
+            image: Some(self.settings.toxiproxy_image.clone()),
+            args: Some(vec![
+                "-host=0.0.0.0".into(),
+                format!("-port={TOXIPROXY_PORT}"),
+                "-config=/etc/toxiproxy/proxies.json".into(),
+            ]),
+            env: Some(vec![literal("LOG_LEVEL", "warn")]),
+            restart_policy: Some("Always".into()),
+            startup_probe: Some(startup_probe),
+            resources: Some(self.settings.toxiproxy_resources.clone()),
+            security_context: Some(restricted(NON_ROOT)),
+            volume_mounts: Some(vec![mount("proxies", "/etc/toxiproxy")]),
+            ..Container::default()
+        };
+        let file = DownwardAPIVolumeFile {
+            path: "proxies.json".into(),
+            field_ref: Some(field(format!(
+                "metadata.annotations['{PROXIES_ANNOTATION}']"
+            ))),
+            ..DownwardAPIVolumeFile::default()
+        };
+        let source = DownwardAPIVolumeSource {
+            items: Some(vec![file]),
+            default_mode: None,
+        };
+        (
+            container,
+            Volume {
+                name: "proxies".into(),
+                downward_api: Some(source),
+                ..Volume::default()
+            },
+        )
+    }
+
+    pub fn files_volume(&self) -> Volume {
+        let source = ConfigMapVolumeSource {
+            name: self.name(FILES),
+            ..ConfigMapVolumeSource::default()
+        };
+        Volume {
+            name: FILES.into(),
+            config_map: Some(source),
+            ..Volume::default()
+        }
+    }
+}
+
+fn overridden(
+    defaults: &[(&str, &str)],
+    overrides: &BTreeMap<String, String>,
+) -> BTreeMap<String, String> {
+    let defaults = defaults
+        .iter()
+        .map(|(key, value)| (key.to_string(), value.to_string()));
+    defaults.chain(overrides.clone()).collect()
+}
+
+/// Default settings, with the user's in their place.
+pub fn config(defaults: &[(&str, &str)], site: &Site) -> BTreeMap<String, String> {
+    overridden(defaults, &site.spec.broker.config)
+}
+
+pub fn listed<T: Clone>(items: &[T]) -> Option<Vec<T>> {
+    (!items.is_empty()).then(|| items.to_vec())
+}
+
+/// Passes the Pod Security level `restricted`.
+pub fn restricted(user: i64) -> SecurityContext {
+    SecurityContext {
+        run_as_non_root: Some(true),
+        run_as_user: Some(user),
+        run_as_group: Some(user),
+        allow_privilege_escalation: Some(false),
+        capabilities: Some(Capabilities {
+            add: None,
+            drop: Some(vec!["ALL".into()]),
+        }),
+        seccomp_profile: Some(SeccompProfile {
+            type_: "RuntimeDefault".into(),
+            localhost_profile: None,
+        }),
+        ..SecurityContext::default()
+    }
+}
+
+/// The user's resources, or else these requests.
+pub fn resources(
+    given: &Option<ResourceRequirements>,
+    cpu: &str,
+    memory: &str,
+) -> Option<ResourceRequirements> {
+    let requests = [("cpu", cpu), ("memory", memory)]
+        .map(|(name, amount)| (name.into(), Quantity(amount.into())));
+    given.clone().or(Some(ResourceRequirements {
+        requests: Some(requests.into()),
+        ..ResourceRequirements::default()
+    }))
+}
+
+/// A variable in whose value Kubernetes expands nothing.
+pub fn literal(name: &str, value: &str) -> EnvVar {
+    variable(name, &value.replace('$', "$$"))
+}
+
+pub fn variable(name: &str, value: &str) -> EnvVar {
+    EnvVar {
+        name: name.into(),
+        value: Some(value.into()),
+        value_from: None,
+    }
+}
+
+pub fn pod_ip() -> EnvVar {
+    let source = EnvVarSource {
+        field_ref: Some(field("status.podIP".into())),
+        ..EnvVarSource::default()
+    };
+    EnvVar {
+        name: "POD_IP".into(),
+        value: None,
+        value_from: Some(source),
+    }
+}
+
+fn field(field_path: String) -> ObjectFieldSelector {
+    ObjectFieldSelector {
+        field_path,
+        api_version: None,
+    }
+}
+
+pub fn scratch(name: &str) -> Volume {
+    Volume {
+        name: name.into(),
+        empty_dir: Some(EmptyDirVolumeSource::default()),
+        ..Volume::default()
+    }
+}
+
+pub fn mount(volume: &str, path: &str) -> VolumeMount {
+    VolumeMount {
+        name: volume.into(),
+        mount_path: path.into(),
+        ..VolumeMount::default()
+    }
+}
+
+/// Mounts one key of the files volume, and leaves the rest of its folder as the image has it.
+pub fn mount_file(key: &str, path: &str) -> VolumeMount {
+    VolumeMount {
+        sub_path: Some(key.into()),
+        read_only: Some(true),
+        ..mount(FILES, path)
+    }
+}

@@ -1,0 +1,184 @@
+//! The runner's Job, its brief and its rights.
+
+use std::collections::BTreeMap;
+
+use collider_api::sandbox::{BRIEF_PATH, Brief, InitScript, ScriptSource, history_name};
+use k8s_openapi::{
+    ByteString,
+    api::{
+        batch::v1::{Job, JobSpec},
+        core::v1::{
+            ConfigMapVolumeSource, Container, KeyToPath, PodSpec, PodTemplateSpec, Secret,
+            SecretVolumeSource, SecurityContext, Volume, VolumeMount,
+        },
+        rbac::v1::{PolicyRule, Role, RoleBinding, RoleRef, Subject},
+    },
+};
+use kube::{ResourceExt, api::ObjectMeta};
+
+use super::{
+    RUNNER, Site,
+    pod::{NON_ROOT, listed, mount, pod_ip, restricted},
+};
+
+const BRIEF: &str = "brief";
+const SCRIPT: &str = "init.sql";
+
+fn script_folder(index: usize) -> String {
+    format!("/etc/collider/sql/{index}")
+}
+
+pub fn init_scripts(site: &Site) -> Vec<InitScript> {
+    let database = &site.spec.database;
+    let mounted = (0..database.init_sql_from.len()).map(|i| InitScript {
+        field: format!("database.initSqlFrom[{i}]"),
+        source: ScriptSource::File(format!("{}/{SCRIPT}", script_folder(i)).into()),
+    });
+    let inline = database.init_sql.clone().map(|sql| InitScript {
+        field: "database.initSql".into(),
+        source: ScriptSource::Inline(sql),
+    });
+    mounted.chain(inline).collect()
+}
+
+pub fn secret(site: &Site, brief: &Brief) -> serde_json::Result<Secret> {
+    let data = BTreeMap::from([(BRIEF.into(), ByteString(serde_json::to_vec(brief)?))]);
+    Ok(Secret {
+        metadata: site.meta(RUNNER),
+        data: Some(data),
+        immutable: Some(true),
+        ..Secret::default()
+    })
+}
+
+pub fn role(site: &Site) -> Role {
+    let strings = |items: &[&str]| {
+        items
+            .iter()
+            .map(|item| item.to_string())
+            .collect::<Vec<_>>()
+    };
+    let rule = |group, resource, names: &[&str], verbs| PolicyRule {
+        api_groups: Some(strings(&[group])),
+        resources: Some(strings(&[resource])),
+        resource_names: listed(&strings(names)),
+        verbs: strings(verbs),
+        non_resource_urls: None,
+    };
+    let run = site.run.name_any();
+    let rules = vec![
+        rule(
+            "",
+            "pods",
+            &[],
+            &["create", "delete", "get", "list", "watch"],
+        ),
+        rule("", "pods/log", &[], &["get"]),
+        rule("", "configmaps", &[&history_name(&run)], &["get", "patch"]),
+        rule(
+            "collider.dev",
+            "collisionruns/status",
+            &[&run],
+            &["get", "patch"],
+        ),
+    ];
+    Role {
+        metadata: site.meta(RUNNER),
+        rules: Some(rules),
+    }
+}
+
+pub fn binding(site: &Site) -> RoleBinding {
+    let name = site.name(RUNNER);
+    RoleBinding {
+        metadata: site.meta(RUNNER),
+        subjects: Some(vec![Subject {
+            kind: "ServiceAccount".into(),
+            name: name.clone(),
+            namespace: site.run.namespace(),
+            api_group: None,
+        }]),
+        role_ref: RoleRef {
+            api_group: "rbac.authorization.k8s.io".to_owned().into(),
+            kind: "Role".into(),
+            name,
+        },
+    }
+}
+
+pub fn job(site: &Site) -> Job {
+    let brief = SecretVolumeSource {
+        secret_name: Some(site.name(RUNNER)),
+        ..SecretVolumeSource::default()
+    };
+    let mut volumes = vec![Volume {
+        name: BRIEF.into(),
+        secret: Some(brief),
+        ..Volume::default()
+    }];
+    let mut mounts = vec![VolumeMount {
+        sub_path: Some(BRIEF.into()),
+        ..mount(BRIEF, BRIEF_PATH)
+    }];
+    for (i, script) in site.spec.database.init_sql_from.iter().enumerate() {
+        let source = ConfigMapVolumeSource {
+            name: script.name.clone(),
+            items: Some(vec![KeyToPath {
+                key: script.key.clone(),
+                path: SCRIPT.into(),
+                mode: None,
+            }]),
+            ..ConfigMapVolumeSource::default()
+        };
+        let name = format!("sql-{i}");
+        mounts.push(mount(&name, &script_folder(i)));
+        volumes.push(Volume {
+            name,
+            config_map: Some(source),
+            ..Volume::default()
+        });
+    }
+    let container = Container {
+        name: RUNNER.into(),
+        image: Some(site.settings.runner_image.clone()),
+        image_pull_policy: Some(site.settings.runner_pull_policy.clone()),
+        command: Some(vec!["/usr/local/bin/collider-runner".into()]),
+        env: Some(vec![pod_ip()]),
+        resources: Some(site.settings.runner_resources.clone()),
+        security_context: Some(SecurityContext {
+            read_only_root_filesystem: Some(true),
+            ..restricted(NON_ROOT)
+        }),
+        termination_message_policy: Some("FallbackToLogsOnError".into()),
+        volume_mounts: Some(mounts),
+        ..Container::default()
+    };
+    let spec = PodSpec {
+        containers: vec![container],
+        volumes: Some(volumes),
+        service_account_name: Some(site.name(RUNNER)),
+        automount_service_account_token: Some(true),
+        ..PodSpec::default()
+    };
+    let pod = site.pod(RUNNER, spec);
+    let metadata = ObjectMeta {
+        labels: pod.metadata.labels,
+        annotations: pod.metadata.annotations,
+        ..ObjectMeta::default()
+    };
+    let spec = JobSpec {
+        // A second runner would find a used sandbox, and could turn a violation into a pass.
+        backoff_limit: Some(0),
+        active_deadline_seconds: site.deadline_seconds(),
+        template: PodTemplateSpec {
+            metadata: Some(metadata),
+            spec: pod.spec,
+        },
+        ..JobSpec::default()
+    };
+    Job {
+        metadata: site.meta(RUNNER),
+        spec: Some(spec),
+        status: None,
+    }
+}

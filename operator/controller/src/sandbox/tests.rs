@@ -1,0 +1,209 @@
+use clap::Parser;
+use collider_api::sandbox::{ROLE_LABEL, ScriptSource};
+use k8s_openapi::api::core::v1::{Container, PodSpec};
+
+use super::*;
+use crate::{
+    fixtures::{run, spec_with},
+    settings::Settings,
+};
+
+fn build(yaml: &str) -> (Sandbox, Brief) {
+    let images = [
+        "runner",
+        "rabbitmq",
+        "nats",
+        "kafka",
+        "postgresql",
+        "toxiproxy",
+    ]
+    .map(|name| format!("--{name}-image={name}:1"));
+    let settings = Settings::parse_from(
+        ["operator".into(), "--identity=a".into()]
+            .into_iter()
+            .chain(images),
+    );
+    let sandbox = Sandbox::build(&run(spec_with(yaml)), &settings.sandbox).unwrap();
+    let json = sandbox
+        .brief
+        .data
+        .as_ref()
+        .unwrap()
+        .values()
+        .next()
+        .unwrap();
+    let brief = serde_json::from_slice(&json.0).unwrap();
+    (sandbox, brief)
+}
+
+fn spec_of(pod: &Pod) -> &PodSpec {
+    pod.spec.as_ref().unwrap()
+}
+
+/// The last entry of a name is the one that the container sees.
+fn variable<'a>(container: &'a Container, name: &str) -> &'a str {
+    let mut env = container.env.iter().flatten();
+    env.rfind(|variable| variable.name == name)
+        .unwrap()
+        .value
+        .as_ref()
+        .unwrap()
+}
+
+#[test]
+fn every_pod_is_owned_bounded_and_without_a_token() {
+    let (sandbox, brief) = build(
+        "consumer: {image: app, migrate: [migrate]}
+companions: [{name: cache, image: redis, ports: [6379]}]
+pods: {labels: {team: shop}, imagePullSecrets: [{name: registry}]}",
+    );
+    let pods: Vec<_> = sandbox
+        .pods
+        .iter()
+        .chain([&brief.consumer])
+        .chain(&brief.migrate)
+        .collect();
+    let roles: Vec<_> = pods.iter().map(|pod| &pod.labels()[ROLE_LABEL]).collect();
+    assert_eq!(
+        roles,
+        ["broker", "database", "companion", "consumer", "migrate"]
+    );
+    for pod in pods {
+        let spec = spec_of(pod);
+        assert_eq!(pod.owner_references()[0].uid, "uid");
+        assert_eq!(pod.labels()[RUN_LABEL], "payments-1");
+        assert_eq!(pod.labels()["team"], "shop");
+        assert_eq!(pod.labels()["sidecar.istio.io/inject"], "false");
+        assert_eq!(spec.automount_service_account_token, Some(false));
+        assert_eq!(spec.active_deadline_seconds, Some(1860));
+        assert_eq!(
+            spec.image_pull_secrets.as_ref().unwrap()[0].name,
+            "registry"
+        );
+        assert!(
+            spec.containers[0]
+                .resources
+                .as_ref()
+                .unwrap()
+                .requests
+                .is_some()
+        );
+    }
+    assert_eq!(
+        spec_of(&brief.consumer).containers[0].security_context,
+        None
+    );
+}
+
+#[test]
+fn credentials_are_escaped_for_where_they_go_and_the_users_variables_win() {
+    let (sandbox, brief) = build(
+        "database: {name: shop, user: app, password: 'p@ss$(X)'}
+consumer:
+  image: app
+  env: [{name: BROKER_HOST, value: mine}]
+  files: [{path: /app.conf, content: 'password=$(DATABASE_PASSWORD) $$(HOME)'}]",
+    );
+    let consumer = &spec_of(&brief.consumer).containers[0];
+    assert_eq!(
+        variable(consumer, "DATABASE_URL"),
+        "postgresql://app:p%40ss%24%28X%29@127.0.0.1:5432/shop?sslmode=disable"
+    );
+    assert_eq!(variable(consumer, "DATABASE_PASSWORD"), "p@ss$$(X)");
+    assert_eq!(variable(consumer, "BROKER_HOST"), "mine");
+    assert_eq!(
+        sandbox.files.data.unwrap()["consumer-0"],
+        "password=p@ss$(X) $(HOME)"
+    );
+}
+
+#[test]
+fn a_companion_whose_port_is_taken_gets_the_next_address() {
+    let (_, brief) = build(
+        "broker: {kind: RabbitMQ, aliases: [rabbitmq]}
+companions:
+  - {name: a, image: stub, ports: [80]}
+  - {name: b, image: stub, ports: [81, 80]}
+  - {name: c, image: stub, ports: [5432]}",
+    );
+    let listens: Vec<_> = brief
+        .companions
+        .iter()
+        .map(|link| link.listen.to_string())
+        .collect();
+    assert_eq!(
+        listens,
+        [
+            "127.0.0.1:80",
+            "127.0.0.2:81",
+            "127.0.0.2:80",
+            "127.0.0.2:5432"
+        ]
+    );
+    let spec = spec_of(&brief.consumer);
+    let hosts = spec.host_aliases.iter().flatten();
+    let hosts: Vec<_> = hosts
+        .map(|host| format!("{} {}", host.ip, host.hostnames.as_ref().unwrap().join(" ")))
+        .collect();
+    assert_eq!(hosts, ["127.0.0.1 a rabbitmq", "127.0.0.2 b c"]);
+    assert!(spec.security_context.as_ref().unwrap().sysctls.is_some());
+}
+
+#[test]
+fn broker_config_overrides_the_sandboxs_own() {
+    let (sandbox, _) =
+        build("broker: {kind: Kafka, config: {group.consumer.session.timeout.ms: '45000'}}");
+    let kafka = &spec_of(&sandbox.pods[0]).containers[0];
+    assert_eq!(
+        variable(kafka, "KAFKA_GROUP_CONSUMER_SESSION_TIMEOUT_MS"),
+        "45000"
+    );
+    let (sandbox, _) = build("broker: {kind: RabbitMQ, config: {heartbeat: '5'}}");
+    assert!(sandbox.files.data.unwrap()["broker.conf"].contains("heartbeat = 5\n"));
+}
+
+#[test]
+fn the_broker_can_restart_only_if_a_fault_asks_for_it() {
+    for (yaml, policy) in [("", "Never"), ("faults: [{kind: BrokerRestart}]", "Always")] {
+        let (sandbox, _) = build(yaml);
+        let broker = spec_of(&sandbox.pods[0]);
+        assert_eq!(broker.restart_policy.as_deref(), Some(policy));
+        assert_eq!(
+            broker.containers[0].liveness_probe.is_some(),
+            policy == "Always"
+        );
+    }
+}
+
+#[test]
+fn scripts_from_config_maps_run_before_the_inline_one() {
+    let (_, brief) = build("database: {initSql: seed, initSqlFrom: [{name: schema, key: up.sql}]}");
+    let sources: Vec<_> = brief
+        .init_sql
+        .into_iter()
+        .map(|script| script.source)
+        .collect();
+    assert_eq!(
+        sources,
+        [
+            ScriptSource::File("/etc/collider/sql/0/init.sql".into()),
+            ScriptSource::Inline("seed".into())
+        ]
+    );
+}
+
+#[test]
+fn a_consumer_may_talk_only_to_its_own_runner() {
+    let (sandbox, _) = build("");
+    let runner = serde_json::json!([{"podSelector": {"matchLabels": {RUN_LABEL: "payments-1", ROLE_LABEL: "runner"}}}]);
+    let expected = serde_json::json!({
+        "podSelector": {"matchLabels": {RUN_LABEL: "payments-1"}},
+        "policyTypes": ["Ingress", "Egress"],
+        "ingress": [{"from": runner}],
+        "egress": [{"to": runner}],
+    });
+    assert_eq!(
+        serde_json::to_value(&sandbox.policies[0].spec).unwrap(),
+        expected
+    );
+}

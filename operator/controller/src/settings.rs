@@ -1,0 +1,67 @@
+//! The operator's command line. The chart fills it from its values.
+
+use std::net::SocketAddr;
+
+use k8s_openapi::api::core::v1::ResourceRequirements;
+
+/// Runs CollisionExperiments.
+#[derive(Clone, Debug, clap::Parser)]
+#[command(name = "collider-operator", version)]
+pub struct Settings {
+    /// Where to serve /metrics, /healthz and /readyz.
+    #[arg(long, default_value = "0.0.0.0:8080")]
+    pub listen: SocketAddr,
+    /// Watch only this namespace.
+    #[arg(long)]
+    pub namespace: Option<String>,
+    /// The Lease, in the operator's own namespace, that its replicas compete for.
+    #[arg(long, default_value = "collider")]
+    pub lease: String,
+    /// This replica's name in the Lease and in events.
+    #[arg(long, env = "POD_NAME")]
+    pub identity: String,
+    /// How many runs may have a sandbox at once.
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..))]
+    pub max_concurrent_runs: u16,
+    #[command(flatten)]
+    pub sandbox: SandboxSettings,
+}
+
+/// What every sandbox of this installation has in common.
+#[derive(Clone, Debug, clap::Args)]
+pub struct SandboxSettings {
+    /// The image that holds collider-runner.
+    #[arg(long)]
+    pub runner_image: String,
+    /// The pull policy of that image.
+    #[arg(long, default_value = "IfNotPresent")]
+    pub runner_pull_policy: String,
+    /// The default RabbitMQ image.
+    #[arg(long)]
+    pub rabbitmq_image: String,
+    /// The default NATS image.
+    #[arg(long)]
+    pub nats_image: String,
+    /// The default Kafka image.
+    #[arg(long)]
+    pub kafka_image: String,
+    /// The default PostgreSQL image.
+    #[arg(long)]
+    pub postgresql_image: String,
+    /// The Toxiproxy image.
+    #[arg(long)]
+    pub toxiproxy_image: String,
+    /// The runner's resources, as JSON.
+    #[arg(long, default_value = "{}", value_parser = resources)]
+    pub runner_resources: ResourceRequirements,
+    /// Each Toxiproxy sidecar's resources, as JSON.
+    #[arg(long, default_value = "{}", value_parser = resources)]
+    pub toxiproxy_resources: ResourceRequirements,
+    /// Whether to cut each sandbox off from the rest of the network.
+    #[arg(long, default_value_t = true, action = clap::ArgAction::Set)]
+    pub network_policy: bool,
+}
+
+fn resources(json: &str) -> serde_json::Result<ResourceRequirements> {
+    serde_json::from_str(json)
+}

@@ -1,0 +1,170 @@
+//! What the operator watches, and which objects each change wakes.
+
+use collider_api::{CollisionExperiment, CollisionRun, RunPhase, sandbox::RUN_LABEL};
+use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
+use kube::{
+    Api,
+    api::{ApiResource, DynamicObject},
+    core::DeserializeGuard,
+    runtime::watcher::Config,
+};
+
+use crate::{
+    cache::Cache,
+    cluster::Object,
+    experiment::{ExperimentDigest, Loan},
+    hash::hash,
+    operator::Operator,
+    queue::Task,
+    run::{PodDigest, RunDigest},
+};
+
+#[derive(Default)]
+pub struct Caches {
+    pub experiments: Cache<ExperimentDigest>,
+    pub runs: Cache<RunDigest>,
+    pub pods: Cache<PodDigest>,
+    /// A hash of what each Deployment would lend.
+    deployments: Cache<String>,
+}
+
+impl Caches {
+    pub fn are_listed(&self) -> bool {
+        self.experiments.is_listed()
+            && self.runs.is_listed()
+            && self.pods.is_listed()
+            && self.deployments.is_listed()
+    }
+
+    pub async fn listed(&self) {
+        tokio::join!(
+            self.experiments.listed(),
+            self.runs.listed(),
+            self.pods.listed(),
+            self.deployments.listed()
+        );
+    }
+}
+
+/// Runs for as long as the process does.
+pub async fn everything(operator: &Operator) {
+    tokio::select! {
+        () = experiments(operator) => {}
+        () = runs(operator) => {}
+        () = pods(operator) => {}
+        () = deployments(operator) => {}
+    }
+}
+
+/// The guard keeps one unreadable object from failing the whole listing.
+fn guarded<K: Object>(operator: &Operator) -> Api<DeserializeGuard<K>> {
+    let client = operator.cluster.client.clone();
+    match &operator.settings.namespace {
+        Some(namespace) => Api::namespaced(client, namespace),
+        None => Api::all(client),
+    }
+}
+
+fn readable<K>(guard: DeserializeGuard<K>) -> Option<K> {
+    guard
+        .0
+        .inspect_err(|invalid| {
+            let (namespace, name) = (&invalid.metadata.namespace, &invalid.metadata.name);
+            tracing::warn!(
+                namespace,
+                name,
+                error = invalid.error,
+                "ignoring an unreadable object"
+            );
+        })
+        .ok()
+}
+
+/// Experiments are read untyped, so that an unreadable spec still gets a status that says so.
+async fn experiments(operator: &Operator) {
+    let (client, kind) = (
+        operator.cluster.client.clone(),
+        ApiResource::erase::<CollisionExperiment>(&()),
+    );
+    let api: Api<DynamicObject> = match &operator.settings.namespace {
+        Some(namespace) => Api::namespaced_with(client, namespace, &kind),
+        None => Api::all_with(client, &kind),
+    };
+    let digest = |object| Some(ExperimentDigest::of(&object));
+    operator
+        .caches
+        .experiments
+        .follow(api, Config::default(), digest, |key, _, _| {
+            operator.queue.add(Task::Experiment(key.clone()));
+        })
+        .await;
+}
+
+async fn runs(operator: &Operator) {
+    let runs = &operator.caches.runs;
+    let digest = |guard| readable(guard).as_ref().and_then(RunDigest::of);
+    runs.follow(
+        guarded::<CollisionRun>(operator),
+        Config::default(),
+        digest,
+        |key, old, new| {
+            operator.queue.add(Task::Run(key.clone()));
+            if let Some(run) = new.or(old) {
+                operator
+                    .queue
+                    .add(Task::Experiment(key.sibling(&run.experiment)));
+            }
+            let unfinished =
+                |run: Option<&RunDigest>| run.is_some_and(|run| run.phase != RunPhase::Finished);
+            if unfinished(old) && !unfinished(new) {
+                if let Some(run) = new {
+                    operator.metrics.run_finished(run);
+                }
+                for key in operator.slots.front(runs) {
+                    operator.queue.add(Task::Run(key));
+                }
+            }
+        },
+    )
+    .await;
+}
+
+async fn pods(operator: &Operator) {
+    let digest = |guard| readable(guard).as_ref().and_then(PodDigest::of);
+    operator
+        .caches
+        .pods
+        .follow(
+            guarded::<Pod>(operator),
+            Config::default().labels(RUN_LABEL),
+            digest,
+            |key, old, new| {
+                if let Some(pod) = new.or(old) {
+                    operator.queue.add(Task::Run(key.sibling(&pod.run)));
+                }
+            },
+        )
+        .await;
+}
+
+async fn deployments(operator: &Operator) {
+    let digest = |guard| readable(guard).map(|deployment| hash(&Loan::of(deployment), 16));
+    operator
+        .caches
+        .deployments
+        .follow(
+            guarded::<Deployment>(operator),
+            Config::default(),
+            digest,
+            |key, _, _| {
+                for (follower, experiment) in
+                    operator.caches.experiments.with_prefix(&key.sibling(""))
+                {
+                    if experiment.follows.as_ref() == Some(&key.name) {
+                        operator.queue.add(Task::Experiment(follower));
+                    }
+                }
+            },
+        )
+        .await;
+}
