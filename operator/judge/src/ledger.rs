@@ -59,6 +59,11 @@ impl Progress {
         self.open.values().next().copied()
     }
 
+    /// Whether a copy is waiting, or in the hands of any other process than this one.
+    pub fn awaits_others_than(&self, process: ProcessId) -> bool {
+        self.owed > 0 || self.open.values().any(|holder| *holder != process)
+    }
+
     /// Whether it ended where no replica reads, and not just where its results normally go.
     pub fn dead_lettered(&self, usual_routes: &[String]) -> bool {
         self.rejected

@@ -1,8 +1,8 @@
 //! The runner's own connection to the broker, and all else that differs between brokers.
 
-pub mod kafka;
-pub mod nats;
-pub mod rabbitmq;
+mod kafka;
+mod nats;
+mod rabbitmq;
 
 use std::collections::BTreeMap;
 use std::net::IpAddr;
@@ -10,11 +10,21 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
+use collider_api::{BrokerKind, ExperimentSpec};
 use collider_wire::{Dialect, ProcessId, Receipt};
 use parking_lot::Mutex;
 
 /// A dialect that the relay feeds and a broker's client consults.
 pub type SharedDialect = Arc<Mutex<dyn Dialect>>;
+
+/// The client for an experiment's broker, not yet connected.
+pub fn for_spec(spec: &ExperimentSpec) -> Box<dyn Broker> {
+    match spec.broker.kind {
+        BrokerKind::RabbitMq => Box::new(rabbitmq::RabbitMq::new(spec)),
+        BrokerKind::Nats => Box::new(nats::Nats::new(spec)),
+        BrokerKind::Kafka => Box::new(kafka::Kafka::new(spec)),
+    }
+}
 
 /// A message with its placeholders filled in.
 #[derive(Clone, Debug, Default)]
@@ -74,6 +84,12 @@ pub trait Broker: Send + Sync {
 
     /// Whether a replica that joins makes the others give up what they are working on.
     fn rebalances(&self) -> bool {
+        false
+    }
+
+    /// Whether the broker delivers a message again once it has gone unanswered for a while, so
+    /// that silence is a way to ask for a retry.
+    fn expires_deliveries(&self) -> bool {
         false
     }
 

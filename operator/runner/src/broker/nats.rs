@@ -141,6 +141,10 @@ impl Broker for Nats {
         self.dialect.clone()
     }
 
+    fn expires_deliveries(&self) -> bool {
+        true
+    }
+
     async fn connect(&self, endpoint: &Endpoint) -> Result<()> {
         self.client.lock().take();
         let address = SocketAddr::new(endpoint.ip, BrokerKind::Nats.port());

@@ -1,3 +1,0 @@
-//! Plays one run's scenarios in its sandbox.
-
-pub mod broker;

@@ -1,0 +1,96 @@
+//! A run from start to end: provision, learn, play each scenario, count again.
+
+mod counting;
+mod faults;
+mod learning;
+mod messages;
+mod provision;
+mod recovery;
+mod replicas;
+mod rig;
+mod scenario;
+mod stall;
+
+use anyhow::Result;
+use collider_api::{Fault, FaultKind, RunPhase, Verdict};
+use collider_judge::{Ending, Event, judge_latest, model_summary, plan};
+
+pub use rig::Rig;
+
+use crate::sandbox::report::Report;
+
+/// Plays the whole run. What it finds goes into the history; an error is why it stopped short.
+pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
+    let setup = rig
+        .relay
+        .read(|state| state.journal.history().setup.clone());
+    let model = model_summary(&setup);
+    report.update(|status| status.model = model);
+
+    rig.provision().await?;
+    let image_id = rig.consumer_image_id().await?;
+    report.update(|status| (status.phase, status.image_id) = (RunPhase::Running, image_id));
+
+    rig.learn().await?;
+    let scenarios = plan(&rig.brief.spec.faults, &setup, &rig.learned);
+    let planned = scenarios.len() as u32;
+    if scenarios.len() > MAX_SCENARIOS {
+        let text = format!(
+            "faults makes {planned} scenarios of this consumer's steps, and a run plays at most \
+             {MAX_SCENARIOS}; spread the fault kinds over several experiments"
+        );
+        return Err(collider_judge::Doubt::new("TooManyScenarios", text).into());
+    }
+    rig.relay.record(Event::Planned { scenarios: planned });
+    report.update(|status| status.planned = Some(planned));
+
+    let mut stuck: Vec<FaultKind> = Vec::new();
+    let mut logged = false;
+    for (index, scenario) in scenarios.iter().enumerate() {
+        if stuck.contains(&scenario.fault) {
+            continue;
+        }
+        let entry = scenario
+            .entry
+            .and_then(|entry| rig.brief.spec.faults.get(entry))
+            .cloned();
+        let fault = entry.unwrap_or(Fault {
+            kind: scenario.fault,
+            ..Fault::default()
+        });
+        let upcoming = scenarios[index..]
+            .iter()
+            .filter(|s| replicas::ends_process(s.fault));
+        rig.replicas.spares_wanted = upcoming.count().min(replicas::MAX_SPARES);
+
+        let played = rig.play(scenario, &fault, (index % 2) as u8).await?;
+        let result = rig
+            .relay
+            .read(|state| judge_latest(state.journal.history()));
+        if let Some(result) = result {
+            tracing::info!(name = result.name, verdict = %result.verdict, ms = result.duration_ms);
+            if result.verdict == Verdict::Violated && !std::mem::replace(&mut logged, true) {
+                let logs = rig.consumer_logs().await;
+                report.update(|status| status.logs = logs);
+            }
+            report.update(|status| status.scenarios.push(result));
+        }
+        if matches!(played.ending, Ending::Stuck(_)) {
+            stuck.push(scenario.fault);
+        }
+        if !played.clean {
+            rig.reset().await?;
+        }
+    }
+    rig.replicas.spares_wanted = 0;
+    rig.flush().await?;
+    rig.relay.record(Event::Finished);
+    if !logged {
+        let logs = rig.consumer_logs().await;
+        report.update(|status| status.logs = logs);
+    }
+    Ok(())
+}
+
+/// With a diagnosis each, this many still fit in a run's status.
+const MAX_SCENARIOS: usize = 500;

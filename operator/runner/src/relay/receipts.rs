@@ -1,0 +1,225 @@
+//! Matches acknowledgements to deliveries, and records what each settles.
+
+use std::collections::BTreeSet;
+
+use collider_judge::{Answer, DeliveryId, Event, Fate, MessageId};
+use collider_wire::{
+    self as wire, ConnectionId, Coverage, Disposition, ProcessId, Receipt, Settle,
+};
+
+use super::journal::Journal;
+
+#[derive(Default)]
+pub struct Receipts {
+    next: DeliveryId,
+    unsettled: Vec<Unsettled>,
+    /// Positions that the broker has an ack for. A fetch that crossed with the commit may still
+    /// bring one, and no second commit need follow.
+    acked: BTreeSet<(String, u64)>,
+    /// Handles of void deliveries. Clients keep an ack while they are cut off and send it later,
+    /// which would undo the fault.
+    stale: BTreeSet<String>,
+    /// Deliveries that the broker made and no process got.
+    unheard: Vec<(ProcessId, Receipt)>,
+}
+
+struct Unsettled {
+    id: DeliveryId,
+    message: MessageId,
+    process: ProcessId,
+    connection: ConnectionId,
+    receipt: Receipt,
+    /// The broker owes it again, but a cumulative ack could still settle it.
+    void: bool,
+}
+
+impl Receipts {
+    pub fn handle_delivery(
+        &mut self,
+        (connection, process): (ConnectionId, ProcessId),
+        message: MessageId,
+        delivery: &wire::Delivery,
+        journal: &mut Journal,
+    ) {
+        self.next += 1;
+        let id = self.next;
+        let receipt = (delivery.receipt.clone()).filter(|receipt| {
+            !self
+                .acked
+                .contains(&(receipt.scope.clone(), receipt.position))
+        });
+        let needs_ack = receipt.is_some();
+        if let Some(receipt) = receipt {
+            self.give_back(journal, |earlier| {
+                (&earlier.receipt.scope, earlier.receipt.position)
+                    == (&receipt.scope, receipt.position)
+            });
+            self.unsettled.push(Unsettled {
+                id,
+                message,
+                process,
+                connection,
+                receipt,
+                void: false,
+            });
+        }
+        journal.record(Event::Delivered {
+            message,
+            delivery: id,
+            process: process.0,
+            redelivered: delivery.redelivered,
+            needs_ack,
+        });
+    }
+
+    pub fn handle_unheard(&mut self, process: ProcessId, delivery: wire::Delivery) {
+        let kept = delivery.receipt.filter(|receipt| !receipt.connection_bound);
+        self.unheard.extend(kept.map(|receipt| (process, receipt)));
+    }
+
+    pub fn is_stale(&self, settle: &Settle) -> bool {
+        settle
+            .handle
+            .as_ref()
+            .is_some_and(|handle| self.stale.contains(handle))
+    }
+
+    /// Records an answer on its way to the broker, and returns the messages that it covers.
+    pub fn handle_answer(
+        &self,
+        process: ProcessId,
+        settle: &Settle,
+        journal: &mut Journal,
+    ) -> Vec<MessageId> {
+        let answered = self.covered(&settle.covers).map(|delivery| {
+            journal.record(Event::Answered {
+                message: delivery.message,
+                process: process.0,
+                answer: answer(settle.disposition),
+                indirect: delivery.receipt.position != settle.covers.position,
+            });
+            delivery.message
+        });
+        answered.collect()
+    }
+
+    pub fn handle_refusal(&self, process: ProcessId, covers: &Coverage, journal: &mut Journal) {
+        for delivery in self.covered(covers) {
+            journal.record(Event::Refused {
+                message: delivery.message,
+                process: process.0,
+            });
+        }
+    }
+
+    /// Records that the broker has an answer, and returns the messages that it covers.
+    pub fn handle_settled(
+        &mut self,
+        process: ProcessId,
+        covers: &Coverage,
+        disposition: Disposition,
+        journal: &mut Journal,
+    ) -> Vec<MessageId> {
+        let mut messages = Vec::new();
+        self.unsettled.retain_mut(|delivery| {
+            if !covers.includes(&delivery.receipt) {
+                return true;
+            }
+            let Unsettled {
+                id,
+                message,
+                ref receipt,
+                ..
+            } = *delivery;
+            let answer = answer(disposition);
+            journal.record(Event::Settled {
+                message,
+                delivery: id,
+                process: process.0,
+                answer,
+            });
+            messages.push(message);
+            if disposition == Disposition::Ack && !receipt.connection_bound {
+                self.acked.insert((receipt.scope.clone(), receipt.position));
+            }
+            let retried = matches!(disposition, Disposition::Retry { .. });
+            delivery.void |= retried;
+            disposition == Disposition::Extend || (retried && !receipt.connection_bound)
+        });
+        messages
+    }
+
+    pub fn handle_release(&mut self, scope: &str, journal: &mut Journal) {
+        self.give_back(journal, |delivery| delivery.receipt.scope == scope);
+    }
+
+    pub fn handle_close(&mut self, connection: ConnectionId, journal: &mut Journal) {
+        self.give_back(journal, |d| {
+            d.connection == connection && d.receipt.connection_bound
+        });
+    }
+
+    /// Declares void all that `process` has not answered, and returns what the broker still
+    /// believes it to have.
+    pub fn void(&mut self, process: ProcessId, journal: &mut Journal) -> Vec<Receipt> {
+        let unheard = self
+            .unheard
+            .extract_if(.., |(meant_for, _)| *meant_for == process);
+        let mut receipts: Vec<_> = unheard.map(|(_, receipt)| receipt).collect();
+        for delivery in self
+            .unsettled
+            .iter_mut()
+            .filter(|d| d.process == process && !d.void)
+        {
+            delivery.void = true;
+            journal.record(Event::Returned {
+                message: delivery.message,
+                delivery: delivery.id,
+            });
+            self.stale.extend(delivery.receipt.handle.clone());
+            receipts.push(delivery.receipt.clone());
+        }
+        receipts
+    }
+
+    /// The broker has been emptied.
+    pub fn clear(&mut self) {
+        self.unsettled.clear();
+    }
+
+    fn covered<'a>(&'a self, covers: &'a Coverage) -> impl Iterator<Item = &'a Unsettled> {
+        self.unsettled
+            .iter()
+            .filter(|delivery| covers.includes(&delivery.receipt))
+    }
+
+    fn give_back(&mut self, journal: &mut Journal, which: impl Fn(&Unsettled) -> bool) {
+        for delivery in self.unsettled.extract_if(.., |delivery| which(delivery)) {
+            if !delivery.void {
+                journal.record(Event::Returned {
+                    message: delivery.message,
+                    delivery: delivery.id,
+                });
+            }
+        }
+    }
+}
+
+fn answer(disposition: Disposition) -> Answer {
+    match disposition {
+        Disposition::Ack => Answer::Ack,
+        Disposition::Extend => Answer::Extend,
+        Disposition::Retry { delayed: false } => Answer::Refuse(Fate::Read),
+        Disposition::Retry { delayed: true } => Answer::Refuse(Fate::Delayed),
+        Disposition::Reject(rejected) => Answer::Refuse(fate(rejected)),
+    }
+}
+
+pub fn fate(fate: wire::Fate) -> Fate {
+    match fate {
+        wire::Fate::Read => Fate::Read,
+        wire::Fate::Delayed => Fate::Delayed,
+        wire::Fate::Parked => Fate::Parked,
+        wire::Fate::Discarded => Fate::Discarded,
+    }
+}

@@ -1,0 +1,146 @@
+//! Records round trips to the database and to companions.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use collider_judge::{Event, MAX_STEPS, Occurrences, Request, RequestId, Role, Signature};
+use collider_wire::{self as wire, ConnectionId, ProcessId};
+
+use super::journal::Journal;
+use super::steps::Steps;
+
+/// The most different requests that are recorded between two publishes.
+const MAX_DISTINCT: usize = 1000;
+
+#[derive(Default)]
+pub struct Requests {
+    next: RequestId,
+    sessions: BTreeMap<ConnectionId, Session>,
+    /// What was recorded since the last publish. `None` before the first, so that a consumer's
+    /// start-up stays out of the history.
+    recorded: Option<Occurrences>,
+    omitted: bool,
+}
+
+#[derive(Default)]
+struct Session {
+    unanswered: VecDeque<Option<Request>>,
+    /// The open transaction's last write, or else its first read.
+    telling: Option<String>,
+}
+
+impl Requests {
+    /// Makes room for another message's requests.
+    pub fn start_recording(&mut self) {
+        self.recorded = Some(Occurrences::default());
+        self.omitted = false;
+    }
+
+    /// Returns the request as recorded, or `None` for one that belongs to no message.
+    pub fn handle_request(
+        &mut self,
+        (connection, process): (ConnectionId, ProcessId),
+        companion: Option<String>,
+        asked: wire::Request,
+        steps: &mut Steps,
+        journal: &mut Journal,
+    ) -> Option<Request> {
+        let role = role(asked.role);
+        let session = self.sessions.entry(connection).or_default();
+        let concludes = match role {
+            Role::Commit | Role::Rollback => session.telling.take(),
+            Role::Inside => {
+                if session.telling.is_none() || !asked.label.starts_with("select") {
+                    session.telling = Some(asked.text.clone());
+                }
+                None
+            }
+            Role::Begin | Role::Atomic => {
+                session.telling = None;
+                None
+            }
+        };
+        self.next += 1;
+        let mut request = Request {
+            request: self.next,
+            process: process.0,
+            companion,
+            text: asked.text,
+            label: asked.label,
+            role,
+            concludes,
+            step: None,
+        };
+        let signature = Signature::of(&request);
+        request.step = steps.identify(&signature);
+        let worth_recording = request.step.is_some()
+            || (!steps.is_background(&signature) && self.has_room(&signature, journal));
+        let request = worth_recording.then_some(request);
+        if let Some(request) = &request {
+            journal.record(Event::Requested(request.clone()));
+        }
+        self.sessions
+            .entry(connection)
+            .or_default()
+            .unanswered
+            .push_back(request.clone());
+        request
+    }
+
+    /// Returns the name of the step that this answers.
+    pub fn handle_reply(
+        &mut self,
+        connection: ConnectionId,
+        reply: wire::Reply,
+        steps: &mut Steps,
+        journal: &mut Journal,
+    ) -> Option<String> {
+        let asked = self
+            .sessions
+            .get_mut(&connection)?
+            .unanswered
+            .pop_front()??;
+        steps.handle_reply(ProcessId(asked.process), Signature::of(&asked));
+        journal.record(Event::Replied {
+            request: asked.request,
+            process: asked.process,
+            error: reply.error,
+            rows: reply.rows,
+        });
+        asked.step
+    }
+
+    pub fn handle_close(&mut self, connection: ConnectionId) {
+        self.sessions.remove(&connection);
+    }
+
+    /// The recorded requests that have no reply yet.
+    pub fn in_flight(&self) -> impl Iterator<Item = &Request> {
+        self.sessions
+            .values()
+            .flat_map(|session| session.unanswered.iter().flatten())
+    }
+
+    /// One more than the limit is let through, so that learning can tell when it is exceeded.
+    fn has_room(&mut self, signature: &Signature, journal: &mut Journal) -> bool {
+        let Some(recorded) = &mut self.recorded else {
+            return false;
+        };
+        if recorded.distinct() < MAX_DISTINCT {
+            return recorded.next(signature) as usize <= MAX_STEPS + 1;
+        }
+        if !std::mem::replace(&mut self.omitted, true) {
+            journal.record(Event::RequestsOmitted);
+        }
+        false
+    }
+}
+
+fn role(role: wire::Role) -> Role {
+    match role {
+        wire::Role::Begin => Role::Begin,
+        wire::Role::Inside => Role::Inside,
+        wire::Role::Commit => Role::Commit,
+        wire::Role::Rollback => Role::Rollback,
+        wire::Role::Atomic => Role::Atomic,
+    }
+}

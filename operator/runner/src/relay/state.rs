@@ -1,0 +1,572 @@
+//! Decides what happens to each frame: pass, hold or drop.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::net::SocketAddr;
+
+use collider_judge::{ACK, Doubt, Event, MessageId, RequestId, Setup, Side, Signature};
+use collider_wire::{self as wire, ConnectionId, Direction, Disposition, Handling, ProcessId};
+use tokio_util::sync::CancellationToken;
+
+use super::journal::Journal;
+use super::receipts::{Receipts, fate};
+use super::recognize::Likeness;
+use super::requests::Requests;
+use super::steps::Steps;
+use crate::broker::SharedDialect;
+
+/// After this many deliveries of one message each further one is slowed, so that a consumer
+/// that spins on it cannot flood the history.
+const SPINNING: u32 = 10;
+/// Each connection may buffer a frame of the greatest size.
+const MAX_CONNECTIONS: usize = 2000;
+
+/// A server that consumers reach through the relay.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Link {
+    Broker,
+    Database,
+    Companion { name: String, port: u16 },
+}
+
+pub struct State {
+    pub journal: Journal,
+    pub(super) servers: BTreeMap<Link, (SocketAddr, SharedDialect)>,
+    pub(super) connections: BTreeMap<ConnectionId, Connection>,
+    next_connection: u64,
+    pub(super) known: Vec<Likeness>,
+    pub(super) receipts: Receipts,
+    pub(super) requests: Requests,
+    pub(super) steps: Steps,
+    /// Where the runner's messages have been delivered from, the first one first.
+    pub(super) sources: Vec<String>,
+    /// Processes that have been handed one of them.
+    pub(super) served: BTreeSet<ProcessId>,
+    /// A process that cannot reach the database.
+    pub(super) barred: Option<ProcessId>,
+    /// Processes that are dead to everyone.
+    pub(super) fenced: BTreeSet<ProcessId>,
+    /// Processes that cannot reach the broker, and whether each has since tried to answer it.
+    pub(super) isolated: BTreeMap<ProcessId, bool>,
+    pub(super) trap: Option<(String, Side)>,
+    pub(super) catch: Option<Catch>,
+    /// Whether deliveries of the runner's messages wait.
+    pub(super) withholding: bool,
+    /// While commits go one at a time: those that wait for their turn.
+    pub(super) turns: Option<VecDeque<RequestId>>,
+    pub(super) trouble: Option<Doubt>,
+}
+
+pub(super) struct Connection {
+    pub process: ProcessId,
+    pub link: Link,
+    /// Ends the traffic, and closes the server's side.
+    pub cut: CancellationToken,
+    /// Whether the server has yet to see the close.
+    pub server_open: bool,
+    /// What waits, toward the server and toward the client.
+    pub held: [Option<Held>; 2],
+    /// The ack step whose reply is awaited.
+    acking: Option<String>,
+}
+
+pub(super) struct Held {
+    pub wait: Wait,
+    /// Events that happen only when the frame arrives.
+    pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wait {
+    Trap,
+    Turn(RequestId),
+    Delivery,
+}
+
+/// The process that a trap, or the clock, has stopped.
+pub(super) struct Catch {
+    pub process: ProcessId,
+    /// The frame that is held, if one is.
+    pub frame: Option<(ConnectionId, String, Side)>,
+    /// Whether all else that the process sends waits too.
+    pub frozen: bool,
+}
+
+/// What a pump does next.
+pub(super) enum Next {
+    Read,
+    /// Wait for [`State::is_frozen`] to end.
+    Thaw,
+    Stop,
+    Skip(usize),
+    Send(usize, Handling),
+    /// Wait for [`State::try_release`], after a pause if `slowly`; then send.
+    Hold {
+        len: usize,
+        handling: Handling,
+        slowly: bool,
+    },
+}
+
+/// What one frame's events add up to.
+#[derive(Default)]
+struct Reading {
+    points: Vec<(String, Side)>,
+    turn: Option<RequestId>,
+    delivers: Option<MessageId>,
+    on_arrival: Vec<(Option<MessageId>, wire::Event)>,
+}
+
+fn slot(direction: Direction) -> usize {
+    usize::from(direction == Direction::ToClient)
+}
+
+impl State {
+    pub fn new(setup: Setup) -> Self {
+        Self {
+            journal: Journal::new(setup),
+            servers: BTreeMap::new(),
+            connections: BTreeMap::new(),
+            next_connection: 0,
+            known: Vec::new(),
+            receipts: Receipts::default(),
+            requests: Requests::default(),
+            steps: Steps::default(),
+            sources: Vec::new(),
+            served: BTreeSet::new(),
+            barred: None,
+            fenced: BTreeSet::new(),
+            isolated: BTreeMap::new(),
+            trap: None,
+            catch: None,
+            withholding: false,
+            turns: None,
+            trouble: None,
+        }
+    }
+
+    /// Takes a new connection, unless its process is cut off.
+    pub(super) fn handle_open(
+        &mut self,
+        process: ProcessId,
+        link: &Link,
+    ) -> Option<(ConnectionId, SocketAddr, CancellationToken)> {
+        if self.fenced.contains(&process)
+            || (*link == Link::Database && self.barred == Some(process))
+            || (*link == Link::Broker && self.isolated.contains_key(&process))
+        {
+            return None;
+        }
+        if self.connections.len() >= MAX_CONNECTIONS {
+            let text = format!("the consumer has more than {MAX_CONNECTIONS} connections open");
+            self.trouble
+                .get_or_insert(Doubt::new("TooMuchTraffic", text));
+            return None;
+        }
+        let (address, dialect) = self.servers.get(link)?;
+        self.next_connection += 1;
+        let (id, cut) = (ConnectionId(self.next_connection), CancellationToken::new());
+        dialect.lock().handle_open(id, process);
+        let connection = Connection {
+            process,
+            link: link.clone(),
+            cut: cut.clone(),
+            server_open: true,
+            held: [None, None],
+            acking: None,
+        };
+        self.connections.insert(id, connection);
+        Some((id, *address, cut))
+    }
+
+    pub(super) fn handle_bytes(
+        &mut self,
+        id: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Next {
+        let Some(connection) = self.connections.get(&id).filter(|c| !c.cut.is_cancelled()) else {
+            return Next::Stop;
+        };
+        let process = connection.process;
+        if direction == Direction::ToServer && self.is_frozen(id) {
+            return Next::Thaw;
+        }
+        let wire::Frame {
+            len,
+            events,
+            handling,
+        } = match self.decode(id, direction, buffered) {
+            Ok(Some(frame)) => frame,
+            Ok(None) => return Next::Read,
+            Err(unfollowable) => {
+                self.trouble
+                    .get_or_insert(Doubt::new("UnsupportedTraffic", unfollowable.0));
+                return Next::Stop;
+            }
+        };
+        if let [wire::Event::Settle(settle)] = &events[..]
+            && self.receipts.is_stale(settle)
+        {
+            self.drop_answer(process, settle.disposition);
+            return Next::Skip(len);
+        }
+        let mut reading = Reading::default();
+        for event in events {
+            self.interpret((id, process), event, &mut reading);
+        }
+        let sprung = self.trap.take_if(|trap| reading.points.contains(trap));
+        let slowly = reading
+            .delivers
+            .is_some_and(|m| self.journal.progress(m).deliveries >= SPINNING);
+        let wait = match &sprung {
+            // An ack that gets no reply has had its effect once it is passed on.
+            Some((_, Side::After)) if direction == Direction::ToServer => None,
+            Some(_) => Some(Wait::Trap),
+            None if slowly || (reading.delivers.is_some() && self.withholding) => {
+                Some(Wait::Delivery)
+            }
+            None => reading.turn.map(Wait::Turn),
+        };
+        let next = match (wait, self.connections.get_mut(&id)) {
+            (Some(wait), Some(connection)) => {
+                connection.held[slot(direction)] = Some(Held {
+                    wait,
+                    on_arrival: reading.on_arrival,
+                });
+                Next::Hold {
+                    len,
+                    handling,
+                    slowly,
+                }
+            }
+            _ => {
+                self.arrive((id, process), reading.on_arrival);
+                Next::Send(len, handling)
+            }
+        };
+        if let Some((step, side)) = sprung {
+            self.journal.record(Event::Held {
+                process: process.0,
+                step: step.clone(),
+                side,
+            });
+            // Around an ack, the next statement would race with the fault.
+            let frozen = step == ACK || wait.is_none();
+            self.catch = Some(Catch {
+                process,
+                frame: wait.map(|_| (id, step, side)),
+                frozen,
+            });
+        }
+        next
+    }
+
+    /// Reads a frame that will never be passed on, and returns its length. What a server says
+    /// after a cut still tells what it did; what an isolated process says tells when it is done.
+    pub(super) fn handle_unheard(
+        &mut self,
+        id: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Option<usize> {
+        let process = self.connections.get(&id)?.process;
+        let frame = self.decode(id, direction, buffered).unwrap_or(None)?;
+        let mut reading = Reading::default();
+        for event in frame.events {
+            match (direction, event) {
+                (Direction::ToClient, event) => self.interpret((id, process), event, &mut reading),
+                (_, wire::Event::Settle(settle)) if self.isolated.get(&process) == Some(&false) => {
+                    self.drop_answer(process, settle.disposition);
+                    self.isolated
+                        .insert(process, settle.disposition != Disposition::Extend);
+                }
+                _ => {}
+            }
+        }
+        self.lose(process, reading.on_arrival);
+        Some(frame.len)
+    }
+
+    pub(super) fn is_frozen(&self, id: ConnectionId) -> bool {
+        let process = self
+            .connections
+            .get(&id)
+            .map(|connection| connection.process);
+        self.catch
+            .as_ref()
+            .is_some_and(|catch| catch.frozen && Some(catch.process) == process)
+    }
+
+    /// Whether the frame that was held may now be sent.
+    pub(super) fn try_release(&mut self, id: ConnectionId, direction: Direction) -> bool {
+        let Some(connection) = self.connections.get_mut(&id) else {
+            return false;
+        };
+        let caught = self.catch.as_ref().and_then(|catch| catch.frame.as_ref());
+        let Some(held) = connection.held[slot(direction)].take_if(|held| match held.wait {
+            Wait::Trap => caught.is_none_or(|(connection, ..)| *connection != id),
+            Wait::Turn(request) => self
+                .turns
+                .as_ref()
+                .is_none_or(|turns| !turns.contains(&request)),
+            Wait::Delivery => !self.withholding,
+        }) else {
+            return false;
+        };
+        let process = connection.process;
+        self.arrive((id, process), held.on_arrival);
+        true
+    }
+
+    /// Ends a connection's traffic, and drops what it holds.
+    pub(super) fn cut(&mut self, id: ConnectionId) {
+        let Some(connection) = self.connections.get_mut(&id) else {
+            return;
+        };
+        connection.cut.cancel();
+        let (process, held) = (connection.process, std::mem::take(&mut connection.held));
+        let catch = self.catch.as_mut();
+        if let Some((_, step, side)) = catch.and_then(|c| c.frame.take_if(|frame| frame.0 == id)) {
+            self.journal.record(Event::Dropped {
+                process: process.0,
+                step,
+                side,
+            });
+        }
+        for held in held.into_iter().flatten() {
+            self.lose(process, held.on_arrival);
+        }
+        self.receipts.handle_close(id, &mut self.journal);
+    }
+
+    /// The server has closed its side. Returns whether the client is to be left in the dark.
+    pub(super) fn handle_server_close(&mut self, id: ConnectionId) -> bool {
+        self.requests.handle_close(id);
+        if let Some(connection) = self.connections.get_mut(&id) {
+            connection.server_open = false;
+        }
+        self.is_isolated(id)
+    }
+
+    pub(super) fn is_isolated(&self, id: ConnectionId) -> bool {
+        (self.connections.get(&id))
+            .is_some_and(|c| c.link == Link::Broker && self.isolated.contains_key(&c.process))
+    }
+
+    pub(super) fn handle_close(&mut self, id: ConnectionId) {
+        if let Some((_, dialect)) = self
+            .connections
+            .remove(&id)
+            .and_then(|c| self.servers.get(&c.link))
+        {
+            dialect.lock().handle_close(id);
+        }
+    }
+
+    fn decode(
+        &self,
+        id: ConnectionId,
+        direction: Direction,
+        buffered: &[u8],
+    ) -> Result<Option<wire::Frame>, wire::Unfollowable> {
+        match self
+            .connections
+            .get(&id)
+            .and_then(|connection| self.servers.get(&connection.link))
+        {
+            Some((_, dialect)) if !buffered.is_empty() => {
+                dialect.lock().handle_bytes(id, direction, buffered)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn drop_answer(&mut self, process: ProcessId, disposition: Disposition) {
+        if disposition == Disposition::Ack {
+            let step = ACK.to_owned();
+            self.journal.record(Event::Dropped {
+                process: process.0,
+                step,
+                side: Side::Before,
+            });
+        }
+    }
+
+    fn recognize(&self, content: &wire::Content) -> Option<&Likeness> {
+        self.known
+            .iter()
+            .rev()
+            .find(|likeness| likeness.matches(content))
+    }
+
+    /// Records what is true as soon as the relay has seen an event.
+    fn interpret(
+        &mut self,
+        from: (ConnectionId, ProcessId),
+        event: wire::Event,
+        out: &mut Reading,
+    ) {
+        let (id, process) = from;
+        let Some(connection) = self.connections.get_mut(&id) else {
+            return;
+        };
+        let (steps, journal) = (&mut self.steps, &mut self.journal);
+        match event {
+            wire::Event::Request(asked) => {
+                let companion = match &connection.link {
+                    Link::Companion { name, .. } => Some(name.clone()),
+                    Link::Broker | Link::Database => None,
+                };
+                let Some(request) = self
+                    .requests
+                    .handle_request(from, companion, asked, steps, journal)
+                else {
+                    return;
+                };
+                if let Some(turns) = &mut self.turns
+                    && request.companion.is_none()
+                    && request.role.commits()
+                {
+                    turns.push_back(request.request);
+                    out.turn = Some(request.request);
+                }
+                out.points
+                    .extend(request.step.map(|step| (step, Side::Before)));
+            }
+            wire::Event::Reply(reply) => {
+                let step = self.requests.handle_reply(id, reply, steps, journal);
+                out.points.extend(step.map(|step| (step, Side::After)));
+            }
+            wire::Event::Settle(ref settle) => {
+                let covered = self.receipts.handle_answer(process, settle, journal);
+                if settle.disposition == Disposition::Ack
+                    && covered.iter().any(|message| steps.is_subject(*message))
+                    && let Some(step) = steps.identify(&Signature::Ack)
+                {
+                    out.points.push((step.clone(), Side::Before));
+                    if settle.awaits_reply {
+                        connection.acking = Some(step);
+                    } else {
+                        out.points.push((step, Side::After));
+                    }
+                }
+                if !settle.awaits_reply {
+                    out.on_arrival.push((None, event));
+                }
+            }
+            wire::Event::SettleReply {
+                covers,
+                accepted: true,
+            } => {
+                let covered =
+                    self.receipts
+                        .handle_settled(process, &covers, Disposition::Ack, journal);
+                if covered.iter().any(|message| steps.is_subject(*message)) {
+                    out.points
+                        .extend(connection.acking.take().map(|step| (step, Side::After)));
+                }
+            }
+            wire::Event::SettleReply {
+                covers,
+                accepted: false,
+            } => {
+                self.receipts.handle_refusal(process, &covers, journal);
+            }
+            wire::Event::Released { scope } => self.receipts.handle_release(&scope, journal),
+            wire::Event::Delivery(ref delivery) => {
+                if let Some(message) = self.recognize(&delivery.content).map(Likeness::message) {
+                    out.delivers = Some(message);
+                    out.on_arrival.push((Some(message), event));
+                }
+            }
+            wire::Event::Publish {
+                route,
+                content,
+                fate,
+            } => {
+                let Some(likeness) = self.recognize(&content) else {
+                    return;
+                };
+                let (message, route) = (likeness.message(), likeness.mask(&route));
+                if self.steps.is_subject(message)
+                    && let Some(step) = self.steps.identify(&Signature::Publish {
+                        route: route.clone(),
+                    })
+                {
+                    out.points
+                        .extend([(step.clone(), Side::Before), (step, Side::After)]);
+                }
+                out.on_arrival.push((
+                    Some(message),
+                    wire::Event::Publish {
+                        route,
+                        content,
+                        fate,
+                    },
+                ));
+            }
+        }
+    }
+
+    /// Records what is true once a frame is on its way.
+    fn arrive(
+        &mut self,
+        from: (ConnectionId, ProcessId),
+        events: Vec<(Option<MessageId>, wire::Event)>,
+    ) {
+        let process = from.1;
+        for event in events {
+            match event {
+                (Some(message), wire::Event::Delivery(delivery)) => {
+                    self.steps.handle_delivery(message);
+                    self.receipts
+                        .handle_delivery(from, message, &delivery, &mut self.journal);
+                    self.served.insert(process);
+                    if !self.sources.contains(&delivery.source) {
+                        self.sources.push(delivery.source);
+                    }
+                }
+                (
+                    Some(message),
+                    wire::Event::Publish {
+                        route,
+                        content,
+                        fate: bound_for,
+                    },
+                ) => {
+                    let whole = self
+                        .recognize(&content)
+                        .is_some_and(|l| l.is_carried_by(&content));
+                    let (process, fate) = (process.0, fate(bound_for));
+                    self.journal.record(Event::Republished {
+                        message,
+                        process,
+                        route,
+                        fate,
+                        whole,
+                    });
+                }
+                (
+                    _,
+                    wire::Event::Settle(wire::Settle {
+                        covers,
+                        disposition,
+                        ..
+                    }),
+                ) => {
+                    self.receipts
+                        .handle_settled(process, &covers, disposition, &mut self.journal);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn lose(&mut self, process: ProcessId, events: Vec<(Option<MessageId>, wire::Event)>) {
+        for (_, event) in events {
+            if let wire::Event::Delivery(delivery) = event {
+                self.receipts.handle_unheard(process, delivery);
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Follows an attempt at a message through the learned steps.
+
+use std::collections::BTreeMap;
+
+use collider_judge::{Learned, MessageId, Occurrences, Signature};
+use collider_wire::ProcessId;
+
+#[derive(Default)]
+pub struct Steps {
+    learned: Option<Learned>,
+    subject: Option<MessageId>,
+    /// `None` until the attempt begins. Counted over all processes, because a step may be taken
+    /// by another replica than the one that got the message.
+    seen: Option<Occurrences>,
+    done: BTreeMap<(ProcessId, Signature), u32>,
+}
+
+impl Steps {
+    pub fn learn(&mut self, learned: Learned) {
+        self.learned = Some(learned);
+    }
+
+    pub fn is_background(&self, signature: &Signature) -> bool {
+        self.learned
+            .as_ref()
+            .is_some_and(|learned| learned.background.contains(signature))
+    }
+
+    pub fn is_subject(&self, message: MessageId) -> bool {
+        self.subject == Some(message)
+    }
+
+    /// The next delivery of `message` begins an attempt.
+    pub fn follow(&mut self, message: MessageId) {
+        self.subject = Some(message);
+        self.seen = None;
+    }
+
+    /// An attempt begins now.
+    pub fn begin(&mut self) {
+        self.seen = Some(Occurrences::default());
+        self.done.clear();
+    }
+
+    pub fn handle_delivery(&mut self, message: MessageId) {
+        if self.is_subject(message) && self.seen.is_none() {
+            self.begin();
+        }
+    }
+
+    /// The name of the step that this is, if it is one.
+    pub fn identify(&mut self, signature: &Signature) -> Option<String> {
+        let steps = &self.learned.as_ref()?.steps;
+        let mut alike = steps
+            .iter()
+            .filter(|step| step.signature == *signature)
+            .peekable();
+        alike.peek()?;
+        let occurrence = self.seen.as_mut()?.next(signature);
+        alike
+            .find(|step| step.occurrence == occurrence)
+            .map(|step| step.name.clone())
+    }
+
+    pub fn handle_reply(&mut self, process: ProcessId, signature: Signature) {
+        let mut steps = self.learned.iter().flat_map(|learned| &learned.steps);
+        if steps.any(|step| step.signature == signature) {
+            *self.done.entry((process, signature)).or_default() += 1;
+        }
+    }
+
+    /// Whether `process` has had a reply to every request of the attempt.
+    pub fn finished(&self, process: ProcessId) -> bool {
+        let steps = self.learned.iter().flat_map(|learned| &learned.steps);
+        steps
+            .filter(|step| matches!(step.signature, Signature::Request { .. }))
+            .all(|step| {
+                self.done.get(&(process, step.signature.clone())).copied() >= Some(step.occurrence)
+            })
+    }
+}

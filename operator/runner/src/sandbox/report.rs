@@ -1,0 +1,194 @@
+//! Writes the run's progress, history and verdict to the API server.
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use collider_api::sandbox::{Brief, HISTORY_KEY, history_name};
+use collider_api::{CollisionRun, RunPhase, RunStatus};
+use collider_judge::{History, judge};
+use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::api::{Patch, PatchParams};
+use kube::{Api, Client};
+use serde_json::json;
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use super::persist;
+
+const MAX_MESSAGE: usize = 1500;
+const MAX_LOG_LINE: usize = 300;
+
+pub struct Report {
+    status: watch::Sender<RunStatus>,
+    writer: JoinHandle<()>,
+    destination: Destination,
+}
+
+#[derive(Clone)]
+struct Destination {
+    client: Client,
+    namespace: String,
+    run: String,
+    passwords: Vec<String>,
+}
+
+impl Report {
+    pub fn new(client: Client, brief: &Brief) -> Self {
+        let destination = Destination {
+            client,
+            namespace: brief.namespace.clone(),
+            run: brief.run.clone(),
+            passwords: vec![
+                brief.broker_login.password.clone(),
+                brief.database_login.password.clone(),
+            ],
+        };
+        let first = RunStatus {
+            phase: RunPhase::Provisioning,
+            ..RunStatus::default()
+        };
+        let (status, mut changes) = watch::channel(first);
+        let target = destination.clone();
+        // Scenarios never wait for the API server; of several changes only the last is written.
+        let writer = tokio::spawn(async move {
+            while changes.changed().await.is_ok() {
+                let status = changes.borrow_and_update().clone();
+                if let Err(error) = target.write_status(status).await {
+                    tracing::warn!(%error, "cannot report progress");
+                }
+            }
+        });
+        Self {
+            status,
+            writer,
+            destination,
+        }
+    }
+
+    pub fn update(&self, change: impl FnOnce(&mut RunStatus)) {
+        self.status.send_modify(change);
+    }
+
+    /// Judges the history, and stores both. The verdict goes last, as it ends the sandbox.
+    pub async fn finish(self, history: &History) -> Result<()> {
+        self.writer.abort();
+        let _ = self.writer.await;
+        let judgement = judge(history);
+        tracing::info!(verdict = %judgement.verdict, reason = judgement.reason, "the run is over");
+        let worst = judgement
+            .worst
+            .and_then(|index| judgement.scenarios.get(index));
+        let counted = worst.filter(|scenario| scenario.outcome.is_some());
+        let status = RunStatus {
+            phase: RunPhase::Finished,
+            verdict: Some(judgement.verdict),
+            predicted: counted.map(|scenario| {
+                scenario
+                    .predicted
+                    .iter()
+                    .map(u32::to_string)
+                    .collect::<Vec<_>>()
+                    .join(",")
+            }),
+            observed: counted.map(|scenario| scenario.observed),
+            reason: Some(judgement.reason),
+            message: Some(judgement.message),
+            scenarios: judgement.scenarios,
+            finish_time: Some(Time(jiff::Timestamp::now())),
+            ..self.status.borrow().clone()
+        };
+        if let Err(error) = self.destination.write_history(history).await {
+            tracing::error!(%error, "cannot store the history");
+        }
+        self.destination
+            .write_status(status)
+            .await
+            .context("cannot store the verdict")
+    }
+}
+
+impl Destination {
+    async fn write_history(&self, history: &History) -> Result<()> {
+        let mut history = history.clone();
+        for entry in &mut history.entries {
+            if let collider_judge::Event::Aborted(doubt) = &mut entry.event {
+                doubt.message = presentable(&doubt.message, &self.passwords, MAX_MESSAGE);
+            }
+        }
+        let api: Api<ConfigMap> = Api::namespaced(self.client.clone(), &self.namespace);
+        let patch = json!({"binaryData": {HISTORY_KEY: STANDARD.encode(history.encode()?)}});
+        let (name, params, patch) = (
+            history_name(&self.run),
+            PatchParams::default(),
+            Patch::Merge(patch),
+        );
+        persist(|| api.patch_metadata(&name, &params, &patch)).await?;
+        Ok(())
+    }
+
+    async fn write_status(&self, mut status: RunStatus) -> Result<()> {
+        let messages = status
+            .scenarios
+            .iter_mut()
+            .filter_map(|s| s.message.as_mut());
+        for message in messages.chain(&mut status.message) {
+            *message = presentable(message, &self.passwords, MAX_MESSAGE);
+        }
+        for line in &mut status.logs {
+            *line = presentable(line, &self.passwords, MAX_LOG_LINE);
+        }
+        let api: Api<CollisionRun> = Api::namespaced(self.client.clone(), &self.namespace);
+        let (params, patch) = (
+            PatchParams::default(),
+            Patch::Merge(json!({"status": status})),
+        );
+        persist(|| api.patch_status(&self.run, &params, &patch)).await?;
+        Ok(())
+    }
+}
+
+/// The text without the sandbox's passwords, and cut to a length. A short password may be an
+/// ordinary word as well, such as `postgres`, so it is hidden only where it reads as a password.
+fn presentable(text: &str, passwords: &[String], limit: usize) -> String {
+    let mut text = text.to_owned();
+    for password in passwords.iter().filter(|password| !password.is_empty()) {
+        let settings: &[(&str, &str)] = match password.len() {
+            12.. => &[("", "")],
+            _ => &[
+                (":", "@"),
+                ("=", ""),
+                ("'", "'"),
+                ("assword: ", ""),
+                ("assword\":\"", ""),
+            ],
+        };
+        for (before, after) in settings {
+            text = text.replace(
+                &format!("{before}{password}{after}"),
+                &format!("{before}***{after}"),
+            );
+        }
+    }
+    if let Some((end, _)) = text.char_indices().nth(limit) {
+        text.replace_range(end.., " [cut]");
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passwords_are_hidden_and_long_text_is_cut() {
+        let passwords = ["postgres".to_owned(), "kR8fq2LmZx71Tt".to_owned()];
+        let shown = |text, limit| presentable(text, &passwords, limit);
+        assert_eq!(
+            shown("postgres://app:postgres@db", 99),
+            "postgres://app:***@db"
+        );
+        assert_eq!(shown("login kR8fq2LmZx71Tt failed", 99), "login *** failed");
+        assert_eq!(shown("éééé", 2), "éé [cut]");
+    }
+}
