@@ -2239,8 +2239,9 @@ spec:
               rule: self.phase != 'Finished' || has(self.verdict)
             - message: a finished run's verdict cannot be changed
               rule: >-
-                oldSelf.phase != 'Finished' || (self.phase == 'Finished' && self.?verdict ==
-                oldSelf.?verdict && self.?reason == oldSelf.?reason)
+                oldSelf.phase != 'Finished' || (self.phase == 'Finished' && has(self.verdict)
+                && self.verdict == oldSelf.verdict && (!has(oldSelf.reason) || (has(self.reason)
+                && self.reason == oldSelf.reason)))
         required:
         - spec
         title: CollisionRun

@@ -5011,8 +5011,9 @@ spec:
             - message: a finished run needs a verdict
               rule: self.phase != 'Finished' || has(self.verdict)
             - message: a finished run's verdict cannot be changed
-              rule: oldSelf.phase != 'Finished' || (self.phase == 'Finished' && self.?verdict
-                == oldSelf.?verdict && self.?reason == oldSelf.?reason)
+              rule: oldSelf.phase != 'Finished' || (self.phase == 'Finished' && has(self.verdict)
+                && self.verdict == oldSelf.verdict && (!has(oldSelf.reason) || (has(self.reason)
+                && self.reason == oldSelf.reason)))
         required:
         - spec
         title: CollisionRun

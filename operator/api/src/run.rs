@@ -129,7 +129,7 @@ pub struct RunSpec {
         "message": "a finished run needs a verdict",
     },
     {
-        "rule": "oldSelf.phase != 'Finished' || (self.phase == 'Finished' && self.?verdict == oldSelf.?verdict && self.?reason == oldSelf.?reason)",
+        "rule": "oldSelf.phase != 'Finished' || (self.phase == 'Finished' && has(self.verdict) && self.verdict == oldSelf.verdict && (!has(oldSelf.reason) || (has(self.reason) && self.reason == oldSelf.reason)))",
         "message": "a finished run's verdict cannot be changed",
     },
 ]))]

@@ -1,6 +1,6 @@
 //! When an experiment's `schedule` is due.
 
-use croner::Cron;
+use croner::{Cron, parser::CronParser};
 use jiff::{Timestamp, tz::TimeZone};
 
 use crate::{ExperimentSpec, Problem};
@@ -40,7 +40,9 @@ impl Schedule {
             return Err(refuse(&"wrong number of fields"));
         }
         let cron = if line == "@midnight" { "@daily" } else { line };
-        let cron = cron.parse::<Cron>().map_err(|error| refuse(&error))?;
+        // A CronJob accepts steps such as 5/15.
+        let parser = CronParser::builder().sloppy_ranges(true).build();
+        let cron = parser.parse(cron).map_err(|error| refuse(&error))?;
         let schedule = Self { cron, zone };
         match schedule.next_after(Timestamp::UNIX_EPOCH) {
             Some(_) => Ok(Some(schedule)),

@@ -10,6 +10,8 @@ mod tests;
 mod trigger;
 mod verdict;
 
+use std::time::Duration;
+
 use anyhow::Context;
 use collider_api::{
     CollisionExperiment, CollisionRun, EXPERIMENT_LABEL, ExperimentSpec, ExperimentStatus,
@@ -34,6 +36,12 @@ use crate::{
 };
 
 const DEFAULT_HISTORY_LIMIT: u64 = 5;
+const AFTER_REFUSAL: Duration = Duration::from_secs(30);
+
+/// The cluster will not take the run object itself, so there is no run to carry the cause.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", .0.message)]
+struct Refused(Cause);
 
 /// What the operator keeps of an experiment: what should wake it, and what its metrics need.
 #[derive(Debug, PartialEq)]
@@ -83,7 +91,7 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
         return Ok(None);
     };
     let old = status_of(&object).context("cannot read the status")?;
-    let target = resolve(cluster, &object).await?;
+    let mut target = resolve(cluster, &object).await?;
     let mut pass = Pass {
         operator,
         object: &object,
@@ -102,7 +110,16 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
         events: Vec::new(),
         now: now(),
     };
-    let active = pass.advance(target.as_ref()).await?;
+    let mut refused = false;
+    let active = match pass.advance(target.as_ref()).await {
+        Ok(active) => active,
+        Err(error) => {
+            let Refused(cause) = error.downcast()?;
+            verdict::block(&mut pass.status, &cause);
+            (target, refused) = (Err(cause), true);
+            None
+        }
+    };
 
     let status = &mut pass.status;
     status.next_run_time = target
@@ -122,6 +139,9 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
         pass.announce(&old, target.as_ref().err()).await;
     }
     pass.prune().await?;
+    if refused {
+        return Ok(Some(AFTER_REFUSAL));
+    }
 
     // The end of a run in progress wakes its experiment, and so does the end of a suspension.
     let idle = active.is_none() && target.is_ok_and(|target| !target.suspended);
@@ -203,9 +223,7 @@ impl Pass<'_> {
                         fingerprint: target.fingerprint.clone(),
                         template: target.template.clone(),
                     };
-                    self.create(&key, spec)
-                        .await
-                        .context("cannot create a run")?
+                    self.create(&key, spec).await?
                 }
                 (None, None) => break,
             };
@@ -270,17 +288,18 @@ impl Pass<'_> {
         Ok(None)
     }
 
-    async fn create(&self, key: &Key, spec: RunSpec) -> kube::Result<CollisionRun> {
+    async fn create(&self, key: &Key, spec: RunSpec) -> anyhow::Result<CollisionRun> {
         let mut run = CollisionRun::new(&key.name, spec);
         run.labels_mut()
             .insert(EXPERIMENT_LABEL.into(), self.object.name_any());
         run.owner_references_mut()
             .extend(owner(self.object, &kind()));
-        self.operator
-            .cluster
-            .api(&key.namespace)
-            .create(&PostParams::default(), &run)
-            .await
+        let api = self.operator.cluster.api(&key.namespace);
+        let created = api.create(&PostParams::default(), &run).await;
+        created.map_err(|error| match run::refused(&error) {
+            Some(cause) => Refused(cause).into(),
+            None => anyhow::Error::new(error).context("cannot create a run"),
+        })
     }
 
     async fn announce(&mut self, old: &ExperimentStatus, blocked: Option<&Cause>) {

@@ -213,6 +213,9 @@ mod tests {
     /// If this changes, an upgrade runs every experiment again and lets standing violations go.
     #[test]
     fn fingerprints_are_the_same_in_every_version() {
-        assert_eq!(Target::resolve(spec(), None).unwrap().fingerprint, "PIN");
+        assert_eq!(
+            Target::resolve(spec(), None).unwrap().fingerprint,
+            "41df94b66097a7dd"
+        );
     }
 }

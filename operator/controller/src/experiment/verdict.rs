@@ -141,8 +141,8 @@ pub fn abandon(status: &mut ExperimentStatus) {
 
 /// No run can start. One will as soon as the cause is gone.
 pub fn block(status: &mut ExperimentStatus, cause: &Cause) {
-    withdraw(status, cause);
     status.ledger.started_fingerprint.clear();
+    withdraw(status, cause);
     status.ledger.retry_time = None;
 }
 

@@ -105,15 +105,20 @@ pub fn examine(
         )
     };
     let timeouts = &run.spec.template.timeouts;
-    let mut ends: Vec<_> = pods.iter().filter_map(|pod| pod.obstacle.clone()).collect();
-    ends.push(deadline(
+    let overall = deadline(
         "DeadlineExceeded",
         "run",
         "the run did not finish",
         timeouts.run(),
-    ));
+    );
+    // Past this time Kubernetes stops the pods, which would otherwise look like the cause.
+    if overall.1 <= now {
+        return Err(overall.0);
+    }
+    let mut ends: Vec<_> = pods.iter().filter_map(|pod| pod.obstacle.clone()).collect();
+    ends.push(overall);
     if run.phase() == RunPhase::Provisioning {
-        let what = "the runner did not report a started sandbox; see the events of the run's pods, which did not start";
+        let what = "the sandbox's pods, whose events may say why, did not start";
         ends.push(deadline(
             "StartupTimeout",
             "startup",

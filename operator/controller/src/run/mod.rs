@@ -15,6 +15,7 @@ use kube::{Resource, ResourceExt, runtime::events::EventType};
 pub use self::{
     ending::{Cause, SUPERSEDED, may_pass, worst},
     pods::PodDigest,
+    provision::refused,
     slots::Slots,
 };
 use crate::{

@@ -32,13 +32,17 @@ pub async fn create(
     }
     match create_all(cluster, &Sandbox::build(run, settings)?).await {
         Ok(()) => Ok(None),
-        Err(kube::Error::Api(status))
-            if matches!(status.code, 400 | 403 | 413 | 422) && !is_passing(&status.message) =>
-        {
-            Ok(Some(refusal(&status.message)))
-        }
-        Err(error) => Err(error.into()),
+        Err(error) => Ok(Some(refused(&error).ok_or(error)?)),
     }
+}
+
+/// The cause, if the cluster refused to create an object and would refuse again.
+pub fn refused(error: &kube::Error) -> Option<Cause> {
+    let kube::Error::Api(status) = error else {
+        return None;
+    };
+    (matches!(status.code, 400 | 403 | 413 | 422) && !is_passing(&status.message))
+        .then(|| refusal(&status.message))
 }
 
 async fn create_all(cluster: &Cluster, sandbox: &Sandbox) -> kube::Result<()> {
@@ -131,7 +135,7 @@ fn refusal(message: &str) -> Cause {
     if message.contains("exceeded quota") {
         return Cause::new(
             QUOTA_EXCEEDED,
-            format!("the namespace's ResourceQuota has no room for the sandbox: {message}"),
+            format!("the namespace's ResourceQuota has no room for the run: {message}"),
         );
     }
     let fix = if message.contains("violates PodSecurity") {
@@ -141,7 +145,7 @@ fn refusal(message: &str) -> Cause {
     };
     Cause::new(
         ADMISSION_REFUSED,
-        format!("the cluster refused part of the sandbox{fix}: {message}"),
+        format!("the cluster refused part of the run{fix}: {message}"),
     )
 }
 

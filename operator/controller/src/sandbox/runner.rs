@@ -99,7 +99,7 @@ pub fn binding(site: &Site) -> RoleBinding {
             api_group: None,
         }]),
         role_ref: RoleRef {
-            api_group: "rbac.authorization.k8s.io".to_owned().into(),
+            api_group: "rbac.authorization.k8s.io".into(),
             kind: "Role".into(),
             name,
         },

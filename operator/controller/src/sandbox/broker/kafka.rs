@@ -40,8 +40,7 @@ const DEFAULTS: &[(&str, &str)] = &[
     ("group.consumer.min.heartbeat.interval.ms", "50"),
     ("group.consumer.session.timeout.ms", "10000"),
     ("group.consumer.min.session.timeout.ms", "500"),
-    // A quick boot and a small heap.
-    ("broker.heartbeat.interval.ms", "500"),
+    // A small heap and few threads.
     ("log.cleaner.dedupe.buffer.size", "4194304"),
     ("background.threads", "2"),
     ("num.io.threads", "2"),
