@@ -1,0 +1,83 @@
+//! Which traffic becomes a step.
+
+use collider_api::Mode;
+use collider_judge::*;
+
+use crate::script::{CHECK, INSERT, Script};
+
+fn names(learned: &Learned) -> Vec<&str> {
+    learned
+        .steps
+        .iter()
+        .map(|step| step.name.as_str())
+        .collect()
+}
+
+#[test]
+fn a_step_is_what_every_message_does_and_the_idle_consumer_does_not() {
+    let mut script = Script::new(Mode::Idempotent);
+    script
+        .publish()
+        .deliver(0)
+        .run(0, "SHOW ?")
+        .run(1, "DELETE ?")
+        .run(0, CHECK);
+    script.run(0, INSERT).stored().run(0, CHECK).ack(0);
+    script
+        .publish()
+        .deliver(1)
+        .run(1, CHECK)
+        .run(1, INSERT)
+        .run(0, "DELETE ?");
+    script.run(1, CHECK).run(1, "VACUUM ?").ack(1);
+    script.push(Event::Idle).run(0, "DELETE ?");
+    let learned = script.learn();
+    assert_eq!(
+        names(&learned),
+        [
+            "select-payments",
+            "insert-payments",
+            "select-payments-2",
+            "ack"
+        ]
+    );
+    assert_eq!(
+        learned.stores().map(|step| &step.name).collect::<Vec<_>>(),
+        ["insert-payments"]
+    );
+    assert!(!learned.works_after_ack());
+}
+
+#[test]
+fn work_that_once_followed_the_ack_may_always() {
+    let mut script = Script::new(Mode::Idempotent);
+    script
+        .publish()
+        .deliver(0)
+        .ask(0, INSERT)
+        .ack(0)
+        .reply(0)
+        .stored();
+    script
+        .publish()
+        .deliver(0)
+        .run(0, INSERT)
+        .ack(0)
+        .push(Event::Idle);
+    assert!(script.learn().works_after_ack());
+}
+
+#[test]
+fn too_many_steps_are_refused_and_not_cut_short() {
+    let mut script = Script::new(Mode::Idempotent);
+    script.publish().deliver(0);
+    for _ in 0..=MAX_STEPS {
+        script.run(0, INSERT);
+    }
+    assert_eq!(
+        learn(&script.history.entries, vec![1.0])
+            .unwrap_err()
+            .reason,
+        "TooManySteps"
+    );
+}
