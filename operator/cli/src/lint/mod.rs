@@ -1,0 +1,153 @@
+//! `lint`: everything that can be said of an experiment with no cluster.
+
+mod experiment;
+mod schema;
+mod source;
+mod yaml;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use collider_api::Problem;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::output::{self, Format};
+use crate::text::{count, plain};
+use yaml::Node;
+
+/// The flags of `lint`.
+#[derive(clap::Args)]
+pub struct Options {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "FILE", required_unless_present = "filename")]
+    paths: Vec<PathBuf>,
+    /// The same, as kubectl spells it
+    #[arg(short, long, value_name = "FILE")]
+    filename: Vec<PathBuf>,
+    /// The output's format
+    #[arg(short, long, default_value = "text")]
+    output: Format,
+}
+
+/// A problem, and where it is.
+#[derive(Serialize)]
+pub struct Finding {
+    file: String,
+    line: u64,
+    #[serde(flatten)]
+    problem: Problem,
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: ", self.file, self.line)?;
+        match self.problem.field.as_str() {
+            "" => f.write_str(&self.problem.message),
+            _ => self.problem.fmt(f),
+        }
+    }
+}
+
+/// What some files hold.
+#[derive(Default)]
+pub struct Review {
+    /// The experiments, sound or not.
+    pub experiments: Vec<Value>,
+    /// The other objects, as `Kind/name`.
+    pub others: Vec<String>,
+    /// What is wrong.
+    pub findings: Vec<Finding>,
+}
+
+/// Exits 0 if the files are sound, and 1 if not.
+pub fn execute(options: &Options) -> Result<ExitCode> {
+    let review = review(&[&options.paths[..], &options.filename[..]].concat())?;
+    let names: Vec<_> = review.experiments.iter().map(name_of).collect();
+    match options.output {
+        Format::Json => output::print_json(&json!({
+            "experiments": names,
+            "skipped": review.others,
+            "problems": review.findings,
+        }))?,
+        Format::Text => {
+            let lines = review.findings.iter();
+            let lines: String = lines
+                .map(|found| plain(&found.to_string()) + "\n")
+                .collect();
+            output::print(&format!(
+                "{lines}{}, {}\n",
+                count(names.len(), "experiment"),
+                count(review.findings.len(), "problem")
+            ))?;
+        }
+    }
+    Ok(ExitCode::from(u8::from(!review.findings.is_empty())))
+}
+
+/// Reads and checks every document under `paths`. Finding no experiment at all is a problem.
+pub fn review(paths: &[PathBuf]) -> Result<Review> {
+    let checker = experiment::Checker::new()?;
+    let mut review = Review::default();
+    for (file, bytes) in source::read(paths)? {
+        match source::decode(&bytes).and_then(|text| yaml::parse(&text)) {
+            Ok(documents) => (documents.iter()).for_each(|node| review.add(&checker, &file, node)),
+            Err((line, message)) => review.refuse(&file, line, Problem::new("", message)),
+        }
+    }
+    if review.experiments.is_empty() && review.findings.is_empty() {
+        let file = paths.first().map(|path| source::label(path));
+        let problem = Problem::new("", "there is no CollisionExperiment here");
+        review.refuse(&file.unwrap_or_default(), 1, problem);
+    }
+    Ok(review)
+}
+
+/// An object's `metadata.name`.
+pub fn name_of(object: &Value) -> &str {
+    object["metadata"]["name"].as_str().unwrap_or_default()
+}
+
+impl Review {
+    fn add(&mut self, checker: &experiment::Checker, file: &str, node: &Node) {
+        let object = node.to_value();
+        let kind = object["kind"].as_str().unwrap_or_default();
+        let version = object["apiVersion"].as_str().unwrap_or_default();
+        // A misspelt kind or group must not pass for somebody else's object.
+        let is_ours = kind.eq_ignore_ascii_case("CollisionExperiment")
+            || (version.starts_with("collider.") && kind != "CollisionRun");
+        if let (true, Some(items)) = (kind.ends_with("List"), node.items("items")) {
+            items.iter().for_each(|item| self.add(checker, file, item));
+        } else if is_ours {
+            let mut problems = checker.check(&object);
+            let is_namesake = |other: &Value| {
+                name_of(other) == name_of(&object)
+                    && other["metadata"]["namespace"] == object["metadata"]["namespace"]
+            };
+            if problems.is_empty() && self.experiments.iter().any(is_namesake) {
+                let message = "an earlier experiment has this name, and would be replaced";
+                problems.push(Problem::new("metadata.name", message));
+            }
+            problems.sort_by_key(|problem| node.line_of(&problem.field));
+            for problem in problems {
+                self.refuse(file, node.line_of(&problem.field), problem);
+            }
+            self.experiments.push(object);
+        } else if kind.is_empty() {
+            let message = "is required: this document is not a Kubernetes object";
+            self.refuse(file, node.line, Problem::new("kind", message));
+        } else {
+            self.others.push(format!("{kind}/{}", name_of(&object)));
+        }
+    }
+
+    fn refuse(&mut self, file: &str, line: u64, problem: Problem) {
+        self.findings.push(Finding {
+            file: file.to_owned(),
+            line,
+            problem,
+        });
+    }
+}

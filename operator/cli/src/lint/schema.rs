@@ -1,0 +1,182 @@
+//! Holds a value to a CRD's structural schema. Unlike a general JSON Schema validator, it knows
+//! Kubernetes' extensions, refuses unknown fields, and says how to mend what it finds.
+
+use collider_api::Problem;
+use regex::Regex;
+use serde_json::{Map, Value};
+
+/// How a value departs from its schema.
+#[derive(Default)]
+pub struct Departures {
+    /// Each departure.
+    pub problems: Vec<Problem>,
+    /// Whether a value is missing or of the wrong type, so that CEL rules would fail on it.
+    pub malformed: bool,
+}
+
+/// Checks `value`, but not the schema's CEL rules.
+pub fn check(schema: &Value, value: &Value) -> Departures {
+    let mut departures = Departures::default();
+    departures.visit("", schema, value);
+    departures
+}
+
+impl Departures {
+    fn visit(&mut self, field: &str, schema: &Value, value: &Value) {
+        if let Some(message) = wrong_type(schema, value) {
+            self.malformed = true;
+            return self.problems.push(Problem::new(field, message));
+        }
+        let messages = [wrong_choice, wrong_size, wrong_pattern].map(|rule| rule(schema, value));
+        if let Some(message) = messages.into_iter().flatten().next() {
+            self.problems.push(Problem::new(field, message));
+        }
+        match value {
+            Value::Object(entries) => self.visit_object(field, schema, entries),
+            Value::Array(items) => {
+                for (index, item) in items.iter().enumerate() {
+                    self.visit(&format!("{field}[{index}]"), &schema["items"], item);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn visit_object(&mut self, field: &str, schema: &Value, entries: &Map<String, Value>) {
+        let path = |key: &str| match field {
+            "" => key.to_owned(),
+            _ => format!("{field}.{key}"),
+        };
+        let known = || {
+            let properties = schema["properties"].as_object().into_iter().flatten();
+            properties.map(|(key, _)| key.as_str())
+        };
+        let mut misspelt = Vec::new();
+        for (key, value) in entries {
+            match schema["properties"]
+                .get(key)
+                .or(schema.get("additionalProperties"))
+            {
+                Some(schema) => self.visit(&path(key), schema, value),
+                None if schema["type"] != "object" => {}
+                None if schema["x-kubernetes-preserve-unknown-fields"] == true => {}
+                None => {
+                    let meant = nearest(key, known());
+                    let message = match meant {
+                        Some(meant) => format!("unknown field; did you mean {meant}?"),
+                        None => format!("unknown field; the fields here are {}", list(known())),
+                    };
+                    misspelt.extend(meant);
+                    self.problems.push(Problem::new(path(key), message));
+                }
+            }
+        }
+        for key in texts(&schema["required"]).filter(|key| !entries.contains_key(*key)) {
+            self.malformed = true;
+            if !misspelt.contains(&key) {
+                self.problems.push(Problem::new(path(key), "is required"));
+            }
+        }
+    }
+}
+
+fn wrong_type(schema: &Value, value: &Value) -> Option<String> {
+    let is_whole = value.is_i64() || value.is_u64();
+    let (fits, wanted) = match schema["type"].as_str() {
+        _ if schema["x-kubernetes-int-or-string"] == true => {
+            (is_whole || value.is_string(), "a string or a whole number")
+        }
+        Some("string") => (value.is_string(), "a string"),
+        Some("integer") => (is_whole, "a whole number"),
+        Some("number") => (value.is_number(), "a number"),
+        Some("boolean") => (value.is_boolean(), "true or false"),
+        Some("array") => (value.is_array(), "a list"),
+        Some("object") => (value.is_object(), "a map"),
+        _ => return None,
+    };
+    let found = match value {
+        Value::Null => "nothing".to_owned(),
+        Value::Bool(_) => format!("the boolean {value}"),
+        Value::Number(_) => format!("the number {value}"),
+        Value::String(_) => "a string".to_owned(),
+        Value::Array(_) => "a list".to_owned(),
+        Value::Object(_) => "a map".to_owned(),
+    };
+    let remedy = match value {
+        Value::Null => "",
+        // Quotes alone would not make `after: 5` a duration.
+        Value::Number(_) if schema.get("x-kubernetes-validations").is_some() => {
+            "; a duration needs a unit, as in 5s"
+        }
+        _ if wanted.starts_with("a string") => ": put it in quotes",
+        _ => "",
+    };
+    (!fits).then(|| format!("must be {wanted}, not {found}{remedy}"))
+}
+
+fn wrong_choice(schema: &Value, value: &Value) -> Option<String> {
+    if schema["enum"].as_array()?.contains(value) {
+        return None;
+    }
+    let choices = || texts(&schema["enum"]);
+    Some(match nearest(value.as_str()?, choices()) {
+        Some(meant) => format!("{value} is unknown; did you mean {meant}?"),
+        None => format!("{value} is not one of {}", list(choices())),
+    })
+}
+
+fn wrong_size(schema: &Value, value: &Value) -> Option<String> {
+    let (size, low, high, unit) = match value {
+        Value::Number(number) => (number.as_f64()?, "minimum", "maximum", ""),
+        Value::String(text) => (
+            text.chars().count() as f64,
+            "minLength",
+            "maxLength",
+            " characters",
+        ),
+        Value::Array(items) => (items.len() as f64, "minItems", "maxItems", " entries"),
+        Value::Object(map) => (
+            map.len() as f64,
+            "minProperties",
+            "maxProperties",
+            " entries",
+        ),
+        _ => return None,
+    };
+    let verb = if unit.is_empty() { "be" } else { "have" };
+    match (schema[low].as_f64(), schema[high].as_f64()) {
+        (Some(low), _) if size < low && size == 0.0 && !unit.is_empty() => {
+            Some("must not be empty".to_owned())
+        }
+        (Some(low), _) if size < low => Some(format!("must {verb} at least {low}{unit}")),
+        (_, Some(high)) if size > high => Some(format!("must {verb} at most {high}{unit}")),
+        _ => None,
+    }
+}
+
+fn wrong_pattern(schema: &Value, value: &Value) -> Option<String> {
+    let pattern = schema["pattern"].as_str()?;
+    let matches = Regex::new(pattern).ok()?.is_match(value.as_str()?);
+    (!matches).then(|| format!("must match {pattern}"))
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(Value::as_str)
+}
+
+fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+    names.collect::<Vec<_>>().join(", ")
+}
+
+/// The known name that `written` is a slip for, if any.
+fn nearest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let written = written.to_lowercase();
+    known
+        .map(|name| (strsim::osa_distance(&written, &name.to_lowercase()), name))
+        .filter(|(distance, name)| *distance <= (name.len() / 4).max(1))
+        .min()
+        .map(|(_, name)| name)
+}

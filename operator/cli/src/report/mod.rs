@@ -1,0 +1,142 @@
+//! `report`: explains a run. Everything but [`fetch`] is a pure function of a [`Dossier`].
+
+mod diagram;
+mod fetch;
+mod grid;
+mod html;
+mod story;
+mod summary;
+mod svg;
+pub mod terminal;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use collider_api::{CollisionRun, RunPhase, ScenarioStatus, Verdict};
+use collider_judge::{FORMAT, History};
+use kube::ResourceExt;
+use serde::{Deserialize, Serialize};
+
+use crate::cluster::Target;
+use crate::output::{self, Format};
+
+/// The flags of `report`.
+#[derive(clap::Args)]
+pub struct Options {
+    /// An experiment or a run; run/NAME and experiment/NAME leave no doubt
+    #[arg(required_unless_present = "filename", conflicts_with = "filename")]
+    name: Option<String>,
+    /// Read what `report -o json` wrote, with no cluster
+    #[arg(short, long, value_name = "FILE")]
+    filename: Option<PathBuf>,
+    /// Draw this scenario, in place of the one that says most
+    #[arg(long, value_name = "NAME")]
+    scenario: Option<String>,
+    /// Write one self-contained page to FILE, or to standard output
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = "-", conflicts_with = "output")]
+    html: Option<PathBuf>,
+    /// The output's format; json holds the run, its history and the experiment's runs
+    #[arg(short, long, default_value = "text")]
+    output: Format,
+}
+
+/// All that a report is made from.
+#[derive(Serialize, Deserialize)]
+pub struct Dossier {
+    run: CollisionRun,
+    history: Option<History>,
+    /// The runs that the experiment still has, oldest first.
+    #[serde(default)]
+    runs: Vec<summary::PastRun>,
+}
+
+/// Shows the report. Its exit code is 0 whatever the verdict: `run` is the gate.
+pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
+    let dossier = match (&options.filename, &options.name) {
+        (Some(path), _) => load(path)
+            .with_context(|| format!("cannot read {} as the JSON of a report", path.display()))?,
+        (None, name) => {
+            fetch::fetch(
+                &target.connect().await?,
+                name.as_deref().unwrap_or_default(),
+            )
+            .await?
+        }
+    };
+    let shown = match &options.scenario {
+        Some(name) => Some(dossier.named(name)?),
+        None => dossier.most_telling(),
+    };
+    match (&options.html, options.output) {
+        (Some(path), _) => output::save(path, &html::render(&dossier, shown)?)?,
+        (None, Format::Json) => output::print_json(&dossier)?,
+        (None, Format::Text) => {
+            let palette = output::palette(&std::io::stdout());
+            output::print(&terminal::render(&dossier, shown, palette))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn load(path: &Path) -> Result<Dossier> {
+    let json = match path.to_str() {
+        Some("-") => std::io::read_to_string(std::io::stdin())?,
+        _ => std::fs::read_to_string(path)?,
+    };
+    let dossier: Dossier = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
+    let format = dossier
+        .history
+        .as_ref()
+        .map_or(FORMAT, |history| history.format);
+    ensure!(format <= FORMAT, collider_judge::DecodeError::Newer(format));
+    Ok(dossier)
+}
+
+impl Dossier {
+    fn scenarios(&self) -> &[ScenarioStatus] {
+        self.run
+            .status
+            .as_ref()
+            .map_or(&[], |status| &status.scenarios)
+    }
+
+    fn named(&self, name: &str) -> Result<&ScenarioStatus> {
+        let found = self
+            .scenarios()
+            .iter()
+            .find(|scenario| scenario.name == name);
+        found.with_context(|| {
+            let names = self.scenarios().iter().map(|s| format!("\n  {}", s.name));
+            let names = names.reduce(|all, name| all + &name);
+            let names = names.map_or(" none".to_owned(), |names| format!(":{names}"));
+            format!(
+                "{} has no scenario {name}; it has{names}",
+                self.run.name_any()
+            )
+        })
+    }
+
+    /// The scenario that the run's message is about, or else the first of the worst.
+    fn most_telling(&self) -> Option<&ScenarioStatus> {
+        let message = &self.run.status.as_ref()?.message;
+        let rank = |s: &ScenarioStatus| {
+            let is_cited = s.verdict == Verdict::Violated && s.message == *message;
+            let oddity = ((s.observed - 1.0).abs() * 1e6) as u64;
+            (s.verdict, is_cited, oddity, s.deliveries.min(2))
+        };
+        self.scenarios().iter().rev().max_by_key(|s| rank(s))
+    }
+
+    /// What happened in a scenario, or why that cannot be shown.
+    fn story(&self, scenario: &ScenarioStatus) -> Result<story::Story, &'static str> {
+        let history = self.history.as_ref().ok_or(match self.run.phase() {
+            RunPhase::Finished => "There is no diagram, because the run stored no history.",
+            _ => "There is no diagram yet: the history is stored when the run ends.",
+        })?;
+        story::tell(history, scenario).ok_or(match history.truncated {
+            0 => "There is no diagram, because no message was sent in this scenario.",
+            _ => "There is no diagram, because the history was cut to fit in a ConfigMap.",
+        })
+    }
+}

@@ -1,0 +1,120 @@
+//! The facts and sentences that the terminal and the page share.
+
+use collider_api::{CollisionRun, RunStatus, ScenarioStatus, Trigger, Verdict};
+use jiff::Timestamp;
+use kube::ResourceExt;
+use serde::{Deserialize, Serialize};
+
+use crate::text::{Tone, count, duration, mark, number, plain};
+
+/// A line in the list of an experiment's runs.
+#[derive(Serialize, Deserialize)]
+pub struct PastRun {
+    pub name: String,
+    pub created: Option<Timestamp>,
+    pub trigger: Trigger,
+    pub verdict: Option<Verdict>,
+    pub reason: Option<String>,
+    pub image: Option<String>,
+}
+
+impl PastRun {
+    /// Sums a run up.
+    pub fn of(run: &CollisionRun) -> Self {
+        let status = run.status.clone().unwrap_or_default();
+        Self {
+            name: run.name_any(),
+            created: run.creation_timestamp().map(|time| time.0),
+            trigger: run.spec.trigger,
+            verdict: status.verdict,
+            reason: status.reason,
+            image: image(run),
+        }
+    }
+
+    /// When it was created, in UTC.
+    pub fn time(&self) -> String {
+        let time = self
+            .created
+            .map(|time| time.strftime("%Y-%m-%d %H:%M").to_string());
+        time.unwrap_or_default()
+    }
+}
+
+/// A verdict with its sign.
+pub fn badge(verdict: Option<Verdict>) -> (Tone, String) {
+    match verdict {
+        Some(verdict) => (Tone::of(verdict), format!("{} {verdict}", mark(verdict))),
+        None => (Tone::Faint, "… Unfinished".to_owned()),
+    }
+}
+
+/// The consumer's image.
+pub fn image(run: &CollisionRun) -> Option<String> {
+    let recorded = run.status.as_ref().and_then(|status| status.image.clone());
+    recorded.or_else(|| run.spec.template.consumer.image.clone())
+}
+
+/// `Idempotent on Kafka, 2 replicas`.
+pub fn claim(run: &CollisionRun) -> String {
+    let spec = &run.spec.template;
+    let replicas = count(spec.consumer.replicas, "replica");
+    format!("{} on {}, {replicas}", spec.consumer.mode, spec.broker.kind)
+}
+
+/// `33 scenarios in 41.0s: 5 violated, 28 verified`.
+pub fn tally(status: &RunStatus) -> String {
+    let mut text = count(status.scenarios.len(), "scenario");
+    if let Some(planned) = status
+        .planned
+        .filter(|n| *n as usize != status.scenarios.len())
+    {
+        text += &format!(" of {planned}");
+    }
+    if let Some((start, finish)) = status.start_time.as_ref().zip(status.finish_time.as_ref()) {
+        let elapsed = finish.0.duration_since(start.0).as_millis();
+        let elapsed = duration(elapsed.try_into().unwrap_or(0)).replace(".0s", "s");
+        text += &format!(" in {elapsed}");
+    }
+    let part = |verdict: Verdict| {
+        let all = status
+            .scenarios
+            .iter()
+            .filter(|s| s.verdict == verdict)
+            .count();
+        (all > 0).then(|| format!("{all} {}", verdict.as_str().to_lowercase()))
+    };
+    let parts: Vec<_> = Verdict::ALL.into_iter().rev().filter_map(part).collect();
+    match parts.is_empty() {
+        true => text,
+        false => format!("{text}: {}", parts.join(", ")),
+    }
+}
+
+/// How each effect moved, beside what one message does.
+pub fn effects(scenario: &ScenarioStatus) -> Vec<String> {
+    let signed = |value: f64| format!("{}{}", if value < 0.0 { "" } else { "+" }, number(value));
+    let effects = scenario.effects.iter().map(|effect| {
+        let (delta, baseline) = (signed(effect.delta), signed(effect.baseline));
+        format!("{} {delta} (one message: {baseline})", plain(&effect.name))
+    });
+    effects.collect()
+}
+
+/// What the model checker says of the declared mode, and its counterexample if it has one.
+pub fn model(run: &CollisionRun) -> Option<(String, &[String])> {
+    let model = run.status.as_ref()?.model.as_ref()?;
+    let finding = match model.holds {
+        true => "takes effect exactly once under every fault",
+        false => "does not always take effect exactly once",
+    };
+    let spec = &run.spec.template;
+    let sentence = format!(
+        "In the model, {} on {} {finding} ({}, depth {}).",
+        spec.consumer.mode,
+        spec.broker.kind,
+        count(model.states, "state"),
+        model.depth
+    );
+    Some((sentence, &model.counterexample))
+}

@@ -1,0 +1,169 @@
+//! Runs as JUnit XML: a suite for each run, and a case for each scenario.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use collider_api::{CollisionRun, ScenarioStatus, Verdict};
+use kube::ResourceExt;
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::verdict_of;
+use crate::text::{either, number, plain};
+
+/// The report. `error` is why the command could not finish, if it could not.
+pub fn render(runs: &[CollisionRun], error: Option<&str>) -> Result<String> {
+    let mut report = Report::new("collider");
+    report.add_test_suites(runs.iter().map(suite));
+    if let Some(error) = error {
+        let mut suite = TestSuite::new("kubectl collider");
+        suite.add_test_case(TestCase::new(
+            "run",
+            status(Verdict::Inconclusive, "NoVerdict", error),
+        ));
+        report.add_test_suite(suite);
+    }
+    Ok(report.to_string()?)
+}
+
+fn suite(run: &CollisionRun) -> TestSuite {
+    let found = run.status.clone().unwrap_or_default();
+    let (experiment, verdict) = (plain(&run.spec.experiment), verdict_of(run));
+    let mut cases: Vec<_> = found.scenarios.iter().map(case).collect();
+    // A run can fail outside its scenarios, and must not then look like a row of passes.
+    if found
+        .scenarios
+        .iter()
+        .map(|scenario| scenario.verdict)
+        .max()
+        != Some(verdict)
+    {
+        let (reason, message) = (
+            found.reason.unwrap_or_default(),
+            found.message.unwrap_or_default(),
+        );
+        cases.push(TestCase::new("run", status(verdict, &reason, &message)));
+    }
+    let mut suite = TestSuite::new(experiment.as_str());
+    for mut case in cases {
+        case.set_classname(experiment.as_str());
+        suite.add_test_case(case);
+    }
+    let played = found
+        .scenarios
+        .iter()
+        .map(|s| Duration::from_millis(s.duration_ms));
+    suite.set_time(played.sum());
+    for (name, value) in [
+        ("run", run.name_any()),
+        ("verdict", verdict.to_string()),
+        ("broker", run.spec.template.broker.kind.to_string()),
+        ("mode", run.spec.template.consumer.mode.to_string()),
+        ("image", found.image.unwrap_or_default()),
+    ] {
+        suite.add_property((name, plain(&value).as_str()));
+    }
+    if !found.logs.is_empty() {
+        suite.set_system_out(
+            found
+                .logs
+                .iter()
+                .map(|line| plain(line) + "\n")
+                .collect::<String>(),
+        );
+    }
+    suite
+}
+
+fn case(scenario: &ScenarioStatus) -> TestCase {
+    let reason = scenario.reason.as_deref().unwrap_or_default();
+    let message = scenario.message.as_deref().unwrap_or_default();
+    let mut case = TestCase::new(
+        plain(&scenario.name),
+        status(scenario.verdict, reason, message),
+    );
+    case.set_time(Duration::from_millis(scenario.duration_ms));
+    case.set_system_out(format!(
+        "predicted {}, observed {}, deliveries {}",
+        either(&scenario.predicted),
+        number(scenario.observed),
+        scenario.deliveries
+    ));
+    case
+}
+
+fn status(verdict: Verdict, reason: &str, message: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(match verdict {
+        Verdict::Verified => return TestCaseStatus::success(),
+        Verdict::Violated => NonSuccessKind::Failure,
+        Verdict::Inconclusive => NonSuccessKind::Error,
+    });
+    status.set_type(plain(reason));
+    status
+        .set_message(plain(message))
+        .set_description(plain(message));
+    status
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::run::Progress;
+    use crate::text::Palette;
+
+    fn finished(verdict: &str, scenario: &str, message: &str) -> CollisionRun {
+        let scenario: Value = json!({
+            "name": "crash-before-ack", "fault": "Crash", "at": "BeforeAck",
+            "predicted": [1], "observed": 1, "verdict": scenario, "message": message,
+        });
+        let mut run = CollisionRun::new("payments-1", collider_api::RunSpec::default());
+        run.status = serde_json::from_value(json!({
+            "phase": "Finished", "verdict": verdict, "message": message,
+            "scenarios": [scenario], "logs": [message],
+        }))
+        .unwrap();
+        run
+    }
+
+    #[test]
+    fn each_verdict_has_its_own_count() {
+        for (verdict, scenario, counts) in [
+            (
+                "Verified",
+                "Verified",
+                r#"tests="1" failures="0" errors="0""#,
+            ),
+            (
+                "Violated",
+                "Violated",
+                r#"tests="1" failures="1" errors="0""#,
+            ),
+            (
+                "Inconclusive",
+                "Inconclusive",
+                r#"tests="1" failures="0" errors="1""#,
+            ),
+            (
+                "Inconclusive",
+                "Verified",
+                r#"tests="2" failures="0" errors="1""#,
+            ),
+        ] {
+            let xml = render(&[finished(verdict, scenario, "")], None).unwrap();
+            assert!(xml.replace(r#" skipped="0""#, "").contains(counts), "{xml}");
+        }
+    }
+
+    #[test]
+    fn markup_and_escapes_stay_text() {
+        let run = finished("Violated", "Violated", "]]></failure>\"&\x1b[2J\u{ffff}");
+        let xml = render(std::slice::from_ref(&run), None).unwrap();
+        let escaped = r"]]&gt;&lt;/failure&gt;&quot;&amp;\x1b[2J\u{ffff}";
+        assert_eq!(xml.matches(escaped).count(), 3, "{xml}");
+        assert_eq!(xml.matches("</failure>").count(), 1);
+
+        let lines = Progress::new(Palette::default()).news(&run);
+        assert!(lines.contains(r"\x1b[2J") && !lines.contains('\x1b'));
+    }
+}

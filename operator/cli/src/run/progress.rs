@@ -1,0 +1,106 @@
+//! Tells what is new in a run, in lines that suit a terminal and a CI log alike.
+
+use collider_api::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
+use kube::ResourceExt;
+
+use crate::report::terminal;
+use crate::text::{Palette, Tone, count, duration, either, fit, mark, number, paragraph, plain};
+
+/// What has been told of one run.
+pub struct Progress {
+    palette: Palette,
+    stage: Option<String>,
+    scenarios: Vec<ScenarioStatus>,
+}
+
+impl Progress {
+    /// Nothing has been told yet.
+    pub fn new(palette: Palette) -> Self {
+        Self {
+            palette,
+            stage: None,
+            scenarios: Vec::new(),
+        }
+    }
+
+    /// The lines that this state of the run adds.
+    pub fn news(&mut self, run: &CollisionRun) -> String {
+        let status = run.status.clone().unwrap_or_default();
+        let mut text = String::new();
+        if self.stage.is_none() {
+            text += &terminal::title(run, self.palette);
+        }
+        let stage = stage(&status);
+        if self.stage.as_ref() != Some(&stage) && !stage.is_empty() {
+            text += &paragraph("", &stage);
+        }
+        self.stage = Some(stage);
+
+        for (index, scenario) in status.scenarios.iter().enumerate() {
+            let result = |scenario: &ScenarioStatus| (scenario.verdict, scenario.observed);
+            match self.scenarios.get(index) {
+                None if index == 0 => text += &(self.header() + &self.line(scenario)),
+                None => text += &self.line(scenario),
+                Some(told) if result(told) != result(scenario) => {
+                    text += &format!("  On the final count:\n{}", self.line(scenario));
+                }
+                Some(_) => {}
+            }
+        }
+        self.scenarios.clone_from(&status.scenarios);
+
+        if status.phase == RunPhase::Finished {
+            text += &format!("\n{}", terminal::verdict(run, self.palette));
+            if status.verdict != Some(Verdict::Verified) {
+                text += &format!(
+                    "\nFor the whole story: kubectl collider report -n {} run/{}\n",
+                    plain(&run.namespace().unwrap_or_default()),
+                    plain(&run.name_any())
+                );
+            }
+        }
+        text
+    }
+
+    fn header(&self) -> String {
+        let header = format!("  {:<52} PREDICTED OBSERVED   TIME", "SCENARIO");
+        format!("\n{}\n", self.palette.paint(Tone::Faint, &header))
+    }
+
+    /// A name too long for its column gets a line of its own, since a replay needs all of it.
+    fn line(&self, scenario: &ScenarioStatus) -> String {
+        let mut name = plain(&scenario.name);
+        name = match name.chars().count() {
+            ..=52 => fit(&name, 52),
+            _ => format!("{name}\n{:54}", ""),
+        };
+        let counts = format!(
+            "{:>9} {:>8}",
+            either(&scenario.predicted),
+            number(scenario.observed)
+        );
+        let tone = Tone::of(scenario.verdict);
+        let emphasis = if tone == Tone::Good {
+            Tone::Normal
+        } else {
+            tone
+        };
+        format!(
+            "{} {} {:>6}\n",
+            self.palette.paint(tone, mark(scenario.verdict)),
+            self.palette.paint(emphasis, &format!("{name} {counts}")),
+            duration(scenario.duration_ms)
+        )
+    }
+}
+
+fn stage(status: &RunStatus) -> String {
+    let cause = |usual: &str| status.message.clone().unwrap_or_else(|| usual.to_owned());
+    match (status.phase, status.planned) {
+        (RunPhase::Pending, _) => status.message.clone().unwrap_or_default(),
+        (RunPhase::Provisioning, _) => cause("Starting the sandbox."),
+        (RunPhase::Running, None) => "Learning the consumer's steps.".to_owned(),
+        (RunPhase::Running, Some(planned)) => format!("Playing {}.", count(planned, "scenario")),
+        (RunPhase::Finished, _) => String::new(),
+    }
+}

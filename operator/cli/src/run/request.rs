@@ -1,0 +1,114 @@
+//! Asks for a run in a way that lets its answer be told from every other run.
+//!
+//! The spec and a fresh value of the request annotation are written in one update. The operator
+//! copies that value into the runs that it starts, so a run that bears it was started afterwards.
+
+use anyhow::{Context, Result, bail, ensure};
+use collider_api::{CollisionExperiment, ExperimentSpec, RUN_REQUEST_ANNOTATION};
+use kube::api::{ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams};
+use kube::{Api, ResourceExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::cluster::{Cluster, explain};
+use crate::lint::name_of;
+
+const MANAGER: &str = "kubectl-collider";
+/// The operator's status updates can come between a read and a write.
+const ATTEMPTS: usize = 10;
+
+/// A request that the API server has stored.
+pub struct Request {
+    /// Where the experiment is.
+    pub cluster: Cluster,
+    /// The experiment's metadata, as that update left it.
+    pub stored: ObjectMeta,
+    /// The annotation's value.
+    pub token: String,
+}
+
+/// Asks for a run of an experiment as it is.
+pub async fn by_name(cluster: Cluster, name: &str) -> Result<Request> {
+    let name = name.split_once('/').map_or(name, |(_, name)| name);
+    if let Some(problem) = collider_api::validate_name(name) {
+        bail!(
+            "an experiment's name {}; for a file, use -f",
+            problem.message
+        );
+    }
+    let token = token();
+    let patch = Patch::Merge(json!({"metadata": {"annotations": {RUN_REQUEST_ANNOTATION: token}}}));
+    let params = PatchParams {
+        field_manager: Some(MANAGER.into()),
+        ..PatchParams::default()
+    };
+    let stored = (untyped(&cluster).patch(name, &params, &patch).await)
+        .map_err(explain)
+        .with_context(|| format!("cannot run {name} in {}", cluster.namespace))?;
+    Ok(Request {
+        cluster,
+        stored: stored.metadata,
+        token,
+    })
+}
+
+/// Stores an experiment and asks for a run of it. The spec is replaced whole: applying it would
+/// keep the fields that another tool had set, and the run would not test what the file says.
+pub async fn with_manifest(cluster: Cluster, manifest: &Value) -> Result<Request> {
+    let (name, token) = (name_of(manifest), token());
+    let stored = (store(&untyped(&cluster), manifest, &token).await)
+        .with_context(|| format!("cannot store {name} in {}", cluster.namespace))?;
+    let spec = |object: &Value| ExperimentSpec::deserialize(&object["spec"]).ok();
+    ensure!(
+        spec(&stored.data) == spec(manifest),
+        "the cluster stored another spec for {name} than the file holds: \
+         see whether its CRDs are older than this plugin"
+    );
+    Ok(Request {
+        cluster,
+        stored: stored.metadata,
+        token,
+    })
+}
+
+async fn store(api: &Api<DynamicObject>, manifest: &Value, token: &str) -> Result<DynamicObject> {
+    let name = name_of(manifest);
+    let wanted = ObjectMeta::deserialize(&manifest["metadata"])?;
+    let params = PostParams {
+        field_manager: Some(MANAGER.into()),
+        ..PostParams::default()
+    };
+    for _ in 0..ATTEMPTS {
+        let existing = api.get_opt(name).await.map_err(explain)?;
+        let is_new = existing.is_none();
+        let mut object = existing.unwrap_or_else(|| DynamicObject::new(name, &resource()));
+        object.data = json!({"spec": manifest["spec"]});
+        (object.labels_mut()).extend(wanted.labels.clone().unwrap_or_default());
+        let annotations = object.annotations_mut();
+        annotations.extend(wanted.annotations.clone().unwrap_or_default());
+        annotations.insert(RUN_REQUEST_ANNOTATION.into(), token.into());
+        let written = match is_new {
+            true => api.create(&params, &object).await,
+            false => api.replace(name, &params, &object).await,
+        };
+        match written {
+            Err(kube::Error::Api(status)) if status.code == 409 => {}
+            written => return written.map_err(explain),
+        }
+    }
+    bail!("something else keeps changing it")
+}
+
+/// Untyped, so that a stored experiment that cannot be read can still be replaced.
+fn untyped(cluster: &Cluster) -> Api<DynamicObject> {
+    Api::namespaced_with(cluster.client.clone(), &cluster.namespace, &resource())
+}
+
+fn resource() -> ApiResource {
+    ApiResource::erase::<CollisionExperiment>(&())
+}
+
+/// The time to the nanosecond, which no earlier request has used.
+fn token() -> String {
+    format!("{:.9}", jiff::Timestamp::now())
+}
