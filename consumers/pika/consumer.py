@@ -52,6 +52,7 @@ def consume(*, guarded: bool) -> None:
         channel.queue_declare(QUEUE, durable=True)
         channel.basic_qos(prefetch_count=1)
         for delivery, _properties, body in channel.consume(QUEUE):
+            assert delivery.delivery_tag is not None
             try:
                 handle(db, body, guarded=guarded)
             except (ValueError, KeyError, TypeError):

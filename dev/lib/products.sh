@@ -54,3 +54,42 @@ inputs_consumer_pika() {
   sources consumers/pika
 }
 build_consumer_pika() { build_python_consumer pika; }
+
+inputs_consumer_celery() {
+  built_on python
+  sources consumers/celery
+}
+build_consumer_celery() { build_python_consumer celery; }
+
+inputs_consumer_go() {
+  built_on base
+  sources consumers/go
+}
+build_consumer_go() {
+  CGO_ENABLED=0 go build -C "$REPO/consumers/go" -trimpath -buildvcs=false -o "$PWD/out/payments" .
+  with_build_stage base consumers/go
+}
+
+inputs_consumer_node() {
+  built_on node
+  sources consumers/node/{Dockerfile,package-lock.json,tsconfig.json,src}
+}
+build_consumer_node() {
+  mkdir out
+  cp -r "$REPO"/consumers/node/{*.json,src} out/
+  npm --prefix out ci --ignore-scripts --prefer-offline
+  npm --prefix out run build
+  npm --prefix out prune --omit=dev
+  with_build_stage node consumers/node
+}
+
+inputs_consumer_spring() {
+  built_on java
+  sources consumers/spring/{Dockerfile,pom.xml,src}
+}
+build_consumer_spring() {
+  cp -r "$REPO"/consumers/spring/{pom.xml,src} .
+  mvn --batch-mode --quiet package
+  java -Djarmode=tools -jar target/payments.jar extract --destination out
+  with_build_stage java consumers/spring
+}

@@ -85,3 +85,17 @@ build_kafka() {
   touch --date=@1 libs/*
   stand_in
 }
+
+inputs_node() {
+  built_on base
+  installed node
+  sources dev/stand-ins/node
+}
+build_node() {
+  local library
+  mkdir bin lib
+  cp "$TOOLS/node/env/bin/node" bin/
+  ldd "$TOOLS/node/env/bin/node" | awk -v own="$TOOLS/" 'index($3, own) == 1 { print $3 }' |
+    while read -r library; do cp "$library" lib/; done
+  stand_in
+}

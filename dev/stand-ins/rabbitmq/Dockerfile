@@ -7,7 +7,7 @@ RUN echo 'rabbitmq:x:999:999::/var/lib/rabbitmq:/bin/sh' >>/etc/passwd \
     && echo 'rabbitmq:x:999:' >>/etc/group \
     && install -d -o rabbitmq -g rabbitmq -m 1777 /var/lib/rabbitmq /var/log/rabbitmq
 ENV PATH=/opt/rabbitmq/sbin:/opt/conda/lib/erlang/bin:$PATH HOME=/var/lib/rabbitmq
-# Idle schedulers would spin, on cores that several sandboxes share.
-ENV ERL_FLAGS="+sbwt none +sbwtdcpu none +sbwtdio none"
+# One scheduler, free to move: several of them bound to busy cores mostly wait for each other.
+ENV ERL_FLAGS="+S 1:1 +SDcpu 1:1 +SDio 2" RABBITMQ_SCHEDULER_BIND_TYPE=u
 ENTRYPOINT ["docker-entrypoint.sh"]
 CMD ["rabbitmq-server"]

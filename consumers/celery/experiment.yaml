@@ -1,0 +1,34 @@
+# Verified. With `args: [wrong]`, a Crash before the store loses the payment.
+apiVersion: collider.dev/v1alpha1
+kind: CollisionExperiment
+metadata:
+  name: celery
+spec:
+  broker:
+    kind: RabbitMQ
+  database:
+    initSql: |
+      create table payments (order_id text primary key, cents int);
+  consumer:
+    image: dev.test/consumer-celery:dev
+    args: [fixed]
+    securityContext:
+      runAsNonRoot: true
+      allowPrivilegeEscalation: false
+      capabilities: {drop: [ALL]}
+      seccompProfile: {type: RuntimeDefault}
+  message:
+    destination: payments
+    # Celery discards a message that lacks this envelope. The body is [args, kwargs, options].
+    headers:
+      lang: py
+      task: payments.store
+      id: $(UUID)
+    properties:
+      contentType: application/json
+      contentEncoding: utf-8
+      correlationId: $(UUID)
+    body: '[["$(UUID)", 500], {}, {}]'
+  effects:
+    - name: payments
+      query: select count(*) from payments where order_id = '$(UUID)'

@@ -1,0 +1,47 @@
+"""A Celery worker that stores each payment in PostgreSQL, once per order.
+
+wrong  keeps Celery's default, which acknowledges a task before it runs. A worker that
+       dies in between loses the payment.
+fixed  acknowledges late.
+"""
+
+import argparse
+import os
+
+import psycopg
+from celery import Celery
+
+app = Celery("payments", broker=os.environ["BROKER_URL"])
+app.conf.update(
+    task_default_queue="payments",
+    # A retry is a new message, which the broker must have before the old one is acknowledged.
+    broker_transport_options={"confirm_publish": True},
+)
+
+
+@app.task(
+    name="payments.store",
+    autoretry_for=(psycopg.OperationalError,),
+    default_retry_delay=1,
+    max_retries=None,
+)
+def store(order_id: str, cents: int) -> None:
+    """Stores the payment, unless its order has one."""
+    with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as db:
+        db.execute(
+            "INSERT INTO payments (order_id, cents) VALUES (%s, %s) ON CONFLICT DO NOTHING",
+            (order_id, cents),
+        )
+
+
+def main() -> None:
+    """Runs a worker in the chosen form."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("form", choices=["wrong", "fixed"])
+    if parser.parse_args().form == "fixed":
+        app.conf.update(task_acks_late=True, task_reject_on_worker_lost=True)
+    app.worker_main(["worker", "--concurrency=2", "--loglevel=INFO", "--without-mingle"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+# Verified. With `args: [wrong]`, any redelivery adds the payment to the revenue again.
+apiVersion: collider.dev/v1alpha1
+kind: CollisionExperiment
+metadata:
+  name: go
+spec:
+  broker:
+    kind: NATS
+    topology:
+      streams:
+        - name: PAYMENTS
+          subjects: [payments]
+  database:
+    initSql: |
+      create table payments (order_id text primary key, cents int);
+      create table revenue (cents bigint not null);
+      insert into revenue values (0);
+  consumer:
+    image: dev.test/consumer-go:dev
+    args: [fixed]
+    securityContext:
+      runAsNonRoot: true
+      allowPrivilegeEscalation: false
+      capabilities: {drop: [ALL]}
+      seccompProfile: {type: RuntimeDefault}
+  message:
+    destination: payments
+    body: '{"orderId": "$(UUID)", "cents": 500}'
+  effects:
+    - name: payments
+      query: select count(*) from payments where order_id = '$(UUID)'
+    - name: revenue
+      query: select cents from revenue

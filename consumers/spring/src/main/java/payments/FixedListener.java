@@ -1,0 +1,27 @@
+package payments;
+
+import org.springframework.context.annotation.Profile;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.stereotype.Component;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Claims the order in the inbox and stores its payment in one transaction. */
+@Component
+@Profile("fixed")
+class FixedListener {
+  private final JdbcTemplate db;
+
+  FixedListener(JdbcTemplate db) {
+    this.db = db;
+  }
+
+  @KafkaListener(topics = "payments")
+  @Transactional
+  void store(Payment payment) {
+    String id = payment.orderId();
+    if (db.update("INSERT INTO inbox (order_id) VALUES (?) ON CONFLICT DO NOTHING", id) == 1) {
+      db.update("INSERT INTO payments (order_id, cents) VALUES (?, ?)", id, payment.cents());
+    }
+  }
+}
