@@ -8,14 +8,9 @@ use collider_model::{self as model, AckStage, Position, StoreStage};
 use crate::evidence::Evidence;
 use crate::{MessageId, Setup};
 
-const ANYWHERE: Position = Position {
-    store: StoreStage::Unknown,
-    ack: AckStage::Unknown,
-};
-
 /// What the checker says of the declared mode under every fault, for one message.
 pub fn model_summary(setup: &Setup) -> Option<ModelSummary> {
-    let (broker, mode, workers) = translate(setup);
+    let (broker, mode, workers) = translate(setup, setup.mode);
     let report = model::check(&model::Config {
         broker,
         mode,
@@ -43,9 +38,19 @@ pub(crate) fn predict(evidence: &Evidence, message: Option<MessageId>) -> BTreeS
     let mut hits = evidence.hits();
     hits.truncate(hits.len().saturating_sub(evidence.deduplicated()));
     if message != evidence.messages.first().copied() {
-        hits.fill(ANYWHERE);
+        hits.fill(Position::UNKNOWN);
     }
-    search(&evidence.history.setup, evidence.scenario.fault, &hits)
+    let (setup, fault) = (&evidence.history.setup, evidence.scenario.fault);
+    // An ack that gets no reply can be overtaken by the store that was sent after it. On the wire
+    // the two are then as independent as those of `AsyncAck`.
+    let overtaken = setup.mode == Mode::AtMostOnce
+        && evidence.learned.stores().all(|store| store.after_ack)
+        && (hits.iter()).any(|hit| hit.ack != AckStage::Done && hit.store != StoreStage::Early);
+    let mut counts = search(setup, setup.mode, fault, &hits);
+    if overtaken {
+        counts.extend(search(setup, Mode::AsyncAck, fault, &hits));
+    }
+    counts
 }
 
 /// Whether the declared mode lets any redelivery become an execution.
@@ -54,11 +59,11 @@ pub(crate) fn tolerates_duplicates(setup: &Setup) -> bool {
         store: StoreStage::Done,
         ack: AckStage::Done,
     };
-    !search(setup, FaultKind::DuplicatePublish, &[finished]).contains(&1)
+    !search(setup, setup.mode, FaultKind::DuplicatePublish, &[finished]).contains(&1)
 }
 
-fn search(setup: &Setup, fault: FaultKind, hits: &[Position]) -> BTreeSet<u32> {
-    let (broker, mode, workers) = translate(setup);
+fn search(setup: &Setup, mode: Mode, fault: FaultKind, hits: &[Position]) -> BTreeSet<u32> {
+    let (broker, mode, workers) = translate(setup, mode);
     let fault = match fault {
         FaultKind::Disconnect => model::Fault::Disconnect,
         FaultKind::Crash => model::Fault::Crash,
@@ -77,13 +82,13 @@ fn search(setup: &Setup, fault: FaultKind, hits: &[Position]) -> BTreeSet<u32> {
     })
 }
 
-fn translate(setup: &Setup) -> (model::Broker, model::Mode, u8) {
+fn translate(setup: &Setup, mode: Mode) -> (model::Broker, model::Mode, u8) {
     let broker = match setup.broker {
         BrokerKind::RabbitMq => model::Broker::RabbitMq,
         BrokerKind::Nats => model::Broker::Nats,
         BrokerKind::Kafka => model::Broker::Kafka,
     };
-    let mode = match setup.mode {
+    let mode = match mode {
         Mode::Idempotent => model::Mode::Idempotent,
         Mode::AtLeastOnce => model::Mode::AtLeastOnce,
         Mode::AsyncAck => model::Mode::AsyncAck,

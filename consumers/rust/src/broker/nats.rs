@@ -14,7 +14,7 @@ use super::{Delivery, Receipt, Subscription, Trace};
 use crate::{behaviour::Behaviour, options::Options};
 
 const DURABLE: &str = "reference-consumer";
-const RECONNECT_PAUSE: Duration = Duration::from_millis(50);
+const RECONNECT_PAUSE: Duration = Duration::from_millis(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const PULL_EXPIRY: Duration = Duration::from_secs(5);
 
@@ -40,13 +40,8 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
     let disconnected = Arc::new(Notify::new());
     let notify = Arc::clone(&disconnected);
     let client = ConnectOptions::new()
-        .reconnect_delay_callback(|attempts| {
-            if attempts > 1 {
-                RECONNECT_PAUSE
-            } else {
-                Duration::ZERO
-            }
-        })
+        // With no pause the client's pull loop can miss the reconnection, and stall for seconds.
+        .reconnect_delay_callback(|_| RECONNECT_PAUSE)
         .request_timeout(Some(REQUEST_TIMEOUT))
         .event_callback(move |event| {
             if matches!(event, Event::Disconnected) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use async_nats::jetstream::publish::PublishAck;
@@ -22,6 +22,8 @@ use super::{Accepted, Broker, Endpoint, Outgoing, SharedDialect, Unready};
 const LIST_CONNECTIONS: &str = "$SYS.REQ.ACCOUNT.PING.CONNZ";
 /// The server announces no closed connection to a plain account, so it has to be asked.
 const POLL: Duration = Duration::from_millis(5);
+/// A survey costs the server more than a message does, and few consumers need one.
+const SURVEY_INTERVAL: Duration = Duration::from_secs(1);
 
 /// NATS, with JetStream.
 pub struct Nats {
@@ -29,6 +31,7 @@ pub struct Nats {
     streams: Vec<Stream>,
     destination: String,
     client: Mutex<Option<Client>>,
+    next_survey: Mutex<Instant>,
 }
 
 impl Nats {
@@ -39,6 +42,7 @@ impl Nats {
             streams: spec.broker.topology.streams.clone(),
             destination: spec.message.destination.clone(),
             client: Mutex::default(),
+            next_survey: Mutex::new(Instant::now()),
         }
     }
 
@@ -210,7 +214,11 @@ impl Broker for Nats {
         if self.unready_on_the_wire(processes, source).is_none() {
             return Ok(None);
         }
-        self.survey().await?;
+        let now = Instant::now();
+        if *self.next_survey.lock() <= now {
+            *self.next_survey.lock() = now + SURVEY_INTERVAL;
+            self.survey().await?;
+        }
         Ok(self.unready_on_the_wire(processes, source))
     }
 

@@ -128,9 +128,14 @@ impl State {
         self.cut_all(process, Some(&Link::Broker));
     }
 
-    /// Ends the isolation of `process`, which now finds its old connections closed.
+    /// Ends the isolation of `process`, which now finds its old connections closed. They are
+    /// forgotten at once, so that their subscriptions do not pass for readiness.
     pub fn rejoin(&mut self, process: ProcessId) {
-        self.isolated.remove(&process);
+        if self.isolated.remove(&process).is_some() {
+            for connection in self.connections_of(process, Some(&Link::Broker)) {
+                self.handle_close(connection);
+            }
+        }
     }
 
     /// Whether `process` has tried to settle something since it was isolated.
