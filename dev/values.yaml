@@ -1,4 +1,4 @@
-# The chart's values on the development cluster. Only the images' names differ from the defaults.
+# The chart's values on the development cluster: its own images, and room for tests side by side.
 image:
   repository: dev.test/collider
   tag: dev
@@ -9,3 +9,4 @@ images:
   kafka: dev.test/kafka:dev
   postgresql: dev.test/postgres:dev
   toxiproxy: dev.test/toxiproxy:dev
+maxConcurrentRuns: 12
