@@ -89,6 +89,15 @@ write_configuration() {
 
 daemon() { "$@" &>"logs/$1.log" & }
 
+# Tests kill the API server to see what survives that, so after SIGKILL it starts again.
+revived() {
+  while true; do
+    "$@" &
+    echo $! >"$1.pid"
+    wait $! || (($? == 137)) || return
+  done &>"logs/$1.log" &
+}
+
 run_daemons() {
   # Tests create pods and delete namespaces far faster than the default client limits allow.
   local client=(--kubeconfig=kubeconfig --kube-api-qps=500 --kube-api-burst=1000)
@@ -97,7 +106,7 @@ run_daemons() {
   daemon etcd --data-dir=/run/etcd --heartbeat-interval=500 --election-timeout=2500
   # Memory is easier to spare than the processor time that collecting garbage takes.
   export GOGC=300
-  daemon kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$NODE_IP \
+  revived kube-apiserver --etcd-servers=http://127.0.0.1:2379 --advertise-address=$NODE_IP \
     --tls-cert-file=server.crt --tls-private-key-file=server.key --client-ca-file=ca.crt \
     --authorization-mode=RBAC --service-cluster-ip-range=10.96.0.0/16 \
     --service-account-issuer=https://kubernetes.default.svc \
