@@ -263,6 +263,14 @@ fn a_blocked_experiment_loses_a_pass_but_keeps_a_violation() {
 }
 
 #[test]
+fn a_cause_that_is_gone_leaves_the_status_when_a_run_starts() {
+    let mut story = Story::hourly();
+    verdict::block(&mut story.status, &Cause::invalid("bad"));
+    story.start();
+    assert_eq!((story.status.verdict, story.status.message), (None, None));
+}
+
+#[test]
 fn the_history_limit_spares_the_latest_violation_and_the_active_run() {
     let verdicts = [
         Some(Violated),

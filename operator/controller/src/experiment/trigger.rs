@@ -71,6 +71,10 @@ pub fn record_start(status: &mut ExperimentStatus, run: &CollisionRun, now: Time
         ledger.failed_starts = 0;
     }
     status.active_run = Some(run.name_any());
+    if status.verdict_run.is_none() {
+        // This verdict said only that there was no run, which is no longer so.
+        (status.verdict, status.reason, status.message) = (None, None, None);
+    }
     if run.spec.request.is_some() {
         status.last_handled_run_request = run.spec.request.clone();
     }
