@@ -32,8 +32,6 @@ pub struct Target {
 impl Target {
     /// Reads the configuration. Nothing is sent yet.
     pub async fn connect(&self) -> Result<Cluster> {
-        // This fails only if a provider is installed already.
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let options = KubeConfigOptions {
             context: self.context.clone(),
             ..KubeConfigOptions::default()

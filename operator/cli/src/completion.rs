@@ -23,7 +23,9 @@ pub struct Options {
 pub fn execute(options: &Options, mut command: Command) -> Result<ExitCode> {
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut command, "kubectl-collider", &mut script);
-    output::print(&String::from_utf8(script)?)?;
+    // For bash, clap spells the dash in our name in two ways, so that no verb would ever match.
+    let script = String::from_utf8(script)?.replace("kubectl__subcmd__", "kubectl__");
+    output::print(&script)?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -95,12 +95,13 @@ fn wrong_type(schema: &Value, value: &Value) -> Option<String> {
         _ => return None,
     };
     let found = match value {
-        Value::Null => "nothing".to_owned(),
-        Value::Bool(_) => format!("the boolean {value}"),
-        Value::Number(_) => format!("the number {value}"),
-        Value::String(_) => "a string".to_owned(),
-        Value::Array(_) => "a list".to_owned(),
-        Value::Object(_) => "a map".to_owned(),
+        Value::Null => "nothing",
+        Value::Bool(_) => "a boolean",
+        Value::Number(_) if is_whole => "a number",
+        Value::Number(_) => "a decimal number",
+        Value::String(_) => "a string",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "a map",
     };
     let remedy = match value {
         Value::Null => "",

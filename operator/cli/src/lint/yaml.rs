@@ -28,7 +28,19 @@ pub fn parse(text: &str) -> Result<Vec<Node>, Unreadable> {
         let cause = error
             .without_snippet()
             .render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        (line, format!("not valid YAML: {cause}"))
+        let near = text
+            .lines()
+            .take(line as usize)
+            .skip((line as usize).saturating_sub(2));
+        let near: String = near.collect();
+        let hint = if near.contains('\u{a0}') {
+            "; replace the no-break space on this line or the one above"
+        } else if near.contains("{{") {
+            "; if this is a template, lint what it renders"
+        } else {
+            ""
+        };
+        (line, format!("not valid YAML: {cause}{hint}"))
     })
 }
 

@@ -92,10 +92,10 @@ impl Sheet<'_> {
         let tip = match (reach, rightwards) {
             (Reach::Arrives, true) => "►",
             (Reach::Arrives, false) => "◄",
-            (Reach::Held, true) => "┤held",
-            (Reach::Held, false) => "held├",
-            (Reach::Lost, true) => "✗ lost",
-            (Reach::Lost, false) => "lost ✗",
+            (Reach::Held, true) => "┤ held ",
+            (Reach::Held, false) => " held ├",
+            (Reach::Lost, true) => "✗ lost ",
+            (Reach::Lost, false) => " lost ✗",
         };
         let shaft = span.saturating_sub(tip.width());
         let (shaft_start, tip_start) = match rightwards {

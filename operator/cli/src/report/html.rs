@@ -38,12 +38,12 @@ pub fn render(dossier: &Dossier, shown: Option<&ScenarioStatus>) -> Result<Strin
     let facts = [
         ("Claim", Some(summary::claim(run))),
         ("Image", summary::image(run)),
-        ("Digest", status.image_id.clone()),
         ("Namespace", run.namespace()),
         (
             "Finished",
             finished.map(|time| time.0.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()),
         ),
+        ("Digest", status.image_id.clone()),
     ];
     let section = |scenario| Section {
         scenario,
@@ -64,7 +64,7 @@ pub fn render(dossier: &Dossier, shown: Option<&ScenarioStatus>) -> Result<Strin
     Ok(page.render()? + "\n")
 }
 
-/// The template's helpers. Askama passes what it has, which is often a reference to a reference.
+/// The template's helpers.
 impl Page<'_> {
     fn text(&self, text: &str) -> String {
         plain(text)
@@ -72,6 +72,14 @@ impl Page<'_> {
 
     fn optional(&self, text: &Option<String>) -> String {
         plain(text.as_deref().unwrap_or_default())
+    }
+
+    /// A diagnosis, cut at its backticks. The pieces that they quote are marked.
+    fn prose(&self, text: &str) -> Vec<(bool, String)> {
+        let pieces = text.split('`').enumerate();
+        pieces
+            .map(|(index, piece)| (index % 2 == 1, plain(piece)))
+            .collect()
     }
 
     fn chip(&self, scenario: &ScenarioStatus) -> (&'static str, String) {

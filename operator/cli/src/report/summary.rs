@@ -96,7 +96,7 @@ pub fn effects(scenario: &ScenarioStatus) -> Vec<String> {
     let signed = |value: f64| format!("{}{}", if value < 0.0 { "" } else { "+" }, number(value));
     let effects = scenario.effects.iter().map(|effect| {
         let (delta, baseline) = (signed(effect.delta), signed(effect.baseline));
-        format!("{} {delta} (one message: {baseline})", plain(&effect.name))
+        format!("{} {delta} (baseline {baseline})", plain(&effect.name))
     });
     effects.collect()
 }

@@ -5,9 +5,7 @@ use kube::ResourceExt;
 
 use super::grid::Grid;
 use super::{Dossier, diagram, summary};
-use crate::text::{
-    Palette, Tone, WIDTH, clip, count, either, fit, mark, number, numbered, paragraph,
-};
+use crate::text::{Palette, Tone, WIDTH, clip, either, fit, mark, number, numbered, paragraph};
 
 const LOG_LINES: usize = 10;
 const PAST_RUNS: usize = 5;
@@ -142,9 +140,9 @@ fn logs(run: &CollisionRun, palette: Palette) -> Option<String> {
         return None;
     }
     let last = &status.logs[status.logs.len().saturating_sub(LOG_LINES)..];
-    let heading = format!("The consumer's last {}", count(last.len(), "log line"));
+    let heading = "The consumer's last log lines";
     let lines = last.iter().map(|line| paragraph("  ", line));
-    Some(styled(palette, Tone::Strong, &heading) + &lines.collect::<String>())
+    Some(styled(palette, Tone::Strong, heading) + &lines.collect::<String>())
 }
 
 fn past_runs(dossier: &Dossier, palette: Palette) -> String {

@@ -81,8 +81,7 @@ impl Row {
             *reach = new;
         }
         self.tone = match new {
-            Reach::Arrives => Tone::Strong,
-            Reach::Held => Tone::Doubtful,
+            Reach::Arrives | Reach::Held => Tone::Doubtful,
             Reach::Lost => Tone::Bad,
         };
     }

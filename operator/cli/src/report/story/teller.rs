@@ -187,18 +187,14 @@ impl<'a> Teller<'a> {
 
     fn request(&mut self, request: &'a Request) {
         let learned = self.history.learned();
-        let step = learned.and_then(|learned| learned.step(request.step.as_ref()?));
-        let is_background = |known: &Signature| *known == Signature::of(request);
-        if step.is_none() && learned.is_some_and(|l| l.background.iter().any(is_background)) {
+        let signature = Signature::of(request);
+        if request.step.is_none() && learned.is_some_and(|l| l.background.contains(&signature)) {
             return;
         }
+        let stores = learned.is_some_and(|l| l.stores().any(|step| step.signature == signature));
         self.requests.insert(request.request, request);
         self.mark(request, Side::Before);
-        let tone = if step.is_some_and(|step| step.stores) {
-            Tone::Strong
-        } else {
-            Tone::Normal
-        };
+        let tone = if stores { Tone::Strong } else { Tone::Normal };
         let shape = arrow(self.lane(request.process), server(request), false);
         self.push(shape, request.label.clone(), tone);
         if let Some(row) = self.rows.last_mut() {
@@ -271,6 +267,9 @@ impl<'a> Teller<'a> {
         if let Some(mut row) = held.cloned() {
             row.at_us = self.now_us;
             row.reach(reach);
+            if reach == Reach::Arrives {
+                row.label = format!("released: {}", row.label);
+            }
             self.rows.push(row);
         }
     }
@@ -309,7 +308,7 @@ impl<'a> Teller<'a> {
     fn name(&self, lane: &Lane) -> String {
         match lane {
             Lane::Broker => self.history.setup.broker.to_string(),
-            Lane::Replica(replica) => format!("replica {}", u64::from(*replica) + 1),
+            Lane::Replica(replica) => format!("replica {replica}"),
             Lane::Database => "database".to_owned(),
             Lane::Companion(name) => name.clone(),
         }

@@ -1,0 +1,144 @@
+//! `report` in a terminal.
+
+use serde_json::{Value, json};
+use unicode_width::UnicodeWidthStr;
+
+use crate::{LOST_ACK, MARKUP_SHOWN, SWEEP, marked_up, plugin, repository};
+
+fn report(saved: &str, flags: &str) -> String {
+    let ended = plugin(&format!("report -f - {flags}"), saved);
+    assert_eq!((ended.code, ended.err.as_str()), (0, ""));
+    for line in ended.out.lines() {
+        assert!(line.width() <= 80, "too wide: {line}");
+        assert!(!line.contains(char::is_control), "{line:?}");
+    }
+    ended.out
+}
+
+fn edited(edit: impl FnOnce(&mut Value)) -> String {
+    let mut saved = serde_json::from_str(LOST_ACK).unwrap();
+    edit(&mut saved);
+    saved.to_string()
+}
+
+/// Adds events just before the scenario's end.
+fn with_events(events: impl Iterator<Item = Value>) -> String {
+    edited(|saved| {
+        let entries = saved["history"]["entries"].as_array_mut().unwrap();
+        let end = entries
+            .iter()
+            .position(|entry| entry["event"] == "ScenarioEnded")
+            .unwrap();
+        entries.splice(end..end, events);
+    })
+}
+
+#[test]
+fn the_manual_shows_the_real_report() {
+    let manual = std::fs::read_to_string(repository().join("docs/plugin.md")).unwrap();
+    let text = report(SWEEP, "");
+    assert!(
+        manual.contains(&text),
+        "docs/plugin.md should show:\n{text}"
+    );
+}
+
+#[test]
+fn a_lost_ack_is_told_in_order() {
+    let text = report(LOST_ACK, "");
+    let mut rest = text.as_str();
+    for expected in [
+        "✗ Violated",
+        "─ deliver ─",
+        "─ insert-payments ─",
+        "held ├",
+        "Disconnect: replica 0",
+        "lost ✗",
+        "─ redeliver ─",
+        "─ insert-payments ─",
+        "◄─",
+        "ack ─│",
+        "Predicted  1 execution",
+        "Observed   2: Duplicated",
+    ] {
+        rest = rest
+            .split_once(expected)
+            .unwrap_or_else(|| panic!("{expected}:\n{text}"))
+            .1;
+    }
+}
+
+#[test]
+fn every_scenario_of_a_sweep_shows_its_fault_and_its_deliveries() {
+    let saved: Value = serde_json::from_str(SWEEP).unwrap();
+    let scenarios = saved["run"]["status"]["scenarios"].as_array().unwrap();
+    assert!(scenarios.len() > 20);
+    for scenario in scenarios {
+        let text = report(
+            SWEEP,
+            &format!("--scenario {}", scenario["name"].as_str().unwrap()),
+        );
+        let banner = format!("━ {}: ", scenario["fault"].as_str().unwrap());
+        assert!(text.contains(&banner), "{text}");
+        let is_delivery = |line: &&str| {
+            (line.contains("─ deliver") || line.contains("─ redeliver"))
+                && (line.contains("#1") || !line.contains('#'))
+        };
+        assert_eq!(
+            scenario["deliveries"],
+            text.lines().filter(is_delivery).count(),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn an_unknown_scenario_lists_the_known_ones() {
+    let ended = plugin("report -f - --scenario crash", LOST_ACK);
+    assert_eq!(ended.code, 3);
+    assert!(
+        ended.err.ends_with("it has:\n  disconnect-before-ack\n"),
+        "{}",
+        ended.err
+    );
+}
+
+#[test]
+fn markup_and_escapes_stay_text() {
+    let text = report(&marked_up(), "");
+    assert!(text.contains(&format!("\n  {MARKUP_SHOWN}\n")), "{text}");
+
+    let json = plugin("report -f - -o json", marked_up());
+    assert!(!json.out.contains(['\x1b', '\u{9b}']));
+    assert_eq!(json.json()["run"]["status"]["logs"], json!([crate::MARKUP]));
+}
+
+#[test]
+fn a_run_with_no_history_or_no_status_is_still_reported() {
+    let text = report(&edited(|saved| saved["history"] = Value::Null), "");
+    assert!(text.contains("stored no history") && text.contains("Observed   2"));
+    assert!(
+        report(&edited(|saved| saved["run"]["status"] = Value::Null), "").contains("Unfinished")
+    );
+}
+
+#[test]
+fn many_lanes_and_wide_letters_keep_within_the_width() {
+    for lanes in [1, 4, 16] {
+        let request = |n: u32| {
+            json!({
+                "atUs": u64::MAX, "event": "Requested", "request": 900 + n, "process": n % 8,
+                "companion": format!("cache-{}", n / 2), "text": "", "label": "注文".repeat(30),
+                "role": "Atomic",
+            })
+        };
+        assert!(report(&with_events((0..lanes).map(request)), "").contains("注文注文"));
+    }
+}
+
+#[test]
+fn a_loop_is_cut_and_says_so() {
+    let start = json!({"atUs": 0, "event": "ProcessStarted", "process": 9, "replica": 0});
+    let text = report(&with_events(std::iter::repeat_n(start, 5000)), "");
+    assert!(text.lines().count() < 200 && text.contains("events left out"));
+}
