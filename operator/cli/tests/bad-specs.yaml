@@ -4,6 +4,7 @@
 #   spec, metadata  JSON merge patches to `base`
 #   field           what the refusal must name
 #   server          whether the API server refuses it too
+#   serverField     what the API server names, where that differs
 base:
   apiVersion: collider.dev/v1alpha1
   kind: CollisionExperiment
@@ -28,7 +29,8 @@ cases:
   - {server: true, field: spec.consumer.securityContext.runAsRoot, spec: {consumer: {securityContext: {runAsRoot: false}}}}
   - {server: true, field: "spec.consumer.env[0].value", spec: {consumer: {env: [{name: PORT, value: 8080}]}}}
   - {server: true, field: spec.consumer.args, spec: {consumer: {args: --verbose}}}
-  - {server: true, field: spec.message.body, spec: {message: {body: {orderId: 1}}}}
+  - {server: true, field: spec.message.body, spec: {message: {body: 500}}}
+  - {server: true, field: spec.message.body, serverField: spec.message.body.orderId, spec: {message: {body: {orderId: 1}}}}
   - {server: true, field: spec.suspend, spec: {suspend: "true"}}
   # The broker and the database
   - {server: true, field: spec.broker.kind, spec: {broker: {kind: Pulsar}}}

@@ -7,8 +7,8 @@ pub struct BadSpec {
     pub document: Value,
     /// What the refusal must name.
     pub field: String,
-    /// Whether the API server can tell.
-    pub server: bool,
+    /// What the API server must name, if it can tell.
+    pub server: Option<String>,
 }
 
 /// The sound experiment that the others are made from, and the others.
@@ -21,10 +21,12 @@ pub fn load() -> anyhow::Result<(Value, Vec<BadSpec>)> {
                 merge(&mut document[part], patch);
             }
         }
+        let field = case["field"].as_str().unwrap_or("(no field)");
+        let server_field = case["serverField"].as_str().unwrap_or(field);
         BadSpec {
             document,
-            field: case["field"].as_str().unwrap_or("(no field)").to_owned(),
-            server: case["server"] == true,
+            field: field.to_owned(),
+            server: (case["server"] == true).then(|| server_field.to_owned()),
         }
     });
     Ok((table["base"].clone(), cases.collect()))

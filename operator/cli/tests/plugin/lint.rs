@@ -32,7 +32,7 @@ const CLEAN: &str = "1 experiment, 0 problems\n";
 fn every_bad_spec_is_refused_by_field() {
     let (base, cases) = bad_specs::load().unwrap();
     assert_eq!(plugin("lint -", base.to_string()).out, CLEAN);
-    assert!(cases.iter().filter(|case| case.server).count() >= 40);
+    assert!(cases.iter().filter(|case| case.server.is_some()).count() >= 40);
     for case in cases {
         let ended = plugin("lint - -o json", case.document.to_string());
         let problems = ended.json()["problems"].take();
@@ -112,6 +112,11 @@ fn lines_count_through_documents_and_lists() {
 fn what_cannot_be_read_is_named() {
     for (text, line, cause) in [
         (Vec::new(), 1, "no CollisionExperiment"),
+        (
+            SOUND.replace("$(UUID)", "{\"id\": 1}").into(),
+            15,
+            "spec.message.body: must be a string, not a map",
+        ),
         (b"a: 1\nb: caf\xe9\n".into(), 2, "UTF-8"),
         (SOUND.replace("    kind", "\tkind").into(), 7, "tabs"),
         (
