@@ -20,11 +20,11 @@ mount_cgroups() {
     echo "${controllers[@]/#/+}" >$root/cgroup.subtree_control
     return
   fi
-  # runc expects every hierarchy that this process is a member of, the named and unified ones too.
+  # Every hierarchy that this process is a member of, but the unified one: crun refuses a mixture.
   mount -t tmpfs none $root
   while IFS=: read -r _ controller _; do
     case $controller in
-      '') mount --mkdir -t cgroup2 none $root/unified ;;
+      '') ;;
       name=*) mount --mkdir -t cgroup -o "none,$controller" none "$root/${controller#name=}" ;;
       *) mount --mkdir -t cgroup -o "$controller" none "$root/$controller" ;;
     esac
