@@ -173,7 +173,11 @@ impl Planner<'_> {
         let idle = matches!(role, Some(Role::Begin | Role::Rollback));
         can_strike(kind, step)
             && match kind {
-                FaultKind::Disconnect | FaultKind::Crash | FaultKind::Terminate => !idle,
+                FaultKind::Disconnect | FaultKind::Crash => !idle,
+                // The step goes on afterwards, and the process cannot tell which end was held.
+                FaultKind::Terminate => {
+                    !idle && (side == Side::Before || role.is_none() || is_last)
+                }
                 FaultKind::Overlap => role.is_some() && !idle && !step.after_ack,
                 FaultKind::DatabaseDisconnect => !idle || side == Side::Before,
                 FaultKind::DuplicatePublish => is(Point::BeforeStore) || is_last,

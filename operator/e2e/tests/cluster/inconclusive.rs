@@ -84,7 +84,7 @@ cases! {
         "payments"
     );
     a_destination_that_nothing_reads => ends(
-        sound().set("message.destination", "refunds"),
+        sound().set("message.destination", "refunds").set("timeouts.scenario", "8s"),
         "Unroutable",
         "refunds"
     );

@@ -36,7 +36,11 @@ fn the_sweep_strikes_each_step_on_both_sides() {
         ],
         each("overlap", &steps[..2]),
         each("database-disconnect", &steps[..2]),
-        each("terminate", &steps),
+        steps[..2]
+            .iter()
+            .map(|step| format!("terminate-before-{step}"))
+            .collect(),
+        each("terminate", &steps[2..]),
         vec!["terminate-before-store-crowded".into()],
         vec![
             "duplicate-publish-before-insert-payments".into(),

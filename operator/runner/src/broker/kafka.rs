@@ -171,7 +171,14 @@ impl Broker for Kafka {
     ) -> Result<Option<Unready>> {
         let topic = source.unwrap_or(&self.destination);
         let waiting = self.readiness(processes, topic).await?;
-        Ok(waiting.map(|Waiting { process, why }| Unready { process, why }))
+        let dialect = self.dialect.lock();
+        let elsewhere = dialect.groups_reading(topic).is_empty()
+            && processes.iter().all(|p| !dialect.identities(*p).is_empty());
+        Ok(waiting.map(|Waiting { process, why }| Unready {
+            process,
+            why,
+            elsewhere,
+        }))
     }
 
     /// Whoever gets a member's partitions starts from the committed offsets, so it does not matter

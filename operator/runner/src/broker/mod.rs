@@ -63,6 +63,8 @@ pub struct Unready {
     pub process: Option<ProcessId>,
     /// A clause for people: "has not subscribed to the queue payments".
     pub why: String,
+    /// Whether every process is consuming, only not where the message goes.
+    pub elsewhere: bool,
 }
 
 /// Where the sandbox's broker is.

@@ -97,6 +97,7 @@ impl Nats {
                     Some(source) => format!("has not pulled from or subscribed to {source}"),
                     None => format!("does not read the subject {subject}"),
                 },
+                elsewhere: false,
             });
         }
         let read = processes.iter().flat_map(|p| dialect.consumers_read_by(*p));
@@ -106,8 +107,11 @@ impl Nats {
         };
         Some(Unready {
             process: None,
+            elsewhere: processes
+                .iter()
+                .all(|p| !dialect.consumers_read_by(*p).is_empty()),
             why: format!(
-                "no replica reads the subject {subject}{instead}; check message.destination and \
+                "no replica has subscribed to the subject {subject}{instead}; check message.destination and \
                  broker.topology.streams"
             ),
         })

@@ -226,6 +226,9 @@ impl Broker for RabbitMq {
             return Ok(Some(Unready {
                 process: None,
                 why: self.nobody_reads(&dialect, processes),
+                elsewhere: processes
+                    .iter()
+                    .all(|p| !dialect.queues_read_by(*p).is_empty()),
             }));
         }
         Ok(processes.iter().find_map(|process| {
@@ -240,6 +243,7 @@ impl Broker for RabbitMq {
             Some(Unready {
                 process: Some(*process),
                 why,
+                elsewhere: false,
             })
         }))
     }

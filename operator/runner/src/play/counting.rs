@@ -133,6 +133,7 @@ impl Rig {
                     break deltas;
                 }
                 if Instant::now() >= deadline {
+                    self.check_own_parts().await?;
                     self.counts.loss_confirmed |= lost;
                     self.counts
                         .missing

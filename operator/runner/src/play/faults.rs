@@ -244,11 +244,7 @@ impl Rig {
     /// Fails the broker's liveness probe, so that the kubelet restarts it on the same volume.
     async fn restart_broker(&mut self) -> Result<()> {
         let pod = self.brief.broker_pod.clone();
-        let ip = self
-            .pods
-            .state(&pod)
-            .ip
-            .context("the broker's pod has no address")?;
+        let ip = self.broker_endpoint()?.ip;
         let address = SocketAddr::new(ip, self.brief.broker_listen.port());
         let deadline = Instant::now() + self.brief.spec.timeouts.startup();
         let switch = async |order| {

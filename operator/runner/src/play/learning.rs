@@ -205,6 +205,7 @@ impl Rig {
                 format!("was delivered {many} times, and never acknowledged"),
             ),
         };
+        self.check_own_parts().await?;
         let text = format!("a fault-free message {what}{}", self.last_error());
         Err(Doubt::new(reason, text).into())
     }

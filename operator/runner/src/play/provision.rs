@@ -4,7 +4,8 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use collider_api::sandbox::Login;
 use collider_judge::Doubt;
 use collider_wire::opaque::Opaque;
 use collider_wire::postgres::Postgres;
@@ -53,17 +54,20 @@ impl Rig {
     pub(super) async fn connect_broker(&mut self, deadline: Instant) -> Result<IpAddr> {
         let pod = self.brief.broker_pod.clone();
         self.reach("the broker", &pod, deadline, async |rig, ip| {
-            let login = rig.brief.broker_login.clone();
-            rig.broker
-                .connect(&Endpoint {
-                    ip,
-                    user: login.user,
-                    password: login.password,
-                })
-                .await?;
+            rig.broker.connect(&rig.broker_endpoint()?).await?;
             Ok(ip)
         })
         .await
+    }
+
+    pub(super) fn broker_endpoint(&self) -> Result<Endpoint> {
+        let ip = self.pods.state(&self.brief.broker_pod).ip;
+        let Login { user, password } = self.brief.broker_login.clone();
+        Ok(Endpoint {
+            ip: ip.context("the broker's pod has no address")?,
+            user,
+            password,
+        })
     }
 
     async fn open_database(&mut self, deadline: Instant) -> Result<()> {

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 use super::rig::{POLL, Rig};
 use super::stall::{LOOP, Stall};
 use crate::broker::Unready;
+use crate::sandbox::toxiproxy::Order;
 
 impl Rig {
     async fn unready(&self) -> Result<Option<Unready>> {
@@ -15,6 +16,7 @@ impl Rig {
             return Ok(Some(Unready {
                 process: None,
                 why: "a replica has not been started".into(),
+                elsewhere: false,
             }));
         }
         let processes: Vec<_> = self.replicas.live().map(|process| process.id).collect();
@@ -24,8 +26,16 @@ impl Rig {
     }
 
     pub(super) async fn await_ready(&mut self, deadline: Instant) -> Result<()> {
+        // A consumer of several sources subscribes to them one by one.
+        let mut last_hope = Instant::now();
         while let Some(unready) = self.unready().await? {
+            if !unready.elsewhere {
+                last_hope = Instant::now();
+            } else if self.sent.is_empty() && last_hope.elapsed() > self.scenario_timeout() {
+                return Err(Doubt::new("Unroutable", unready.why).into());
+            }
             if Instant::now() >= deadline {
+                self.check_own_parts().await?;
                 return Err(self.never_ready(&unready).into());
             }
             self.pause(Instant::now() + POLL).await?;
@@ -34,16 +44,24 @@ impl Rig {
         Ok(())
     }
 
-    fn never_ready(&self, Unready { process, why }: &Unready) -> Doubt {
+    fn never_ready(&self, Unready { process, why, .. }: &Unready) -> Doubt {
         let replica = process.and_then(|id| self.replicas.number(id));
         let subject = replica
             .map(|number| format!("replica {number} "))
             .unwrap_or_default();
         let text = format!(
-            "the consumer was not ready within timeouts.startup: {subject}{why}; check status.logs, \
-             and that it connects to $(BROKER_URL) and reads message.destination"
+            "the consumer was not ready within timeouts.startup; see status.logs for whether it \
+             reached $(BROKER_URL): {subject}{why}"
         );
         Doubt::new("ConsumerNotReady", text)
+    }
+
+    /// Makes sure, before the consumer is blamed for silence, that the silence is not ours: a
+    /// sidecar or a broker can hang without the kubelet noticing.
+    pub(super) async fn check_own_parts(&mut self) -> Result<()> {
+        self.order_all(|| Order::Ping).await?;
+        self.ask_broker(self.broker.connect(&self.broker_endpoint()?))
+            .await
     }
 
     /// The first of `messages` that is not settled.
@@ -113,7 +131,7 @@ impl Rig {
                 .holder()
                 .and_then(|id| self.replicas.number(ProcessId(id))),
             may_go_on: progress.extended || self.broker.expires_deliveries(),
-            unready: unready.map(|Unready { process, why }| {
+            unready: unready.map(|Unready { process, why, .. }| {
                 let blamed = process.filter(|id| once_ready(*id));
                 (blamed.and_then(|id| self.replicas.number(id)), why.clone())
             }),

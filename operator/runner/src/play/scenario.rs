@@ -80,6 +80,9 @@ impl Rig {
 
         let ending = self.recover(&messages).await?;
         let clean = ending == Ending::Recovered;
+        if !clean || missed.is_some() {
+            self.check_own_parts().await?;
+        }
         let lag = self.learned.work_ms * u64::from(self.learned.works_after_ack());
         self.wait_for_quiet(Duration::from_millis(2 * lag), |_| !clean)
             .await?;
@@ -95,7 +98,7 @@ impl Rig {
         Played { ending, clean }
     }
 
-    async fn order_all<'a>(&mut self, order: impl Fn() -> Order<'a>) -> Result<()> {
+    pub(super) async fn order_all<'a>(&mut self, order: impl Fn() -> Order<'a>) -> Result<()> {
         let processes: Vec<_> = self.replicas.live().map(|process| process.id).collect();
         for process in processes {
             self.order(process, order()).await?;

@@ -129,7 +129,11 @@ impl Pods {
         match persist(|| self.api.create(&params, pod)).await {
             Err(kube::Error::Api(status)) if status.reason != "AlreadyExists" => {
                 let text = format!("Kubernetes refused the consumer's pod: {}", status.message);
-                Err(Doubt::new("PodRefused", text).into())
+                let reason = match status.message.contains("exceeded quota") {
+                    true => "QuotaExceeded",
+                    false => "AdmissionRefused",
+                };
+                Err(Doubt::new(reason, text).into())
             }
             Err(error) if !has_reason(&error, "AlreadyExists") => Err(error.into()),
             _ => Ok(()),

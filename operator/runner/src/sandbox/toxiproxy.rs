@@ -41,6 +41,8 @@ pub enum Order<'a> {
     Poison(usize, &'a Toxic),
     /// Removes all toxics.
     Cure,
+    /// Changes nothing, and shows that it is alive.
+    Ping,
 }
 
 pub async fn send(sidecar: IpAddr, order: &Order<'_>) -> Result<()> {
@@ -69,6 +71,7 @@ pub async fn send(sidecar: IpAddr, order: &Order<'_>) -> Result<()> {
             });
             (Method::POST, format!("/proxies/{proxy}/toxics"), body)
         }
+        Order::Ping => (Method::GET, "/proxies".to_owned(), json!({})),
         Order::Cure => (Method::POST, "/reset".to_owned(), json!({})),
     };
     let address = SocketAddr::new(sidecar, TOXIPROXY_PORT);
