@@ -90,9 +90,11 @@ impl History {
         })
     }
 
-    /// Each scenario that was started, with its entries up to its end.
+    /// Each scenario that was started, with its entries up to its end. A try in which no fault
+    /// struck is left out if the scenario was then tried again.
     pub fn scenarios(&self) -> impl Iterator<Item = (&Scenario, &[Entry])> {
-        self.entries
+        let tries = self
+            .entries
             .iter()
             .enumerate()
             .filter_map(|(start, entry)| {
@@ -104,7 +106,23 @@ impl History {
                     .iter()
                     .position(|e| matches!(e.event, Event::ScenarioEnded { .. }));
                 Some((scenario, end.map_or(rest, |end| &rest[..=end])))
-            })
+            });
+        let mut tries = tries.peekable();
+        std::iter::from_fn(move || {
+            loop {
+                let (scenario, entries) = tries.next()?;
+                let again = tries
+                    .peek()
+                    .is_some_and(|(next, _)| next.name == scenario.name);
+                if !again
+                    || entries
+                        .iter()
+                        .any(|e| matches!(e.event, Event::Injected { .. }))
+                {
+                    return Some((scenario, entries));
+                }
+            }
+        })
     }
 
     /// The replica that a process was a life of.

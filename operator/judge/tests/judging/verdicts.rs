@@ -241,3 +241,21 @@ fn executions_ignore_rounding_and_follow_the_baseline_sign() {
     assert_eq!(executions(-1000.0, -500.0), 2.0);
     assert!(executions(0.0, -500.0).is_sign_positive());
 }
+
+#[test]
+fn a_second_try_replaces_only_a_first_in_which_nothing_struck() {
+    let try_again = |script: &mut Script| {
+        let (scenario, _) = script.history.scenarios().next().unwrap();
+        script
+            .push(Event::ScenarioStarted(scenario.clone()))
+            .publish()
+            .lose_the_ack();
+        script.deliver(1).ack(1).finish(1.0)
+    };
+    let mut missed = Script::playing(Idempotent, "disconnect-before-ack");
+    missed.deliver(0).ack(0).count(1.0).end(Ending::Recovered);
+    assert_ends(&try_again(&mut missed), Verified, "AsPredicted");
+    let mut violated = redelivered(Idempotent);
+    violated.count(2.0).end(Ending::Recovered);
+    assert_ends(&try_again(&mut violated), Violated, "Duplicated");
+}

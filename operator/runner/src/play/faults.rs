@@ -228,11 +228,13 @@ impl Rig {
             if state.exit.is_some() || state.gone {
                 break true;
             }
-            let quiet = self
+            let mut done = self
                 .relay
                 .read(|s| s.journal.settled(messages) && !s.is_busy());
-            let done = quiet && messages.len() == 1 && self.has_effect(messages[0]).await?;
-            if (done && !self.learned.works_after_ack()) || Instant::now() >= deadline {
+            for &message in messages {
+                done = done && self.has_effect(message).await?;
+            }
+            if done || Instant::now() >= deadline {
                 break false;
             }
             self.pause(deadline).await?;

@@ -12,12 +12,17 @@ mod scenario;
 mod stall;
 
 use anyhow::Result;
-use collider_api::{Fault, FaultKind, RunPhase, Verdict};
-use collider_judge::{Ending, Event, judge_latest, model_summary, plan};
+use collider_api::{Fault, FaultKind, Outcome, RunPhase, ScenarioStatus, Verdict};
+use collider_judge::{Doubt, Ending, Event, judge_latest, model_summary, plan};
 
 pub use rig::Rig;
 
 use crate::sandbox::report::Report;
+
+/// With a diagnosis each, this many still fit in a run's status.
+const MAX_SCENARIOS: usize = 500;
+/// How many messages one scenario may spend on coming to its step.
+const MAX_TRIES: usize = 4;
 
 /// Plays the whole run. What it finds goes into the history; an error is why it stopped short.
 pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
@@ -39,7 +44,7 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
             "faults makes {planned} scenarios of this consumer's steps, and a run plays at most \
              {MAX_SCENARIOS}; spread the fault kinds over several experiments"
         );
-        return Err(collider_judge::Doubt::new("TooManyScenarios", text).into());
+        return Err(Doubt::new("TooManyScenarios", text).into());
     }
     rig.relay.record(Event::Planned { scenarios: planned });
     report.update(|status| status.planned = Some(planned));
@@ -63,10 +68,22 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
             .filter(|s| replicas::ends_process(s.fault));
         rig.replicas.spares_wanted = upcoming.count().min(replicas::MAX_SPARES);
 
-        let played = rig.play(scenario, &fault, (index % 2) as u8).await?;
-        let result = rig
-            .relay
-            .read(|state| judge_latest(state.journal.history()));
+        let mut tries = 0;
+        let (played, result) = loop {
+            let played = rig
+                .play(scenario, &fault, ((index + tries) % 2) as u8)
+                .await?;
+            let result = rig
+                .relay
+                .read(|state| judge_latest(state.journal.history()));
+            tries += 1;
+            if tries == MAX_TRIES
+                || !played.clean
+                || !result.as_ref().is_some_and(took_another_path)
+            {
+                break (played, result);
+            }
+        };
         if let Some(result) = result {
             tracing::info!(name = result.name, verdict = %result.verdict, ms = result.duration_ms);
             if result.verdict == Verdict::Violated && !std::mem::replace(&mut logged, true) {
@@ -92,5 +109,10 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
     Ok(())
 }
 
-/// With a diagnosis each, this many still fit in a run's status.
-const MAX_SCENARIOS: usize = 500;
+/// Whether the message went through unharmed, past the step. A pool that has just made a fresh
+/// connection skips its health check, say. Nothing was tested, so another message may be tried.
+fn took_another_path(result: &ScenarioStatus) -> bool {
+    result.hits == 0
+        && result.outcome == Some(Outcome::ExactlyOnce)
+        && result.reason.as_deref() == Some("FaultNotFired")
+}

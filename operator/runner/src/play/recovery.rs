@@ -161,8 +161,7 @@ impl Rig {
     /// Starts over with new processes and an empty queue, so that one stuck consumer or leftover
     /// message does not spoil every later scenario.
     pub(super) async fn reset(&mut self) -> Result<()> {
-        self.wait_for_quiet(self.patience(), |state| state.is_busy())
-            .await?;
+        self.wait_for_quiet(self.patience(), |_| false).await?;
         self.recount().await?;
         (self.replicas.on_hold, self.counts.resetting) = (true, true);
         let processes: Vec<_> = self.replicas.live().map(|process| process.id).collect();

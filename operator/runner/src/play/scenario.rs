@@ -132,9 +132,9 @@ impl Rig {
         }
         // The step may follow the ack, always or only this time.
         let follows_ack = self.learned.step(step).is_some_and(|step| step.after_ack);
-        if first {
+        if first && follows_ack {
             self.wait(self.scenario_timeout() / 4, sprung).await?;
-        } else if follows_ack {
+        } else if first || follows_ack {
             self.wait(self.patience(), sprung).await?;
         }
         Ok(self.relay.update(State::disarm).ok_or_else(|| {

@@ -4,6 +4,7 @@
 //! takes effect between two frames. `pump` only moves bytes.
 
 mod control;
+mod interpret;
 mod journal;
 mod pump;
 mod receipts;
@@ -11,6 +12,8 @@ mod recognize;
 mod requests;
 mod state;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
