@@ -153,8 +153,15 @@ pub async fn finds(namespace: &Namespace, bug: Bug, broker: BrokerKind) -> Resul
 }
 
 pub async fn passes(namespace: &Namespace, consumer: Consumer, broker: BrokerKind) -> Result<()> {
-    let run = namespace.run(&consumer.experiment(broker)).await?;
-    swept_clean(&run)?;
+    passed(
+        &namespace.run(&consumer.experiment(broker)).await?,
+        consumer,
+    )
+}
+
+/// Checks a right consumer's sweep.
+pub fn passed(run: &Run, consumer: Consumer) -> Result<()> {
+    swept_clean(run)?;
     let ends_as = |outcome| {
         run.status
             .scenarios

@@ -45,13 +45,21 @@ async fn fixed(namespace: &Namespace, stack: &str) -> Result<()> {
 
 cases! {
     celery_wrong => wrong("celery", Crash, Lost);
-    celery_fixed => fixed("celery");
     spring_wrong => wrong("spring", Crash, Duplicated);
-    spring_fixed => fixed("spring");
     go_wrong => wrong("go", Disconnect, Duplicated);
     go_fixed => fixed("go");
     node_wrong => wrong("node", DatabaseDisconnect, Lost);
     node_fixed => fixed("node");
+}
+
+/// These two start slowly, and a sweep starts them a dozen times.
+mod full {
+    use super::*;
+
+    cases! {
+        celery_fixed => fixed("celery");
+        spring_fixed => fixed("spring");
+    }
 }
 
 #[test]

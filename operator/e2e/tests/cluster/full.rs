@@ -81,7 +81,7 @@ impl Drop for Load {
     }
 }
 
-async fn under_load(namespace: &Namespace) -> Result<()> {
+async fn under_load(namespace: &Namespace, broker: BrokerKind) -> Result<()> {
     let consumers = [
         INBOX_ROW,
         UNIQUE_KEY,
@@ -96,12 +96,15 @@ async fn under_load(namespace: &Namespace) -> Result<()> {
     ];
     let _load = Load::start()?;
     let mut verdicts = Vec::new();
-    for broker in [RabbitMq, Nats, Kafka] {
-        for consumer in consumers {
-            // The history limit keeps every run for the report of a failure.
-            let experiment = consumer.experiment(broker).set("historyLimit", 30);
-            verdicts.push(namespace.run(&experiment).await?.status.verdict);
+    for consumer in consumers {
+        // The history limit keeps every run for the report of a failure.
+        let run = namespace
+            .run(&consumer.experiment(broker).set("historyLimit", 10))
+            .await?;
+        if run.status.verdict == Some(Verdict::Verified) {
+            passed(&run, consumer)?;
         }
+        verdicts.push(run.status.verdict);
     }
     let [verified, inconclusive, violated] =
         [Verdict::Verified, Verdict::Inconclusive, Verdict::Violated].map(|verdict| {
@@ -111,8 +114,8 @@ async fn under_load(namespace: &Namespace) -> Result<()> {
                 .count()
         });
     let tally = format!("{verified} Verified, {inconclusive} Inconclusive, {violated} Violated");
-    println!("{tally}");
-    ensure!(verified == 30, "{tally}");
+    println!("{broker}: {tally}");
+    ensure!(verified == consumers.len(), "{tally}");
     Ok(())
 }
 
@@ -169,6 +172,7 @@ on_each_broker! {
     real_timeouts_guarded => without_fast_forward(GUARDED);
     real_timeouts_unguarded => without_fast_forward(UNGUARDED);
 
+    ten_sweeps_under_load => under_load();
     survives_a_broker_restart => broker_restart();
     replays_an_overlap => replays(CHECK_THEN_STORE);
 }
@@ -181,5 +185,4 @@ cases! {
     follows_gzip => compressed_retry("gzip");
     follows_snappy => compressed_retry("snappy");
     follows_lz4 => compressed_retry("lz4");
-    thirty_sweeps_under_load_raise_no_alarm => under_load();
 }
