@@ -273,6 +273,11 @@ impl Pass<'_> {
                 }
             }
         }
+        if verdict::is_exposed(&self.status, &run)
+            && let Some(violating) = self.latest_violation().await?
+        {
+            verdict::reinstate(&mut self.status, &violating, wanted, self.now);
+        }
         verdict::fold(&mut self.status, &run, wanted, self.now);
         let result = run.status.clone().unwrap_or_default();
         let note = format!("{}: {}", run.name_any(), result.message.unwrap_or_default());
@@ -286,6 +291,20 @@ impl Pass<'_> {
             },
         );
         Ok(None)
+    }
+
+    /// The latest violating run among those that have been taken in.
+    async fn latest_violation(&self) -> kube::Result<Option<CollisionRun>> {
+        let runs = self.operator.caches.runs.with_prefix(&self.prefix);
+        let numbers = runs
+            .iter()
+            .filter(|(_, run)| run.verdict == Some(Verdict::Violated))
+            .map(|(_, run)| run.number)
+            .filter(|number| *number <= self.status.ledger.folded);
+        match numbers.max() {
+            Some(number) => self.operator.cluster.get(&self.run_key(number)).await,
+            None => Ok(None),
+        }
     }
 
     async fn create(&self, key: &Key, spec: RunSpec) -> anyhow::Result<CollisionRun> {

@@ -96,6 +96,27 @@ pub fn fold(
     }
 }
 
+/// Whether `run` could clear a regression by luck, because an inconclusive run has replaced the violation.
+pub fn is_exposed(status: &ExperimentStatus, run: &CollisionRun) -> bool {
+    status.regressed
+        && status.verdict == Some(Verdict::Inconclusive)
+        && run.spec.trigger == Trigger::Scheduled
+}
+
+/// Makes an earlier violation the verdict again, if it is of what is to be tested now.
+pub fn reinstate(
+    status: &mut ExperimentStatus,
+    violating: &CollisionRun,
+    wanted: Option<&str>,
+    now: Timestamp,
+) {
+    if wanted == Some(&violating.spec.fingerprint) {
+        let latest = status.last_conclusive_time.take();
+        fold(status, violating, wanted, now);
+        status.last_conclusive_time = latest;
+    }
+}
+
 /// An intermittent race must not resolve its own alert.
 fn violation_stands(status: &ExperimentStatus, run: &CollisionRun, result: &RunStatus) -> bool {
     // Nodes may know one digest under different repositories.

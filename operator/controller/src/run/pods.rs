@@ -12,6 +12,8 @@ use crate::sandbox::{COMPANION, RUNNER};
 
 /// The previous sandbox's pods may still hold the room that this one needs.
 const SCHEDULING_PATIENCE: Duration = Duration::from_secs(10);
+/// The exit code after SIGKILL.
+const KILLED: i32 = 137;
 
 /// What the operator keeps of a sandbox's pod.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -135,7 +137,9 @@ fn ended(role: &str, status: &PodStatus) -> Option<Cause> {
         ),
         None => return None,
     };
+    // A killed runner had no last word, and its latest log line would only mislead.
     let last_line = detail
+        .filter(|_| exit.is_none_or(|exit| exit.exit_code != KILLED) || status.message.is_some())
         .and_then(|text| text.trim().lines().last())
         .map(|line| format!(": {line}"));
     Some(Cause::new(
