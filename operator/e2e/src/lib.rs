@@ -5,11 +5,19 @@
 //! `COLLIDER_E2E_KEEP=1`, the namespace of a failed test stays.
 
 mod experiment;
+mod monitoring;
 mod namespace;
+mod node;
+mod operator;
+mod progress;
 mod run;
 mod tools;
 
 pub use experiment::Experiment;
+pub use monitoring::Monitoring;
 pub use namespace::Namespace;
+pub use node::{Process, release};
+pub use operator::Operator;
+pub use progress::{Progress, until};
 pub use run::Run;
 pub use tools::{OPERATOR_NAMESPACE, command, eventually, metrics, repository};

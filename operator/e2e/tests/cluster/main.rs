@@ -13,7 +13,11 @@ macro_rules! cases {
     )+};
 }
 
+mod administration;
+mod admission;
+mod alerting;
 mod alone;
+mod breakage;
 mod catalogue;
 mod clients;
 mod collision;
@@ -22,9 +26,16 @@ mod frameworks;
 mod full;
 mod inconclusive;
 mod lifecycle;
+mod limits;
 mod modes;
+mod obstacles;
+mod plugin;
+mod secrecy;
 mod settings;
+mod subjects;
+mod survival;
 mod sweep;
+mod triggers;
 
 use serde_json::{Value, json};
 
