@@ -166,16 +166,18 @@ impl Rig {
         let limit = began + (silence * 2).min(self.scenario_timeout());
         let returns = self.returns(&[subject]);
         loop {
+            let asking = self.relay.read(|state| state.is_busy_besides(victim));
             let over = self.relay.read(|state| {
                 let mut rivals = self.replicas.live().filter(|process| process.id != victim);
                 let progress = state.journal.progress(subject);
-                let working = state.is_busy() || state.journal.last_traffic().elapsed() < silence;
+                let working = asking || state.journal.last_traffic().elapsed() < silence;
                 rivals.any(|rival| state.finished_attempt(rival.id))
                     || (!progress.awaits_others_than(victim.0) && !self.learned.works_after_ack())
                     || progress.returns > returns
                     || !working
             });
-            if over || Instant::now() >= limit || self.database()?.has_blocked_session().await? {
+            let blocked = asking && self.database()?.has_blocked_session().await?;
+            if over || blocked || Instant::now() >= limit {
                 return Ok(());
             }
             self.pause(Instant::now() + POLL).await?;

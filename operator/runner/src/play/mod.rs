@@ -86,11 +86,12 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
         };
         if let Some(result) = result {
             tracing::info!(name = result.name, verdict = %result.verdict, ms = result.duration_ms);
-            if result.verdict == Verdict::Violated && !std::mem::replace(&mut logged, true) {
+            let violated = result.verdict == Verdict::Violated;
+            report.update(|status| status.scenarios.push(result));
+            if violated && !std::mem::replace(&mut logged, true) {
                 let logs = rig.consumer_logs().await;
                 report.update(|status| status.logs = logs);
             }
-            report.update(|status| status.scenarios.push(result));
         }
         if matches!(played.ending, Ending::Stuck(_)) {
             stuck.push(scenario.fault);

@@ -186,6 +186,13 @@ impl State {
         self.requests.in_flight().next().is_some()
     }
 
+    /// The same, leaving out one process.
+    pub fn is_busy_besides(&self, process: ProcessId) -> bool {
+        self.requests
+            .in_flight()
+            .any(|asked| asked.process != process.0)
+    }
+
     pub fn is_in_flight(&self, request: RequestId) -> bool {
         self.requests
             .in_flight()
