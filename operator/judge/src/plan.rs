@@ -178,7 +178,7 @@ impl Planner<'_> {
                 FaultKind::Terminate => {
                     !idle && (side == Side::Before || role.is_none() || is_last)
                 }
-                FaultKind::Overlap => role.is_some() && !idle && !step.after_ack,
+                FaultKind::Overlap => role.is_some() && !idle,
                 FaultKind::DatabaseDisconnect => !idle || side == Side::Before,
                 FaultKind::DuplicatePublish => is(Point::BeforeStore) || is_last,
                 FaultKind::BrokerRestart => {

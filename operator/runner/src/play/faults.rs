@@ -148,8 +148,10 @@ impl Rig {
             progress.deliveries > deliveries || progress.settled()
         };
         if self.wait(self.scenario_timeout(), redelivered).await? {
-            self.await_rival(victim, subject, self.patience() * 2)
-                .await?;
+            // After the ack there is no redelivery, but another replica's poller may find the work.
+            let rivalled = self.relay.read(|s| s.journal.progress(subject).deliveries) > deliveries;
+            let silence = self.patience() * if rivalled { 2 } else { 1 };
+            self.await_rival(victim, subject, silence).await?;
         }
         self.finish_attempt(victim).await
     }

@@ -7,6 +7,7 @@ use bytes::{Buf, BytesMut};
 use collider_wire::{ConnectionId, Direction, Handling, MAX_FRAME, ProcessId};
 use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::task::consume_budget;
 use tokio::time::{sleep, timeout};
 
 use super::Relay;
@@ -89,6 +90,8 @@ impl<'a> Pump<'a> {
     async fn run(&mut self, from: &TcpStream, to: &TcpStream) -> io::Result<()> {
         let (relay, id, direction) = (self.relay, self.id, self.direction);
         loop {
+            // A peer that never pauses must not starve the other connections, or the deadlines.
+            consume_budget().await;
             let next = match self.unread.is_empty() {
                 true => Next::Read,
                 false => relay.update(|state| state.handle_bytes(id, direction, &self.unread)),
@@ -138,7 +141,9 @@ impl<'a> Pump<'a> {
         loop {
             while let Some(len) = relay.update(|s| s.handle_unheard(id, direction, &self.unread)) {
                 self.take(len);
+                consume_budget().await;
             }
+            consume_budget().await;
             self.fill(from).await?;
         }
     }
@@ -151,8 +156,6 @@ impl<'a> Pump<'a> {
         if self.unread.len() > MAX_FRAME + READ_SIZE {
             return Err(io::ErrorKind::InvalidData.into());
         }
-        // A peer that never pauses must not starve the other connections, or a cut.
-        tokio::task::consume_budget().await;
         loop {
             from.readable().await?;
             self.unread.reserve(READ_SIZE);
