@@ -1,4 +1,4 @@
-//! The whole matrix and the repetitions, which take hours.
+//! The whole matrix and the repetitions.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -1,6 +1,6 @@
 //! Tests on the development cluster, with the chart installed. `dev/e2e FILTER` runs them.
 //!
-//! `alone` replaces the operator and must run by itself. `full` takes hours.
+//! Tests in a module `alone` disturb the operator and run by themselves. Those in `full` take long.
 
 /// Makes a cluster test of each `name => check(arguments)`. The check gets a namespace first.
 macro_rules! cases {
