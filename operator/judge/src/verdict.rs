@@ -145,8 +145,10 @@ fn summary(history: &History, scenarios: &[ScenarioStatus]) -> String {
     };
     let unsafe_outcome = |s: &&ScenarioStatus| s.outcome != Some(Outcome::ExactlyOnce);
     let others = scenarios.iter().filter(unsafe_outcome).count();
-    if others > 0 {
-        text += &format!(" In {others} the message did not take effect exactly once.");
+    match (others, scenarios.len()) {
+        (0, _) => {}
+        (_, 1) => text += " The message did not take effect exactly once.",
+        _ => text += &format!(" In {others} of them the message did not take effect exactly once."),
     }
     text
 }

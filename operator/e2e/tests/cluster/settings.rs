@@ -75,12 +75,12 @@ async fn migrated(namespace: &Namespace) -> Result<()> {
     run.verified()
 }
 
-/// Without the probe this consumer is `Stuck`. The probe wants a connection to port 4222 (107E).
+/// Without the probe this consumer is `Stuck`. The probe wants a connection to port 5672 (1628).
 async fn probed(namespace: &Namespace) -> Result<()> {
-    let connected = ["grep", "-q", "0100007F:107E 01", "/proc/net/tcp"];
+    let connected = ["grep", "-q", "0100007F:1628 01 ", "/proc/net/tcp"];
     let probe = json!({"exec": {"command": connected}, "periodSeconds": 2, "timeoutSeconds": 10,
         "terminationGracePeriodSeconds": 1});
-    let experiment = Experiment::reference(Nats, "never-resubscribes")
+    let experiment = Experiment::reference(RabbitMq, "never-resubscribes")
         .schema_with(UNIQUE_PAYMENTS)
         .set("consumer.replicas", 1)
         .set("consumer.livenessProbe", probe)
