@@ -11,6 +11,8 @@ use crate::sandbox::{BROKER, DATABASE, GRACE, RUNNER};
 
 pub const ADMISSION_REFUSED: &str = "AdmissionRefused";
 pub const CONFIG_MISSING: &str = "ConfigMissing";
+/// The runner's reason. The cause may be in a ConfigMap or a Secret, which nothing here watches.
+const CONSUMER_EXITED: &str = "ConsumerExited";
 pub const IMAGE_PULL_FAILED: &str = "ImagePullFailed";
 pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
 pub const RUNNER_FAILED: &str = "RunnerFailed";
@@ -22,6 +24,7 @@ pub fn may_pass(reason: &str) -> bool {
     [
         ADMISSION_REFUSED,
         CONFIG_MISSING,
+        CONSUMER_EXITED,
         IMAGE_PULL_FAILED,
         QUOTA_EXCEEDED,
         UNSCHEDULABLE,

@@ -5,6 +5,7 @@ use collider_api::BrokerKind::{self, Nats, RabbitMq};
 use collider_e2e::{Experiment, Namespace};
 use serde_json::json;
 
+use crate::catalogue::UNIQUE_KEY;
 use crate::collision::AT_LEAST_ONCE;
 
 fn canary(broker: BrokerKind, options: &str) -> Experiment {
@@ -69,6 +70,46 @@ async fn repeat_and_toxics(namespace: &Namespace) -> Result<()> {
     Ok(())
 }
 
+/// However rough the network, a right consumer is neither blamed nor let off its fault.
+async fn rough_network(namespace: &Namespace) -> Result<()> {
+    let toxics = [
+        json!({"type": "bandwidth", "attributes": {"rate": 1}}),
+        json!({"type": "slow_close", "attributes": {"delay": 200}}),
+        json!({"link": "Database", "type": "limit_data", "attributes": {"bytes": 1}}),
+        json!({"link": "Database", "type": "timeout", "attributes": {"timeout": 0}}),
+        json!({"link": "Database", "type": "reset_peer", "attributes": {"timeout": 0}}),
+    ];
+    let poisoned =
+        toxics.map(|toxic| json!({"kind": "Disconnect", "at": "BeforeAck", "toxics": [toxic]}));
+    let others = [
+        json!({"kind": "DatabaseDisconnect", "at": "AfterStore", "duration": "2s"}),
+        json!({"kind": "DuplicatePublish", "at": "AfterAck", "repeat": 2}),
+        json!({"kind": "Crash", "at": "BeforeAck", "repeat": 2}),
+    ];
+    let experiment = UNIQUE_KEY
+        .experiment(Nats)
+        .set("timeouts.scenario", "15s")
+        .set("faults", [&poisoned[..], &others].concat());
+    let run = namespace.run(&experiment).await?;
+    run.verified()?;
+    let hits: Vec<_> = run
+        .status
+        .scenarios
+        .iter()
+        .map(|scenario| scenario.hits)
+        .collect();
+    ensure!(
+        hits == [1, 1, 1, 1, 1, 1, 2, 2],
+        "the faults struck {hits:?} times"
+    );
+    let outage = run.scenario("database-disconnect-after-store")?;
+    ensure!(
+        outage.duration_ms >= 2_000,
+        "the database came back before its 2 s were over"
+    );
+    Ok(())
+}
+
 pub async fn broker_restart(namespace: &Namespace, broker: BrokerKind) -> Result<()> {
     let fault = json!({"kind": "BrokerRestart", "at": "BeforeAck"});
     let run = namespace
@@ -86,5 +127,6 @@ cases! {
     a_clock_misses_a_fast_consumer => clock_misses();
     a_clock_hits_a_slow_consumer => clock_hits();
     repeats_and_toxics_apply => repeat_and_toxics();
+    other_toxics_and_outages_blame_nobody => rough_network();
     a_message_survives_a_nats_restart => broker_restart(Nats);
 }

@@ -92,13 +92,19 @@ async fn missing_deployment(namespace: &Namespace) -> Result<()> {
 
 async fn crash_at_start(namespace: &Namespace) -> Result<()> {
     let script = "echo reading the settings; echo ${REGION:?is not set}";
-    let experiment = small("").set("consumer.command", scripted(script));
+    namespace.kubectl("create configmap settings").await?;
+    let settings: Value = json!([{"configMapRef": {"name": "settings"}}]);
+    let experiment = small("")
+        .set("consumer.command", scripted(script))
+        .set("consumer.envFrom", settings);
     let mend = async |payments: &Progress| {
         let logs = payments.finished(1).await?.0.status.logs;
         let shown = |line: &String| line.contains("reading the settings");
         ensure!(logs.iter().any(shown), "status.logs is {logs:?}");
-        let env: Value = json!([{"name": "REGION", "value": "north"}]);
-        payments.change(json!({"consumer": {"env": env}})).await
+        namespace
+            .kubectl(r#"patch configmap settings --patch {"data":{"REGION":"north"}}"#)
+            .await
+            .map(drop)
     };
     recovers(namespace, experiment, ("ConsumerExited", "REGION"), mend).await
 }

@@ -76,7 +76,10 @@ impl Rig {
                 }
             }
             FaultKind::Terminate => self.terminate(victim, messages).await?,
-            FaultKind::DuplicatePublish => self.duplicate(victim, subject).await?,
+            FaultKind::DuplicatePublish => {
+                self.duplicate(victim, subject, fault.repeat.unwrap_or(1))
+                    .await?
+            }
             FaultKind::BrokerRestart => {
                 self.cut_broker_link(kind, victim).await?;
                 self.restart_broker().await?;
@@ -186,14 +189,22 @@ impl Rig {
         }
     }
 
-    async fn duplicate(&mut self, victim: ProcessId, subject: MessageId) -> Result<()> {
-        self.inject(FaultKind::DuplicatePublish, victim, |state| {
-            if state.journal.settled(&[subject]) {
-                state.release();
-            }
-        });
-        let accepted = self.offer(subject).await?;
-        if accepted == Accepted::Stored && self.relay.read(State::caught).is_some() {
+    async fn duplicate(
+        &mut self,
+        victim: ProcessId,
+        subject: MessageId,
+        copies: u32,
+    ) -> Result<()> {
+        let mut stored = false;
+        for _ in 0..copies {
+            self.inject(FaultKind::DuplicatePublish, victim, |state| {
+                if state.journal.settled(&[subject]) {
+                    state.release();
+                }
+            });
+            stored |= self.offer(subject).await? == Accepted::Stored;
+        }
+        if stored && self.relay.read(State::caught).is_some() {
             // The copy may well be queued behind the held one.
             self.await_rival(victim, subject, self.patience() / 4)
                 .await?;

@@ -53,8 +53,24 @@ impl Rig {
         });
         self.publish(subject).await?;
 
+        // Some toxics let nothing through, which is no fault of the consumer's.
+        let mut cure_at =
+            (!fault.toxics.is_empty()).then(|| Instant::now() + self.scenario_timeout() / 2);
+        if let Some(deadline) = cure_at.filter(|_| trap.is_some()) {
+            let moved =
+                |state: &State| state.caught().is_some() || state.journal.settled(&[subject]);
+            if !self.wait(deadline - Instant::now(), moved).await? {
+                self.order_all(|| Order::Cure).await?;
+                cure_at = None;
+            }
+        }
+
         let mut missed = None;
-        let repeat = fault.repeat.unwrap_or(1);
+        let repeat = match fault.kind {
+            // All of its copies go out at the one point.
+            FaultKind::DuplicatePublish => 1,
+            _ => fault.repeat.unwrap_or(1),
+        };
         for hit in 1..=repeat {
             let victim = match self.catch(&scenario.trigger, subject, hit == 1).await? {
                 Ok(victim) => victim,
@@ -70,9 +86,8 @@ impl Rig {
             let again = trap.clone().filter(|_| hit < repeat);
             self.strike(fault, victim, &messages, again).await?;
         }
-        if !fault.toxics.is_empty() {
-            // Some toxics let nothing through, which is no fault of the consumer's.
-            let limit = self.scenario_timeout() / 2;
+        if let Some(deadline) = cure_at {
+            let limit = deadline - Instant::now();
             self.wait(limit, |state| state.journal.settled(&messages))
                 .await?;
             self.order_all(|| Order::Cure).await?;
