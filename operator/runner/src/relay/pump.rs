@@ -74,6 +74,8 @@ struct Pump<'a> {
     direction: Direction,
     unread: BytesMut,
     unsent: BytesMut,
+    /// Whether the buffers have grown.
+    large: bool,
 }
 
 impl<'a> Pump<'a> {
@@ -84,6 +86,7 @@ impl<'a> Pump<'a> {
             direction,
             unread: BytesMut::new(),
             unsent: BytesMut::new(),
+            large: false,
         }
     }
 
@@ -156,6 +159,11 @@ impl<'a> Pump<'a> {
         if self.unread.len() > MAX_FRAME + READ_SIZE {
             return Err(io::ErrorKind::InvalidData.into());
         }
+        // A connection that once carried a large frame does not keep the room for it.
+        if self.large && self.unread.is_empty() {
+            (self.unread, self.unsent) = (BytesMut::new(), self.unsent.as_ref().into());
+        }
+        self.large = self.unread.len() > 4 * READ_SIZE || (self.large && !self.unread.is_empty());
         loop {
             from.readable().await?;
             self.unread.reserve(READ_SIZE);

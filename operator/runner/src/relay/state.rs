@@ -18,8 +18,9 @@ use crate::broker::SharedDialect;
 /// After this many deliveries of one message each further one is slowed, so that a consumer
 /// that spins on it cannot flood the history.
 const SPINNING: u32 = 10;
-/// Each connection may buffer a frame of the greatest size.
 const MAX_CONNECTIONS: usize = 2000;
+/// The most bytes of unfinished frames, over all connections.
+pub(super) const MAX_UNFINISHED: usize = 4 * wire::MAX_FRAME;
 
 /// A server that consumers reach through the relay.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +35,7 @@ pub struct State {
     pub(super) servers: BTreeMap<Link, (SocketAddr, SharedDialect)>,
     pub(super) connections: BTreeMap<ConnectionId, Connection>,
     next_connection: u64,
+    unfinished: usize,
     pub(super) known: Vec<Likeness>,
     pub(super) receipts: Receipts,
     pub(super) requests: Requests,
@@ -66,6 +68,8 @@ pub(super) struct Connection {
     pub server_open: bool,
     /// What waits, toward the server and toward the client.
     pub held: [Option<Held>; 2],
+    /// How much of an unfinished frame is buffered, in the same order.
+    unfinished: [usize; 2],
     /// The ack step whose reply is awaited.
     pub acking: Option<String>,
 }
@@ -119,6 +123,7 @@ impl State {
             servers: BTreeMap::new(),
             connections: BTreeMap::new(),
             next_connection: 0,
+            unfinished: 0,
             known: Vec::new(),
             receipts: Receipts::default(),
             requests: Requests::default(),
@@ -164,6 +169,7 @@ impl State {
             cut: cut.clone(),
             server_open: true,
             held: [None, None],
+            unfinished: [0, 0],
             acking: None,
         };
         self.connections.insert(id, connection);
@@ -190,9 +196,8 @@ impl State {
         } = match self.decode(id, direction, buffered) {
             Ok(Some(frame)) => frame,
             Ok(None) => return Next::Read,
-            Err(unfollowable) => {
-                self.trouble
-                    .get_or_insert(Doubt::new("UnsupportedTraffic", unfollowable.0));
+            Err(doubt) => {
+                self.trouble.get_or_insert(doubt);
                 return Next::Stop;
             }
         };
@@ -346,31 +351,45 @@ impl State {
     }
 
     pub(super) fn handle_close(&mut self, id: ConnectionId) {
-        if let Some((_, dialect)) = self
-            .connections
-            .remove(&id)
-            .and_then(|c| self.servers.get(&c.link))
-        {
+        let Some(connection) = self.connections.remove(&id) else {
+            return;
+        };
+        self.unfinished -= connection.unfinished.iter().sum::<usize>();
+        if let Some((_, dialect)) = self.servers.get(&connection.link) {
             dialect.lock().handle_close(id);
         }
     }
 
     fn decode(
-        &self,
+        &mut self,
         id: ConnectionId,
         direction: Direction,
         buffered: &[u8],
-    ) -> Result<Option<wire::Frame>, wire::Unfollowable> {
-        match self
+    ) -> Result<Option<wire::Frame>, Doubt> {
+        let Some(connection) = self
             .connections
-            .get(&id)
-            .and_then(|connection| self.servers.get(&connection.link))
-        {
-            Some((_, dialect)) if !buffered.is_empty() => {
-                dialect.lock().handle_bytes(id, direction, buffered)
-            }
-            _ => Ok(None),
+            .get_mut(&id)
+            .filter(|_| !buffered.is_empty())
+        else {
+            return Ok(None);
+        };
+        let Some((_, dialect)) = self.servers.get(&connection.link) else {
+            return Ok(None);
+        };
+        let frame = dialect.lock().handle_bytes(id, direction, buffered);
+        let frame =
+            frame.map_err(|unfollowable| Doubt::new("UnsupportedTraffic", unfollowable.0))?;
+        let now = if frame.is_none() { buffered.len() } else { 0 };
+        let before = std::mem::replace(&mut connection.unfinished[slot(direction)], now);
+        self.unfinished = self.unfinished - before + now;
+        if self.unfinished > MAX_UNFINISHED {
+            let text = format!(
+                "the consumer has more than {} MiB of unfinished frames in flight",
+                MAX_UNFINISHED >> 20
+            );
+            return Err(Doubt::new("TooMuchTraffic", text));
         }
+        Ok(frame)
     }
 
     fn drop_answer(&mut self, process: ProcessId, disposition: Disposition) {

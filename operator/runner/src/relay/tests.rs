@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use collider_api::{BrokerKind, Mode};
 use collider_judge::{Event, Learned, Role, Setup, Side, Signature, Step};
-use collider_wire::ProcessId;
 use collider_wire::opaque::Opaque;
+use collider_wire::postgres::Postgres;
+use collider_wire::{Direction, MAX_FRAME, ProcessId};
 use parking_lot::Mutex;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -14,21 +15,25 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
+use super::state::MAX_UNFINISHED;
 use super::{Link, Relay, State, listen};
 
 const PROCESS: ProcessId = ProcessId(0);
 const DEADLINE: Duration = Duration::from_secs(30);
 const SET: &[u8] = b"*3\r\n$3\r\nSET\r\n$1\r\na\r\n$1\r\n1\r\n";
 
-/// A relay, and both ends of one connection through it.
-async fn connected() -> (Relay, TcpStream, TcpStream) {
-    let setup = Setup {
+fn setup() -> Setup {
+    Setup {
         broker: BrokerKind::Nats,
         mode: Mode::Idempotent,
         replicas: 1,
         effects: vec![],
-    };
-    let relay = Relay::new(State::new(setup));
+    }
+}
+
+/// A relay, and both ends of one connection through it.
+async fn connected() -> (Relay, TcpStream, TcpStream) {
+    let relay = Relay::new(State::new(setup()));
     let link = Link::Companion {
         name: "cache".into(),
         port: 6379,
@@ -125,6 +130,30 @@ async fn a_fence_drops_the_held_frame_and_all_behind_it() {
             .events()
             .any(|event| *event == dropped)
     }));
+}
+
+#[test]
+fn unfinished_frames_are_bounded_over_all_connections() {
+    let mut state = State::new(setup());
+    let dialect = Arc::new(Mutex::new(Postgres::default()));
+    state.route(Link::Database, ([127, 0, 0, 1], 5432).into(), dialect);
+    let startup = [0, 0, 0, 9, 0, 3, 0, 0, 0];
+    let mut query = vec![b' '; MAX_FRAME / 2];
+    query[..5].copy_from_slice(&[&b"Q"[..], &(MAX_FRAME as u32 / 4 * 3).to_be_bytes()].concat());
+    let begin_a_query = |state: &mut State| {
+        let (id, ..) = state.handle_open(PROCESS, &Link::Database).unwrap();
+        state.handle_bytes(id, Direction::ToServer, &startup);
+        state.handle_bytes(id, Direction::ToServer, &query);
+        id
+    };
+    let first = begin_a_query(&mut state);
+    state.handle_close(first);
+    for _ in 0..MAX_UNFINISHED / query.len() {
+        begin_a_query(&mut state);
+    }
+    assert_eq!(state.trouble(), None);
+    begin_a_query(&mut state);
+    assert_eq!(state.trouble().unwrap().reason, "TooMuchTraffic");
 }
 
 async fn pass(chunks: &[Vec<u8>], from: &mut TcpStream, to: &mut TcpStream) -> Vec<u8> {
