@@ -37,11 +37,46 @@ async fn recovers(
 }
 
 /// The broker and the database take two pods, the runner the third, and the consumer the fourth.
-async fn quota(namespace: &Namespace, pods: u32) -> Result<()> {
+async fn limit_pods(namespace: &Namespace, pods: u32) -> Result<()> {
     let create = format!("create quota budget --hard pods={pods}");
     namespace.kubectl(&create).await?;
     let counts = |quota: &ResourceQuota| quota.status.iter().any(|status| status.used.is_some());
-    namespace.wait("the quota", PROMPTLY, counts).await?;
+    namespace
+        .wait("the quota", PROMPTLY, counts)
+        .await
+        .map(drop)
+}
+
+async fn quota_without_spares(namespace: &Namespace) -> Result<()> {
+    limit_pods(namespace, 4).await?;
+    let crashes = small(SOUND).hits(json!({"kind": "Crash", "at": "BeforeAck"}), 2);
+    let run = namespace.run(&crashes).await?;
+    run.verified().and(run.counted(2, 1, 1))
+}
+
+/// The consumer asks for something that the node has only one of.
+async fn node_without_spares(namespace: &Namespace) -> Result<()> {
+    let resource = format!("example.com/{}", namespace.name());
+    let offer = async |amount: Value| {
+        let amounts = json!({&resource: amount});
+        let patch = json!({"status": {"capacity": amounts, "allocatable": amounts}});
+        let line = format!("patch node node --subresource status --type merge --patch {patch}");
+        namespace.kubectl(&line).await.map(drop)
+    };
+    offer("1".into()).await?;
+    // The first fault outlasts the time that the operator gives a pod to find a node.
+    let crash = json!({"kind": "Crash", "at": "BeforeAck"});
+    let long = json!({"kind": "Disconnect", "at": "BeforeAck", "duration": "12s"});
+    let experiment = small(SOUND)
+        .set("faults", json!([long, crash, crash]))
+        .set("consumer.resources", json!({"limits": {&resource: "1"}}));
+    let run = namespace.run(&experiment).await;
+    offer(Value::Null).await?;
+    run?.verified()
+}
+
+async fn quota(namespace: &Namespace, pods: u32) -> Result<()> {
+    limit_pods(namespace, pods).await?;
     let mend = async |_: &Progress| namespace.kubectl("delete quota budget").await.map(drop);
     recovers(namespace, small(SOUND), ("QuotaExceeded", "budget"), mend).await
 }
@@ -111,6 +146,7 @@ async fn crash_at_start(namespace: &Namespace) -> Result<()> {
 
 cases! {
     a_quota_with_no_room_for_the_consumer => quota(3);
+    a_quota_with_no_room_for_spares => quota_without_spares();
     a_missing_deployment => missing_deployment();
     a_consumer_that_crashes_at_start => crash_at_start();
 }
@@ -121,6 +157,7 @@ mod full {
     cases! {
         a_quota_with_no_room_at_all => quota(0);
         a_quota_with_no_room_for_the_runner => quota(2);
+        a_node_with_no_room_for_spares => node_without_spares();
         a_pod_that_cannot_be_scheduled => unschedulable();
         a_refused_admission => admission();
         a_missing_script => missing_script();

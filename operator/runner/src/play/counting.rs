@@ -25,7 +25,6 @@ pub struct Counts {
     missing: Vec<(MessageId, Instant)>,
     /// Once a message is lost the verdict is clear, and further losses can wait side by side.
     loss_confirmed: bool,
-    pub resetting: bool,
 }
 
 impl Rig {
@@ -163,9 +162,8 @@ impl Rig {
                 .all(|(delta, baseline)| executions(*delta, *baseline) >= 1.0)
         })
         .await?;
-        let lag =
-            Duration::from_millis(self.learned.work_ms * u64::from(self.learned.works_after_ack()));
-        self.wait_for_quiet(lag * 4 + RECOUNT, |_| false).await?;
+        self.wait_for_quiet(self.lag() * 4 + RECOUNT, |_| false)
+            .await?;
         for (message, deadline) in std::mem::take(&mut self.counts.missing) {
             while Instant::now() < deadline {
                 let deltas = self.own_deltas(message).await?;

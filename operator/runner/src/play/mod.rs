@@ -9,6 +9,7 @@ mod recovery;
 mod replicas;
 mod rig;
 mod scenario;
+mod spares;
 mod stall;
 
 use anyhow::Result;
@@ -33,10 +34,13 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
     report.update(|status| status.model = model);
 
     rig.provision().await?;
-    let image_id = rig.consumer_image_id().await?;
-    report.update(|status| (status.phase, status.image_id) = (RunPhase::Running, image_id));
+    report.update(|status| status.phase = RunPhase::Running);
+    // The kubelet names the digest up to a second late, which learning fills.
+    let learned = rig.learn().await;
+    let image_id = rig.consumer_image_id().await;
+    report.update(|status| status.image_id = image_id.as_ref().ok().cloned().flatten());
+    learned.and(image_id)?;
 
-    rig.learn().await?;
     let scenarios = plan(&rig.brief.spec.faults, &setup, &rig.learned);
     let planned = scenarios.len() as u32;
     if scenarios.len() > MAX_SCENARIOS {
@@ -63,10 +67,9 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
             kind: scenario.fault,
             ..Fault::default()
         });
-        let upcoming = scenarios[index..]
-            .iter()
-            .filter(|s| replicas::ends_process(s.fault));
-        rig.replicas.spares_wanted = upcoming.count().min(replicas::MAX_SPARES);
+        let upcoming = scenarios[index + 1..].iter().map(|scenario| scenario.fault);
+        rig.spares
+            .expect(upcoming.filter(|kind| !stuck.contains(kind)));
 
         let mut tries = 0;
         let (played, result) = loop {
@@ -100,7 +103,6 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
             rig.reset().await?;
         }
     }
-    rig.replicas.spares_wanted = 0;
     rig.flush().await?;
     rig.relay.record(Event::Finished);
     if !logged {

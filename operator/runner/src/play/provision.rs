@@ -24,6 +24,10 @@ const ATTEMPT: Duration = Duration::from_secs(15);
 impl Rig {
     pub(super) async fn provision(&mut self) -> Result<()> {
         let deadline = Instant::now() + self.brief.spec.timeouts.startup();
+        // A migration's pod must not find its room taken by spares.
+        if self.brief.migrate.is_none() {
+            self.spares.foresee(&self.brief.spec);
+        }
         self.tend_replicas().await?;
         self.open_database(deadline).await?;
         for companion in self.brief.companions.clone() {
@@ -46,7 +50,7 @@ impl Rig {
         self.relay
             .update(|state| state.route(Link::Broker, address, self.broker.dialect()));
         self.migrate(deadline).await?;
-        self.replicas.spares_wanted = 0;
+        self.spares.foresee(&self.brief.spec);
         self.replicas.on_hold = false;
         self.await_ready(deadline).await
     }

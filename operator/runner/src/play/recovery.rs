@@ -12,7 +12,7 @@ use crate::sandbox::toxiproxy::Order;
 
 impl Rig {
     async fn unready(&self) -> Result<Option<Unready>> {
-        if !self.replicas.is_complete() {
+        if self.replicas.vacancies() > 0 {
             return Ok(Some(Unready {
                 process: None,
                 why: "a replica has not been started".into(),
@@ -163,18 +163,20 @@ impl Rig {
     pub(super) async fn reset(&mut self) -> Result<()> {
         self.wait_for_quiet(self.patience(), |_| false).await?;
         self.recount().await?;
-        (self.replicas.on_hold, self.counts.resetting) = (true, true);
+        self.replicas.on_hold = true;
         let processes: Vec<_> = self.replicas.live().map(|process| process.id).collect();
         self.relay
             .update(|state| processes.iter().for_each(|id| state.fence(*id, false)));
         for process in processes {
-            self.retire(process, false).await?;
+            // The broker's real timeouts are no part of any scenario here.
+            self.remove(process, false).await?;
+            self.take_back(process, true).await?;
         }
         for source in self.relay.read(|state| state.sources()) {
             self.ask_broker(self.broker.discard(&source)).await?;
         }
         self.relay.update(|state| state.record_reset());
-        (self.replicas.on_hold, self.counts.resetting) = (false, false);
+        self.replicas.on_hold = false;
         self.await_ready(Instant::now() + self.brief.spec.timeouts.startup())
             .await?;
         self.rebase();

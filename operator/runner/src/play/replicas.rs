@@ -1,12 +1,9 @@
-//! Keeps the consumer's replicas running, with spares at hand for those that a fault will end.
-
-use std::collections::VecDeque;
+//! Keeps the consumer's replicas running.
 
 use anyhow::{Context, Result};
-use collider_api::{ExperimentSpec, FaultKind};
+use collider_api::ExperimentSpec;
 use collider_judge::{Doubt, Event};
 use collider_wire::ProcessId;
-use k8s_openapi::api::core::v1::Pod;
 use tokio::time::{Instant, timeout};
 
 use super::rig::{KUBELET_LAG, Rig};
@@ -14,24 +11,14 @@ use crate::relay::Link;
 use crate::sandbox::process::Process;
 use crate::sandbox::toxiproxy::{self, Order};
 
-/// A pod takes about as long to prepare as two scenarios take to play.
-pub const MAX_SPARES: usize = 2;
 /// Replicas that start together may trip over each other's migrations, but not this often.
 const MAX_FAILED_STARTS: u32 = 3;
-
-/// Whether a scenario of this kind uses up a process.
-pub fn ends_process(kind: FaultKind) -> bool {
-    matches!(kind, FaultKind::Crash | FaultKind::Terminate)
-}
 
 pub struct Replicas {
     /// The live process of each replica.
     slots: Vec<Option<Process>>,
-    spares: VecDeque<Process>,
-    pub spares_wanted: usize,
     /// While true, empty slots stay empty.
     pub on_hold: bool,
-    next_id: u32,
     failed_starts: u32,
     /// The last lines of the last process that exited by itself.
     last_words: Vec<String>,
@@ -42,10 +29,7 @@ impl Replicas {
         let replicas = spec.consumer.replicas as usize;
         Self {
             slots: (0..replicas).map(|_| None).collect(),
-            spares: VecDeque::new(),
-            spares_wanted: replicas,
             on_hold: true,
-            next_id: 0,
             failed_starts: 0,
             last_words: Vec::new(),
         }
@@ -53,10 +37,6 @@ impl Replicas {
 
     pub fn live(&self) -> impl Iterator<Item = &Process> {
         self.slots.iter().flatten()
-    }
-
-    pub fn all(&self) -> impl Iterator<Item = &Process> {
-        self.live().chain(&self.spares)
     }
 
     pub fn get(&self, id: ProcessId) -> Option<&Process> {
@@ -77,8 +57,9 @@ impl Replicas {
             .position(|slot| slot.as_ref().is_some_and(|process| process.id == id))
     }
 
-    pub fn is_complete(&self) -> bool {
-        self.slots.iter().all(Option::is_some)
+    /// How many replicas have no process.
+    pub fn vacancies(&self) -> usize {
+        self.slots.len() - self.live().count()
     }
 
     /// Notes that all are ready. Returns whether that is news for any of them.
@@ -132,10 +113,7 @@ impl Rig {
         while !self.replicas.on_hold
             && let Some(replica) = self.replicas.slots.iter().position(Option::is_none)
         {
-            let mut process = match self.replicas.spares.pop_front() {
-                Some(spare) => spare,
-                None => self.prepare(None).await?,
-            };
+            let mut process = self.take_spare().await?;
             self.relay.record(Event::ProcessStarted {
                 process: process.id.0,
                 replica: replica as u32,
@@ -143,30 +121,17 @@ impl Rig {
             process.start();
             self.replicas.slots[replica] = Some(process);
         }
-        while self.replicas.spares.len() < self.replicas.spares_wanted {
-            let spare = self.prepare(None).await?;
-            self.replicas.spares.push_back(spare);
-        }
-        Ok(())
-    }
-
-    /// A pod whose process is yet to start: the consumer's, unless there is another template.
-    pub(super) async fn prepare(&mut self, template: Option<&Pod>) -> Result<Process> {
-        let id = ProcessId(self.replicas.next_id);
-        self.replicas.next_id += 1;
-        let template = template.unwrap_or(&self.brief.consumer);
-        Process::prepare(
-            id,
-            template,
-            (&self.brief, self.ip),
-            &self.relay,
-            &self.pods,
-        )
-        .await
+        self.restock().await
     }
 
     /// Ends a process for good, and has the broker take back what it held.
     pub(super) async fn retire(&mut self, id: ProcessId, exited: bool) -> Result<()> {
+        self.remove(id, exited).await?;
+        self.give_up(id).await
+    }
+
+    /// Ends a process, and waits until its servers know.
+    pub(super) async fn remove(&mut self, id: ProcessId, exited: bool) -> Result<()> {
         self.relay.update(|state| state.fence(id, exited));
         let slot = self
             .replicas
@@ -176,8 +141,8 @@ impl Rig {
             return Ok(());
         };
         process.remove(&self.pods).await?;
-        self.closed(id, None).await?;
-        self.give_up(id).await
+        self.spares.any_deleted = true;
+        self.closed(id, None).await
     }
 
     /// Waits until the servers have seen the end of connections that the relay has cut.
@@ -195,8 +160,12 @@ impl Rig {
 
     /// Makes void what a process has not answered, and sees to it that the broker agrees.
     pub(super) async fn give_up(&mut self, id: ProcessId) -> Result<()> {
+        self.take_back(id, self.brief.spec.fast_forward).await
+    }
+
+    /// The same, with or without fast-forward.
+    pub(super) async fn take_back(&mut self, id: ProcessId, hurry: bool) -> Result<()> {
         let unsettled = self.relay.update(|state| state.void(id));
-        let hurry = self.brief.spec.fast_forward || self.counts.resetting;
         let limit = self.scenario_timeout() + KUBELET_LAG;
         match timeout(limit, self.broker.give_up(id, &unsettled, hurry)).await {
             Ok(result) => result.context("the broker cannot be made to deliver the message again"),

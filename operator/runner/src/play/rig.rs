@@ -18,6 +18,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::counting::Counts;
 use super::messages::Sent;
 use super::replicas::Replicas;
+use super::spares::Spares;
 use crate::broker::{self, Broker};
 use crate::relay::{Relay, State};
 use crate::sandbox::database::Database;
@@ -36,6 +37,7 @@ pub struct Rig {
     pub(super) database: Option<Database>,
     pub(super) pods: Pods,
     pub(super) replicas: Replicas,
+    pub(super) spares: Spares,
     pub(super) learned: Learned,
     pub(super) sent: Vec<Sent>,
     pub(super) counts: Counts,
@@ -65,6 +67,7 @@ impl Rig {
             database: None,
             pods: Pods::watch(Api::namespaced(client, &brief.namespace), &brief.run),
             replicas: Replicas::new(spec),
+            spares: Spares::default(),
             learned: Learned::default(),
             sent: Vec::new(),
             counts: Counts::default(),
@@ -103,6 +106,11 @@ impl Rig {
     /// How long an attempt may be silent before it is taken to be over.
     pub(super) fn patience(&self) -> Duration {
         Duration::from_millis(2 * self.learned.work_ms) + Duration::from_secs(1)
+    }
+
+    /// How long work went on after the delivery, if an ack does not show that it is over.
+    pub(super) fn lag(&self) -> Duration {
+        Duration::from_millis(self.learned.work_ms * u64::from(self.learned.works_after_ack()))
     }
 
     /// Waits for any change, or until `deadline`, and then looks after the sandbox.
@@ -211,8 +219,7 @@ impl Rig {
                 ))
             });
         let consumer = || {
-            self.replicas
-                .all()
+            (self.replicas.live().chain(self.spares.all()))
                 .filter(|process| !process.terminating)
                 .find_map(|process| {
                     let state = self.pods.state(&process.pod);

@@ -98,9 +98,7 @@ impl Rig {
         if !clean || missed.is_some() {
             self.check_own_parts().await?;
         }
-        let lag = self.learned.work_ms * u64::from(self.learned.works_after_ack());
-        self.wait_for_quiet(Duration::from_millis(2 * lag), |_| !clean)
-            .await?;
+        self.wait_for_quiet(self.lag() * 2, |_| !clean).await?;
         self.count(&messages, clean).await?;
         // A consumer that cannot finish a message that nothing was done to has not failed a test.
         Ok(self.end(missed.map_or(ending, Ending::Undecided), clean))

@@ -19,6 +19,12 @@ use tokio::time::{sleep, timeout};
 use super::{has_reason, persist};
 
 const LOG_LINES: i64 = 20;
+const QUOTA_EXCEEDED: &str = "QuotaExceeded";
+
+/// Whether [`Pods::create`] failed because a ResourceQuota is full.
+pub fn is_over_quota(error: &anyhow::Error) -> bool {
+    (error.downcast_ref::<Doubt>()).is_some_and(|doubt| doubt.reason == QUOTA_EXCEEDED)
+}
 
 /// What matters about a pod.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,6 +38,8 @@ pub struct PodState {
     pub removed: Option<String>,
     /// Whether the API server no longer has it.
     pub gone: bool,
+    /// Whether the scheduler has found no node for it.
+    pub unschedulable: bool,
     pub image_id: Option<String>,
 }
 
@@ -70,6 +78,8 @@ impl PodState {
                         .map(|_| "was deleted".into())
                 }),
             gone: false,
+            unschedulable: (status.conditions.iter().flatten())
+                .any(|condition| condition.reason.as_deref() == Some("Unschedulable")),
             image_id: main.map(|c| c.image_id.clone()).filter(|id| !id.is_empty()),
         }
     }
@@ -130,7 +140,7 @@ impl Pods {
             Err(kube::Error::Api(status)) if status.reason != "AlreadyExists" => {
                 let text = format!("Kubernetes refused the consumer's pod: {}", status.message);
                 let reason = match status.message.contains("exceeded quota") {
-                    true => "QuotaExceeded",
+                    true => QUOTA_EXCEEDED,
                     false => "AdmissionRefused",
                 };
                 Err(Doubt::new(reason, text).into())

@@ -1,10 +1,12 @@
 //! Writes the run's progress, history and verdict to the API server.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use collider_api::sandbox::{Brief, HISTORY_KEY, history_name};
-use collider_api::{CollisionRun, RunPhase, RunStatus};
+use collider_api::{CollisionRun, RunPhase, RunStatus, Verdict};
 use collider_judge::{History, judge};
 use k8s_openapi::api::core::v1::ConfigMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -13,11 +15,15 @@ use kube::{Api, Client};
 use serde_json::json;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
+use tokio::time::timeout;
 
 use super::persist;
 
 const MAX_MESSAGE: usize = 1500;
 const MAX_LOG_LINE: usize = 300;
+/// The least time between two writes of progress. A write costs the API server more than a
+/// scenario costs the sandbox.
+const PACE: Duration = Duration::from_millis(500);
 
 pub struct Report {
     status: watch::Sender<RunStatus>,
@@ -52,11 +58,14 @@ impl Report {
         let target = destination.clone();
         // Scenarios never wait for the API server; of several changes only the last is written.
         let writer = tokio::spawn(async move {
+            let mut lookout = changes.clone();
             while changes.changed().await.is_ok() {
                 let status = changes.borrow_and_update().clone();
+                let written = urgent(&status);
                 if let Err(error) = target.write_status(status).await {
                     tracing::warn!(%error, "cannot report progress");
                 }
+                let _ = timeout(PACE, lookout.wait_for(|now| urgent(now) != written)).await;
             }
         });
         Self {
@@ -106,6 +115,12 @@ impl Report {
             .await
             .context("cannot store the verdict")
     }
+}
+
+/// What is written without waiting: a violation must be stored before the runner can die.
+fn urgent(status: &RunStatus) -> (RunPhase, bool) {
+    let mut verdicts = status.scenarios.iter().map(|scenario| scenario.verdict);
+    (status.phase, verdicts.any(|v| v == Verdict::Violated))
 }
 
 impl Destination {
