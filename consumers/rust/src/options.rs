@@ -33,6 +33,9 @@ pub struct Options {
     /// Where the handler spends that time.
     #[arg(long, default_value = "before-ack")]
     pub work_at: WorkAt,
+    /// Reads the database this many times before the store, which gives a message more steps.
+    #[arg(long, default_value_t = 0)]
+    pub lookups: u8,
 
     /// Poll with basic.get instead of subscribing.
     #[arg(long, help_heading = "RabbitMQ")]

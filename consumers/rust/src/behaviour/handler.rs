@@ -150,6 +150,9 @@ impl Handler {
 
         let mut connection = self.database.take().await?;
         let client = &mut connection;
+        for _ in 0..self.options.lookups {
+            payment.run(client, safe::EXISTS).await?;
+        }
         match self.options.behaviour {
             AtLeastOnce | AsyncAck | PulseCoupled | AtMostOnce | RetryOnConflict => {
                 unsound::insert(client, payment).await?

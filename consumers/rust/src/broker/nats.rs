@@ -2,8 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context, Result, anyhow, bail};
-use async_nats::jetstream::consumer::{AckPolicy, pull, push};
+use anyhow::{Context, Result, anyhow, ensure};
+use async_nats::jetstream::consumer::{AckPolicy, PullConsumer, PushConsumer, pull, push};
 use async_nats::jetstream::{self, AckKind, stream};
 use async_nats::{Client, ConnectOptions, Event};
 use async_trait::async_trait;
@@ -18,11 +18,19 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(10);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(2);
 const PULL_EXPIRY: Duration = Duration::from_secs(5);
 
+type Messages = BoxStream<'static, Result<jetstream::Message>>;
+
 struct Consumer {
     link: Arc<Link>,
-    messages: BoxStream<'static, Result<jetstream::Message>>,
+    source: Source,
+    messages: Option<Messages>,
     disconnected: Arc<Notify>,
     fragile: bool,
+}
+
+enum Source {
+    Push(PushConsumer),
+    Pull(PullConsumer, usize),
 }
 
 struct Link {
@@ -39,13 +47,17 @@ struct Reply {
 pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
     let disconnected = Arc::new(Notify::new());
     let notify = Arc::clone(&disconnected);
+    let fragile = options.behaviour.is_fragile();
     let client = ConnectOptions::new()
         // With no pause the client's pull loop can miss the reconnection, and stall for seconds.
         .reconnect_delay_callback(|_| RECONNECT_PAUSE)
         .request_timeout(Some(REQUEST_TIMEOUT))
         .event_callback(move |event| {
-            if matches!(event, Event::Disconnected) {
-                notify.notify_one();
+            match event {
+                // Only this one is remembered if it comes while a message is in hand.
+                Event::Disconnected if fragile => notify.notify_one(),
+                Event::Disconnected => notify.notify_waiters(),
+                _ => {}
             }
             std::future::ready(())
         })
@@ -59,14 +71,15 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
     }
     let stream = declare(&context, &options.destination).await?;
     Ok(Box::new(Consumer {
-        messages: messages(&stream, options).await?,
+        source: source(&stream, options).await?,
+        messages: None,
         link: Arc::new(Link {
             client,
             double_ack: options.double_ack,
             dead_letters: options.dead_letters(),
         }),
         disconnected,
-        fragile: options.behaviour.is_fragile(),
+        fragile,
     }))
 }
 
@@ -79,10 +92,7 @@ async fn declare(context: &jetstream::Context, subject: &str) -> Result<stream::
     Ok(context.get_or_create_stream(config).await?)
 }
 
-async fn messages(
-    stream: &stream::Stream,
-    options: &Options,
-) -> Result<BoxStream<'static, Result<jetstream::Message>>> {
+async fn source(stream: &stream::Stream, options: &Options) -> Result<Source> {
     let durable_name = Some(DURABLE.to_owned());
     let ack_wait = options.ack_wait;
     let ack_policy = match options.behaviour {
@@ -100,7 +110,7 @@ async fn messages(
             ..Default::default()
         };
         let consumer = stream.get_or_create_consumer(DURABLE, config).await?;
-        return Ok(consumer.messages().await?.err_into().boxed());
+        return Ok(Source::Push(consumer));
     }
     let config = pull::Config {
         durable_name,
@@ -109,21 +119,50 @@ async fn messages(
         ..Default::default()
     };
     let consumer = stream.get_or_create_consumer(DURABLE, config).await?;
-    let pulls = consumer
-        .stream()
-        .max_messages_per_batch(options.behaviour.prefetch().into())
-        .expires(PULL_EXPIRY);
-    Ok(pulls.messages().await?.err_into().boxed())
+    Ok(Source::Pull(consumer, options.behaviour.prefetch().into()))
+}
+
+impl Source {
+    async fn messages(&self) -> Result<Messages> {
+        Ok(match self {
+            Self::Push(consumer) => consumer.messages().await?.err_into().boxed(),
+            Self::Pull(consumer, batch) => {
+                let pulls = consumer.stream().max_messages_per_batch(*batch);
+                let pulls = pulls.expires(PULL_EXPIRY).messages().await?;
+                pulls.err_into().boxed()
+            }
+        })
+    }
+}
+
+impl Consumer {
+    async fn next_message(&mut self) -> Result<jetstream::Message> {
+        let pulls = matches!(self.source, Source::Pull(..));
+        loop {
+            let messages = match &mut self.messages {
+                Some(messages) => messages,
+                None => {
+                    self.link.client.flush().await?;
+                    self.messages.insert(self.source.messages().await?)
+                }
+            };
+            tokio::select! {
+                biased;
+                () = self.disconnected.notified(), if self.fragile || pulls => {}
+                next = messages.next() => return next.context("the consumer has ended")?,
+            }
+            ensure!(!self.fragile, "the connection dropped");
+            // While another replica has a pull waiting, the client takes its own lost one to be
+            // alive, and stops pulling for ten seconds. A new stream starts its count afresh.
+            self.messages = None;
+        }
+    }
 }
 
 #[async_trait]
 impl Subscription for Consumer {
     async fn next(&mut self) -> Result<Delivery> {
-        let message = tokio::select! {
-            biased;
-            () = self.disconnected.notified(), if self.fragile => bail!("the connection dropped"),
-            next = self.messages.next() => next.context("the consumer has ended")??,
-        };
+        let message = self.next_message().await?;
         let sequence = message
             .info()
             .map_err(|error| anyhow!(error))?
