@@ -4,6 +4,9 @@
 //! [`Namespace`], and checks the finished [`Run`]. `dev/e2e FILTER` runs the tests. With
 //! `COLLIDER_E2E_KEEP=1`, the namespace of a failed test stays.
 
+// Its items are public only for the other crates of this workspace.
+#![doc(hidden)]
+
 mod experiment;
 mod monitoring;
 mod namespace;
@@ -16,7 +19,7 @@ mod tools;
 pub use experiment::Experiment;
 pub use monitoring::Monitoring;
 pub use namespace::Namespace;
-pub use node::{Process, release};
+pub use node::{Process, release, state};
 pub use operator::Operator;
 pub use progress::{Progress, until};
 pub use run::Run;

@@ -4,6 +4,9 @@
 //! part, [`plan`] turns the fault schedule into scenarios, and [`judge`] gives the verdict. The
 //! judge takes no claim of success from the runner: it looks for the evidence itself.
 
+// Its items are public only for the other crates of this workspace.
+#![doc(hidden)]
+
 mod diagnosis;
 mod evidence;
 mod history;

@@ -3,6 +3,9 @@
 //! Each protocol is one [`Dialect`]. The relay hands it the bytes of every connection of one
 //! link, and gets them back cut into [`Frame`]s: the units that it may forward, hold or drop.
 
+// Its items are public only for the other crates of this workspace.
+#![doc(hidden)]
+
 pub mod amqp;
 mod event;
 pub mod kafka;
