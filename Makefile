@@ -15,7 +15,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help setup build up down demo lint quick model e2e test test-full generate images
+.PHONY: help setup build up down demo lint quick model e2e test test-full bench generate images
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -52,13 +52,16 @@ e2e: up ## Run the cluster tests (E2E=filter selects some)
 	dev/e2e $(E2E)
 
 # Leaves a cluster that was running already, and takes down one that it started.
-ON_A_CLUSTER = dev/cluster status || trap 'dev/cluster down' EXIT; $(MAKE) e2e
+ON_A_CLUSTER = dev/cluster status || trap 'dev/cluster down' EXIT;
 
 test: lint quick ## Run every check and test
-	@$(ON_A_CLUSTER)
+	@$(ON_A_CLUSTER) $(MAKE) e2e
 
 test-full: ## Run the full matrix and the repetitions (E2E=module selects some)
-	@$(ON_A_CLUSTER) E2E='full::$(E2E)'
+	@$(ON_A_CLUSTER) $(MAKE) e2e E2E='full::$(E2E)'
+
+bench: setup ## Measure optimized builds beside their baselines (BENCH=names selects some)
+	@$(ON_A_CLUSTER) dev/bench $(BENCH)
 
 generate: setup ## Rewrite the generated files
 	COLLIDER_BLESS=1 $(CARGO) test --workspace

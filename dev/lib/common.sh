@@ -7,8 +7,10 @@ shopt -s inherit_errexit
 REPO=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 COLLIDER_CACHE=$(realpath -m "${COLLIDER_CACHE:-$HOME/.cache/collider}")
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$COLLIDER_CACHE/target}")
+# The programs that go into images and onto the node's PATH. dev/bench sets this to the optimized ones.
+BINARIES=${COLLIDER_BINARIES:-$CARGO_TARGET_DIR/debug}
 PATH=$COLLIDER_CACHE/bin:$PATH
-export REPO COLLIDER_CACHE CARGO_TARGET_DIR PATH
+export REPO COLLIDER_CACHE CARGO_TARGET_DIR BINARIES PATH
 
 die() {
   echo "${0##*/}: $*" >&2

@@ -113,6 +113,7 @@ run_daemons() {
     --service-account-key-file=tokens.crt --service-account-signing-key-file=tokens.key \
     --kubelet-client-certificate=admin.crt --kubelet-client-key=admin.key \
     --kubelet-certificate-authority=ca.crt --kubelet-preferred-address-types=InternalIP \
+    --audit-policy-file=audit.yaml --audit-log-path=logs/audit.log --audit-log-maxbackup=1 \
     --enable-priority-and-fairness=false --profiling=false
   await 120 kubectl get --raw=/readyz || die "the API server did not become ready"
   # With one node there is nowhere to evict to, so a starved kubelet must not cost it its pods.

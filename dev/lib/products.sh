@@ -9,7 +9,7 @@ with_build_stage() {
 
 compiled() {
   local binary
-  for binary in "${@/#/$CARGO_TARGET_DIR/debug/}"; do
+  for binary in "${@/#/$BINARIES/}"; do
     [[ -x $binary ]] || die "$binary is missing: run 'make build'"
     stat --format='%n %s %y' "$binary"
   done
@@ -19,7 +19,7 @@ compiled() {
 stage_binaries() {
   local binary
   mkdir out
-  for binary; do strip -o "out/$binary" "$CARGO_TARGET_DIR/debug/$binary"; done
+  for binary; do strip -o "out/$binary" "$BINARIES/$binary"; done
 }
 
 inputs_collider() {

@@ -13,7 +13,7 @@ const CTR: &str = "ctr --namespace k8s.io";
 const CONSUMER: &str = "dev.test/consumer-rust:dev";
 
 /// The cluster's folder in the cache. It is an error anywhere but on the development cluster.
-pub(crate) fn state() -> Result<PathBuf> {
+pub fn state() -> Result<PathBuf> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
     variable("COLLIDER_CACHE")
         .map(|cache| cache.join("cluster"))
@@ -65,8 +65,16 @@ impl Process {
 
     /// The most memory that it has held, in MiB. It is an error once the process has ended.
     pub fn peak_mib(self) -> Result<u64> {
-        let kib: u64 = self.field("VmHWM")?.trim_end_matches(" kB").parse()?;
-        Ok(kib >> 10)
+        Ok(self.kib("VmHWM")? >> 10)
+    }
+
+    /// Its resident set now, in MiB.
+    pub fn resident_mib(self) -> Result<f64> {
+        Ok(self.kib("VmRSS")? as f64 / 1024.0)
+    }
+
+    fn kib(self, name: &str) -> Result<u64> {
+        Ok(self.field(name)?.trim_end_matches(" kB").parse()?)
     }
 
     fn field(self, name: &str) -> Result<String> {

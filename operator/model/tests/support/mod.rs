@@ -51,7 +51,8 @@ impl Specification {
         // This folder is also TLC's home, where this file turns its usage reports off.
         fs::create_dir_all(folder.join(".tlaplus"))?;
         fs::write(folder.join(".tlaplus/esc.txt"), "NO_STATISTICS\n")?;
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tla");
+        // By way of the parent, because the benchmarks use this file from another crate.
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../model/tla");
         for module in ["Collider.tla", "Oscillators.tla", "Survey.tla"] {
             fs::copy(source.join(module), folder.join(module))?;
         }
