@@ -1,5 +1,7 @@
 //! Prometheus metrics. An experiment's series are rebuilt from its status at each scrape.
 
+mod series;
+
 use std::time::Duration;
 
 use collider_api::{RunPhase, Verdict};
@@ -8,7 +10,8 @@ use prometheus::{
     Result, TextEncoder, core::Collector,
 };
 
-use crate::{cache::Key, experiment::ExperimentDigest, run::RunDigest, watch::Caches};
+use crate::{run::RunDigest, watch::Caches};
+use series::Series;
 
 /// The series that belong to the process.
 pub struct Metrics {
@@ -134,101 +137,11 @@ impl Metrics {
                 .with_label_values(&[phase.as_str()])
                 .set(caches.runs.filter(|run| run.phase == phase).len() as f64);
         }
-        let series = ExperimentSeries::new(&snapshot)?;
-        for (key, experiment) in caches.experiments.filter(|_| true) {
-            series.record(&key, &experiment);
-        }
-        TextEncoder::new().encode_to_string(&[self.registry.gather(), snapshot.gather()].concat())
-    }
-}
-
-struct ExperimentSeries {
-    verdict: GaugeVec,
-    regressed: GaugeVec,
-    last_conclusive: GaugeVec,
-    next_run: GaugeVec,
-    observed: GaugeVec,
-    predicted: GaugeVec,
-}
-
-impl ExperimentSeries {
-    fn new(registry: &Registry) -> Result<Self> {
-        let gauge = |name, help, more: &[&str]| {
-            gauge(
-                registry,
-                name,
-                help,
-                &[&["namespace", "experiment", "broker"], more].concat(),
-            )
-        };
-        Ok(Self {
-            verdict: gauge(
-                "collider_experiment_verdict",
-                "1 for the current verdict, 0 for the others.",
-                &["verdict"],
-            )?,
-            regressed: gauge(
-                "collider_experiment_regressed",
-                "1 if a verified consumer has since been violated.",
-                &[],
-            )?,
-            last_conclusive: gauge(
-                "collider_experiment_last_conclusive_timestamp_seconds",
-                "When a run last ended Verified or Violated.",
-                &[],
-            )?,
-            next_run: gauge(
-                "collider_experiment_next_run_timestamp_seconds",
-                "When the schedule is next due.",
-                &[],
-            )?,
-            observed: gauge(
-                "collider_observed_executions",
-                "Executions counted in the worst scenario of a kind of fault.",
-                &["fault"],
-            )?,
-            predicted: gauge(
-                "collider_predicted_executions",
-                "Executions that the model allows in that scenario.",
-                &["fault", "bound"],
-            )?,
-        })
-    }
-
-    fn record(&self, key: &Key, experiment: &ExperimentDigest) {
-        let identity = [key.namespace.as_str(), &key.name, &experiment.broker];
-        let set = |gauge: &GaugeVec, more: &[&str], value: f64| {
-            gauge
-                .with_label_values(&[&identity, more].concat())
-                .set(value)
-        };
-        for verdict in Verdict::ALL {
-            set(
-                &self.verdict,
-                &[verdict.as_str()],
-                (experiment.verdict == Some(verdict)).into(),
-            );
-        }
-        set(&self.regressed, &[], experiment.regressed.into());
-        for (gauge, time) in [
-            (&self.last_conclusive, experiment.last_conclusive),
-            (&self.next_run, experiment.next_run),
-        ] {
-            if let Some(time) = time {
-                set(gauge, &[], time.as_second() as f64);
-            }
-        }
-        for summary in &experiment.faults {
-            let fault = summary.fault.as_str();
-            set(&self.observed, &[fault], summary.observed);
-            for (bound, count) in [
-                ("min", summary.predicted.iter().min()),
-                ("max", summary.predicted.iter().max()),
-            ] {
-                if let Some(count) = count {
-                    set(&self.predicted, &[fault, bound], (*count).into());
-                }
-            }
-        }
+        let families = [self.registry.gather(), snapshot.gather()].concat();
+        let text = TextEncoder::new().encode_to_string(&families)?;
+        Ok(format!(
+            "{text}{}",
+            Series(&caches.experiments.filter(|_| true))
+        ))
     }
 }

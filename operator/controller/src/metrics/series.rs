@@ -1,0 +1,176 @@
+//! The experiments' series, in Prometheus's text format.
+//!
+//! They are written directly, because a registry copies and sorts all 24 series of every
+//! experiment at each scrape. Each label is a Kubernetes name or an enum, so none needs escaping.
+
+use std::{fmt, sync::Arc};
+
+use collider_api::Verdict;
+use jiff::Timestamp;
+
+use crate::{cache::Key, experiment::ExperimentDigest};
+
+/// A value, with the labels that tell it from the experiment's others.
+#[derive(Default)]
+struct Sample {
+    bound: Option<&'static str>,
+    fault: Option<&'static str>,
+    verdict: Option<&'static str>,
+    value: f64,
+}
+
+struct Gauge {
+    name: &'static str,
+    help: &'static str,
+    samples: fn(&ExperimentDigest) -> Vec<Sample>,
+}
+
+const GAUGES: [Gauge; 6] = [
+    Gauge {
+        name: "collider_experiment_verdict",
+        help: "1 for the current verdict, 0 for the others.",
+        samples: verdicts,
+    },
+    Gauge {
+        name: "collider_experiment_regressed",
+        help: "1 if a verified consumer has since been violated.",
+        samples: |experiment| vec![plain(experiment.regressed)],
+    },
+    Gauge {
+        name: "collider_experiment_last_conclusive_timestamp_seconds",
+        help: "When a run last ended Verified or Violated.",
+        samples: |experiment| seconds(experiment.last_conclusive),
+    },
+    Gauge {
+        name: "collider_experiment_next_run_timestamp_seconds",
+        help: "When the schedule is next due.",
+        samples: |experiment| seconds(experiment.next_run),
+    },
+    Gauge {
+        name: "collider_observed_executions",
+        help: "Executions counted in the worst scenario of a kind of fault.",
+        samples: observed,
+    },
+    Gauge {
+        name: "collider_predicted_executions",
+        help: "Executions that the model allows in that scenario.",
+        samples: predicted,
+    },
+];
+
+fn plain(value: impl Into<f64>) -> Sample {
+    Sample {
+        value: value.into(),
+        ..Sample::default()
+    }
+}
+
+fn seconds(time: Option<Timestamp>) -> Vec<Sample> {
+    Vec::from_iter(time.map(|time| plain(time.as_second() as f64)))
+}
+
+fn verdicts(experiment: &ExperimentDigest) -> Vec<Sample> {
+    let sample = |verdict: Verdict| Sample {
+        verdict: Some(verdict.as_str()),
+        ..plain(experiment.verdict == Some(verdict))
+    };
+    Verdict::ALL.into_iter().map(sample).collect()
+}
+
+fn observed(experiment: &ExperimentDigest) -> Vec<Sample> {
+    let samples = experiment.faults.iter().map(|summary| Sample {
+        fault: Some(summary.fault.as_str()),
+        ..plain(summary.observed)
+    });
+    samples.collect()
+}
+
+fn predicted(experiment: &ExperimentDigest) -> Vec<Sample> {
+    let mut samples = Vec::new();
+    for summary in &experiment.faults {
+        let counts = || summary.predicted.iter().copied();
+        for (bound, count) in [("min", counts().min()), ("max", counts().max())] {
+            samples.extend(count.map(|count| Sample {
+                bound: Some(bound),
+                fault: Some(summary.fault.as_str()),
+                ..plain(count)
+            }));
+        }
+    }
+    samples
+}
+
+pub struct Series<'a>(pub &'a [(Key, Arc<ExperimentDigest>)]);
+
+impl fmt::Display for Series<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Gauge {
+            name,
+            help,
+            samples,
+        } in GAUGES
+        {
+            writeln!(f, "# HELP {name} {help}\n# TYPE {name} gauge")?;
+            for (key, experiment) in self.0 {
+                for sample in samples(experiment) {
+                    let labels = [
+                        ("bound", sample.bound),
+                        ("broker", Some(experiment.broker.as_str())),
+                        ("experiment", Some(key.name.as_str())),
+                        ("fault", sample.fault),
+                        ("namespace", Some(key.namespace.as_str())),
+                        ("verdict", sample.verdict),
+                    ];
+                    f.write_str(name)?;
+                    let mut separator = '{';
+                    for (label, value) in labels {
+                        if let Some(value) = value {
+                            write!(f, "{separator}{label}=\"{value}\"")?;
+                            separator = ',';
+                        }
+                    }
+                    writeln!(f, "}} {}", sample.value)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_status_becomes_these_samples() {
+        let object = json!({
+            "metadata": {},
+            "spec": {"broker": {"kind": "NATS"}},
+            "status": {
+                "verdict": "Violated",
+                "regressed": true,
+                "lastConclusiveTime": "2027-01-15T08:00:00Z",
+                "faults": [
+                    {"fault": "Crash", "observed": 2.5, "predicted": [1, 2]},
+                    {"fault": "Overlap", "observed": 1, "predicted": []},
+                ],
+            },
+        });
+        let digest = ExperimentDigest::of(&serde_json::from_value(object).unwrap());
+        let text = Series(&[(Key::new("shop", "pay"), digest.into())]).to_string();
+        let samples: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+        let expected = r#"
+collider_experiment_verdict{broker="NATS",experiment="pay",namespace="shop",verdict="Verified"} 0
+collider_experiment_verdict{broker="NATS",experiment="pay",namespace="shop",verdict="Inconclusive"} 0
+collider_experiment_verdict{broker="NATS",experiment="pay",namespace="shop",verdict="Violated"} 1
+collider_experiment_regressed{broker="NATS",experiment="pay",namespace="shop"} 1
+collider_experiment_last_conclusive_timestamp_seconds{broker="NATS",experiment="pay",namespace="shop"} 1800000000
+collider_observed_executions{broker="NATS",experiment="pay",fault="Crash",namespace="shop"} 2.5
+collider_observed_executions{broker="NATS",experiment="pay",fault="Overlap",namespace="shop"} 1
+collider_predicted_executions{bound="min",broker="NATS",experiment="pay",fault="Crash",namespace="shop"} 1
+collider_predicted_executions{bound="max",broker="NATS",experiment="pay",fault="Crash",namespace="shop"} 2"#;
+        assert_eq!(samples.join("\n"), expected.trim());
+    }
+}
