@@ -15,7 +15,7 @@ const DESTINATION: &str = "payments";
 pub enum Publisher {
     RabbitMq {
         channel: lapin::Channel,
-        _connection: lapin::Connection,
+        _connection: Box<lapin::Connection>,
     },
     Nats(Box<async_nats::Client>),
     Kafka(FutureProducer),
@@ -38,7 +38,7 @@ impl Publisher {
                 let connection = lapin::Connection::connect(&url, Default::default()).await?;
                 Self::RabbitMq {
                     channel: connection.create_channel().await?,
-                    _connection: connection,
+                    _connection: connection.into(),
                 }
             }
             BrokerKind::Nats => Self::Nats(async_nats::connect(url).await?.into()),

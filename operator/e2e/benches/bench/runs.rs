@@ -21,9 +21,11 @@ pub const LIMIT: Duration = Duration::from_secs(300);
 
 /// The default sweep of the Rust consumer, in a sandbox whose passwords are known.
 pub fn experiment(broker: BrokerKind, args: &str) -> Experiment {
-    Experiment::reference(broker, args)
-        .set("broker.password", LOGIN)
-        .set("database.password", LOGIN)
+    let experiment = Experiment::reference(broker, args).set("database.password", LOGIN);
+    match broker {
+        BrokerKind::RabbitMq => experiment.set("broker.password", LOGIN),
+        _ => experiment,
+    }
 }
 
 /// One replica of the unguarded consumer, whose ack is lost `times` times.

@@ -14,6 +14,7 @@ use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout};
 
 use super::rig::Rig;
+use super::spares::{EARLY_SPARES, MAX_SPARES};
 use crate::broker::Endpoint;
 use crate::relay::Link;
 use crate::sandbox::database::{self, Database};
@@ -26,7 +27,7 @@ impl Rig {
         let deadline = Instant::now() + self.brief.spec.timeouts.startup();
         // A migration's pod must not find its room taken by spares.
         if self.brief.migrate.is_none() {
-            self.spares.foresee(&self.brief.spec);
+            self.spares.foresee(&self.brief.spec, EARLY_SPARES);
         }
         self.tend_replicas().await?;
         self.open_database(deadline).await?;
@@ -50,9 +51,11 @@ impl Rig {
         self.relay
             .update(|state| state.route(Link::Broker, address, self.broker.dialect()));
         self.migrate(deadline).await?;
-        self.spares.foresee(&self.brief.spec);
+        self.spares.foresee(&self.brief.spec, EARLY_SPARES);
         self.replicas.on_hold = false;
-        self.await_ready(deadline).await
+        self.await_ready(deadline).await?;
+        self.spares.foresee(&self.brief.spec, MAX_SPARES);
+        self.restock().await
     }
 
     pub(super) async fn connect_broker(&mut self, deadline: Instant) -> Result<IpAddr> {

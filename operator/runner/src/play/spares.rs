@@ -17,7 +17,9 @@ use crate::sandbox::pods::is_over_quota;
 use crate::sandbox::process::Process;
 
 /// Each asks for the consumer's resources. More would gain a sweep little.
-const MAX_SPARES: usize = 4;
+pub const MAX_SPARES: usize = 6;
+/// How many are prepared before the replicas are ready, whose start they compete with.
+pub const EARLY_SPARES: usize = 4;
 /// How long a deleted pod may go on counting against a ResourceQuota.
 const QUOTA_LAG: Duration = Duration::from_secs(30);
 /// Nothing that the runner may watch announces room in a quota.
@@ -58,8 +60,8 @@ impl Spares {
         self.needed = kinds.filter(ends_process).count();
     }
 
-    /// Guesses the scenarios before there is a plan, so that their pods start beside the broker.
-    pub fn foresee(&mut self, spec: &ExperimentSpec) {
+    /// Guesses the scenarios before there is a plan, so that `most` of their pods can start early.
+    pub fn foresee(&mut self, spec: &ExperimentSpec, most: usize) {
         let sweep = spec.faults.is_empty().then_some((FaultKind::Crash, true));
         let listed = spec.faults.iter().map(|fault| {
             let one_point = fault.after.is_some() || fault.scenario.is_some();
@@ -67,8 +69,9 @@ impl Spares {
             (fault.kind, every_step)
         });
         self.expect(listed.chain(sweep).flat_map(|(kind, every_step)| {
-            std::iter::repeat_n(kind, if every_step { MAX_SPARES } else { 1 })
+            std::iter::repeat_n(kind, if every_step { most } else { 1 })
         }));
+        self.needed = self.needed.min(most);
     }
 }
 
