@@ -47,6 +47,9 @@ prepare_mounts() {
     cat "$setting" >"/run/${setting##*/}"
     mount --bind "/run/${setting##*/}" "$setting"
   done
+  # Java looks up its own host name, and would wait for a name server that is out of reach.
+  echo "127.0.0.1 localhost node" >/run/hosts
+  mount --bind /run/hosts /etc/hosts
   mount --make-rshared /
 }
 
