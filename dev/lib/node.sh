@@ -47,9 +47,12 @@ prepare_mounts() {
     cat "$setting" >"/run/${setting##*/}"
     mount --bind "/run/${setting##*/}" "$setting"
   done
-  # Java looks up its own host name, and would wait for a name server that is out of reach.
+  # The machine's name server is out of reach, and each lookup would wait for it.
   echo "127.0.0.1 localhost node" >/run/hosts
-  mount --bind /run/hosts /etc/hosts
+  echo "nameserver 127.0.0.1" >/run/resolv.conf
+  for setting in hosts resolv.conf; do
+    [[ ! -e /etc/$setting ]] || mount --bind "/run/$setting" "/etc/$setting"
+  done
   mount --make-rshared /
 }
 
