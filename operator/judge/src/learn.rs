@@ -38,6 +38,21 @@ impl Signature {
             concludes: request.concludes.clone(),
         }
     }
+
+    /// Whether it only changes a setting of its database connection.
+    fn is_setting(&self) -> bool {
+        let Self::Request {
+            companion: None,
+            text,
+            concludes: None,
+            ..
+        } = self
+        else {
+            return false;
+        };
+        (text.get(..4)).is_some_and(|start| start.eq_ignore_ascii_case("set "))
+            && !text.contains(';')
+    }
 }
 
 /// Counts how often each signature has been seen for one message.
@@ -108,7 +123,10 @@ pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Doubt> {
             .iter()
             .filter_map(|window| window.iter().find(same))
             .collect();
-        if all.len() < windows.len() {
+        let after_ack = all.iter().any(|seen| seen.after_ack);
+        // A pool that fills slowly sets up a connection during each of the first few messages.
+        let warms_up = after_ack && sighting.signature.is_setting();
+        if all.len() < windows.len() || warms_up {
             continue;
         }
         let slowest_ms = all
@@ -127,7 +145,7 @@ pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Doubt> {
             stores: all
                 .iter()
                 .any(|seen| seen.request.is_some_and(|id| stored.contains(&id))),
-            after_ack: all.iter().any(|seen| seen.after_ack),
+            after_ack,
         });
     }
     if learned.steps.len() > MAX_STEPS {
@@ -189,11 +207,16 @@ fn sightings<'a>(
             ..
         }
     );
+    let is_anothers_setting = |request: &Request| {
+        matches!(delivered.event, Event::Delivered { process, .. } if process != request.process)
+            && Signature::of(request).is_setting()
+    };
     let mut occurrences = Occurrences::default();
     let mut seen: Vec<Sighting> = Vec::new();
     for entry in &window[start..] {
         let done_us = entry.at_us.saturating_sub(delivered.at_us);
         let (signature, label, request) = match &entry.event {
+            Event::Requested(request) if is_anothers_setting(request) => continue,
             Event::Requested(request) => (
                 Signature::of(request),
                 request.label.as_str(),

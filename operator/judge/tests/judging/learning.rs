@@ -49,6 +49,24 @@ fn a_step_is_what_every_message_does_and_the_idle_consumer_does_not() {
 }
 
 #[test]
+fn a_pool_that_fills_during_every_message_adds_no_step() {
+    let (own, pools) = ("SET LOCAL lock_timeout = ?", "SET application_name = ?");
+    for after_ack in [true, false] {
+        let mut script = Script::new(Mode::Idempotent);
+        script.publish().deliver(0).run(0, pools);
+        script.run(0, own).run(0, INSERT).stored().ack(0);
+        script.publish().deliver(1).run(1, own).run(1, INSERT);
+        match after_ack {
+            true => script.ack(1).run(1, pools),
+            false => script.run(0, pools).ack(1),
+        };
+        let learned = script.push(Event::Idle).learn();
+        assert_eq!(learned.steps.len(), 3, "{:?}", names(&learned));
+        assert!(!learned.works_after_ack());
+    }
+}
+
+#[test]
 fn work_that_once_followed_the_ack_may_always() {
     let mut script = Script::new(Mode::Idempotent);
     script
