@@ -8,6 +8,7 @@ use tokio::time::{Instant, timeout};
 
 use super::rig::{KUBELET_LAG, Rig};
 use crate::relay::Link;
+use crate::sandbox::pods::quote_end;
 use crate::sandbox::process::Process;
 use crate::sandbox::toxiproxy::{self, Order};
 
@@ -95,16 +96,11 @@ impl Rig {
             let served = self.relay.read(|state| state.has_delivered_to(id));
             self.replicas.failed_starts += u32::from(!was_ready && !served);
             if self.replicas.failed_starts >= MAX_FAILED_STARTS {
-                let last = self
-                    .replicas
-                    .last_words
-                    .last()
-                    .map(|line| format!(": {line}"));
                 let text = format!(
                     "the consumer {} before it was ready, {MAX_FAILED_STARTS} times in a row \
                      (status.logs has its last lines){}",
                     exit.how,
-                    last.unwrap_or_default()
+                    quote_end(&self.replicas.last_words)
                 );
                 return Err(Doubt::new("ConsumerExited", text).into());
             }
