@@ -18,7 +18,7 @@ use super::spares::{EARLY_SPARES, MAX_SPARES};
 use crate::broker::Endpoint;
 use crate::relay::Link;
 use crate::sandbox::database::{self, Database};
-use crate::sandbox::pods::quote_end;
+use crate::sandbox::report::{passwords, quote_end};
 
 const RETRY: Duration = Duration::from_millis(50);
 const ATTEMPT: Duration = Duration::from_secs(15);
@@ -140,7 +140,7 @@ impl Rig {
             }
         };
         let lines = self.pods.consumer_log(&process.pod).await;
-        let last = quote_end(&lines);
+        let last = quote_end(&lines, &passwords(&self.brief));
         self.keep_last_words(lines);
         Err(Doubt::new(
             "MigrationFailed",

@@ -8,8 +8,8 @@ use tokio::time::{Instant, timeout};
 
 use super::rig::{KUBELET_LAG, Rig};
 use crate::relay::Link;
-use crate::sandbox::pods::quote_end;
 use crate::sandbox::process::Process;
+use crate::sandbox::report::{passwords, quote_end};
 use crate::sandbox::toxiproxy::{self, Order};
 
 /// Replicas that start together may trip over each other's migrations, but not this often.
@@ -100,7 +100,7 @@ impl Rig {
                     "the consumer {} before it was ready, {MAX_FAILED_STARTS} times in a row \
                      (status.logs has its last lines){}",
                     exit.how,
-                    quote_end(&self.replicas.last_words)
+                    quote_end(&self.replicas.last_words, &passwords(&self.brief))
                 );
                 return Err(Doubt::new("ConsumerExited", text).into());
             }

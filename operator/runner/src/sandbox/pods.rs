@@ -26,20 +26,6 @@ pub fn is_over_quota(error: &anyhow::Error) -> bool {
     (error.downcast_ref::<Doubt>()).is_some_and(|doubt| doubt.reason == QUOTA_EXCEEDED)
 }
 
-/// The end of a log, as a clause to append. It quotes several lines, because the container runtime
-/// keeps no order between standard output and standard error, so the error need not be the last.
-pub fn quote_end(lines: &[String]) -> String {
-    let end = &lines[lines.len().saturating_sub(3)..];
-    let shortened = |line: &String| line.chars().take(300).collect::<String>();
-    match end {
-        [] => String::new(),
-        _ => format!(
-            ": {}",
-            Vec::from_iter(end.iter().map(shortened)).join(" | ")
-        ),
-    }
-}
-
 /// What matters about a pod.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PodState {

@@ -45,10 +45,7 @@ impl Report {
             client,
             namespace: brief.namespace.clone(),
             run: brief.run.clone(),
-            passwords: vec![
-                brief.broker_login.password.clone(),
-                brief.database_login.password.clone(),
-            ],
+            passwords: passwords(brief),
         };
         let first = RunStatus {
             phase: RunPhase::Provisioning,
@@ -163,6 +160,26 @@ impl Destination {
     }
 }
 
+pub fn passwords(brief: &Brief) -> Vec<String> {
+    vec![
+        brief.broker_login.password.clone(),
+        brief.database_login.password.clone(),
+    ]
+}
+
+/// The end of a log, as a clause to append. It quotes several lines, because the container runtime
+/// keeps no order between standard output and standard error, so the error need not be the last.
+pub fn quote_end(lines: &[String], passwords: &[String]) -> String {
+    let end: Vec<_> = lines[lines.len().saturating_sub(3)..]
+        .iter()
+        .map(|line| presentable(line, passwords, MAX_LOG_LINE))
+        .collect();
+    match end.is_empty() {
+        true => String::new(),
+        false => format!(": {}", end.join(" | ")),
+    }
+}
+
 /// The text without the sandbox's passwords, and cut to a length. A short password may be an
 /// ordinary word as well, such as `postgres`, so it is hidden only where it reads as a password.
 fn presentable(text: &str, passwords: &[String], limit: usize) -> String {
@@ -194,6 +211,15 @@ fn presentable(text: &str, passwords: &[String], limit: usize) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_quoted_line_is_not_cut_through_a_password() {
+        let (filler, password) = ("x".repeat(MAX_LOG_LINE - 8), "kR8fq2LmZx71Tt");
+        let lines = ["a", "b", "c", &format!("{filler}{password}")].map(str::to_owned);
+        let quoted = quote_end(&lines, &[password.to_owned()]);
+        assert_eq!(quoted, format!(": b | c | {filler}***"));
+        assert_eq!(quote_end(&[], &[]), "");
+    }
 
     #[test]
     fn passwords_are_hidden_and_long_text_is_cut() {
