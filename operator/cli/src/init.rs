@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use askama::Template;
-use collider_api::{BrokerKind, validate_name};
+use collider_resources::{BrokerKind, validate_name};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::{Container, EnvVar};
 use serde_json::Value;

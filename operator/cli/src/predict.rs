@@ -3,7 +3,9 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use collider_model::{Broker, Config, Fault, FaultBudget, Mode, PropertyKind, Report, check_under};
+use collider_checker::{
+    Broker, Config, Fault, FaultBudget, Mode, PropertyKind, Report, check_under,
+};
 use serde::Serialize;
 
 use crate::output::{self, Format, one_of};

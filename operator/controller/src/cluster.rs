@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use collider_api::Verdict;
+use collider_resources::Verdict;
 use k8s_openapi::{
     NamespaceResourceScope, api::core::v1::ObjectReference,
     apimachinery::pkg::apis::meta::v1::OwnerReference,

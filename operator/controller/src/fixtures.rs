@@ -1,6 +1,6 @@
 //! Objects for the unit tests.
 
-use collider_api::{
+use collider_resources::{
     CollisionRun, ExperimentSpec, FaultKind, Outcome, RunSpec, ScenarioStatus, Verdict,
 };
 use jiff::Timestamp;

@@ -5,7 +5,6 @@ mod cluster;
 mod experiment;
 #[cfg(test)]
 mod fixtures;
-mod hash;
 mod leader;
 mod metrics;
 mod operator;

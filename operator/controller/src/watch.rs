@@ -1,6 +1,6 @@
 //! What the operator watches, and which objects each change wakes.
 
-use collider_api::{CollisionExperiment, CollisionRun, RunPhase, sandbox::RUN_LABEL};
+use collider_resources::{CollisionExperiment, CollisionRun, RunPhase, hash, sandbox::RUN_LABEL};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Pod};
 use kube::{
     Api,
@@ -13,7 +13,6 @@ use crate::{
     cache::Cache,
     cluster::Object,
     experiment::{ExperimentDigest, Loan},
-    hash::hash,
     operator::Operator,
     queue::Task,
     run::{PodDigest, RunDigest},

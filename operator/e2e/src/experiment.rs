@@ -1,7 +1,7 @@
 //! Experiments as untyped documents, so that the API server sees what a user would send.
 
 use anyhow::{Context, Result};
-use collider_api::BrokerKind;
+use collider_resources::BrokerKind;
 use serde_json::{Value, json};
 
 use crate::repository;

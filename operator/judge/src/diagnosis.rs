@@ -1,7 +1,7 @@
 //! Says in one sentence how a violation came about, and what usually mends it.
 
-use collider_api::{FaultKind, Outcome};
-use collider_model::AckStage;
+use collider_checker::AckStage;
+use collider_resources::{FaultKind, Outcome};
 
 use crate::evidence::Evidence;
 use crate::verdict::Tally;

@@ -1,9 +1,10 @@
 //! What one scenario's entries prove.
 
+use collider_resources::Reason;
 use std::collections::BTreeSet;
 
-use collider_api::FaultKind;
-use collider_model::{AckStage, Position, StoreStage};
+use collider_checker::{AckStage, Position, StoreStage};
+use collider_resources::FaultKind;
 
 use crate::{
     Answer, Doubt, Ending, Entry, Event, History, Learned, Ledger, MessageId, ProcessId, Request,
@@ -108,7 +109,7 @@ impl<'a> Evidence<'a> {
         match self.ending() {
             None => {
                 return Some(Doubt::new(
-                    "Interrupted",
+                    Reason::Interrupted,
                     "the run ended during this scenario",
                 ));
             }
@@ -116,31 +117,34 @@ impl<'a> Evidence<'a> {
             Some(Ending::Recovered | Ending::Stuck(_)) => {}
         }
         if self.victim().is_none() {
-            return Some(Doubt::new("FaultNotFired", "the history shows no fault"));
+            return Some(Doubt::new(
+                Reason::FaultNotFired,
+                "the history shows no fault",
+            ));
         }
         for &message in &self.messages {
             let progress = self.ledger.progress(message);
             if !progress.settled() || progress.deliveries == 0 {
                 return Some(Doubt::new(
-                    "NoRedelivery",
+                    Reason::NoRedelivery,
                     "a delivery was due and was not seen",
                 ));
             }
             if progress.settled_while_void {
                 let text = "a later ack or commit covered the message before the broker could \
                             deliver it again, so the redelivery was not tested";
-                return Some(Doubt::new("NoRedelivery", text));
+                return Some(Doubt::new(Reason::NoRedelivery, text));
             }
             if self.deltas(message).iter().all(Option::is_none) {
                 return Some(Doubt::new(
-                    "Interrupted",
+                    Reason::Interrupted,
                     "the message's effects were not counted",
                 ));
             }
         }
         (self.scenario.fault == FaultKind::Overlap && !self.overlapped()).then(|| {
             Doubt::new(
-                "FaultNotFired",
+                Reason::FaultNotFired,
                 "no other replica got the message while the first was held",
             )
         })

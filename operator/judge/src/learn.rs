@@ -1,5 +1,6 @@
 //! Reads a consumer's steps from the fault-free part of a history.
 
+use collider_resources::Reason;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -38,21 +39,6 @@ impl Signature {
             concludes: request.concludes.clone(),
         }
     }
-
-    /// Whether it only changes a setting of its database connection.
-    fn is_setting(&self) -> bool {
-        let Self::Request {
-            companion: None,
-            text,
-            concludes: None,
-            ..
-        } = self
-        else {
-            return false;
-        };
-        (text.get(..4)).is_some_and(|start| start.eq_ignore_ascii_case("set "))
-            && !text.contains(';')
-    }
 }
 
 /// Counts how often each signature has been seen for one message.
@@ -85,29 +71,28 @@ struct Sighting<'a> {
 }
 
 /// The steps common to all fault-free messages in `entries`, less what the idle consumer does.
-/// `entries` holds those messages one after the other, then [`Event::Idle`] and what followed.
+/// `entries` holds those messages one after the other, with a spell of [`Event::Idle`] among them.
+///
+/// A message that follows the spell keeps a warm-up from passing for a step, such as a pool that
+/// sets up a connection during each of the first messages. Either the warm-up is over by then, or
+/// the idle consumer was seen at it too.
 pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Doubt> {
-    let idle = entries
-        .iter()
-        .position(|e| e.event == Event::Idle)
-        .unwrap_or(entries.len());
-    let (busy, idle) = entries.split_at(idle);
-    if busy
-        .iter()
-        .any(|entry| entry.event == Event::RequestsOmitted)
-    {
+    let is_publish = |entry: &Entry| matches!(entry.event, Event::Published { .. });
+    let idle = entries.iter().position(|e| e.event == Event::Idle);
+    let (before, rest) = entries.split_at(idle.unwrap_or(entries.len()));
+    let (idle, after) = rest.split_at(rest.iter().position(is_publish).unwrap_or(rest.len()));
+    let busy = || before.iter().chain(after);
+    if busy().any(|entry| entry.event == Event::RequestsOmitted) {
         return Err(too_many_steps());
     }
     let background: BTreeSet<_> = requests(idle).map(Signature::of).collect();
-    let stored: BTreeSet<_> = busy
-        .iter()
+    let stored: BTreeSet<_> = busy()
         .filter_map(|entry| match entry.event {
             Event::Stored { request } => Some(request),
             _ => None,
         })
         .collect();
-    let windows: Vec<_> = busy
-        .split(|entry| matches!(entry.event, Event::Published { .. }))
+    let windows: Vec<_> = (before.split(is_publish).chain(after.split(is_publish)))
         .filter_map(|window| sightings(window, &background))
         .collect();
 
@@ -124,9 +109,7 @@ pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Doubt> {
             .filter_map(|window| window.iter().find(same))
             .collect();
         let after_ack = all.iter().any(|seen| seen.after_ack);
-        // A pool that fills slowly sets up a connection during each of the first few messages.
-        let warms_up = after_ack && sighting.signature.is_setting();
-        if all.len() < windows.len() || warms_up {
+        if all.len() < windows.len() {
             continue;
         }
         let slowest_ms = all
@@ -176,7 +159,7 @@ pub(crate) fn unique_name(base: &str, taken: impl Fn(&str) -> bool) -> String {
 
 fn too_many_steps() -> Doubt {
     Doubt::new(
-        "TooManySteps",
+        Reason::TooManySteps,
         format!(
             "one message takes the consumer more than {MAX_STEPS} round trips, which is the most \
              that Collider follows; use a smaller message.body"
@@ -207,16 +190,11 @@ fn sightings<'a>(
             ..
         }
     );
-    let is_anothers_setting = |request: &Request| {
-        matches!(delivered.event, Event::Delivered { process, .. } if process != request.process)
-            && Signature::of(request).is_setting()
-    };
     let mut occurrences = Occurrences::default();
     let mut seen: Vec<Sighting> = Vec::new();
     for entry in &window[start..] {
         let done_us = entry.at_us.saturating_sub(delivered.at_us);
         let (signature, label, request) = match &entry.event {
-            Event::Requested(request) if is_anothers_setting(request) => continue,
             Event::Requested(request) => (
                 Signature::of(request),
                 request.label.as_str(),

@@ -1,6 +1,6 @@
 //! Turns a fault schedule and a consumer's steps into scenarios.
 
-use collider_api::{Fault, FaultKind, Point};
+use collider_resources::{Fault, FaultKind, Point};
 
 use crate::learn::unique_name;
 use crate::{ACK, Learned, Prelude, Role, Scenario, Setup, Side, Signature, Step, Trigger};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use collider_api::{BrokerKind, FaultKind, Mode, ModelSummary};
-use collider_model::{self as model, AckStage, Position, StoreStage};
+use collider_checker::{self as model, AckStage, Position, StoreStage};
+use collider_resources::{BrokerKind, FaultKind, Mode, ModelSummary};
 
 use crate::evidence::Evidence;
 use crate::{MessageId, Setup};

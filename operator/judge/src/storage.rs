@@ -88,7 +88,7 @@ impl History {
 
 #[cfg(test)]
 mod tests {
-    use collider_api::{BrokerKind, Mode};
+    use collider_resources::{BrokerKind, Mode};
 
     use super::*;
     use crate::{Ending, Entry, Setup};

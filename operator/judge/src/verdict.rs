@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collider_api::{EffectStatus, Outcome, ScenarioStatus, Verdict};
+use collider_resources::{EffectStatus, Outcome, Reason, ScenarioStatus, Verdict};
 
 use crate::diagnosis::diagnose;
 use crate::evidence::Evidence;
@@ -130,11 +130,15 @@ fn incomplete(history: &History, played: usize) -> Option<Doubt> {
     });
     if planned == Some(0) {
         let text = "no step is common to all fault-free messages, so there was no point to strike";
-        return Some(Doubt::new("PointNotFound", text));
+        return Some(Doubt::new(Reason::PointNotFound, text));
     }
     let finished = history.events().any(|event| *event == Event::Finished);
-    (!finished || planned != Some(played) || history.truncated > 0)
-        .then(|| Doubt::new("Interrupted", "the history does not show the run's end"))
+    (!finished || planned != Some(played) || history.truncated > 0).then(|| {
+        Doubt::new(
+            Reason::Interrupted,
+            "the history does not show the run's end",
+        )
+    })
 }
 
 fn summary(history: &History, scenarios: &[ScenarioStatus]) -> String {
@@ -332,6 +336,6 @@ fn unplanned_redelivery(evidence: &Evidence, tally: &Tally, deliveries: u32) -> 
             "the message was delivered {deliveries} times, more often than the fault accounts for; \
              look for toxics or consumer timeouts that drop the link"
         );
-        Doubt::new("UnplannedRedelivery", text)
+        Doubt::new(Reason::UnplannedRedelivery, text)
     })
 }

@@ -5,8 +5,8 @@
 
 use std::{error::Error, fs, path::PathBuf};
 
-use collider_api::{CollisionExperiment, CollisionRun, ScenarioStatus, validate};
 use collider_judge::{History, judge};
+use collider_resources::{CollisionExperiment, CollisionRun, ScenarioStatus, validate};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

@@ -5,12 +5,13 @@ mod play;
 mod relay;
 mod sandbox;
 
+use collider_resources::Reason;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::sandbox::{BRIEF_PATH, Brief};
 use collider_judge::{Doubt, Event};
+use collider_resources::sandbox::{BRIEF_PATH, Brief};
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -45,9 +46,9 @@ async fn main() -> Result<()> {
         outcome = play::run(&mut rig, &report) => outcome,
         () = tokio::time::sleep(limit) => {
             let text = "the run was not over within timeouts.run; raise that, or list fewer faults";
-            Err(Doubt::new("DeadlineExceeded", text).into())
+            Err(Doubt::new(Reason::DeadlineExceeded, text).into())
         }
-        _ = stop.recv() => Err(Doubt::new("RunnerFailed", "the runner was stopped during the run").into()),
+        _ = stop.recv() => Err(Doubt::new(Reason::RunnerFailed, "the runner was stopped during the run").into()),
     };
     if let Err(error) = outcome {
         let doubt = rig.explain(error).await;

@@ -1,7 +1,7 @@
 //! Checks one experiment as the API server would, and then as the operator would.
 
 use anyhow::{Result, ensure};
-use collider_api::{CollisionExperiment, ExperimentSpec, Problem, validate, validate_name};
+use collider_resources::{CollisionExperiment, ExperimentSpec, Problem, validate, validate_name};
 use kube::core::cel::Validator;
 use kube::{CustomResourceExt, Resource};
 use serde::Deserialize;

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use collider_api::Problem;
+use collider_resources::Problem;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -1,7 +1,7 @@
 //! Holds a value to a CRD's structural schema. Unlike a general JSON Schema validator, it knows
 //! Kubernetes' extensions, refuses unknown fields, and says how to mend what it finds.
 
-use collider_api::Problem;
+use collider_resources::Problem;
 use regex::Regex;
 use serde_json::{Map, Value};
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{FaultKind, ScenarioStatus};
 use collider_judge::{Prelude, Scenario, Side, Trigger};
+use collider_resources::{FaultKind, ScenarioStatus};
 
 use super::Dossier;
 

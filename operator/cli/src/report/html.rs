@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 use askama::Template;
-use collider_api::{RunStatus, ScenarioStatus};
+use collider_resources::{RunStatus, ScenarioStatus};
 use kube::ResourceExt;
 
 use super::grid::Grid;

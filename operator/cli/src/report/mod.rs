@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use collider_api::{CollisionRun, RunPhase, ScenarioStatus, Verdict};
 use collider_judge::{FORMAT, History};
+use collider_resources::{CollisionRun, RunPhase, ScenarioStatus, Verdict};
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 

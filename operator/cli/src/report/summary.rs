@@ -1,6 +1,6 @@
 //! The facts and sentences that the terminal and the page share.
 
-use collider_api::{CollisionRun, RunStatus, ScenarioStatus, Trigger, Verdict};
+use collider_resources::{CollisionRun, RunStatus, ScenarioStatus, Trigger, Verdict};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 //! The report for a terminal.
 
-use collider_api::{CollisionRun, FaultKind, ScenarioStatus, Verdict};
+use collider_resources::{CollisionRun, FaultKind, ScenarioStatus, Verdict};
 use kube::ResourceExt;
 
 use super::grid::Grid;
@@ -58,7 +58,7 @@ fn scenario(dossier: &Dossier, scenario: &ScenarioStatus, palette: Palette) -> S
         Tone::Strong,
         &format!("Scenario {}", scenario.name),
     );
-    let is_told = |status: &collider_api::RunStatus, message: &str| {
+    let is_told = |status: &collider_resources::RunStatus, message: &str| {
         status
             .message
             .as_ref()

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::{CollisionRun, ScenarioStatus, Verdict};
+use collider_resources::{CollisionRun, ScenarioStatus, Verdict};
 use kube::ResourceExt;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
@@ -117,7 +117,7 @@ mod tests {
             "name": "crash-before-ack", "fault": "Crash", "at": "BeforeAck",
             "predicted": [1], "observed": 1, "verdict": scenario, "message": message,
         });
-        let mut run = CollisionRun::new("payments-1", collider_api::RunSpec::default());
+        let mut run = CollisionRun::new("payments-1", collider_resources::RunSpec::default());
         run.status = serde_json::from_value(json!({
             "phase": "Finished", "verdict": verdict, "message": message,
             "scenarios": [scenario], "logs": [message],

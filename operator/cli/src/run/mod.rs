@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use collider_api::{CollisionRun, GoDuration, Verdict};
+use collider_resources::{CollisionRun, GoDuration, Verdict};
 use serde_json::json;
 
 use crate::cluster::{Cluster, Target};

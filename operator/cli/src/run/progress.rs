@@ -1,6 +1,6 @@
 //! Tells what is new in a run, in lines that suit a terminal and a CI log alike.
 
-use collider_api::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
+use collider_resources::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
 use kube::ResourceExt;
 
 use crate::report::terminal;

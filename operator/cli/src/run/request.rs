@@ -4,7 +4,7 @@
 //! copies that value into the runs that it starts, so a run that bears it was started afterwards.
 
 use anyhow::{Context, Result, bail, ensure};
-use collider_api::{CollisionExperiment, ExperimentSpec, RUN_REQUEST_ANNOTATION};
+use collider_resources::{CollisionExperiment, ExperimentSpec, RUN_REQUEST_ANNOTATION};
 use kube::api::{ApiResource, DynamicObject, ObjectMeta, Patch, PatchParams, PostParams};
 use kube::{Api, ResourceExt};
 use serde::Deserialize;
@@ -30,7 +30,7 @@ pub struct Request {
 /// Asks for a run of an experiment as it is.
 pub async fn by_name(cluster: Cluster, name: &str) -> Result<Request> {
     let name = name.split_once('/').map_or(name, |(_, name)| name);
-    if let Some(problem) = collider_api::validate_name(name) {
+    if let Some(problem) = collider_resources::validate_name(name) {
         bail!(
             "an experiment's name {}; for a file, use -f",
             problem.message

@@ -13,7 +13,7 @@ mod verdict;
 use std::time::Duration;
 
 use anyhow::Context;
-use collider_api::{
+use collider_resources::{
     CollisionExperiment, CollisionRun, EXPERIMENT_LABEL, ExperimentSpec, ExperimentStatus,
     FaultSummary, RUN_REQUEST_ANNOTATION, RunPhase, RunSpec, Verdict,
 };

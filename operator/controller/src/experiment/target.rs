@@ -1,10 +1,10 @@
 //! What an experiment asks to be tested right now.
 
-use collider_api::{DeploymentRef, ExperimentSpec, Schedule};
+use collider_resources::{DeploymentRef, ExperimentSpec, Schedule, hash};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::LocalObjectReference};
 use serde::Serialize;
 
-use crate::{hash::hash, run::Cause};
+use crate::run::Cause;
 
 /// All that a Deployment lends. Its environment would point the sandbox at production, and its
 /// labels would put the sandbox behind a production Service.

@@ -1,6 +1,6 @@
 //! The life of an experiment, played through the pure decisions.
 
-use collider_api::{
+use collider_resources::{
     Mode, Outcome, RunStatus, Trigger,
     Verdict::{Inconclusive, Verified, Violated},
 };

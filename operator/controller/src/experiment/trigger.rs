@@ -1,12 +1,12 @@
 //! When a run starts, and which runs are kept.
 
-use collider_api::{CollisionRun, ExperimentStatus, Ledger, Trigger, Verdict};
+use collider_resources::{CollisionRun, ExperimentStatus, Ledger, Trigger, Verdict, hash};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
 use super::target::Target;
-use crate::{hash::hash, run::RunDigest};
+use crate::run::RunDigest;
 
 /// What the names of an experiment's runs start with. The uid keeps them apart from those of an
 /// earlier experiment of the same name, and the whole leaves room for a number and the Job's suffix.

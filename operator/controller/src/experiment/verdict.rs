@@ -2,18 +2,15 @@
 
 use std::time::Duration;
 
-use collider_api::{
+use collider_resources::{
     CollisionRun, ExperimentStatus, FaultKind, FaultSummary, LastVerified, Outcome, RunStatus,
-    Trigger, Verdict,
+    Trigger, Verdict, hash,
 };
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
-use crate::{
-    hash::hash,
-    run::{Cause, SUPERSEDED, may_pass, worst},
-};
+use crate::run::{Cause, SUPERSEDED, may_pass, worst};
 
 const FIRST_RETRY: Duration = Duration::from_secs(15);
 const LONGEST_RETRY: Duration = Duration::from_secs(3600);

@@ -2,7 +2,9 @@
 
 use std::{sync::Arc, time::Duration};
 
-use collider_api::{CollisionRun, ExperimentSpec, RunPhase, RunStatus, ScenarioStatus, Verdict};
+use collider_resources::{
+    CollisionRun, ExperimentSpec, RunPhase, RunStatus, ScenarioStatus, Verdict,
+};
 use jiff::Timestamp;
 use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
 
@@ -52,7 +54,7 @@ impl Cause {
 
     /// The cause that `validate` finds in a spec, if any.
     pub fn in_spec(spec: &ExperimentSpec) -> Option<Self> {
-        let problems: Vec<_> = collider_api::validate(spec)
+        let problems: Vec<_> = collider_resources::validate(spec)
             .iter()
             .map(ToString::to_string)
             .collect();

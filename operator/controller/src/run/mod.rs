@@ -7,7 +7,7 @@ mod slots;
 
 use std::{sync::Arc, time::Duration};
 
-use collider_api::{CollisionRun, RunPhase, RunStatus, Trigger, Verdict};
+use collider_resources::{CollisionRun, RunPhase, RunStatus, Trigger, Verdict};
 use jiff::Timestamp;
 use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
 use kube::{Resource, ResourceExt, runtime::events::EventType};

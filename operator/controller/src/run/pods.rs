@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER};
+use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
 use kube::ResourceExt;

@@ -1,6 +1,6 @@
 //! Creates and removes a sandbox's objects.
 
-use collider_api::{CollisionRun, sandbox::RUN_LABEL};
+use collider_resources::{CollisionRun, sandbox::RUN_LABEL};
 use futures::{future::try_join_all, try_join};
 use k8s_openapi::api::{
     batch::v1::Job,

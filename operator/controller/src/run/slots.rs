@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use collider_api::RunPhase;
+use collider_resources::RunPhase;
 use parking_lot::Mutex;
 
 use super::RunDigest;

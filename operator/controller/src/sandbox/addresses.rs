@@ -5,7 +5,7 @@ use std::{
     net::{IpAddr, Ipv4Addr, SocketAddr},
 };
 
-use collider_api::{
+use collider_resources::{
     BrokerKind, CollisionRun, ExperimentSpec,
     placeholders::ADDRESS_NAMES,
     sandbox::{CompanionLink, Login},
@@ -14,7 +14,7 @@ use k8s_openapi::api::core::v1::HostAlias;
 use kube::ResourceExt;
 
 use super::{BROKER, COMPANION, DATABASE, part_name};
-use crate::hash::hash;
+use collider_resources::hash;
 
 const DEFAULT_NAME: &str = "collider";
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collider_api::{
+use collider_resources::{
     Companion, placeholders,
     sandbox::{CONSUMER_CONTAINER, GATE_PORT},
 };

@@ -1,6 +1,6 @@
 //! The database's pod, on the official `postgres` image.
 
-use collider_api::DatabaseKind;
+use collider_resources::DatabaseKind;
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
 
 use super::{

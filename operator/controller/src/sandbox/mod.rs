@@ -12,7 +12,7 @@ mod tests;
 
 use std::{collections::BTreeMap, time::Duration};
 
-use collider_api::{
+use collider_resources::{
     CollisionRun, ExperimentSpec,
     sandbox::{Brief, EXPERIMENT_LABEL, RUN_LABEL, history_name},
 };

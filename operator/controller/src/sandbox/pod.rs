@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use collider_api::sandbox::{PROXIES_ANNOTATION, ROLE_LABEL, TOXIPROXY_CONTAINER, TOXIPROXY_PORT};
+use collider_resources::sandbox::{
+    PROXIES_ANNOTATION, ROLE_LABEL, TOXIPROXY_CONTAINER, TOXIPROXY_PORT,
+};
 use k8s_openapi::{
     api::core::v1::{
         Capabilities, ConfigMapVolumeSource, Container, DownwardAPIVolumeFile,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collider_api::sandbox::{BRIEF_PATH, Brief, InitScript, ScriptSource, history_name};
+use collider_resources::sandbox::{BRIEF_PATH, Brief, InitScript, ScriptSource, history_name};
 use k8s_openapi::{
     ByteString,
     api::{

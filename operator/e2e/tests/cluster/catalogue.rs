@@ -1,10 +1,10 @@
 //! The wrong consumers that the sweep must find, and the right ones that it must pass.
 
 use anyhow::{Result, ensure};
-use collider_api::FaultKind::{self, *};
-use collider_api::Outcome::{self, *};
-use collider_api::{BrokerKind, CollisionExperiment};
 use collider_e2e::{Experiment, Namespace, Run};
+use collider_resources::FaultKind::{self, *};
+use collider_resources::Outcome::{self, *};
+use collider_resources::{BrokerKind, CollisionExperiment};
 use serde_json::json;
 
 pub const UNIQUE_PAYMENTS: &str = "create unique index on payments (order_id)";
@@ -200,7 +200,7 @@ pub fn swept_clean(run: &Run) -> Result<()> {
 #[cfg(test)]
 pub fn assert_valid(experiment: &Experiment) {
     let typed: CollisionExperiment = serde_json::from_value(experiment.document().clone()).unwrap();
-    let problems = collider_api::validate(&typed.spec);
+    let problems = collider_resources::validate(&typed.spec);
     assert!(problems.is_empty(), "{}: {problems:?}", experiment.name());
 }
 

@@ -1,8 +1,8 @@
 //! The ways in which clients consume, beyond the reference consumer's defaults.
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::{Experiment, Namespace};
+use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use serde_json::json;
 
 use crate::{catalogue::UNIQUE_PAYMENTS, lost_ack};
@@ -39,7 +39,7 @@ pub async fn compressed_retry(namespace: &Namespace, codec: &str) -> Result<()> 
     run.counted(1, 1, 1)?;
     run.verified()?;
     ensure!(
-        run.status.scenarios[0].outcome == Some(collider_api::Outcome::ExactlyOnce),
+        run.status.scenarios[0].outcome == Some(collider_resources::Outcome::ExactlyOnce),
         "the retry was taken for a dead letter"
     );
     Ok(())

@@ -1,10 +1,10 @@
 //! The demo's experiments: a lost ack, on each broker, many times over.
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
-use collider_api::Verdict;
 use collider_e2e::{Experiment, Namespace, Run};
 use collider_judge::{ACK, Event};
+use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_resources::Verdict;
 
 use crate::lost_ack;
 

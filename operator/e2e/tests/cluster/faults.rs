@@ -1,8 +1,8 @@
 //! The fault settings that the sweep does not use: clocks, repeats, toxics and broker restarts.
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{self, Nats, RabbitMq};
 use collider_e2e::{Experiment, Namespace};
+use collider_resources::BrokerKind::{self, Nats, RabbitMq};
 use serde_json::json;
 
 use crate::catalogue::UNIQUE_KEY;

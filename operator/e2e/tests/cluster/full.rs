@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
-use collider_api::Mode::{self, *};
-use collider_api::Verdict;
 use collider_e2e::Namespace;
+use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_resources::Mode::{self, *};
+use collider_resources::Verdict;
 
 use crate::catalogue::*;
 use crate::clients::compressed_retry;

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{Nats, RabbitMq};
-use collider_api::Verdict;
 use collider_e2e::{Experiment, Namespace};
+use collider_resources::BrokerKind::{Nats, RabbitMq};
+use collider_resources::Verdict;
 use serde_json::json;
 
 use crate::{collision::UNGUARDED, lost_ack};

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use collider_api::{Verdict, limits};
 use collider_e2e::{Experiment, Namespace, Process, Progress, Run};
+use collider_resources::{Verdict, limits};
 use serde_json::json;
 
 use crate::subjects::*;

@@ -1,9 +1,9 @@
 //! The reference consumer of each mode stays within what the model predicts for it.
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
-use collider_api::Mode::{self, *};
 use collider_e2e::{Experiment, Namespace};
+use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_resources::Mode::{self, *};
 use serde_json::json;
 
 /// The sweep of the consumer that implements `mode`, which is declared as such.

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use collider_api::{ExperimentStatus, Verdict};
 use collider_e2e::{Experiment, Namespace, Progress};
+use collider_resources::{ExperimentStatus, Verdict};
 use k8s_openapi::api::core::v1::ResourceQuota;
 use serde_json::{Value, json};
 

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use collider_api::BrokerKind::Nats;
-use collider_api::CollisionExperiment;
 use collider_e2e::{Experiment, Namespace};
+use collider_resources::BrokerKind::Nats;
+use collider_resources::CollisionExperiment;
 use serde_json::{Value, json};
 use tokio::process::Command;
 

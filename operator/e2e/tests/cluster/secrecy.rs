@@ -1,8 +1,8 @@
 //! Production stays out of the sandbox, and the sandbox's passwords stay in it.
 
 use anyhow::{Context, Result, ensure};
-use collider_api::BrokerKind::RabbitMq;
 use collider_e2e::{Namespace, OPERATOR_NAMESPACE, Progress, command};
+use collider_resources::BrokerKind::RabbitMq;
 use k8s_openapi::api::core::v1::Secret;
 use kube::ResourceExt;
 use serde_json::{Value, json};

@@ -1,9 +1,9 @@
 //! The parts of `spec` that let an image run unmodified.
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{Nats, RabbitMq};
-use collider_api::Verdict::Violated;
 use collider_e2e::{Experiment, Namespace};
+use collider_resources::BrokerKind::{Nats, RabbitMq};
+use collider_resources::Verdict::Violated;
 use serde_json::json;
 
 use crate::catalogue::UNIQUE_PAYMENTS;

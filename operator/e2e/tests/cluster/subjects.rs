@@ -1,8 +1,8 @@
 //! Small experiments, for the tests that are about the operator and not about a consumer.
 
 use anyhow::Result;
-use collider_api::{BrokerKind::Nats, Verdict};
 use collider_e2e::{Experiment, Namespace, Run};
+use collider_resources::{BrokerKind::Nats, Verdict};
 use serde_json::{Value, json};
 
 use crate::lost_ack;

@@ -1,6 +1,6 @@
 //! Each wrong and each right consumer once, mostly on NATS, whose sandbox is the cheapest.
 
-use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
+use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
 
 use crate::catalogue::*;
 

@@ -1,6 +1,6 @@
 //! The things that can happen in a run.
 
-use collider_api::FaultKind;
+use collider_resources::{FaultKind, Reason};
 use serde::{Deserialize, Serialize};
 
 use super::{Ending, Learned, Role, Scenario, Side};
@@ -108,7 +108,7 @@ pub enum Event {
         message: MessageId,
         deltas: Vec<Option<f64>>,
     },
-    /// From here until [`Event::Learned`], no message is in flight.
+    /// From here until the next publish or [`Event::Learned`], no message is in flight.
     Idle,
     /// Learning is over.
     Learned(Learned),
@@ -187,9 +187,9 @@ pub struct Doubt {
 
 impl Doubt {
     /// A doubt with this reason and message.
-    pub fn new(reason: &str, message: impl Into<String>) -> Self {
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
         Self {
-            reason: reason.to_owned(),
+            reason: reason.to_string(),
             message: message.into(),
         }
     }

@@ -5,7 +5,7 @@ mod event;
 mod scenario;
 mod step;
 
-use collider_api::{BrokerKind, Mode};
+use collider_resources::{BrokerKind, Mode};
 use serde::{Deserialize, Serialize};
 
 pub use event::*;

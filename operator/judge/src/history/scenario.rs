@@ -1,6 +1,6 @@
 //! One fault at one point, and how playing it can end.
 
-use collider_api::FaultKind;
+use collider_resources::FaultKind;
 use serde::{Deserialize, Serialize};
 
 use super::{Doubt, Side};

@@ -1,7 +1,7 @@
 //! Which traffic becomes a step.
 
-use collider_api::Mode;
 use collider_judge::*;
+use collider_resources::Mode;
 
 use crate::script::{CHECK, INSERT, Script};
 
@@ -50,8 +50,9 @@ fn a_step_is_what_every_message_does_and_the_idle_consumer_does_not() {
 
 #[test]
 fn a_pool_that_fills_during_every_message_adds_no_step() {
-    let (own, pools) = ("SET LOCAL lock_timeout = ?", "SET application_name = ?");
-    for after_ack in [true, false] {
+    let own = "SET LOCAL lock_timeout = ?";
+    let warm_ups = ["SET application_name = ?", "SELECT version()"];
+    for (pools, after_ack) in warm_ups.into_iter().flat_map(|w| [(w, true), (w, false)]) {
         let mut script = Script::new(Mode::Idempotent);
         script.publish().deliver(0).run(0, pools);
         script.run(0, own).run(0, INSERT).stored().ack(0);
@@ -60,7 +61,8 @@ fn a_pool_that_fills_during_every_message_adds_no_step() {
             true => script.ack(1).run(1, pools),
             false => script.run(0, pools).ack(1),
         };
-        let learned = script.push(Event::Idle).learn();
+        script.push(Event::Idle).publish().deliver(0);
+        let learned = script.run(0, own).run(0, INSERT).ack(0).learn();
         assert_eq!(learned.steps.len(), 3, "{:?}", names(&learned));
         assert!(!learned.works_after_ack());
     }

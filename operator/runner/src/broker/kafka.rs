@@ -10,8 +10,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
-use collider_api::ExperimentSpec;
-use collider_api::sandbox::KAFKA_RUNNER_PORT;
+use collider_resources::ExperimentSpec;
+use collider_resources::sandbox::KAFKA_RUNNER_PORT;
 use collider_wire::kafka::{self as wire, Identity, Waiting};
 use collider_wire::{ProcessId, Receipt};
 use parking_lot::Mutex;

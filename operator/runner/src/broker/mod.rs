@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_api::{BrokerKind, ExperimentSpec};
+use collider_resources::{BrokerKind, ExperimentSpec};
 use collider_wire::{Dialect, ProcessId, Receipt};
 use parking_lot::Mutex;
 

@@ -11,7 +11,7 @@ use async_nats::jetstream::response::Response;
 use async_nats::{Client, ConnectOptions, HeaderMap, HeaderName, HeaderValue, RequestErrorKind};
 use async_trait::async_trait;
 use bytes::Bytes;
-use collider_api::{BrokerKind, ExperimentSpec, Retention, Stream};
+use collider_resources::{BrokerKind, ExperimentSpec, Retention, Stream};
 use collider_wire::{ProcessId, Receipt, nats as wire};
 use parking_lot::Mutex;
 use serde_json::{Value, json};

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use async_trait::async_trait;
-use collider_api::{BrokerKind, ExperimentSpec, Topology};
+use collider_resources::{BrokerKind, ExperimentSpec, Topology};
 use collider_wire::amqp::{Amqp, Target};
 use collider_wire::{ProcessId, Receipt};
 use lapin::options::{BasicPublishOptions, ExchangeDeclareOptions, QueueDeclareOptions};

@@ -1,10 +1,11 @@
 //! Measures effects: for each scenario, and once more after late ones have been flushed out.
 
+use collider_resources::Reason;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::placeholders::{MessageValues, expand};
 use collider_judge::{Doubt, Event, MessageId, executions, fewest_expected};
+use collider_resources::placeholders::{MessageValues, expand};
 use tokio::time::Instant;
 
 use super::rig::Rig;
@@ -41,7 +42,7 @@ impl Rig {
         for (index, effect) in self.brief.spec.effects.iter().enumerate() {
             let field = format!("effects[{index}].query ({})", effect.name);
             let query = expand(&effect.query, values)
-                .map_err(|error| Doubt::new("InvalidSpec", format!("{field}: {error}")))?;
+                .map_err(|error| Doubt::new(Reason::InvalidSpec, format!("{field}: {error}")))?;
             match self.database()?.measure(&field, &query).await? {
                 Some(reading) => readings.push(reading),
                 None => return Ok(None),
@@ -58,7 +59,7 @@ impl Rig {
             }
         }
         let text = "the consumer keeps a table locked that an effect's query reads";
-        Err(Doubt::new("EffectQueryFailed", text).into())
+        Err(Doubt::new(Reason::EffectQueryFailed, text).into())
     }
 
     pub(super) async fn starting_values(&self, values: &MessageValues) -> Result<Vec<f64>> {
@@ -228,7 +229,7 @@ impl Rig {
                      in message and in its query",
                     effect.name
                 );
-                return Err(Doubt::new("UnstableBaseline", text).into());
+                return Err(Doubt::new(Reason::UnstableBaseline, text).into());
             }
         }
         Ok(())

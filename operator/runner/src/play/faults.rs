@@ -4,9 +4,9 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::sandbox::RESTART_PROXY;
-use collider_api::{Fault, FaultKind};
 use collider_judge::{Doubt, Event, MessageId, Side};
+use collider_resources::sandbox::RESTART_PROXY;
+use collider_resources::{Fault, FaultKind, Reason};
 use collider_wire::ProcessId;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout};
@@ -224,7 +224,7 @@ impl Rig {
         let limit = self.brief.spec.timeouts.startup();
         if timeout(limit, gate.stopping()).await.is_err() {
             let text = format!("the kubelet did not stop {pod} within timeouts.startup");
-            return Err(Doubt::new("FaultNotFired", text).into());
+            return Err(Doubt::new(Reason::FaultNotFired, text).into());
         }
         let connections = self
             .relay
@@ -275,7 +275,7 @@ impl Rig {
         while self.pods.state(&pod).restarts < self.broker_restarts {
             if Instant::now() >= deadline {
                 let text = "the broker did not restart within timeouts.startup";
-                return Err(Doubt::new("SandboxNotReady", text).into());
+                return Err(Doubt::new(Reason::SandboxNotReady, text).into());
             }
             // The probe must pass again before the new container is asked.
             if !going_down && TcpStream::connect(address).await.is_err() {

@@ -1,5 +1,6 @@
 //! Learns what the consumer does with a message when nothing goes wrong.
 
+use collider_resources::Reason;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -67,6 +68,12 @@ impl Rig {
             };
             self.check_baseline(&deltas, &baselines, "one that was counted again later")?;
         }
+        let last = self.compose(LANES[0]).await?;
+        self.publish(last).await?;
+        self.await_settled(last).await?;
+        let deltas = self.await_effect(last, &as_first).await?;
+        self.check_baseline(&deltas, &baselines, "a later one")?;
+        self.await_tail().await?;
         let learned = self
             .relay
             .read(|state| learn(&state.journal.history().entries, baselines))?;
@@ -191,17 +198,17 @@ impl Rig {
         let (reason, what) = match progress.deliveries {
             _ if progress.settled() => return Ok(()),
             0 => (
-                "NotDelivered",
+                Reason::NotDelivered,
                 "was not delivered within timeouts.scenario; check that message.destination is \
                  what the consumer reads"
                     .to_owned(),
             ),
             1 => (
-                "NotSettled",
+                Reason::NotSettled,
                 "was delivered, and not acknowledged within timeouts.scenario".into(),
             ),
             many => (
-                "NotSettled",
+                Reason::NotSettled,
                 format!("was delivered {many} times, and never acknowledged"),
             ),
         };
@@ -252,7 +259,7 @@ impl Rig {
             self.fault_free_timeout(),
             self.last_error()
         );
-        Doubt::new("NoEffect", text)
+        Doubt::new(Reason::NoEffect, text)
     }
 
     /// The last statement that failed, as a clause to append.

@@ -1,9 +1,10 @@
 //! Makes the runner's messages and publishes them.
 
 use anyhow::{Context, Result};
-use collider_api::Message;
-use collider_api::placeholders::{self, MessageValues, expand, expand_body};
 use collider_judge::{Doubt, Event, MessageId};
+use collider_resources::Message;
+use collider_resources::Reason;
+use collider_resources::placeholders::{self, MessageValues, expand, expand_body};
 use uuid::Uuid;
 
 use super::rig::Rig;
@@ -23,7 +24,7 @@ impl Rig {
     pub(super) async fn compose(&mut self, lane: u8) -> Result<MessageId> {
         let values = fresh_values();
         let outgoing = fill(&self.brief.spec.message, &values, lane)
-            .map_err(|error| Doubt::new("InvalidSpec", format!("message: {error}")))?;
+            .map_err(|error| Doubt::new(Reason::InvalidSpec, format!("message: {error}")))?;
         let message = self.sent.len() as MessageId;
         self.relay
             .update(|state| state.introduce(Likeness::of(message, &values, &outgoing)));
@@ -61,9 +62,9 @@ impl Rig {
 pub fn insist(accepted: Accepted) -> Result<(), Doubt> {
     match accepted {
         Accepted::Stored => Ok(()),
-        Accepted::Unroutable(why) => Err(Doubt::new("Unroutable", why)),
+        Accepted::Unroutable(why) => Err(Doubt::new(Reason::Unroutable, why)),
         Accepted::Deduplicated => Err(Doubt::new(
-            "Unroutable",
+            Reason::Unroutable,
             "the broker takes each message for a duplicate of the first; put $(UUID) in the id \
              that message.headers gives it",
         )),

@@ -13,8 +13,8 @@ mod spares;
 mod stall;
 
 use anyhow::Result;
-use collider_api::{Fault, FaultKind, Outcome, RunPhase, ScenarioStatus, Verdict};
 use collider_judge::{Doubt, Ending, Event, judge_latest, model_summary, plan};
+use collider_resources::{Fault, FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict};
 
 pub use rig::Rig;
 
@@ -48,7 +48,7 @@ pub async fn run(rig: &mut Rig, report: &Report) -> Result<()> {
             "faults makes {planned} scenarios of this consumer's steps, and a run plays at most \
              {MAX_SCENARIOS}; spread the fault kinds over several experiments"
         );
-        return Err(Doubt::new("TooManyScenarios", text).into());
+        return Err(Doubt::new(Reason::TooManyScenarios, text).into());
     }
     rig.relay.record(Event::Planned { scenarios: planned });
     report.update(|status| status.planned = Some(planned));

@@ -1,12 +1,13 @@
 //! Brings the sandbox up. All pods start at once; only the consumer's process waits its turn.
 
+use collider_resources::Reason;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::sandbox::Login;
 use collider_judge::Doubt;
+use collider_resources::sandbox::Login;
 use collider_wire::opaque::Opaque;
 use collider_wire::postgres::Postgres;
 use parking_lot::Mutex;
@@ -46,8 +47,12 @@ impl Rig {
         }
         let ip = self.connect_broker(deadline).await?;
         let declared = self.ask_broker(self.broker.declare()).await;
-        declared
-            .map_err(|error| Doubt::new("TopologyFailed", format!("broker.topology: {error:#}")))?;
+        declared.map_err(|error| {
+            Doubt::new(
+                Reason::TopologyFailed,
+                format!("broker.topology: {error:#}"),
+            )
+        })?;
         let address = SocketAddr::new(ip, self.brief.broker_listen.port());
         self.relay
             .update(|state| state.route(Link::Broker, address, self.broker.dialect()));
@@ -90,7 +95,7 @@ impl Rig {
             let done = tokio::time::timeout_at(deadline, database.initialize(script)).await;
             done.map_err(|_| {
                 let text = format!("{} was still running after timeouts.startup", script.field);
-                Doubt::new("InitSqlFailed", text)
+                Doubt::new(Reason::InitSqlFailed, text)
             })??;
         }
         self.database = Some(database);
@@ -120,7 +125,7 @@ impl Rig {
             self.spend(RETRY).await?;
         }
         let text = format!("{part} was not ready within timeouts.startup: {why}");
-        Err(Doubt::new("SandboxNotReady", text).into())
+        Err(Doubt::new(Reason::SandboxNotReady, text).into())
     }
 
     async fn migrate(&mut self, deadline: Instant) -> Result<()> {
@@ -143,7 +148,7 @@ impl Rig {
         let last = quote_end(&lines, &passwords(&self.brief));
         self.keep_last_words(lines);
         Err(Doubt::new(
-            "MigrationFailed",
+            Reason::MigrationFailed,
             format!("consumer.migrate {failure}{last}"),
         )
         .into())

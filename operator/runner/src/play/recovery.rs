@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use collider_judge::{Doubt, Ending, MessageId, Progress};
+use collider_resources::Reason;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -32,7 +33,7 @@ impl Rig {
             if !unready.elsewhere {
                 last_hope = Instant::now();
             } else if self.sent.is_empty() && last_hope.elapsed() > self.scenario_timeout() {
-                return Err(Doubt::new("Unroutable", unready.why).into());
+                return Err(Doubt::new(Reason::Unroutable, unready.why).into());
             }
             if Instant::now() >= deadline {
                 self.check_own_parts().await?;
@@ -53,7 +54,7 @@ impl Rig {
             "the consumer was not ready within timeouts.startup; see status.logs for whether it \
              reached $(BROKER_URL): {subject}{why}"
         );
-        Doubt::new("ConsumerNotReady", text)
+        Doubt::new(Reason::ConsumerNotReady, text)
     }
 
     /// Makes sure, before the consumer is blamed for silence, that the silence is not ours: a

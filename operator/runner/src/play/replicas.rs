@@ -1,8 +1,9 @@
 //! Keeps the consumer's replicas running.
 
 use anyhow::{Context, Result};
-use collider_api::ExperimentSpec;
 use collider_judge::{Doubt, Event};
+use collider_resources::ExperimentSpec;
+use collider_resources::Reason;
 use collider_wire::ProcessId;
 use tokio::time::{Instant, timeout};
 
@@ -102,7 +103,7 @@ impl Rig {
                     exit.how,
                     quote_end(&self.replicas.last_words, &passwords(&self.brief))
                 );
-                return Err(Doubt::new("ConsumerExited", text).into());
+                return Err(Doubt::new(Reason::ConsumerExited, text).into());
             }
             self.retire(id, true).await?;
         }
@@ -169,7 +170,7 @@ impl Rig {
             Err(_) => {
                 let text = "the broker's own timeouts are longer than timeouts.scenario; raise \
                             that, or set fastForward: true";
-                Err(Doubt::new("NoRedelivery", text).into())
+                Err(Doubt::new(Reason::NoRedelivery, text).into())
             }
         }
     }
@@ -196,7 +197,7 @@ impl Rig {
         while self.pods.state(&pod).exit.is_none() {
             if Instant::now() >= deadline {
                 let text = format!("the Toxiproxy sidecar of {pod} failed: {error:#}");
-                return Err(Doubt::new("SandboxFailed", text).into());
+                return Err(Doubt::new(Reason::SandboxFailed, text).into());
             }
             self.pause(deadline).await?;
         }

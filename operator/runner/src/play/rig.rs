@@ -4,13 +4,14 @@
 //! sandbox: it ends the run if a part has failed, and replaces consumers that have exited. So a
 //! scenario never races with a supervisor.
 
+use collider_resources::Reason;
 use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::placeholders::identifies;
-use collider_api::sandbox::Brief;
 use collider_judge::{Doubt, EffectInfo, Learned, Setup};
+use collider_resources::placeholders::identifies;
+use collider_resources::sandbox::Brief;
 use kube::{Api, Client};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until, timeout};
@@ -90,7 +91,7 @@ impl Rig {
             }
             self.idle(deadline).await;
         }
-        Doubt::new("SandboxFailed", format!("{error:#}"))
+        Doubt::new(Reason::SandboxFailed, format!("{error:#}"))
     }
 
     pub(super) fn database(&self) -> Result<&Database> {
@@ -232,6 +233,6 @@ impl Rig {
         };
         server
             .or_else(consumer)
-            .map(|text| Doubt::new("SandboxFailed", text))
+            .map(|text| Doubt::new(Reason::SandboxFailed, text))
     }
 }

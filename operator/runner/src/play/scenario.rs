@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::{Fault, FaultKind};
 use collider_judge::{Doubt, Ending, Event, MessageId, Prelude, Scenario, Side, Trigger};
+use collider_resources::{Fault, FaultKind, Reason};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -35,7 +35,10 @@ impl Rig {
             Trigger::Missing(why) => {
                 self.relay.record(Event::ScenarioStarted(scenario.clone()));
                 let text = format!("{why}; choose another point, or leave `at` out for every step");
-                return Ok(self.end(Ending::Undecided(Doubt::new("PointNotFound", text)), true));
+                return Ok(self.end(
+                    Ending::Undecided(Doubt::new(Reason::PointNotFound, text)),
+                    true,
+                ));
             }
         };
         self.await_ready(Instant::now() + self.brief.spec.timeouts.startup())
@@ -129,7 +132,7 @@ impl Rig {
         let (step, side) = match *trigger {
             Trigger::Step { ref step, side } => (step, side),
             Trigger::Clock { after_ms } => return self.catch_on_clock(subject, after_ms).await,
-            Trigger::Missing(ref why) => return Ok(Err(Doubt::new("PointNotFound", why))),
+            Trigger::Missing(ref why) => return Ok(Err(Doubt::new(Reason::PointNotFound, why))),
         };
         let sprung = |state: &State| state.caught().is_some();
         let deadline = Instant::now() + self.scenario_timeout();
@@ -160,7 +163,7 @@ impl Rig {
                 "the {what} {step} did not come for this message, as it had for every fault-free \
                  one; make the consumer treat all messages alike, or name other points in faults"
             );
-            Doubt::new("FaultNotFired", text)
+            Doubt::new(Reason::FaultNotFired, text)
         }))
     }
 
@@ -182,7 +185,7 @@ impl Rig {
                     "the fault missed its window: {after:?} after the publish the message {when}; \
                      use `at: BeforeAck`, which fires on the event and not on the clock"
                 );
-                Doubt::new("WindowMissed", text)
+                Doubt::new(Reason::WindowMissed, text)
             })
         }))
     }

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::{ExperimentSpec, FaultKind, Point};
+use collider_resources::{ExperimentSpec, FaultKind, Point};
 use collider_wire::ProcessId;
 use k8s_openapi::api::core::v1::Pod;
 use tokio::time::{Instant, sleep};

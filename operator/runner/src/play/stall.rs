@@ -1,5 +1,6 @@
 //! Decides whose fault it is that a scenario has not ended by its deadline.
 
+use collider_resources::Reason;
 use std::time::Duration;
 
 use collider_judge::{Doubt, Ending};
@@ -48,15 +49,15 @@ impl Stall {
                 "replica {replica} left the message unanswered for {timeout:?}"
             )),
             _ if self.holder.is_some() || self.delayed => undecided(
-                "RetryPending",
+                Reason::RetryPending,
                 "the message was still being worked on or waiting for a retry at the deadline; raise \
                  timeouts.scenario or shorten the consumer's back-off",
             ),
             (Some((None, why)), _) => {
-                undecided("ConsumerNotReady", &format!("after the fault, {why}"))
+                undecided(Reason::ConsumerNotReady, &format!("after the fault, {why}"))
             }
             (None, _) => undecided(
-                "NoRedelivery",
+                Reason::NoRedelivery,
                 "a redelivery was due and was not seen within timeouts.scenario; raise that, or \
                  check the broker's delivery limits",
             ),

@@ -1,5 +1,6 @@
 //! What the code that plays scenarios can ask of the relay, and do with it.
 
+use collider_resources::Reason;
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 
@@ -56,7 +57,7 @@ impl State {
             let text = "the run has made more traffic than a history holds; list fewer faults";
             self.journal
                 .is_full()
-                .then(|| Doubt::new("TooMuchTraffic", text))
+                .then(|| Doubt::new(Reason::TooMuchTraffic, text))
         })
     }
 

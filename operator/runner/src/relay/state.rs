@@ -1,5 +1,6 @@
 //! Decides what happens to each frame: pass, hold or drop.
 
+use collider_resources::Reason;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::SocketAddr;
 
@@ -156,7 +157,7 @@ impl State {
         if self.connections.len() >= MAX_CONNECTIONS {
             let text = format!("the consumer has more than {MAX_CONNECTIONS} connections open");
             self.trouble
-                .get_or_insert(Doubt::new("TooMuchTraffic", text));
+                .get_or_insert(Doubt::new(Reason::TooMuchTraffic, text));
             return None;
         }
         let (address, dialect) = self.servers.get(link)?;
@@ -378,7 +379,7 @@ impl State {
         };
         let frame = dialect.lock().handle_bytes(id, direction, buffered);
         let frame =
-            frame.map_err(|unfollowable| Doubt::new("UnsupportedTraffic", unfollowable.0))?;
+            frame.map_err(|unfollowable| Doubt::new(Reason::UnsupportedTraffic, unfollowable.0))?;
         let now = if frame.is_none() { buffered.len() } else { 0 };
         let before = std::mem::replace(&mut connection.unfinished[slot(direction)], now);
         self.unfinished = self.unfinished - before + now;
@@ -387,7 +388,7 @@ impl State {
                 "the consumer has more than {} MiB of unfinished frames in flight",
                 MAX_UNFINISHED >> 20
             );
-            return Err(Doubt::new("TooMuchTraffic", text));
+            return Err(Doubt::new(Reason::TooMuchTraffic, text));
         }
         Ok(frame)
     }

@@ -1,12 +1,13 @@
 //! The runner's own connection to PostgreSQL.
 
+use collider_resources::Reason;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::sandbox::{Brief, InitScript, ScriptSource};
 use collider_judge::Doubt;
+use collider_resources::sandbox::{Brief, InitScript, ScriptSource};
 use futures::TryStreamExt;
 use tokio::time::timeout;
 use tokio_postgres::error::{ErrorPosition, SqlState};
@@ -49,7 +50,7 @@ impl Database {
     /// Runs a script in a session of its own, since it may change settings.
     pub async fn initialize(&self, script: &InitScript) -> Result<()> {
         let field = &script.field;
-        let refusal = |why: String| Doubt::new("InitSqlFailed", format!("{field} {why}"));
+        let refusal = |why: String| Doubt::new(Reason::InitSqlFailed, format!("{field} {why}"));
         let sql = match &script.source {
             ScriptSource::Inline(sql) => sql.clone(),
             ScriptSource::File(path) => tokio::fs::read_to_string(path)
@@ -72,7 +73,7 @@ impl Database {
     /// The number that an effect's query returns, or `None` if a lock keeps it from running.
     pub async fn measure(&self, field: &str, query: &str) -> Result<Option<f64>> {
         let refusal =
-            |why: String| Doubt::new("EffectQueryFailed", format!("{field} {why}")).into();
+            |why: String| Doubt::new(Reason::EffectQueryFailed, format!("{field} {why}")).into();
         let patience = self.patience + Duration::from_secs(5);
         let answer = timeout(patience, self.first_rows(query)).await;
         match answer.context("the database does not answer")? {

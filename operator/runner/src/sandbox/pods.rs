@@ -1,13 +1,14 @@
 //! The run's pods: what the kubelet says of them, and making and removing consumers.
 
+use collider_resources::Reason;
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::IpAddr;
 use std::pin::pin;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::sandbox::{CONSUMER_CONTAINER, RUN_LABEL, TOXIPROXY_CONTAINER};
 use collider_judge::Doubt;
+use collider_resources::sandbox::{CONSUMER_CONTAINER, RUN_LABEL, TOXIPROXY_CONTAINER};
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use kube::api::{DeleteParams, LogParams, PostParams};
@@ -19,11 +20,11 @@ use tokio::time::{sleep, timeout};
 use super::{has_reason, persist};
 
 const LOG_LINES: i64 = 20;
-const QUOTA_EXCEEDED: &str = "QuotaExceeded";
 
 /// Whether [`Pods::create`] failed because a ResourceQuota is full.
 pub fn is_over_quota(error: &anyhow::Error) -> bool {
-    (error.downcast_ref::<Doubt>()).is_some_and(|doubt| doubt.reason == QUOTA_EXCEEDED)
+    (error.downcast_ref::<Doubt>())
+        .is_some_and(|doubt| doubt.reason == Reason::QuotaExceeded.as_str())
 }
 
 /// What matters about a pod.
@@ -140,8 +141,8 @@ impl Pods {
             Err(kube::Error::Api(status)) if status.reason != "AlreadyExists" => {
                 let text = format!("Kubernetes refused the consumer's pod: {}", status.message);
                 let reason = match status.message.contains("exceeded quota") {
-                    true => QUOTA_EXCEEDED,
-                    false => "AdmissionRefused",
+                    true => Reason::QuotaExceeded,
+                    false => Reason::AdmissionRefused,
                 };
                 Err(Doubt::new(reason, text).into())
             }

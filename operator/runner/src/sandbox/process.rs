@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::sandbox::{Brief, GATE_PORT, PROXIES_ANNOTATION};
+use collider_resources::sandbox::{Brief, GATE_PORT, PROXIES_ANNOTATION};
 use collider_wire::ProcessId;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
-use collider_api::Toxic;
-use collider_api::sandbox::TOXIPROXY_PORT;
+use collider_resources::Toxic;
+use collider_resources::sandbox::TOXIPROXY_PORT;
 use http::{Method, Request, header};
 use http_body_util::{BodyExt, Full, Limited};
 use hyper_util::rt::TokioIo;
@@ -59,8 +59,8 @@ pub async fn send(sidecar: IpAddr, order: &Order<'_>) -> Result<()> {
         ),
         Order::Poison(number, toxic) => {
             let proxy = proxy_name(&match toxic.link {
-                collider_api::Link::Broker => Link::Broker,
-                collider_api::Link::Database => Link::Database,
+                collider_resources::Link::Broker => Link::Broker,
+                collider_resources::Link::Database => Link::Database,
             });
             let body = json!({
                 "name": format!("toxic-{number}"),

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::ScenarioStatus;
 use collider_judge::{
     ACK, Answer, Ending, Entry, Event, History, MessageId, ProcessId, Request, RequestId, Side,
     Signature,
 };
+use collider_resources::ScenarioStatus;
 
 use super::wording::{answer_word, blow, error_words};
 use super::{Lane, Reach, Row, Shape, Story};

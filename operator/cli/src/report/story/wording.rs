@@ -1,7 +1,7 @@
 //! The words on a diagram. They are short, since a lane is about 15 columns wide.
 
-use collider_api::FaultKind;
 use collider_judge::{Answer, Fate};
+use collider_resources::FaultKind;
 
 /// What a consumer tells the broker.
 pub fn answer_word(answer: Answer) -> &'static str {

@@ -1,6 +1,6 @@
 //! The official `apache/kafka` image, as one KRaft node.
 
-use collider_api::sandbox::KAFKA_RUNNER_PORT;
+use collider_resources::sandbox::KAFKA_RUNNER_PORT;
 use k8s_openapi::api::core::v1::Container;
 
 use super::{DATA, Server};

@@ -4,7 +4,7 @@ mod kafka;
 mod nats;
 mod rabbitmq;
 
-use collider_api::{
+use collider_resources::{
     BrokerKind, FaultKind,
     sandbox::{PROXIES_ANNOTATION, RESTART_PORT, RESTART_PROXY, TOXIPROXY_PORT},
 };

@@ -2,7 +2,7 @@
 
 use std::error::Error;
 
-use collider_api::{
+use collider_resources::{
     CollisionExperiment, EffectStatus, ExperimentSpec, limits, validate, validate_name,
 };
 use serde_json::{Map, Value, json};

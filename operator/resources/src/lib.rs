@@ -2,17 +2,21 @@
 //!
 //! The doc comments on the types become the descriptions in the CRDs and in `docs/api.md`.
 
+// Its items are public only for the other crates of this workspace, so they can grow.
+#![doc(hidden)]
+
 mod broker;
 mod consumer;
 mod database;
 mod duration;
 mod experiment;
 mod fault;
+mod hash;
 pub mod limits;
 mod message;
 pub mod placeholders;
+mod reason;
 mod run;
-#[doc(hidden)]
 pub mod sandbox;
 mod schedule;
 mod schema;
@@ -24,7 +28,9 @@ pub use database::*;
 pub use duration::*;
 pub use experiment::*;
 pub use fault::*;
+pub use hash::hash;
 pub use message::*;
+pub use reason::Reason;
 pub use run::*;
 pub use schedule::*;
 pub use validation::{Problem, validate, validate_name};

@@ -1,6 +1,6 @@
 //! Runs real TLC on the specification, and reduces both checkers' results to one shape.
 
-use collider_model::{Config, Mode, PropertyKind, Report};
+use collider_checker::{Config, Mode, PropertyKind, Report};
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -52,7 +52,7 @@ impl Specification {
         fs::create_dir_all(folder.join(".tlaplus"))?;
         fs::write(folder.join(".tlaplus/esc.txt"), "NO_STATISTICS\n")?;
         // By way of the parent, because the benchmarks use this file from another crate.
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../model/tla");
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../checker/tla");
         for module in ["Collider.tla", "Oscillators.tla", "Survey.tla"] {
             fs::copy(source.join(module), folder.join(module))?;
         }

@@ -2,7 +2,7 @@
 
 mod support;
 
-use collider_model::{Broker, Config, Fault, FaultBudget, Mode, check, check_under};
+use collider_checker::{Broker, Config, Fault, FaultBudget, Mode, check, check_under};
 use support::{Findings, Result, Specification};
 
 fn config(broker: Broker, mode: Mode, messages: u8, workers: u8) -> Config {

@@ -4,6 +4,9 @@
 //! [`check`] searches all of it. [`predict`] searches the part that one fault schedule allows.
 //! `tla/Collider.tla` specifies the same system, and the tests hold the two to each other.
 
+// Its items are public only for the other crates of this workspace, so they can grow.
+#![doc(hidden)]
+
 mod action;
 mod broker;
 mod check;

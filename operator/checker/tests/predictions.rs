@@ -1,6 +1,6 @@
 //! What the model predicts for the scenarios that the runner plays.
 
-use collider_model::{AckStage, Broker, Fault, Mode, Position, Scenario, StoreStage, predict};
+use collider_checker::{AckStage, Broker, Fault, Mode, Position, Scenario, StoreStage, predict};
 
 const fn at(store: StoreStage, ack: AckStage) -> Position {
     Position { store, ack }

@@ -2,7 +2,7 @@
 
 use std::{error::Error, fmt::Write, fs, path::Path};
 
-use collider_api::{CollisionExperiment, CollisionRun};
+use collider_resources::{CollisionExperiment, CollisionRun};
 use kube::CustomResourceExt;
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ fn check(path: &str, expected: &str) -> Outcome {
     }
     assert!(
         fs::read_to_string(file)? == expected,
-        "{path} is out of date: run COLLIDER_BLESS=1 cargo test -p collider-api"
+        "{path} is out of date: run COLLIDER_BLESS=1 cargo test -p collider-resources"
     );
     Ok(())
 }
@@ -26,7 +26,7 @@ fn check(path: &str, expected: &str) -> Outcome {
 fn the_crds_match_the_types() -> Outcome {
     for crd in [CollisionExperiment::crd(), CollisionRun::crd()] {
         let yaml = format!(
-            "# Generated from operator/api. Do not edit.\n{}",
+            "# Generated from operator/resources. Do not edit.\n{}",
             serde_saphyr::to_string(&crd)?
         );
         // Helm packages only what is inside the chart.

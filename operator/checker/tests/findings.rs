@@ -1,6 +1,6 @@
 //! What the checker finds.
 
-use collider_model::{
+use collider_checker::{
     Broker, Config, Error, Fault, FaultBudget, Mode, PropertyKind, Report, check, check_under,
 };
 
