@@ -1,7 +1,7 @@
 //! The steps of the model, and how they read in a counterexample.
 
 use crate::state::State;
-use crate::{Fault, Mode};
+use crate::vocabulary::{Fault, Mode};
 
 /// One step. Workers, copies and messages are indices from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The three brokers' delivery rules.
 
-use crate::Broker;
 use crate::state::{Attempt, Lease, State};
+use crate::vocabulary::Broker;
 
 /// Every copy of a message has the same key, and so the same partition.
 fn partition(state: &State, copy: usize) -> usize {

@@ -1,45 +1,14 @@
 //! Checks one configuration under every fault.
 
 use crate::action::Action;
+use crate::config::{Config, FaultBudget};
 use crate::graph::{Edge, Graph};
-use crate::properties::{self, Claim, EXACTLY_ONCE, PropertyKind};
+use crate::properties::{self, Claim, PropertyKind};
 use crate::system::System;
-use crate::{Broker, Fault, Mode};
 use serde::Serialize;
 use stateright::{Checker, Model};
 
 const MAX_SIZE: usize = 3;
-
-/// One model at one size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Config {
-    /// Whose delivery rules apply.
-    pub broker: Broker,
-    /// The workers' program.
-    pub mode: Mode,
-    /// From 1 to 3.
-    pub messages: u8,
-    /// From 1 to 3.
-    pub workers: u8,
-}
-
-/// The faults that one run of the model may suffer. The default is one fault of any kind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FaultBudget {
-    /// At most this many, from 1 to 3.
-    pub count: usize,
-    /// Each is of one of these kinds.
-    pub kinds: Vec<Fault>,
-}
-
-impl Default for FaultBudget {
-    fn default() -> Self {
-        Self {
-            count: 1,
-            kinds: Fault::ALL.to_vec(),
-        }
-    }
-}
 
 /// Why a configuration cannot be checked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -113,8 +82,8 @@ pub fn check_under(config: &Config, budget: &FaultBudget) -> Result<Report, Erro
     let discoveries = checker.discoveries();
     let graph = Graph::explore(&system);
 
-    let result = |claim: Claim| {
-        let counterexample = counterexample(&system, &graph, claim);
+    let result = |claim: Claim<System>| {
+        let counterexample = counterexample(&system, &graph, &claim);
         PropertyResult {
             name: claim.name,
             description: claim.description,
@@ -128,7 +97,7 @@ pub fn check_under(config: &Config, budget: &FaultBudget) -> Result<Report, Erro
         }
     };
     let properties: Vec<_> = properties::claims(config).map(result).collect();
-    let exactly_once = &properties[..EXACTLY_ONCE.len()];
+    let exactly_once = &properties[..properties::exactly_once::<System>().len()];
     let shortest = (exactly_once.iter().map(|result| &result.counterexample))
         .filter(|steps| !steps.is_empty())
         .min_by_key(|steps| steps.len());
@@ -143,7 +112,11 @@ pub fn check_under(config: &Config, budget: &FaultBudget) -> Result<Report, Erro
     })
 }
 
-fn counterexample(system: &System, graph: &Graph<System>, claim: Claim) -> Option<Vec<String>> {
+fn counterexample(
+    system: &System,
+    graph: &Graph<System>,
+    claim: &Claim<System>,
+) -> Option<Vec<String>> {
     let condition = |state: &_| (claim.condition)(system, state);
     let tell = |edges: Vec<Edge<Action>>| -> Vec<String> {
         let sentence = |(from, action, to): Edge<Action>| {

@@ -10,16 +10,20 @@
 mod action;
 mod broker;
 mod check;
+mod config;
 mod graph;
 mod predict;
 mod properties;
 mod pulse;
+mod scenario;
 mod schedule;
 mod state;
 mod system;
 mod vocabulary;
 
-pub use check::{Config, Error, FaultBudget, PropertyResult, Report, check, check_under};
-pub use predict::{AckStage, Position, Scenario, StoreStage, predict};
+pub use check::{Error, PropertyResult, Report, check, check_under};
+pub use config::{Config, FaultBudget};
+pub use predict::predict;
 pub use properties::PropertyKind;
+pub use scenario::{AckStage, Position, Scenario, StoreStage};
 pub use vocabulary::{Broker, Fault, Mode};

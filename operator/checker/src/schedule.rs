@@ -2,9 +2,11 @@
 //! here is, up to the names of workers and copies, a run there.
 
 use crate::action::{Action, Blow, Step};
+use crate::config::{Config, FaultBudget};
+use crate::scenario::{AckStage, Position, Scenario, StoreStage};
 use crate::state::{Attempt, Lease, State, Store};
 use crate::system::System;
-use crate::{AckStage, Config, Fault, FaultBudget, Mode, Position, Scenario, StoreStage};
+use crate::vocabulary::{Fault, Mode};
 use stateright::Model;
 
 pub(crate) struct Schedule {

@@ -1,8 +1,10 @@
 //! The transition system: which steps are enabled, and what each one does.
 
 use crate::action::{Action, Blow, Step};
+use crate::config::{Config, FaultBudget};
 use crate::state::{Attempt, Entry, Lease, State, Store, Worker};
-use crate::{Config, FaultBudget, Mode, properties, pulse};
+use crate::vocabulary::Mode;
+use crate::{properties, pulse};
 use stateright::{Model, Property};
 
 /// A broker, a database and some workers, under a bounded number of faults.

@@ -18,6 +18,8 @@ use parking_lot::RwLock;
 use serde::de::DeserializeOwned;
 use tokio_util::sync::CancellationToken;
 
+use crate::thresholds::WATCH_PAGE;
+
 /// An object's namespace and name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -123,8 +125,7 @@ impl<T: PartialEq> Cache<T> {
             }
         };
         let url = api.resource_url().to_owned();
-        // Whole objects are in memory only a page at a time.
-        let mut events = watcher::watcher(api, config.page_size(50))
+        let mut events = watcher::watcher(api, config.page_size(WATCH_PAGE))
             .default_backoff()
             .boxed();
         let mut unseen = BTreeSet::new();

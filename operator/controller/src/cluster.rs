@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use collider_resources::Verdict;
+use collider_resources::{Reason, Verdict};
 use k8s_openapi::{
     NamespaceResourceScope, api::core::v1::ObjectReference,
     apimachinery::pkg::apis::meta::v1::OwnerReference,
@@ -15,7 +15,7 @@ use kube::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::cache::Key;
+use crate::{cache::Key, thresholds::LONGEST_NOTE};
 
 /// A namespaced kind of object.
 pub trait Object:
@@ -95,15 +95,14 @@ impl Cluster {
         &self,
         object: &ObjectReference,
         type_: EventType,
-        reason: &str,
+        reason: Reason,
         note: &str,
     ) {
-        const LONGEST_NOTE: usize = 1024;
         let note = &note[..note.floor_char_boundary(LONGEST_NOTE)];
-        tracing::info!(kind = object.kind, reason, note);
+        tracing::info!(kind = object.kind, reason = reason.as_str(), note);
         let event = Event {
             type_,
-            reason: reason.into(),
+            reason: reason.to_string(),
             note: Some(note.into()),
             action: "Reconcile".into(),
             secondary: None,

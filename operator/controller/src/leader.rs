@@ -1,7 +1,5 @@
 //! Leader election on a Lease. A leader that cannot renew stops before another replica may start.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use k8s_openapi::{
     api::coordination::v1::{Lease, LeaseSpec},
@@ -10,11 +8,7 @@ use k8s_openapi::{
 use kube::{Api, Client, api::PostParams};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-/// How long a Lease must stay unchanged before another replica takes it.
-const EXPIRY: Duration = Duration::from_secs(15);
-/// How long a leader goes on after its last renewal.
-const TENURE: Duration = Duration::from_secs(10);
-const PERIOD: Duration = Duration::from_secs(2);
+use crate::thresholds::{LEASE_EXPIRY, LEASE_PERIOD, LEASE_TENURE};
 
 pub struct Election {
     api: Api<Lease>,
@@ -36,7 +30,7 @@ impl Observer {
             .holder_identity
             .as_deref()
             .is_none_or(|holder| holder.is_empty() || holder == identity);
-        free || now - *since >= EXPIRY
+        free || now - *since >= LEASE_EXPIRY
     }
 }
 
@@ -54,16 +48,16 @@ impl Election {
     /// Returns once this replica leads.
     pub async fn win(&mut self) {
         while self.try_claim().await != Some(true) {
-            sleep(PERIOD).await;
+            sleep(LEASE_PERIOD).await;
         }
     }
 
     /// Renews the Lease, and returns once this replica must stop leading.
     pub async fn hold(&mut self) {
         loop {
-            let deadline = self.renewed + TENURE;
+            let deadline = self.renewed + LEASE_TENURE;
             let renewal = async {
-                sleep(PERIOD).await;
+                sleep(LEASE_PERIOD).await;
                 self.try_claim().await
             };
             if matches!(
@@ -87,14 +81,14 @@ impl Election {
             }
             kube::Result::<()>::Ok(())
         };
-        if !matches!(timeout(PERIOD, release).await, Ok(Ok(()))) {
+        if !matches!(timeout(LEASE_PERIOD, release).await, Ok(Ok(()))) {
             tracing::warn!("cannot release the lease; it will expire");
         }
     }
 
     /// Whether this replica holds the Lease, or `None` if the API server did not say.
     async fn try_claim(&mut self) -> Option<bool> {
-        let claim = timeout(TENURE / 2, self.claim())
+        let claim = timeout(LEASE_TENURE / 2, self.claim())
             .await
             .map_err(anyhow::Error::from)
             .flatten();
@@ -113,7 +107,7 @@ impl Election {
             return Ok(false);
         }
         spec.renew_time = Some(MicroTime(Timestamp::now()));
-        spec.lease_duration_seconds = Some(EXPIRY.as_secs().try_into()?);
+        spec.lease_duration_seconds = Some(LEASE_EXPIRY.as_secs().try_into()?);
         if spec.holder_identity.replace(self.identity.clone()).as_ref() != Some(&self.identity) {
             spec.acquire_time = spec.renew_time.clone();
             spec.lease_transitions = Some(
@@ -150,9 +144,13 @@ mod tests {
     fn another_replicas_lease_is_taken_only_after_it_stood_still() {
         let (mut observer, start) = (Observer::default(), Instant::now());
         assert!(!observer.may_take(&lease(Some("a"), 0), "b", start));
-        assert!(!observer.may_take(&lease(Some("a"), 1), "b", start + EXPIRY));
-        assert!(!observer.may_take(&lease(Some("a"), 1), "b", start + EXPIRY + TENURE));
-        assert!(observer.may_take(&lease(Some("a"), 1), "b", start + EXPIRY * 2));
+        assert!(!observer.may_take(&lease(Some("a"), 1), "b", start + LEASE_EXPIRY));
+        assert!(!observer.may_take(
+            &lease(Some("a"), 1),
+            "b",
+            start + LEASE_EXPIRY + LEASE_TENURE
+        ));
+        assert!(observer.may_take(&lease(Some("a"), 1), "b", start + LEASE_EXPIRY * 2));
     }
 
     #[test]

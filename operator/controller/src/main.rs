@@ -1,7 +1,10 @@
 //! The Collider operator. It starts runs, builds their sandboxes and folds their results into status.
 
 mod cache;
+mod cause;
+mod clock;
 mod cluster;
+mod digest;
 mod experiment;
 #[cfg(test)]
 mod fixtures;
@@ -13,7 +16,10 @@ mod run;
 mod sandbox;
 mod server;
 mod settings;
+mod slots;
+mod thresholds;
 mod watch;
+mod work;
 
 use std::sync::Arc;
 
@@ -49,7 +55,7 @@ async fn main() -> anyhow::Result<()> {
     let stop = CancellationToken::new();
 
     tokio::select! {
-        () = operator.lead(&stop) => Ok(()),
+        () = work::lead(&operator, &stop) => Ok(()),
         () = watch::everything(&operator) => anyhow::bail!("a watch ended"),
         never = server::serve(listener, Arc::clone(&operator)) => match never {},
         result = signals(&stop) => result,

@@ -7,10 +7,11 @@ use std::{
     time::Duration,
 };
 
+use backon::{BackoffBuilder, ExponentialBackoff};
 use parking_lot::Mutex;
 use tokio::{sync::Notify, time::Instant};
 
-use crate::cache::Key;
+use crate::{cache::Key, thresholds::RECONCILE_RETRY};
 
 /// One object to reconcile.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +33,7 @@ struct State {
     due: HashMap<Task, Instant>,
     order: BTreeSet<(Instant, Task)>,
     taken: HashSet<Task>,
-    failures: HashMap<Task, u32>,
+    retries: HashMap<Task, ExponentialBackoff>,
 }
 
 impl State {
@@ -80,21 +81,21 @@ impl Queue {
     pub fn succeeded(&self, task: Task, again: Option<Duration>) {
         self.change(|state| {
             state.taken.remove(&task);
-            state.failures.remove(&task);
+            state.retries.remove(&task);
             if let Some(delay) = again {
                 state.add(task, Instant::now() + delay);
             }
         });
     }
 
-    /// Tries again after a delay that doubles with each failure in a row, up to 25 s.
+    /// Tries again after a delay that doubles with each failure in a row.
     pub fn failed(&self, task: Task) {
         self.change(|state| {
             state.taken.remove(&task);
-            let failures = state.failures.entry(task.clone()).or_default();
-            let delay = Duration::from_millis(100 << *failures);
-            *failures = (*failures + 1).min(8);
-            state.add(task, Instant::now() + delay);
+            let retries = state.retries.entry(task.clone());
+            if let Some(delay) = retries.or_insert_with(|| RECONCILE_RETRY.build()).next() {
+                state.add(task, Instant::now() + delay);
+            }
         });
     }
 

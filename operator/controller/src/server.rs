@@ -1,13 +1,13 @@
 //! `/metrics`, `/healthz` and `/readyz`.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc};
 
 use http::{HeaderValue, Request, Response, StatusCode, header::CONTENT_TYPE};
 use hyper::{body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::net::TcpListener;
 
-use crate::operator::Operator;
+use crate::{operator::Operator, thresholds::ACCEPT_PAUSE};
 
 pub async fn serve(listener: TcpListener, operator: Arc<Operator>) -> Infallible {
     loop {
@@ -15,7 +15,7 @@ pub async fn serve(listener: TcpListener, operator: Arc<Operator>) -> Infallible
             Ok((stream, _)) => stream,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
-                tokio::time::sleep(Duration::from_millis(100)).await;
+                tokio::time::sleep(ACCEPT_PAUSE).await;
                 continue;
             }
         };

@@ -10,40 +10,11 @@ use kube::{
 };
 
 use crate::{
-    cache::Cache,
     cluster::Object,
-    experiment::{ExperimentDigest, Loan},
+    digest::{DeploymentDigest, ExperimentDigest, PodDigest, RunDigest},
     operator::Operator,
     queue::Task,
-    run::{PodDigest, RunDigest},
 };
-
-#[derive(Default)]
-pub struct Caches {
-    pub experiments: Cache<ExperimentDigest>,
-    pub runs: Cache<RunDigest>,
-    pub pods: Cache<PodDigest>,
-    /// A hash of what each Deployment would lend.
-    deployments: Cache<String>,
-}
-
-impl Caches {
-    pub fn are_listed(&self) -> bool {
-        self.experiments.is_listed()
-            && self.runs.is_listed()
-            && self.pods.is_listed()
-            && self.deployments.is_listed()
-    }
-
-    pub async fn listed(&self) {
-        tokio::join!(
-            self.experiments.listed(),
-            self.runs.listed(),
-            self.pods.listed(),
-            self.deployments.listed()
-        );
-    }
-}
 
 /// Runs for as long as the process does.
 pub async fn everything(operator: &Operator) {
@@ -147,7 +118,8 @@ async fn pods(operator: &Operator) {
 }
 
 async fn deployments(operator: &Operator) {
-    let digest = |guard| readable(guard).map(|deployment| hash(&Loan::of(deployment), 16));
+    let digest =
+        |guard| readable(guard).map(|deployment| hash(&DeploymentDigest::of(deployment), 16));
     operator
         .caches
         .deployments

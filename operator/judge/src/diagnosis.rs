@@ -4,8 +4,10 @@ use collider_checker::AckStage;
 use collider_resources::{FaultKind, Outcome};
 
 use crate::evidence::Evidence;
-use crate::verdict::Tally;
-use crate::{ACK, Answer, Ending, Event, Fate, ProcessId, Request, Side, Signature, Trigger};
+use crate::history::{
+    ACK, Answer, Ending, Event, Fate, ProcessId, Request, Side, Signature, Trigger,
+};
+use crate::tally::Tally;
 
 const GUARD: &str = "Record the message's id under a unique key in the same transaction as the \
                      effect, and skip the work when that insert conflicts";

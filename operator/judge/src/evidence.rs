@@ -1,15 +1,15 @@
 //! What one scenario's entries prove.
 
-use collider_resources::Reason;
 use std::collections::BTreeSet;
 
 use collider_checker::{AckStage, Position, StoreStage};
-use collider_resources::FaultKind;
+use collider_resources::{FaultKind, Reason};
 
-use crate::{
-    Answer, Doubt, Ending, Entry, Event, History, Learned, Ledger, MessageId, ProcessId, Request,
-    Scenario, Side,
+use crate::history::{
+    Answer, Doubt, Ending, Entry, Event, History, Learned, MessageId, ProcessId, Request, Scenario,
+    Side,
 };
+use crate::ledger::Ledger;
 
 /// One scenario's part of a history.
 pub(crate) struct Evidence<'a> {
@@ -45,6 +45,12 @@ impl<'a> Evidence<'a> {
             ledger: Ledger::of(events()),
             messages,
         }
+    }
+
+    /// Whether the message ended where no replica reads.
+    pub fn dead_lettered(&self, message: MessageId) -> bool {
+        let progress = self.ledger.progress(message);
+        progress.dead_lettered(&self.learned.routes)
     }
 
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &'a Event> + Clone + use<'a> {

@@ -1,45 +1,15 @@
 //! Reads a consumer's steps from the fault-free part of a history.
 
-use collider_resources::Reason;
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use collider_resources::Reason;
 
-use crate::{ACK, Answer, Doubt, Entry, Event, Learned, Request, RequestId, Role, Step};
+use crate::history::{
+    ACK, Answer, Doubt, Entry, Event, Learned, Request, RequestId, Signature, Step,
+};
 
 /// The most steps that one message may take.
 pub const MAX_STEPS: usize = 100;
-
-/// What a step looks like on the wire, whichever message it is for. Steps are known by this and
-/// not by their position, since a fresh process says things that a warm one does not.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all_fields = "camelCase")]
-#[allow(missing_docs, reason = "the fields are those of `Request`")]
-pub enum Signature {
-    /// A round trip to the database or a companion.
-    Request {
-        companion: Option<String>,
-        text: String,
-        role: Role,
-        concludes: Option<String>,
-    },
-    /// A publish that names the message.
-    Publish { route: String },
-    /// The ack or offset commit.
-    Ack,
-}
-
-impl Signature {
-    /// The signature of a request.
-    pub fn of(request: &Request) -> Self {
-        Self::Request {
-            companion: request.companion.clone(),
-            text: request.text.clone(),
-            role: request.role,
-            concludes: request.concludes.clone(),
-        }
-    }
-}
 
 /// Counts how often each signature has been seen for one message.
 #[derive(Clone, Debug, Default)]

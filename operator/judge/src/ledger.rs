@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::{Answer, DeliveryId, Event, Fate, MessageId, ProcessId};
+use crate::history::{Answer, DeliveryId, Event, Fate, MessageId, ProcessId};
 
 /// The progress of all messages.
 #[derive(Clone, Debug, Default)]

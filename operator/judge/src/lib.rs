@@ -15,12 +15,14 @@ mod ledger;
 mod plan;
 mod prediction;
 mod storage;
+mod tally;
 mod verdict;
 
 pub use history::*;
-pub use learn::{MAX_STEPS, Occurrences, Signature, learn};
+pub use learn::{MAX_STEPS, Occurrences, learn};
 pub use ledger::{Ledger, Progress};
 pub use plan::plan;
 pub use prediction::model_summary;
 pub use storage::DecodeError;
-pub use verdict::{Judgement, executions, fewest_expected, judge, judge_latest};
+pub use tally::executions;
+pub use verdict::{Judgement, fewest_expected, judge, judge_latest};

@@ -1,9 +1,12 @@
 //! Turns a fault schedule and a consumer's steps into scenarios.
 
 use collider_resources::{Fault, FaultKind, Point};
+use heck::ToKebabCase;
 
+use crate::history::{
+    ACK, Learned, Prelude, Role, Scenario, Setup, Side, Signature, Step, Trigger,
+};
 use crate::learn::unique_name;
-use crate::{ACK, Learned, Prelude, Role, Scenario, Setup, Side, Signature, Step, Trigger};
 
 const NAMED: [Point; 4] = [
     Point::BeforeStore,
@@ -101,7 +104,12 @@ impl Planner<'_> {
             }
             None => Trigger::Missing("no one commit of every message changes an effect".into()),
         };
-        scenario(kind, &kebab(&point.to_string()), point.to_string(), trigger)
+        scenario(
+            kind,
+            &point.as_str().to_kebab_case(),
+            point.to_string(),
+            trigger,
+        )
     }
 
     fn locate(&self, point: Point) -> Option<(&Step, Side)> {
@@ -207,7 +215,7 @@ fn at_step(step: &Step, side: Side) -> Trigger {
 }
 
 fn scenario(fault: FaultKind, suffix: &str, at: String, trigger: Trigger) -> Scenario {
-    let name = format!("{}-{suffix}", kebab(&fault.to_string()));
+    let name = format!("{}-{suffix}", fault.as_str().to_kebab_case());
     let replay = format!("{{kind: {fault}, scenario: {name}}}");
     Scenario {
         name,
@@ -242,15 +250,4 @@ fn replay_entry(fault: &Fault, name: &str) -> String {
         fields.extend(serde_json::to_string(&fault.toxics).map(|json| format!("toxics: {json}")));
     }
     format!("{{{}}}", fields.join(", "))
-}
-
-fn kebab(camel: &str) -> String {
-    let mut words = String::new();
-    for letter in camel.chars() {
-        if letter.is_uppercase() && !words.is_empty() {
-            words.push('-');
-        }
-        words.push(letter.to_ascii_lowercase());
-    }
-    words
 }

@@ -6,7 +6,7 @@ use collider_checker::{self as model, AckStage, Position, StoreStage};
 use collider_resources::{BrokerKind, FaultKind, Mode, ModelSummary};
 
 use crate::evidence::Evidence;
-use crate::{MessageId, Setup};
+use crate::history::{MessageId, Setup};
 
 /// What the checker says of the declared mode under every fault, for one message.
 pub fn model_summary(setup: &Setup) -> Option<ModelSummary> {

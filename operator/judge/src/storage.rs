@@ -7,7 +7,7 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use serde::Deserialize;
 
-use crate::{Event, FORMAT, History};
+use crate::history::{Event, FORMAT, History};
 
 /// A ConfigMap holds 1 MiB.
 const MAX_STORED: usize = 900 << 10;
@@ -91,7 +91,7 @@ mod tests {
     use collider_resources::{BrokerKind, Mode};
 
     use super::*;
-    use crate::{Ending, Entry, Setup};
+    use crate::history::{Ending, Entry, Setup};
 
     fn long_history() -> History {
         let setup = Setup {

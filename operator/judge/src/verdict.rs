@@ -1,13 +1,12 @@
 //! The judge: a history in, a verdict out.
 
-use std::collections::BTreeSet;
-
-use collider_resources::{EffectStatus, Outcome, Reason, ScenarioStatus, Verdict};
+use collider_resources::{Outcome, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict};
 
 use crate::diagnosis::diagnose;
 use crate::evidence::Evidence;
+use crate::history::{Doubt, Ending, Event, History, MessageId};
 use crate::prediction::{predict, tolerates_duplicates};
-use crate::{Doubt, Ending, Event, History, MessageId};
+use crate::tally::Tally;
 
 /// The verdict on a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,8 +19,25 @@ pub struct Judgement {
     pub message: String,
     /// Each scenario that was started.
     pub scenarios: Vec<ScenarioStatus>,
-    /// The index of the scenario that says most.
+    /// The index of [`ScenarioStatus::worst`].
     pub worst: Option<usize>,
+}
+
+impl Judgement {
+    /// The status of the finished run. What a history does not hold, such as the times and the
+    /// logs, is that of `progress`.
+    pub fn conclude(self, progress: RunStatus) -> RunStatus {
+        let mut status = RunStatus {
+            phase: RunPhase::Finished,
+            verdict: Some(self.verdict),
+            reason: Some(self.reason),
+            message: Some(self.message),
+            scenarios: self.scenarios,
+            ..progress
+        };
+        status.show_worst();
+        status
+    }
 }
 
 /// Judges a whole history.
@@ -29,13 +45,9 @@ pub fn judge(history: &History) -> Judgement {
     let scenarios: Vec<_> = all_evidence(history)
         .map(|evidence| assess(&evidence))
         .collect();
-    let first = |verdict| scenarios.iter().position(|s| s.verdict == verdict);
-    let violated = |s: &ScenarioStatus| s.verdict == Verdict::Violated;
-    let harmful = scenarios
-        .iter()
-        .position(|s| violated(s) && s.observed != 1.0);
-    let violated = harmful.or(first(Verdict::Violated));
-    let undecided = first(Verdict::Inconclusive);
+    let worst = ScenarioStatus::worst(&scenarios)
+        .and_then(|worst| scenarios.iter().position(|s| std::ptr::eq(s, worst)));
+    let worst_is = |verdict| worst.filter(|&index| scenarios[index].verdict == verdict);
     let aborted = history.events().find_map(|event| match event {
         Event::Aborted(doubt) => Some(doubt.clone()),
         _ => None,
@@ -49,11 +61,11 @@ pub fn judge(history: &History) -> Judgement {
             lead + &message.unwrap_or_default(),
         )
     };
-    let (verdict, (reason, message)) = if let Some(index) = violated {
+    let (verdict, (reason, message)) = if let Some(index) = worst_is(Verdict::Violated) {
         (Verdict::Violated, cite(index, String::new()))
     } else if let Some(doubt) = aborted {
         (Verdict::Inconclusive, (doubt.reason, doubt.message))
-    } else if let Some(index) = undecided {
+    } else if let Some(index) = worst_is(Verdict::Inconclusive) {
         (
             Verdict::Inconclusive,
             cite(index, format!("{}: ", scenarios[index].name)),
@@ -63,19 +75,17 @@ pub fn judge(history: &History) -> Judgement {
     } else {
         (
             Verdict::Verified,
-            ("AsPredicted".into(), summary(history, &scenarios)),
+            (
+                Reason::AsPredicted.to_string(),
+                summary(history, &scenarios),
+            ),
         )
     };
-    let furthest = (0..scenarios.len()).rev().max_by(|&a, &b| {
-        (scenarios[a].observed - 1.0)
-            .abs()
-            .total_cmp(&(scenarios[b].observed - 1.0).abs())
-    });
     Judgement {
         verdict,
         reason,
         message,
-        worst: violated.or(undecided).or(furthest),
+        worst,
         scenarios,
     }
 }
@@ -89,16 +99,9 @@ pub fn judge_latest(history: &History) -> Option<ScenarioStatus> {
 /// Below that, a runner must give late effects time to arrive.
 pub fn fewest_expected(history: &History, message: MessageId) -> u32 {
     latest_evidence(history)
-        .filter(|evidence| !dead_lettered(evidence, message))
+        .filter(|evidence| !evidence.dead_lettered(message))
         .and_then(|evidence| predict(&evidence, Some(message)).first().copied())
         .unwrap_or(0)
-}
-
-/// How many executions a change amounts to, free of the noise of floating-point sums.
-pub fn executions(delta: f64, baseline: f64) -> f64 {
-    let ratio = (delta / baseline * 1e6).round() / 1e6;
-    // Adding zero turns -0 into 0.
-    if ratio.is_finite() { ratio + 0.0 } else { 0.0 }
 }
 
 fn all_evidence(history: &History) -> impl Iterator<Item = Evidence<'_>> {
@@ -114,13 +117,6 @@ fn latest_evidence(history: &History) -> Option<Evidence<'_>> {
         history.learned()?,
         history.scenarios().last()?,
     ))
-}
-
-fn dead_lettered(evidence: &Evidence, message: MessageId) -> bool {
-    evidence
-        .ledger
-        .progress(message)
-        .dead_lettered(&evidence.learned.routes)
 }
 
 fn incomplete(history: &History, played: usize) -> Option<Doubt> {
@@ -157,102 +153,6 @@ fn summary(history: &History, scenarios: &[ScenarioStatus]) -> String {
     text
 }
 
-/// One message's counts beside its prediction.
-pub(crate) struct Tally {
-    pub message: Option<MessageId>,
-    pub predicted: BTreeSet<u32>,
-    /// The effect furthest from the prediction, and its executions.
-    pub effect: String,
-    pub observed: f64,
-    pub outcome: Option<Outcome>,
-    effects: Vec<EffectStatus>,
-    as_predicted: bool,
-}
-
-impl Tally {
-    fn of(evidence: &Evidence, message: Option<MessageId>) -> Self {
-        let predicted = predict(evidence, message);
-        let deltas = message
-            .map(|message| evidence.deltas(message))
-            .unwrap_or_default();
-        let named = evidence
-            .history
-            .setup
-            .effects
-            .iter()
-            .zip(&evidence.learned.baselines);
-        let effects: Vec<_> = (named.zip(deltas))
-            .filter_map(|((effect, &baseline), delta)| {
-                Some(EffectStatus {
-                    name: effect.name.clone(),
-                    baseline,
-                    delta: delta?,
-                })
-            })
-            .collect();
-        let counts: Vec<_> = effects
-            .iter()
-            .map(|e| executions(e.delta, e.baseline))
-            .collect();
-        let distance = |count: f64| {
-            let gaps = predicted
-                .iter()
-                .map(|allowed| (count - f64::from(*allowed)).abs());
-            (
-                gaps.fold(f64::INFINITY, f64::min),
-                (count - 1.0).abs(),
-                count,
-            )
-        };
-        let furthest = effects.iter().zip(&counts).rev().max_by(|(_, a), (_, b)| {
-            distance(**a)
-                .partial_cmp(&distance(**b))
-                .unwrap_or(std::cmp::Ordering::Equal)
-        });
-        let (effect, observed) = furthest.map_or((String::new(), 0.0), |(effect, count)| {
-            (effect.name.clone(), *count)
-        });
-        let parked = message.is_some_and(|message| dead_lettered(evidence, message));
-        let outcome = furthest.map(|_| outcome(observed, &counts, parked));
-        let as_predicted = outcome == Some(Outcome::DeadLettered) || distance(observed).0 == 0.0;
-        Self {
-            message,
-            predicted,
-            effect,
-            observed,
-            outcome,
-            effects,
-            as_predicted,
-        }
-    }
-
-    /// More executions than predicted cannot be put down to a scenario that was cut short.
-    fn exceeds(&self) -> bool {
-        self.predicted
-            .last()
-            .is_some_and(|most| self.observed > f64::from(*most))
-    }
-}
-
-fn outcome(observed: f64, counts: &[f64], dead_lettered: bool) -> Outcome {
-    let uneven = counts.iter().any(|count| *count != observed);
-    if observed.fract() != 0.0 || observed < 0.0 {
-        Outcome::Partial
-    } else if counts.iter().any(|count| *count > 1.0) && observed > 0.0 {
-        Outcome::Duplicated
-    } else if dead_lettered {
-        if uneven {
-            Outcome::Partial
-        } else {
-            Outcome::DeadLettered
-        }
-    } else if observed == 0.0 {
-        Outcome::Lost
-    } else {
-        Outcome::ExactlyOnce
-    }
-}
-
 fn assess(evidence: &Evidence) -> ScenarioStatus {
     let subject = Tally::of(evidence, evidence.messages.first().copied());
     let others = evidence
@@ -280,12 +180,12 @@ fn assess(evidence: &Evidence) -> ScenarioStatus {
         || (doubt.is_none() && !tally.as_predicted && counts_are_final(evidence));
     let (verdict, reason, message) = if violated {
         let reason = match tally.outcome {
-            Some(outcome) if stuck || tally.observed != 1.0 => outcome.to_string(),
-            _ => "NotAsPredicted".to_owned(),
+            Some(outcome) if stuck || tally.observed != 1.0 => Reason::of_violation(outcome),
+            _ => Reason::NotAsPredicted,
         };
         (
             Verdict::Violated,
-            Some(reason),
+            Some(reason.to_string()),
             Some(diagnose(evidence, &tally)),
         )
     } else if let Some(Doubt { reason, message }) = doubt.or_else(|| evidence.doubt()) {

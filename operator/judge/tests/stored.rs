@@ -5,8 +5,8 @@
 
 use std::{error::Error, fs, path::PathBuf};
 
-use collider_judge::{History, judge};
-use collider_resources::{CollisionExperiment, CollisionRun, ScenarioStatus, validate};
+use collider_judge::{Event, History, judge, learn, plan};
+use collider_resources::{CollisionExperiment, CollisionRun, RunStatus, ScenarioStatus, validate};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -80,8 +80,38 @@ fn stored_histories_get_the_verdicts_that_their_runs_have() -> Result {
             let stored = fs::read(version.join(format!("{name}.history.json.gz")))?;
             let judgement = judge(&History::decode(&stored)?);
             assert_eq!(judgement.verdict.as_str().to_lowercase(), name);
-            assert_eq!(Some(judgement.reason), status.reason);
-            assert_eq!(unworded(judgement.scenarios), unworded(status.scenarios));
+            let concluded = judgement.conclude(RunStatus::default());
+            assert_eq!(concluded.reason, status.reason);
+            assert_eq!(concluded.predicted, status.predicted);
+            assert_eq!(concluded.observed, status.observed);
+            assert_eq!(unworded(concluded.scenarios), unworded(status.scenarios));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn stored_traffic_gives_the_same_steps_and_scenario_names() -> Result {
+    for version in versions()? {
+        for name in ["verified", "violated"] {
+            let run: CollisionRun = read(version.join(format!("{name}.json")))?;
+            let stored = fs::read(version.join(format!("{name}.history.json.gz")))?;
+            let history = History::decode(&stored)?;
+            let then = history.learned().ok_or("nothing was learned")?;
+            let mut parts = history
+                .entries
+                .split(|entry| matches!(entry.event, Event::Learned(_)));
+            let now = learn(parts.next().unwrap_or_default(), then.baselines.clone())?;
+            assert_eq!(now.steps, then.steps);
+
+            let planned = plan(&run.spec.template.faults, &history.setup, &now);
+            for (played, _) in history.scenarios() {
+                let same = planned.iter().find(|scenario| scenario.name == played.name);
+                assert_eq!(
+                    same.map(|scenario| &scenario.trigger),
+                    Some(&played.trigger)
+                );
+            }
         }
     }
     Ok(())

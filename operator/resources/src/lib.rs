@@ -19,7 +19,7 @@ mod reason;
 mod run;
 pub mod sandbox;
 mod schedule;
-mod schema;
+pub mod schema;
 mod validation;
 
 pub use broker::*;

@@ -37,6 +37,13 @@ pub struct MessageValues {
     pub now: jiff::Timestamp,
 }
 
+impl MessageValues {
+    /// The values of a message that stands alone.
+    pub fn new(uuid: String, id: u32, now: jiff::Timestamp) -> Self {
+        Self { uuid, id, now }
+    }
+}
+
 /// Why a text cannot be expanded.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {

@@ -1,14 +1,26 @@
-//! Every word that `status.reason` can hold, besides the name of an [`Outcome`](crate::Outcome).
+//! Every word that Collider gives as the reason of a status, a scenario, a condition or an Event.
 
+use crate::run::{Outcome, Verdict};
 use crate::schema::names;
 
 names! {
-    /// Why a run ended as it did. Objects store the word, so a reader may meet one that is newer.
+    /// Why something is as it is. Objects store the word, so a reader may meet one that is newer.
     Reason {
         /// Every fault fired, and every count was predicted.
         AsPredicted = "AsPredicted",
         /// The message took effect once, where the declared mode predicts otherwise.
         NotAsPredicted = "NotAsPredicted",
+        /// The message took effect more than once.
+        Duplicated = "Duplicated",
+        /// The message was settled and took no effect.
+        Lost = "Lost",
+        /// A fraction of an execution took effect.
+        Partial = "Partial",
+        /// The consumer made no progress, or looped on the message.
+        Stuck = "Stuck",
+        /// The message ended where no replica reads.
+        DeadLettered = "DeadLettered",
+
         /// The spec cannot be played as it is.
         InvalidSpec = "InvalidSpec",
         /// A script of `database.initSql` or `initSqlFrom` failed.
@@ -67,5 +79,68 @@ names! {
         QuotaExceeded = "QuotaExceeded",
         /// Kubernetes refused an object of the sandbox.
         AdmissionRefused = "AdmissionRefused",
+        /// A ConfigMap or a Secret, or a key of one, does not exist.
+        ConfigMissing = "ConfigMissing",
+        /// An image cannot be pulled.
+        ImagePullFailed = "ImagePullFailed",
+        /// The kubelet cannot create a container as it is described.
+        ContainerInvalid = "ContainerInvalid",
+        /// No node can take a pod.
+        Unschedulable = "Unschedulable",
+        /// The sandbox's pods outlasted `timeouts.startup`.
+        StartupTimeout = "StartupTimeout",
+        /// A server's pod was deleted while the sandbox started.
+        PodLost = "PodLost",
+        /// The spec or the image changed during the run.
+        Superseded = "Superseded",
+        /// The run was deleted before it gave a verdict.
+        RunDeleted = "RunDeleted",
+        /// The followed Deployment does not exist.
+        DeploymentNotFound = "DeploymentNotFound",
+        /// The followed Deployment has no such container, or has several and none is named.
+        ContainerNotFound = "ContainerNotFound",
+
+        /// The run waits for a slot.
+        Queued = "Queued",
+        /// The verdict waits for a run.
+        RunInProgress = "RunInProgress",
+        /// `spec.suspend` holds back the run that would test the spec.
+        Suspended = "Suspended",
+        /// A run was created.
+        RunStarted = "RunStarted",
+        /// A run's sandbox was created.
+        Provisioning = "Provisioning",
+        /// A consumer that was `Verified` is `Violated`.
+        Regressed = "Regressed",
+        /// The verdict is `Verified`.
+        Verified = "Verified",
+        /// The verdict is `Inconclusive`.
+        Inconclusive = "Inconclusive",
+        /// The verdict is `Violated`.
+        Violated = "Violated",
+    }
+}
+
+impl From<Verdict> for Reason {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Verified => Self::Verified,
+            Verdict::Inconclusive => Self::Inconclusive,
+            Verdict::Violated => Self::Violated,
+        }
+    }
+}
+
+impl Reason {
+    /// The reason of a violation with this outcome.
+    pub fn of_violation(outcome: Outcome) -> Self {
+        match outcome {
+            Outcome::ExactlyOnce => Self::NotAsPredicted,
+            Outcome::Duplicated => Self::Duplicated,
+            Outcome::Lost => Self::Lost,
+            Outcome::Partial => Self::Partial,
+            Outcome::Stuck => Self::Stuck,
+            Outcome::DeadLettered => Self::DeadLettered,
+        }
     }
 }

@@ -223,6 +223,42 @@ pub struct ScenarioStatus {
     pub duration_ms: u64,
 }
 
+impl ScenarioStatus {
+    /// The scenario that stands for all of these: the first with the worst verdict. Among violations,
+    /// a wrong count goes before any other. Among passes, the count furthest from one goes first.
+    pub fn worst<'a>(scenarios: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
+        let rank = |scenario: &Self| {
+            let harm = match scenario.verdict {
+                Verdict::Violated => f64::from(scenario.observed != 1.0),
+                Verdict::Inconclusive => 0.0,
+                Verdict::Verified => (scenario.observed - 1.0).abs(),
+            };
+            (scenario.verdict, harm)
+        };
+        let worse = |first, later| {
+            if rank(later) > rank(first) {
+                later
+            } else {
+                first
+            }
+        };
+        scenarios.into_iter().reduce(worse)
+    }
+}
+
+impl RunStatus {
+    /// Sets `predicted` and `observed` to those of the worst scenario, if that was counted.
+    pub fn show_worst(&mut self) {
+        let counted =
+            ScenarioStatus::worst(&self.scenarios).filter(|worst| worst.outcome.is_some());
+        self.predicted = counted.map(|worst| {
+            let counts: Vec<_> = worst.predicted.iter().map(u32::to_string).collect();
+            counts.join(",")
+        });
+        self.observed = counted.map(|worst| worst.observed);
+    }
+}
+
 /// How one effect changed in a scenario.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

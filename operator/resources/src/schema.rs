@@ -38,25 +38,34 @@ macro_rules! names {
 
             /// Ignores case, for the command line.
             fn from_str(text: &str) -> Result<Self, String> {
-                Self::ALL
-                    .into_iter()
-                    .find(|value| value.as_str().eq_ignore_ascii_case(text))
-                    .ok_or_else(|| format!("{text:?} is not one of {}", [$($text),+].join(", ")))
+                crate::schema::one_of(text, &Self::ALL, Self::as_str)
             }
         }
     };
 }
 pub(crate) use names;
 
+/// The value whose name is `text`, in any case.
+pub fn one_of<T: Copy>(text: &str, all: &[T], name: fn(T) -> &'static str) -> Result<T, String> {
+    let values = || all.iter().copied();
+    let found = values().find(|value| name(*value).eq_ignore_ascii_case(text));
+    found.ok_or_else(|| {
+        let names: Vec<_> = values().map(name).collect();
+        format!("{text:?} is not one of {}", names.join(", "))
+    })
+}
+
 pub(crate) const DNS_LABEL: &str = "^[a-z0-9]([-a-z0-9]*[a-z0-9])?$";
 pub(crate) const HOST_NAME: &str =
     r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 
-pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+/// Whether a field can be left out. One that is new must be at its default, or every hash changes.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-pub(crate) fn yes() -> bool {
+/// The default of a flag that is on.
+pub fn yes() -> bool {
     true
 }
 
@@ -66,7 +75,7 @@ pub(crate) fn scalar_map(_: &mut SchemaGenerator) -> Schema {
 }
 
 /// Writes 2.0 as `2`.
-pub(crate) fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
     const LARGEST_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
     if value.fract() == 0.0 && value.abs() <= LARGEST_EXACT {
         serializer.serialize_i64(*value as i64)
@@ -75,7 +84,8 @@ pub(crate) fn number<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok,
     }
 }
 
-pub(crate) fn optional_number<S: Serializer>(
+/// Like [`number`], for a field that may be unset.
+pub fn optional_number<S: Serializer>(
     value: &Option<f64>,
     serializer: S,
 ) -> Result<S::Ok, S::Error> {

@@ -117,15 +117,11 @@ impl Dossier {
         })
     }
 
-    /// The scenario that the run's message is about, or else the first of the worst.
+    /// The worst scenario. Of equal passes, one with a redelivery makes the better diagram.
     fn most_telling(&self) -> Option<&ScenarioStatus> {
-        let message = &self.run.status.as_ref()?.message;
-        let rank = |s: &ScenarioStatus| {
-            let is_cited = s.verdict == Verdict::Violated && s.message == *message;
-            let oddity = ((s.observed - 1.0).abs() * 1e6) as u64;
-            (s.verdict, is_cited, oddity, s.deliveries.min(2))
-        };
-        self.scenarios().iter().rev().max_by_key(|s| rank(s))
+        let all = self.scenarios().iter();
+        let redelivered = |s: &&ScenarioStatus| s.verdict == Verdict::Verified && s.deliveries > 1;
+        ScenarioStatus::worst(all.clone().filter(redelivered).chain(all))
     }
 
     /// What happened in a scenario, or why that cannot be shown.

@@ -1,6 +1,6 @@
 //! The plugin as a user runs it, with no cluster.
 //!
-//! The fixtures are what `report -o json` printed for real runs of the reference consumer.
+//! The fixtures are what `report -o json` of release 0.1 printed for real runs of the reference consumer.
 
 #![allow(
     clippy::unwrap_used,
@@ -14,6 +14,7 @@ mod browser;
 mod commands;
 mod lint;
 mod page;
+mod release;
 mod report;
 
 use std::io::Write;
@@ -24,9 +25,9 @@ use serde_json::{Value, json};
 
 const PLUGIN: &str = env!("CARGO_BIN_EXE_kubectl-collider");
 /// A lost ack on NATS, with no guard.
-const LOST_ACK: &str = include_str!("../fixtures/lost-ack.json");
+const LOST_ACK: &str = include_str!("../fixtures/0.1.0/lost-ack.json");
 /// The whole sweep on RabbitMQ, of a consumer that checks and then stores.
-const SWEEP: &str = include_str!("../fixtures/sweep.json");
+const SWEEP: &str = include_str!("../fixtures/0.1.0/sweep.json");
 const MARKUP: &str = "\"'></title></pre><img src=x id=injected><b>&amp;\x1b[2J\u{9b}\u{202e}";
 const MARKUP_SHOWN: &str = r#""'></title></pre><img src=x id=injected><b>&amp;\x1b[2J\x9b\u{202e}"#;
 

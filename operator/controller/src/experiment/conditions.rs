@@ -1,11 +1,11 @@
 //! An experiment's conditions, in the conventions of kstatus.
 
-use collider_resources::{ExperimentStatus, Trigger, Verdict};
+use collider_resources::{ExperimentStatus, Reason, Trigger, Verdict};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 
 use super::{target::Target, trigger::is_requested};
-use crate::run::{Cause, RunDigest};
+use crate::{cause::Cause, digest::RunDigest};
 
 /// Sets all four conditions. `active` is the run in progress.
 pub fn update(
@@ -22,20 +22,20 @@ pub fn update(
             || status.ledger.verdict_fingerprint != target.fingerprint
     };
     let (verified, progressing, reason, message) = match (target, active, status.verdict) {
-        (Err(cause), ..) => ("False", false, cause.reason, cause.message.clone()),
+        (Err(cause), ..) => ("False", false, cause.reason.as_str(), cause.message.clone()),
         (Ok(target), Some(run), _) if awaited(target, run) => {
             let name = status.active_run.as_deref().unwrap_or_default();
             match &run.waiting {
                 Some(why) => (
                     "Unknown",
                     true,
-                    "Queued",
+                    Reason::Queued.as_str(),
                     format!("the run {name} is {why}"),
                 ),
                 None => (
                     "Unknown",
                     true,
-                    "RunInProgress",
+                    Reason::RunInProgress.as_str(),
                     format!("waiting for the run {name}"),
                 ),
             }
@@ -55,14 +55,14 @@ pub fn update(
             (
                 verified,
                 false,
-                reason.unwrap_or(verdict.as_str()),
+                reason.unwrap_or(Reason::from(verdict).as_str()),
                 status.message.clone().unwrap_or_default(),
             )
         }
         _ => (
             "Unknown",
             false,
-            "Suspended",
+            Reason::Suspended.as_str(),
             "spec.suspend holds back the run that would test this spec".into(),
         ),
     };

@@ -4,18 +4,18 @@
 //! between creating a run and recording it finds that run again, so each trigger gets exactly one.
 
 mod conditions;
+#[cfg(test)]
+mod release_tests;
 mod target;
 #[cfg(test)]
 mod tests;
 mod trigger;
 mod verdict;
 
-use std::time::Duration;
-
 use anyhow::Context;
 use collider_resources::{
     CollisionExperiment, CollisionRun, EXPERIMENT_LABEL, ExperimentSpec, ExperimentStatus,
-    FaultSummary, RUN_REQUEST_ANNOTATION, RunPhase, RunSpec, Verdict,
+    RUN_REQUEST_ANNOTATION, Reason, RunPhase, RunSpec, Verdict,
 };
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
@@ -26,57 +26,22 @@ use kube::{
 };
 use serde::Deserialize;
 
-pub use self::target::Loan;
 use self::target::Target;
 use crate::{
     cache::Key,
+    cause::Cause,
+    clock::{now, until},
     cluster::{Cluster, owner, severity, write_status},
-    operator::{Operator, Reconciled, now, until},
-    run::{self, Cause, RunDigest, SUPERSEDED},
+    digest::{DeploymentDigest, RunDigest, status_of},
+    operator::{Operator, Reconciled},
+    run,
+    thresholds::{AFTER_REFUSAL, DEFAULT_HISTORY_LIMIT},
 };
-
-const DEFAULT_HISTORY_LIMIT: u64 = 5;
-const AFTER_REFUSAL: Duration = Duration::from_secs(30);
 
 /// The cluster will not take the run object itself, so there is no run to carry the cause.
 #[derive(Debug, thiserror::Error)]
 #[error("{}", .0.message)]
 struct Refused(Cause);
-
-/// What the operator keeps of an experiment: what should wake it, and what its metrics need.
-#[derive(Debug, PartialEq)]
-pub struct ExperimentDigest {
-    version: Option<String>,
-    pub follows: Option<String>,
-    pub broker: String,
-    pub verdict: Option<Verdict>,
-    pub regressed: bool,
-    pub last_conclusive: Option<Timestamp>,
-    pub next_run: Option<Timestamp>,
-    pub faults: Vec<FaultSummary>,
-}
-
-impl ExperimentDigest {
-    pub fn of(object: &DynamicObject) -> Self {
-        let (spec, status) = (&object.data["spec"], status_of(object).unwrap_or_default());
-        Self {
-            version: object.resource_version(),
-            follows: spec["consumer"]["deployment"]["name"]
-                .as_str()
-                .map(Into::into),
-            broker: spec["broker"]["kind"].as_str().unwrap_or_default().into(),
-            verdict: status.verdict,
-            regressed: status.regressed,
-            last_conclusive: status.last_conclusive_time.map(|time| time.0),
-            next_run: status.next_run_time.map(|time| time.0),
-            faults: status.faults,
-        }
-    }
-}
-
-fn status_of(object: &DynamicObject) -> serde_json::Result<ExperimentStatus> {
-    Option::deserialize(&object.data["status"]).map(Option::unwrap_or_default)
-}
 
 fn kind() -> ApiResource {
     ApiResource::erase::<CollisionExperiment>(&())
@@ -167,7 +132,7 @@ async fn resolve(cluster: &Cluster, object: &DynamicObject) -> kube::Result<Resu
         }
         _ => None,
     };
-    Ok(Target::resolve(spec, deployment.map(Loan::of)))
+    Ok(Target::resolve(spec, deployment.map(DeploymentDigest::of)))
 }
 
 /// One reconcile of one experiment.
@@ -178,7 +143,7 @@ struct Pass<'a> {
     request: Option<&'a str>,
     status: ExperimentStatus,
     /// Recorded once the status is written, so that a conflict does not repeat them.
-    events: Vec<(EventType, &'static str, String)>,
+    events: Vec<(EventType, Reason, String)>,
     now: Timestamp,
 }
 
@@ -234,7 +199,7 @@ impl Pass<'_> {
             trigger::record_start(&mut self.status, &run, self.now);
             self.events.push((
                 EventType::Normal,
-                "RunStarted",
+                Reason::RunStarted,
                 format!("started the run {} ({})", key.name, run.spec.trigger),
             ));
         }
@@ -266,7 +231,7 @@ impl Pass<'_> {
                 active if wanted == Some(&run.spec.fingerprint) => return Ok(active),
                 Some(_) => {
                     let cause = Cause::new(
-                        SUPERSEDED,
+                        Reason::Superseded,
                         "the experiment's spec or image changed during the run",
                     );
                     run = run::finish(cluster, &run, cause).await?;
@@ -286,8 +251,8 @@ impl Pass<'_> {
                 .verdict
                 .filter(|_| wanted == Some(&run.spec.fingerprint))
             {
-                Some(verdict) => (severity(verdict), verdict.as_str(), note),
-                None => (EventType::Normal, SUPERSEDED, note),
+                Some(verdict) => (severity(verdict), verdict.into(), note),
+                None => (EventType::Normal, Reason::Superseded, note),
             },
         );
         Ok(None)
@@ -326,7 +291,7 @@ impl Pass<'_> {
             let image = self.status.image.as_deref().unwrap_or_default();
             self.events.push((
                 EventType::Warning,
-                "Regressed",
+                Reason::Regressed,
                 format!("{image} violates what an earlier run verified"),
             ));
         }

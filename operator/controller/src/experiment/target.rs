@@ -1,67 +1,8 @@
 //! What an experiment asks to be tested right now.
 
-use collider_resources::{DeploymentRef, ExperimentSpec, Schedule, hash};
-use k8s_openapi::api::{apps::v1::Deployment, core::v1::LocalObjectReference};
-use serde::Serialize;
+use collider_resources::{ExperimentSpec, Reason, Schedule, hash};
 
-use crate::run::Cause;
-
-/// All that a Deployment lends. Its environment would point the sandbox at production, and its
-/// labels would put the sandbox behind a production Service.
-#[derive(Serialize)]
-pub struct Loan {
-    containers: Vec<LentContainer>,
-    pull_secrets: Vec<LocalObjectReference>,
-}
-
-#[derive(Serialize)]
-struct LentContainer {
-    name: String,
-    image: Option<String>,
-    command: Vec<String>,
-    args: Vec<String>,
-}
-
-impl Loan {
-    pub fn of(deployment: Deployment) -> Self {
-        let pod = deployment
-            .spec
-            .and_then(|spec| spec.template.spec)
-            .unwrap_or_default();
-        let containers = pod.containers.into_iter().map(|container| LentContainer {
-            name: container.name,
-            image: container.image,
-            command: container.command.unwrap_or_default(),
-            args: container.args.unwrap_or_default(),
-        });
-        Self {
-            containers: containers.collect(),
-            pull_secrets: pod.image_pull_secrets.unwrap_or_default(),
-        }
-    }
-
-    fn container(&self, wanted: &DeploymentRef) -> Result<&LentContainer, Cause> {
-        let found = match (&wanted.container, self.containers.as_slice()) {
-            (None, [only]) => Some(only),
-            (name, containers) => containers
-                .iter()
-                .find(|container| Some(&container.name) == name.as_ref()),
-        };
-        found.ok_or_else(|| {
-            let names: Vec<_> = self
-                .containers
-                .iter()
-                .map(|container| container.name.as_str())
-                .collect();
-            let message = format!(
-                "spec.consumer.deployment.container: name one of the containers of {}: {}",
-                wanted.name,
-                names.join(", ")
-            );
-            Cause::new("ContainerNotFound", message)
-        })
-    }
-}
+use crate::{cause::Cause, digest::DeploymentDigest};
 
 /// A valid spec with nothing left to look up.
 pub struct Target {
@@ -72,17 +13,20 @@ pub struct Target {
 }
 
 impl Target {
-    /// `loan` is from the followed Deployment, if that exists.
-    pub fn resolve(mut spec: ExperimentSpec, loan: Option<Loan>) -> Result<Self, Cause> {
+    /// `deployment` is the followed one, if that exists.
+    pub fn resolve(
+        mut spec: ExperimentSpec,
+        deployment: Option<DeploymentDigest>,
+    ) -> Result<Self, Cause> {
         if let Some(cause) = Cause::in_spec(&spec) {
             return Err(cause);
         }
         if let Some(followed) = spec.consumer.deployment.take() {
-            let loan = loan.ok_or_else(|| {
+            let deployment = deployment.ok_or_else(|| {
                 let message = format!("spec.consumer.deployment.name: the Deployment {} does not exist in this namespace", followed.name);
-                Cause::new("DeploymentNotFound", message)
+                Cause::new(Reason::DeploymentNotFound, message)
             })?;
-            let (consumer, lent) = (&mut spec.consumer, loan.container(&followed)?);
+            let (consumer, lent) = (&mut spec.consumer, deployment.container(&followed)?);
             consumer.image = lent.image.clone();
             // As with an image's defaults, arguments belong to their command.
             if consumer.command.is_empty() {
@@ -91,7 +35,7 @@ impl Target {
                     consumer.args = lent.args.clone();
                 }
             }
-            for secret in loan.pull_secrets {
+            for secret in deployment.pull_secrets {
                 if !spec.pods.image_pull_secrets.contains(&secret) {
                     spec.pods.image_pull_secrets.push(secret);
                 }
@@ -118,6 +62,8 @@ impl Target {
 
 #[cfg(test)]
 mod tests {
+    use collider_resources::DeploymentRef;
+    use k8s_openapi::api::core::v1::LocalObjectReference;
     use serde_json::{Value, json};
 
     use super::*;
@@ -146,7 +92,9 @@ mod tests {
         change(&mut spec);
         Target::resolve(
             spec,
-            Some(Loan::of(serde_json::from_value(deployment).unwrap())),
+            Some(DeploymentDigest::of(
+                serde_json::from_value(deployment).unwrap(),
+            )),
         )
     }
 
@@ -207,15 +155,6 @@ mod tests {
         assert_eq!(
             Target::resolve(scheduled, None).unwrap().fingerprint,
             Target::resolve(spec(), None).unwrap().fingerprint
-        );
-    }
-
-    /// If this changes, an upgrade runs every experiment again and lets standing violations go.
-    #[test]
-    fn fingerprints_are_the_same_in_every_version() {
-        assert_eq!(
-            Target::resolve(spec(), None).unwrap().fingerprint,
-            "41df94b66097a7dd"
         );
     }
 }

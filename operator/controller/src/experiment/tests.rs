@@ -233,7 +233,8 @@ fn verified_is_unknown_only_while_something_new_is_tested() {
 #[test]
 fn a_run_that_could_not_start_is_retried_less_and_less_often() {
     let mut story = Story::hourly();
-    for delay in [15, 30, 60] {
+    story.spec.schedule = None;
+    for delay in [15, 30, 60, 120, 240, 480, 960, 1920, 3600, 3600] {
         let run = story.start();
         story.finish(run, Inconclusive, |result| {
             result.reason = Some("QuotaExceeded".into())

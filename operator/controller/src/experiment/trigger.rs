@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
 use super::target::Target;
-use crate::run::RunDigest;
+use crate::digest::RunDigest;
 
 /// What the names of an experiment's runs start with. The uid keeps them apart from those of an
 /// earlier experiment of the same name, and the whole leaves room for a number and the Job's suffix.

@@ -1,19 +1,18 @@
 //! How a finished run changes its experiment's verdict.
 
-use std::time::Duration;
-
+use backon::BackoffBuilder;
 use collider_resources::{
-    CollisionRun, ExperimentStatus, FaultKind, FaultSummary, LastVerified, Outcome, RunStatus,
-    Trigger, Verdict, hash,
+    CollisionRun, ExperimentStatus, FaultKind, FaultSummary, LastVerified, Outcome, Reason,
+    RunStatus, ScenarioStatus, Trigger, Verdict, hash,
 };
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;
 
-use crate::run::{Cause, SUPERSEDED, may_pass, worst};
-
-const FIRST_RETRY: Duration = Duration::from_secs(15);
-const LONGEST_RETRY: Duration = Duration::from_secs(3600);
+use crate::{
+    cause::{Cause, may_pass},
+    thresholds::RUN_RETRY,
+};
 
 /// Takes in the active run, which has finished. `wanted` is the fingerprint of what is to be tested now.
 pub fn fold(
@@ -31,7 +30,8 @@ pub fn fold(
     else {
         return;
     };
-    if wanted != Some(&run.spec.fingerprint) || result.reason.as_deref() == Some(SUPERSEDED) {
+    let reason = result.reason.as_deref().and_then(|word| word.parse().ok());
+    if wanted != Some(&run.spec.fingerprint) || reason == Some(Reason::Superseded) {
         // What it tested may be wanted again, and then needs a run of its own.
         status.ledger.started_fingerprint.clear();
         return;
@@ -40,10 +40,13 @@ pub fn fold(
     let finished = result.finish_time.clone().unwrap_or(Time(now));
     if verdict != Verdict::Inconclusive {
         status.last_conclusive_time = Some(finished.clone());
-    } else if result.reason.as_deref().is_some_and(may_pass) {
+    } else if reason.is_some_and(may_pass) {
         let ledger = &mut status.ledger;
-        let delay = (FIRST_RETRY * (1 << ledger.failed_starts.min(16))).min(LONGEST_RETRY);
-        ledger.retry_time = now.checked_add(delay).ok().map(Time);
+        // The delay stops growing long before the count does.
+        let delay = RUN_RETRY.build().nth(ledger.failed_starts.min(64) as usize);
+        ledger.retry_time = delay
+            .and_then(|delay| now.checked_add(delay).ok())
+            .map(Time);
         ledger.failed_starts = ledger.failed_starts.saturating_add(1);
     }
     if verdict != Verdict::Violated && violation_stands(status, run, result) {
@@ -129,7 +132,7 @@ fn violation_stands(status: &ExperimentStatus, run: &CollisionRun, result: &RunS
 
 fn summarize(result: &RunStatus) -> Vec<FaultSummary> {
     let summary = |fault| {
-        let scenario = worst(
+        let scenario = ScenarioStatus::worst(
             result
                 .scenarios
                 .iter()
@@ -154,7 +157,7 @@ pub fn abandon(status: &mut ExperimentStatus) {
     let name = status.active_run.take().unwrap_or_default();
     close(status);
     let message = format!("the run {name} was deleted before it gave a verdict; request another");
-    withdraw(status, &Cause::new("RunDeleted", message));
+    withdraw(status, &Cause::new(Reason::RunDeleted, message));
 }
 
 /// No run can start. One will as soon as the cause is gone.
@@ -170,7 +173,7 @@ fn withdraw(status: &mut ExperimentStatus, cause: &Cause) {
         return;
     }
     status.verdict = Some(Verdict::Inconclusive);
-    status.reason = Some(cause.reason.into());
+    status.reason = Some(cause.reason.to_string());
     status.message = Some(cause.message.clone());
     (status.predicted, status.observed, status.verdict_run) = (None, None, None);
     status.faults.clear();

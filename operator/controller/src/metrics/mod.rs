@@ -10,7 +10,7 @@ use prometheus::{
     Result, TextEncoder, core::Collector,
 };
 
-use crate::{run::RunDigest, watch::Caches};
+use crate::digest::{Caches, RunDigest};
 use series::Series;
 
 /// The series that belong to the process.

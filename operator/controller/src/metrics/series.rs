@@ -8,7 +8,7 @@ use std::{fmt, sync::Arc};
 use collider_resources::Verdict;
 use jiff::Timestamp;
 
-use crate::{cache::Key, experiment::ExperimentDigest};
+use crate::{cache::Key, digest::ExperimentDigest};
 
 /// A value, with the labels that tell it from the experiment's others.
 #[derive(Default)]

@@ -3,68 +3,16 @@
 use std::{sync::Arc, time::Duration};
 
 use collider_resources::{
-    CollisionRun, ExperimentSpec, RunPhase, RunStatus, ScenarioStatus, Verdict,
+    CollisionRun, ExperimentSpec, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict,
 };
 use jiff::Timestamp;
 use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
 
-use super::PodDigest;
-use crate::sandbox::{BROKER, DATABASE, GRACE, RUNNER};
-
-pub const ADMISSION_REFUSED: &str = "AdmissionRefused";
-pub const CONFIG_MISSING: &str = "ConfigMissing";
-/// The runner's reason. The cause may be in a ConfigMap or a Secret, which nothing here watches.
-const CONSUMER_EXITED: &str = "ConsumerExited";
-pub const IMAGE_PULL_FAILED: &str = "ImagePullFailed";
-pub const QUOTA_EXCEEDED: &str = "QuotaExceeded";
-pub const RUNNER_FAILED: &str = "RunnerFailed";
-pub const SUPERSEDED: &str = "Superseded";
-pub const UNSCHEDULABLE: &str = "Unschedulable";
-
-/// Whether a run that ended for this reason could start later, with no change to its experiment.
-pub fn may_pass(reason: &str) -> bool {
-    [
-        ADMISSION_REFUSED,
-        CONFIG_MISSING,
-        CONSUMER_EXITED,
-        IMAGE_PULL_FAILED,
-        QUOTA_EXCEEDED,
-        UNSCHEDULABLE,
-    ]
-    .contains(&reason)
-}
-
-/// Why something cannot go on.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cause {
-    pub reason: &'static str,
-    pub message: String,
-}
-
-impl Cause {
-    pub fn new(reason: &'static str, message: impl Into<String>) -> Self {
-        const LONGEST: usize = 2048;
-        let mut message = message.into();
-        if message.len() > LONGEST {
-            message.truncate(message.floor_char_boundary(LONGEST));
-            message.push_str(" [truncated]");
-        }
-        Self { reason, message }
-    }
-
-    /// The cause that `validate` finds in a spec, if any.
-    pub fn in_spec(spec: &ExperimentSpec) -> Option<Self> {
-        let problems: Vec<_> = collider_resources::validate(spec)
-            .iter()
-            .map(ToString::to_string)
-            .collect();
-        (!problems.is_empty()).then(|| Self::invalid(problems.join("; ")))
-    }
-
-    pub fn invalid(message: impl Into<String>) -> Self {
-        Self::new("InvalidSpec", message)
-    }
-}
+use crate::{
+    cause::Cause,
+    digest::PodDigest,
+    sandbox::{BROKER, DATABASE, GRACE, RUNNER},
+};
 
 /// The operator makes only valid runs, but anyone with the right can make one by hand.
 pub fn invalid(template: &ExperimentSpec) -> Option<Cause> {
@@ -72,13 +20,6 @@ pub fn invalid(template: &ExperimentSpec) -> Option<Cause> {
     Cause::in_spec(template).or_else(|| {
         unresolved.then(|| Cause::invalid("spec.template.consumer.image: a run needs an image"))
     })
-}
-
-pub fn runner_lost() -> Cause {
-    Cause::new(
-        RUNNER_FAILED,
-        "the runner's pod went away before it gave a verdict",
-    )
 }
 
 pub fn has_ended(job: &Job) -> bool {
@@ -111,7 +52,7 @@ pub fn examine(
     };
     let timeouts = &run.spec.template.timeouts;
     let overall = deadline(
-        "DeadlineExceeded",
+        Reason::DeadlineExceeded,
         "run",
         "the run did not finish",
         timeouts.run(),
@@ -125,7 +66,7 @@ pub fn examine(
     if run.phase() == RunPhase::Provisioning {
         let what = "the sandbox's pods, whose events may say why, did not start";
         ends.push(deadline(
-            "StartupTimeout",
+            Reason::StartupTimeout,
             "startup",
             what,
             timeouts.startup(),
@@ -138,7 +79,7 @@ pub fn examine(
         {
             ends.push((
                 Cause::new(
-                    "PodLost",
+                    Reason::PodLost,
                     format!("the {lost} pod was deleted while the sandbox started"),
                 ),
                 now,
@@ -151,27 +92,15 @@ pub fn examine(
     }
 }
 
-/// The first of the scenarios with the worst verdict, and of those the furthest from one execution.
-pub fn worst<'a>(
-    scenarios: impl DoubleEndedIterator<Item = &'a ScenarioStatus>,
-) -> Option<&'a ScenarioStatus> {
-    let distance = |scenario: &ScenarioStatus| (scenario.observed - 1.0).abs();
-    scenarios.rev().max_by(|a, b| {
-        a.verdict
-            .cmp(&b.verdict)
-            .then(distance(a).total_cmp(&distance(b)))
-    })
-}
-
 /// Finishes a run. A violation that it has already found outranks the cause.
 pub fn end(status: &mut RunStatus, cause: Cause, now: Timestamp) {
     status.phase = RunPhase::Finished;
     status.finish_time = Some(Time(now));
-    let Some(violation) =
-        worst(status.scenarios.iter()).filter(|scenario| scenario.verdict == Verdict::Violated)
+    let Some(violation) = ScenarioStatus::worst(&status.scenarios)
+        .filter(|scenario| scenario.verdict == Verdict::Violated)
     else {
         status.verdict = Some(Verdict::Inconclusive);
-        status.reason = Some(cause.reason.into());
+        status.reason = Some(cause.reason.to_string());
         status.message = Some(cause.message);
         return;
     };
@@ -179,20 +108,18 @@ pub fn end(status: &mut RunStatus, cause: Cause, now: Timestamp) {
         .message
         .clone()
         .unwrap_or_else(|| format!("the scenario {} was violated.", violation.name));
-    let predicted: Vec<_> = violation.predicted.iter().map(u32::to_string).collect();
     status.verdict = Some(Verdict::Violated);
-    status.reason = violation
-        .reason
-        .clone()
-        .or(violation.outcome.map(|outcome| outcome.to_string()));
+    status.reason = violation.reason.clone().or(violation
+        .outcome
+        .map(|outcome| Reason::of_violation(outcome).to_string()));
     status.message = Some(format!("{found} The run ended early: {}", cause.message));
-    status.predicted = Some(predicted.join(","));
-    status.observed = Some(violation.observed);
+    status.show_worst();
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cause::runner_lost;
     use crate::fixtures::{at, run, scenario, spec};
 
     fn started(phase: RunPhase) -> CollisionRun {
@@ -208,8 +135,8 @@ mod tests {
     #[test]
     fn each_phase_has_a_deadline() {
         for (phase, deadline, reason) in [
-            (RunPhase::Provisioning, 330, "StartupTimeout"),
-            (RunPhase::Running, 1830, "DeadlineExceeded"),
+            (RunPhase::Provisioning, 330, Reason::StartupTimeout),
+            (RunPhase::Running, 1830, Reason::DeadlineExceeded),
         ] {
             assert_eq!(
                 examine(&started(phase), &[], at(deadline - 1)),
@@ -244,7 +171,7 @@ mod tests {
         };
         end(&mut status, runner_lost(), at(1));
         assert_eq!(status.verdict, Some(Verdict::Inconclusive));
-        assert_eq!(status.reason.as_deref(), Some(RUNNER_FAILED));
+        assert_eq!(status.reason.as_deref(), Some("RunnerFailed"));
     }
 
     #[test]

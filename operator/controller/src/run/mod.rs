@@ -1,74 +1,25 @@
 //! Takes a run from the queue to a sandbox, ends it if the runner cannot, and clears up after it.
 
 mod ending;
-mod pods;
 mod provision;
-mod slots;
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use collider_resources::{CollisionRun, RunPhase, RunStatus, Trigger, Verdict};
-use jiff::Timestamp;
+use collider_resources::{CollisionRun, Reason, RunPhase, RunStatus};
 use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
 use kube::{Resource, ResourceExt, runtime::events::EventType};
 
-pub use self::{
-    ending::{Cause, SUPERSEDED, may_pass, worst},
-    pods::PodDigest,
-    provision::refused,
-    slots::Slots,
-};
+pub use self::provision::refused;
 use crate::{
     cache::Key,
+    cause::{Cause, runner_lost},
+    clock::{now, until},
     cluster::{Cluster, severity, write_status},
-    operator::{Operator, Reconciled, now, until},
+    digest::PodDigest,
+    operator::{Operator, Reconciled},
     sandbox::{RUNNER, part_name},
+    thresholds::JOB_POLL,
 };
-
-/// A Job that cannot make its pod says so only in events, which the operator does not watch.
-const JOB_POLL: Duration = Duration::from_secs(2);
-
-/// What the operator keeps of a run.
-#[derive(Clone, Debug, PartialEq)]
-pub struct RunDigest {
-    pub experiment: String,
-    pub number: u64,
-    pub trigger: Trigger,
-    pub created: Timestamp,
-    pub phase: RunPhase,
-    pub verdict: Option<Verdict>,
-    /// Why it waits, while it is `Pending`.
-    pub waiting: Option<String>,
-    pub took: Option<Duration>,
-    pub sandbox_removed: bool,
-}
-
-impl RunDigest {
-    /// A run that is being deleted counts as gone.
-    pub fn of(run: &CollisionRun) -> Option<Self> {
-        let blank = RunStatus::default();
-        let status = run.status.as_ref().unwrap_or(&blank);
-        let times = status.start_time.as_ref().zip(status.finish_time.as_ref());
-        run.metadata.deletion_timestamp.is_none().then(|| Self {
-            experiment: run.spec.experiment.clone(),
-            number: run.spec.number,
-            trigger: run.spec.trigger,
-            created: run
-                .creation_timestamp()
-                .map(|time| time.0)
-                .unwrap_or_default(),
-            phase: status.phase,
-            verdict: status.verdict,
-            waiting: status
-                .message
-                .clone()
-                .filter(|_| status.phase == RunPhase::Pending),
-            took: times
-                .and_then(|(start, finish)| finish.0.duration_since(start.0).try_into().ok()),
-            sandbox_removed: status.sandbox_removed,
-        })
-    }
-}
 
 pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
     let cluster = &operator.cluster;
@@ -139,7 +90,7 @@ async fn admit(operator: &Operator, run: &CollisionRun) -> Reconciled {
         .err();
     update(cluster, run, |status| {
         status.image = run.spec.template.consumer.image.clone();
-        status.reason = waiting.is_some().then(|| "Queued".into());
+        status.reason = waiting.is_some().then(|| Reason::Queued.to_string());
         if waiting.is_none() {
             status.phase = RunPhase::Provisioning;
             status.start_time = Some(Time(now()));
@@ -169,9 +120,9 @@ async fn without_runner(operator: &Operator, run: &CollisionRun) -> anyhow::Resu
     let cluster = &operator.cluster;
     let job = Key::of(run).sibling(&part_name(&run.name_any(), RUNNER));
     match cluster.get::<Job>(&job).await? {
-        Some(job) if ending::has_ended(&job) => Ok(Some(ending::runner_lost())),
+        Some(job) if ending::has_ended(&job) => Ok(Some(runner_lost())),
         Some(job) => Ok(provision::job_refusal(cluster, &job).await?),
-        None if run.phase() == RunPhase::Running => Ok(Some(ending::runner_lost())),
+        None if run.phase() == RunPhase::Running => Ok(Some(runner_lost())),
         None => {
             let refusal = provision::create(cluster, run, &operator.settings.sandbox).await?;
             if refusal.is_none() {
@@ -179,7 +130,7 @@ async fn without_runner(operator: &Operator, run: &CollisionRun) -> anyhow::Resu
                     .announce(
                         &run.object_ref(&()),
                         EventType::Normal,
-                        "Provisioning",
+                        Reason::Provisioning,
                         "created the sandbox",
                     )
                     .await;
@@ -210,7 +161,7 @@ async fn clear_up(cluster: &Cluster, run: &CollisionRun, pods: &[Arc<PodDigest>]
             .announce(
                 &run.object_ref(&()),
                 severity(verdict),
-                verdict.as_str(),
+                verdict.into(),
                 note,
             )
             .await;

@@ -1,6 +1,6 @@
 //! Creates and removes a sandbox's objects.
 
-use collider_resources::{CollisionRun, sandbox::RUN_LABEL};
+use collider_resources::{CollisionRun, Reason, sandbox::RUN_LABEL};
 use futures::{future::try_join_all, try_join};
 use k8s_openapi::api::{
     batch::v1::Job,
@@ -13,12 +13,13 @@ use kube::{
     api::{DeleteParams, ListParams, PostParams},
 };
 
-use super::ending::{ADMISSION_REFUSED, CONFIG_MISSING, Cause, QUOTA_EXCEEDED};
 use crate::{
     cache::Key,
+    cause::Cause,
     cluster::Cluster,
     sandbox::{FILES, RUNNER, SANDBOX, Sandbox, part_name},
     settings::SandboxSettings,
+    thresholds::REMOVAL_GRACE_SECONDS,
 };
 
 /// Creates whatever is missing. A cause is a refusal that asking again at once would not change.
@@ -89,7 +90,7 @@ async fn missing_script(cluster: &Cluster, run: &CollisionRun) -> kube::Result<O
             Some(_) => format!("the ConfigMap {name} has no key {key}"),
         };
         return Ok(Some(Cause::new(
-            CONFIG_MISSING,
+            Reason::ConfigMissing,
             format!("database.initSqlFrom[{i}]: {problem}"),
         )));
     }
@@ -134,7 +135,7 @@ fn is_passing(message: &str) -> bool {
 fn refusal(message: &str) -> Cause {
     if message.contains("exceeded quota") {
         return Cause::new(
-            QUOTA_EXCEEDED,
+            Reason::QuotaExceeded,
             format!("the namespace's ResourceQuota has no room for the run: {message}"),
         );
     }
@@ -144,7 +145,7 @@ fn refusal(message: &str) -> Cause {
         ""
     };
     Cause::new(
-        ADMISSION_REFUSED,
+        Reason::AdmissionRefused,
         format!("the cluster refused part of the run{fix}: {message}"),
     )
 }
@@ -162,9 +163,12 @@ pub async fn remove_pods(cluster: &Cluster, run: &Key) -> kube::Result<()> {
     )?;
     let selector = ListParams::default().labels(&format!("{RUN_LABEL}={}", run.name));
     let pods = cluster.api::<Pod>(&run.namespace);
-    pods.delete_collection(&DeleteParams::background().grace_period(1), &selector)
-        .await
-        .map(drop)
+    pods.delete_collection(
+        &DeleteParams::background().grace_period(REMOVAL_GRACE_SECONDS),
+        &selector,
+    )
+    .await
+    .map(drop)
 }
 
 /// Removes all else but the history.

@@ -1,9 +1,11 @@
 //! The things that can happen in a run.
 
-use collider_resources::{FaultKind, Reason};
+use collider_resources::FaultKind;
 use serde::{Deserialize, Serialize};
 
-use super::{Ending, Learned, Role, Scenario, Side};
+use super::doubt::Doubt;
+use super::scenario::{Ending, Scenario};
+use super::step::{Learned, Role, Side, Signature};
 
 /// One life of one replica.
 pub type ProcessId = u32;
@@ -151,6 +153,18 @@ pub struct Request {
     pub step: Option<String>,
 }
 
+impl Signature {
+    /// The signature of a request.
+    pub fn of(request: &Request) -> Self {
+        Self::Request {
+            companion: request.companion.clone(),
+            text: request.text.clone(),
+            role: request.role,
+            concludes: request.concludes.clone(),
+        }
+    }
+}
+
 /// What a consumer tells the broker about a delivery.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Answer {
@@ -173,24 +187,4 @@ pub enum Fate {
     Parked,
     /// Nowhere.
     Discarded,
-}
-
-/// Why Collider cannot tell.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[error("{message}")]
-pub struct Doubt {
-    /// One word in CamelCase.
-    pub reason: String,
-    /// The cause, and what to change.
-    pub message: String,
-}
-
-impl Doubt {
-    /// A doubt with this reason and message.
-    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
-        Self {
-            reason: reason.to_string(),
-            message: message.into(),
-        }
-    }
 }

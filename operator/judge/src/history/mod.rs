@@ -1,6 +1,7 @@
 //! The record of a run. It is stored with the run, so every change here must leave older
 //! histories readable.
 
+mod doubt;
 mod event;
 mod scenario;
 mod step;
@@ -8,6 +9,7 @@ mod step;
 use collider_resources::{BrokerKind, Mode};
 use serde::{Deserialize, Serialize};
 
+pub use doubt::*;
 pub use event::*;
 pub use scenario::*;
 pub use step::*;

@@ -3,7 +3,7 @@
 use collider_resources::FaultKind;
 use serde::{Deserialize, Serialize};
 
-use super::{Doubt, Side};
+use super::{doubt::Doubt, step::Side};
 
 /// One fault at one point.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,8 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Signature;
-
 /// The name of the step that acknowledges the message or commits its offset.
 pub const ACK: &str = "ack";
 
@@ -39,6 +37,25 @@ pub struct Step {
     pub stores: bool,
     /// Whether it was ever seen after the broker had the ack.
     pub after_ack: bool,
+}
+
+/// What a step looks like on the wire, whichever message it is for. Steps are known by this and
+/// not by their position, since a fresh process says things that a warm one does not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "the fields are those of `Request`")]
+pub enum Signature {
+    /// A round trip to the database or a companion.
+    Request {
+        companion: Option<String>,
+        text: String,
+        role: Role,
+        concludes: Option<String>,
+    },
+    /// A publish that names the message.
+    Publish { route: String },
+    /// The ack or offset commit.
+    Ack,
 }
 
 /// What a request does to its connection's transaction.

@@ -1,17 +1,17 @@
 //! Reads from a sandbox's pod whether it can start.
 
-use std::time::Duration;
-
+use collider_resources::Reason;
 use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
 use kube::ResourceExt;
 
-use super::ending::{CONFIG_MISSING, Cause, IMAGE_PULL_FAILED, RUNNER_FAILED, UNSCHEDULABLE};
-use crate::sandbox::{COMPANION, RUNNER};
+use crate::{
+    cause::{Cause, runner_lost},
+    sandbox::{COMPANION, RUNNER},
+    thresholds::{REMOVAL_GRACE_SECONDS, SCHEDULING_PATIENCE},
+};
 
-/// The previous sandbox's pods may still hold the room that this one needs.
-const SCHEDULING_PATIENCE: Duration = Duration::from_secs(10);
 /// The exit code after SIGKILL.
 const KILLED: i32 = 137;
 
@@ -32,7 +32,7 @@ impl PodDigest {
         let deleted = pod.metadata.deletion_timestamp.is_some();
         let status = pod.status.as_ref();
         let obstacle = match (role == RUNNER, deleted) {
-            (true, true) => Some((super::ending::runner_lost(), Timestamp::UNIX_EPOCH)),
+            (true, true) => Some((runner_lost(), Timestamp::UNIX_EPOCH)),
             (false, true) => None,
             (_, false) => status.and_then(|status| obstacle(&role, status)),
         };
@@ -41,7 +41,7 @@ impl PodDigest {
             leaving: pod
                 .metadata
                 .deletion_grace_period_seconds
-                .is_some_and(|seconds| seconds <= 1),
+                .is_some_and(|seconds| seconds <= REMOVAL_GRACE_SECONDS.into()),
             role,
             obstacle,
         })
@@ -64,14 +64,14 @@ fn obstacle(role: &str, status: &PodStatus) -> Option<(Cause, Timestamp)> {
         .conditions
         .iter()
         .flatten()
-        .find(|condition| condition.reason.as_deref() == Some(UNSCHEDULABLE))?;
+        .find(|condition| condition.reason.as_deref() == Some("Unschedulable"))?;
     let why = condition.message.as_deref().unwrap_or_default();
     let message = format!(
         "the {role} pod cannot be scheduled; check its resources, pods.nodeSelector and pods.tolerations: {why}"
     );
     let since = condition.last_transition_time.as_ref()?.0;
     Some((
-        Cause::new(UNSCHEDULABLE, message),
+        Cause::new(Reason::Unschedulable, message),
         since.checked_add(SCHEDULING_PATIENCE).ok()?,
     ))
 }
@@ -88,7 +88,7 @@ fn cannot_start(role: &str, container: &ContainerStatus) -> Option<Cause> {
         "ErrImagePull" | "ImagePullBackOff" | "ErrImageNeverPull" | "InvalidImageName" => {
             let image = &container.image;
             Some(Cause::new(
-                IMAGE_PULL_FAILED,
+                Reason::ImagePullFailed,
                 format!(
                     "cannot pull the image {image} of {part}; check its name and pods.imagePullSecrets: {why}"
                 ),
@@ -100,12 +100,12 @@ fn cannot_start(role: &str, container: &ContainerStatus) -> Option<Cause> {
             if why.contains("not found") || why.contains("couldn't find key") =>
         {
             Some(Cause::new(
-                CONFIG_MISSING,
+                Reason::ConfigMissing,
                 format!("{part} cannot start: {why}"),
             ))
         }
         "CreateContainerConfigError" | "CreateContainerError" => Some(Cause::new(
-            "ContainerInvalid",
+            Reason::ContainerInvalid,
             format!("{part} cannot start: {why}"),
         )),
         _ => None,
@@ -143,7 +143,7 @@ fn ended(role: &str, status: &PodStatus) -> Option<Cause> {
         .and_then(|text| text.trim().lines().last())
         .map(|line| format!(": {line}"));
     Some(Cause::new(
-        RUNNER_FAILED,
+        Reason::RunnerFailed,
         format!(
             "the runner ended without a verdict ({how}){}",
             last_line.unwrap_or_default()
@@ -173,10 +173,10 @@ mod tests {
     #[test]
     fn a_missing_image_or_secret_is_named() {
         let image = waiting("ErrImagePull", "no such host").unwrap();
-        assert_eq!(image.reason, IMAGE_PULL_FAILED);
+        assert_eq!(image.reason, Reason::ImagePullFailed);
         assert!(image.message.contains("shop/payments:9 of the consumer"));
         let secret = waiting("CreateContainerConfigError", "secret \"keys\" not found").unwrap();
-        assert_eq!(secret.reason, CONFIG_MISSING);
+        assert_eq!(secret.reason, Reason::ConfigMissing);
         assert!(secret.message.contains("\"keys\""));
     }
 
@@ -201,7 +201,7 @@ mod tests {
     fn an_unschedulable_pod_gets_a_moment() {
         let condition = json!({"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "lastTransitionTime": "2026-01-01T00:00:00Z"});
         let (cause, from) = read("broker", json!({"conditions": [condition]})).unwrap();
-        assert_eq!(cause.reason, UNSCHEDULABLE);
+        assert_eq!(cause.reason, Reason::Unschedulable);
         assert_eq!(from.to_string(), "2026-01-01T00:00:10Z");
     }
 }

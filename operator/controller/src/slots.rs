@@ -8,11 +8,11 @@ use std::{
 use collider_resources::RunPhase;
 use parking_lot::Mutex;
 
-use super::RunDigest;
-use crate::cache::{Cache, Key};
-
-/// Runs further back are not told their place, or each finished run would rewrite the whole queue.
-const PLACES_SHOWN: usize = 10;
+use crate::{
+    cache::{Cache, Key},
+    digest::RunDigest,
+    thresholds::PLACES_SHOWN,
+};
 
 pub struct Slots {
     limit: usize,

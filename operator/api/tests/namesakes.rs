@@ -1,0 +1,14 @@
+//! A frozen spec and its namesake have the same defaults, and write the same bytes.
+
+use serde::Deserialize;
+use serde_json::{Value, to_string};
+
+#[test]
+fn both_read_a_spec_of_the_release_alike() {
+    let specs = include_str!("../../resources/tests/fixtures/0.1.0/specs.yaml");
+    for case in serde_saphyr::from_str::<Vec<Value>>(specs).unwrap() {
+        let frozen = collider_api::ExperimentSpec::deserialize(&case["spec"]).unwrap();
+        let current = collider_resources::ExperimentSpec::deserialize(&case["spec"]).unwrap();
+        assert_eq!(to_string(&frozen).unwrap(), to_string(&current).unwrap());
+    }
+}

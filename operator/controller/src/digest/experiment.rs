@@ -1,0 +1,41 @@
+//! An experiment, read untyped so that an unreadable spec still has a digest.
+
+use collider_resources::{ExperimentStatus, FaultSummary, Verdict};
+use jiff::Timestamp;
+use kube::{ResourceExt, api::DynamicObject};
+use serde::Deserialize;
+
+/// What the operator keeps of an experiment: what should wake it, and what its metrics need.
+#[derive(Debug, PartialEq)]
+pub struct ExperimentDigest {
+    version: Option<String>,
+    pub follows: Option<String>,
+    pub broker: String,
+    pub verdict: Option<Verdict>,
+    pub regressed: bool,
+    pub last_conclusive: Option<Timestamp>,
+    pub next_run: Option<Timestamp>,
+    pub faults: Vec<FaultSummary>,
+}
+
+impl ExperimentDigest {
+    pub fn of(object: &DynamicObject) -> Self {
+        let (spec, status) = (&object.data["spec"], status_of(object).unwrap_or_default());
+        Self {
+            version: object.resource_version(),
+            follows: spec["consumer"]["deployment"]["name"]
+                .as_str()
+                .map(Into::into),
+            broker: spec["broker"]["kind"].as_str().unwrap_or_default().into(),
+            verdict: status.verdict,
+            regressed: status.regressed,
+            last_conclusive: status.last_conclusive_time.map(|time| time.0),
+            next_run: status.next_run_time.map(|time| time.0),
+            faults: status.faults,
+        }
+    }
+}
+
+pub fn status_of(object: &DynamicObject) -> serde_json::Result<ExperimentStatus> {
+    Option::deserialize(&object.data["status"]).map(Option::unwrap_or_default)
+}

@@ -1,0 +1,24 @@
+//! What keeps a run or a scenario from a verdict.
+
+use collider_resources::Reason;
+use serde::{Deserialize, Serialize};
+
+/// Why Collider cannot tell.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Doubt {
+    /// One word in CamelCase.
+    pub reason: String,
+    /// The cause, and what to change.
+    pub message: String,
+}
+
+impl Doubt {
+    /// A doubt with this reason and message.
+    pub fn new(reason: Reason, message: impl Into<String>) -> Self {
+        Self {
+            reason: reason.to_string(),
+            message: message.into(),
+        }
+    }
+}
