@@ -1,7 +1,7 @@
-//! Experiments as untyped documents, so that the API server sees what a user would send.
+//! Experiments as untyped documents, so that the API server and the plugin see what a user would send.
 
-use anyhow::{Context, Result};
-use collider_resources::BrokerKind;
+use anyhow::{Context, Result, ensure};
+use collider_resources::{BrokerKind, CollisionExperiment};
 use serde_json::{Value, json};
 
 use crate::repository;
@@ -10,12 +10,22 @@ const SCHEMA: &str = include_str!("../../../consumers/rust/schema.sql");
 
 /// A `CollisionExperiment` under construction.
 #[derive(Clone, Debug)]
-pub struct Experiment(Value);
+pub struct Experiment {
+    document: Value,
+    others: Vec<Value>,
+}
 
 impl Experiment {
+    fn new(document: Value) -> Self {
+        Self {
+            document,
+            others: Vec::new(),
+        }
+    }
+
     /// The default sweep of the Rust reference consumer, with `args` split at spaces.
     pub fn reference(broker: BrokerKind, args: &str) -> Self {
-        Self(json!({
+        Self::new(json!({
             "apiVersion": "collider.dev/v1alpha1",
             "kind": "CollisionExperiment",
             "metadata": {"name": "payments"},
@@ -42,7 +52,7 @@ impl Experiment {
         let text = std::fs::read_to_string(repository().join(path))
             .with_context(|| format!("cannot read {path}"))?;
         serde_saphyr::from_str(&text)
-            .map(Self)
+            .map(Self::new)
             .with_context(|| format!("cannot parse {path}"))
     }
 
@@ -51,7 +61,7 @@ impl Experiment {
     pub fn set(mut self, path: &str, value: impl Into<Value>) -> Self {
         *path
             .split('.')
-            .fold(&mut self.0["spec"], |parent, key| &mut parent[key]) = value.into();
+            .fold(&mut self.document["spec"], |parent, key| &mut parent[key]) = value.into();
         self
     }
 
@@ -89,13 +99,43 @@ impl Experiment {
         })
     }
 
+    /// Puts an object that the experiment refers to, such as a ConfigMap, in the same file.
+    #[must_use]
+    pub fn beside(mut self, object: Value) -> Self {
+        self.others.push(object);
+        self
+    }
+
+    /// The objects that are in the same file.
+    pub fn others(&self) -> &[Value] {
+        &self.others
+    }
+
+    /// The text of that file.
+    pub fn file(&self) -> String {
+        let documents = self.others.iter().chain([&self.document]);
+        documents
+            .map(|document| format!("---\n{document}\n"))
+            .collect()
+    }
+
+    /// Applies the checks that need no run.
+    pub fn validate(&self) -> Result<()> {
+        let typed: CollisionExperiment = serde_json::from_value(self.document.clone())?;
+        let problems = collider_resources::validate(&typed.spec);
+        ensure!(problems.is_empty(), "{}: {problems:?}", self.name());
+        Ok(())
+    }
+
     /// The whole document.
     pub fn document(&self) -> &Value {
-        &self.0
+        &self.document
     }
 
     /// `metadata.name`.
     pub fn name(&self) -> &str {
-        self.0["metadata"]["name"].as_str().unwrap_or_default()
+        self.document["metadata"]["name"]
+            .as_str()
+            .unwrap_or_default()
     }
 }

@@ -1,6 +1,11 @@
 //! A throwaway namespace for one test.
 
-use std::{fmt::Debug, panic::AssertUnwindSafe, pin::pin, time::Duration};
+use std::{
+    fmt::Debug,
+    panic::AssertUnwindSafe,
+    pin::pin,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result, ensure};
 use collider_judge::History;
@@ -14,10 +19,9 @@ use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Client, Resource, ResourceExt};
 use serde_json::{Value, json};
 
-use crate::{Experiment, Run, command, run::describe};
+use crate::host::RUN_LIMIT;
+use crate::{Experiment, Host, Metered, Process, Progress, Run, Usage, command, run::describe};
 
-/// Far above the longest sweep, so that it ends only a test that hangs.
-const RUN_LIMIT: Duration = Duration::from_secs(15 * 60);
 const REACTION_LIMIT: Duration = Duration::from_secs(60);
 
 /// A namespace that enforces Pod Security `restricted`.
@@ -144,6 +148,9 @@ impl Namespace {
             .list(&ListParams::default())
             .await?
             .items;
+        for object in experiment.others() {
+            self.apply(object).await?;
+        }
         self.apply(experiment.document()).await?;
         let finished = |run: &CollisionRun| {
             run.labels()
@@ -210,5 +217,24 @@ impl Namespace {
                 .await?
         );
         Ok(())
+    }
+}
+
+impl Host for Namespace {
+    async fn run_within(&self, experiment: &Experiment, limit: Duration) -> Result<Run> {
+        Namespace::run_within(self, experiment, limit).await
+    }
+}
+
+impl Metered for Namespace {
+    async fn metered(&self, experiment: &Experiment, limit: Duration) -> Result<(Run, Usage)> {
+        let began = Instant::now();
+        let progress = Progress::start(self, experiment).await?;
+        let runner = Process::of(&self.pod("runner").await?, "runner").await?;
+        let peak_mib = runner.peak_mib_at_its_end(began + limit).await?;
+        let (run, _) = progress.finished(1).await?;
+        let took = began.elapsed();
+        self.history(&run).await?;
+        Ok((run, Usage { peak_mib, took }))
     }
 }

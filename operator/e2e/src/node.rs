@@ -1,6 +1,7 @@
 //! The development cluster's node, on which the tests run: its processes and its images.
 
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::core::v1::Pod;
@@ -21,9 +22,9 @@ pub fn state() -> Result<PathBuf> {
         .context("this is not the development cluster: run these tests with dev/e2e")
 }
 
-/// A process on the node.
+/// A process on the node, or of a local run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Process(u32);
+pub struct Process(pub(crate) u32);
 
 impl Process {
     /// The first process of a pod's container or sidecar.
@@ -66,6 +67,18 @@ impl Process {
     /// The most memory that it has held, in MiB. It is an error once the process has ended.
     pub fn peak_mib(self) -> Result<u64> {
         Ok(self.kib("VmHWM")? >> 10)
+    }
+
+    /// Follows [`Self::peak_mib`] until the process ends, which it must by the deadline.
+    pub async fn peak_mib_at_its_end(self, deadline: Instant) -> Result<u64> {
+        let mut peak = self.peak_mib()?;
+        let mut samples = tokio::time::interval(Duration::from_millis(100));
+        while let Ok(mib) = self.peak_mib() {
+            peak = mib;
+            ensure!(Instant::now() < deadline, "the run goes on");
+            samples.tick().await;
+        }
+        Ok(peak)
     }
 
     /// Its resident set now, in MiB.

@@ -1,6 +1,10 @@
 //! What a user would do from a shell.
 
-use std::{path::PathBuf, process::Stdio, time::Duration};
+use std::{
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::Duration,
+};
 
 use anyhow::{Context, Result, ensure};
 use tokio::{io::AsyncWriteExt, process::Command, time::Instant};
@@ -63,4 +67,38 @@ pub async fn eventually(limit: Duration, check: impl AsyncFn() -> Result<()>) ->
             Err(_) => tokio::time::sleep(POLL_PAUSE).await,
         }
     }
+}
+
+/// Checks that `text` holds each of the parts.
+pub fn has(text: &str, parts: &[&str]) -> Result<()> {
+    for part in parts {
+        ensure!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+    Ok(())
+}
+
+/// Installs the committed plugin into `root/bin` from the repository's URL, building it in `root/target`.
+pub async fn install_plugin(root: &Path) -> Result<()> {
+    let url = format!("file://{}", repository().canonicalize()?.display());
+    let install = |extra: &str| {
+        Command::new("cargo")
+            .args(["install", "--locked", "--debug", "--git", &url, "--root"])
+            .arg(root)
+            .args(extra.split(' '))
+            .current_dir(root)
+            .env("CARGO_TARGET_DIR", root.join("target"))
+            .kill_on_drop(true)
+            .output()
+    };
+    // The tests reach no registry, and offline cargo will not clone even a local URL. Asking for a
+    // crate that is not there makes it clone, and then stop.
+    install("only-clone").await?;
+    let output = install("--offline kubectl-collider").await?;
+    let log = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "cargo install failed:\n{log}");
+    ensure!(
+        log.contains("Compiling kube ") && !log.contains("rdkafka"),
+        "{log}"
+    );
+    Ok(())
 }

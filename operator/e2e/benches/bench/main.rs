@@ -4,12 +4,14 @@
 //! reported. A wrong verdict is an error, as its time would mean nothing.
 
 mod http;
+mod local;
 mod model;
 mod plain;
 mod publisher;
 mod relay;
 mod runs;
 mod scale;
+mod servers;
 mod startup;
 mod sweep;
 mod table;
@@ -20,7 +22,9 @@ use anyhow::{Result, bail};
 use table::Table;
 
 /// `scale` is last, because the cluster takes a while to forget its thousands of objects.
-const SECTIONS: [&str; 6] = ["window", "sweep", "startup", "relay", "model", "scale"];
+const SECTIONS: [&str; 7] = [
+    "window", "sweep", "startup", "local", "relay", "model", "scale",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -42,6 +46,7 @@ async fn main() -> Result<()> {
             "window" => window::measure(&mut table).await?,
             "sweep" => sweep::measure(&mut table).await?,
             "startup" => startup::measure(&mut table).await?,
+            "local" => local::measure(&mut table).await?,
             "relay" => relay::measure(&mut table).await?,
             "model" => model::measure(&mut table).await?,
             _ => scale::measure(&mut table).await?,

@@ -45,7 +45,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
 }
 
 /// A run turns `Running` just before its first publish.
-async fn sweep(namespace: &Namespace, broker: BrokerKind) -> Result<(Duration, Run, History)> {
+pub async fn sweep(namespace: &Namespace, broker: BrokerKind) -> Result<(Duration, Run, History)> {
     let started = async {
         let running = |run: &CollisionRun| run.phase() == RunPhase::Running;
         namespace.wait("the first publish", LIMIT, running).await?;
@@ -61,7 +61,7 @@ async fn sweep(namespace: &Namespace, broker: BrokerKind) -> Result<(Duration, R
 }
 
 /// Where a sweep's time went.
-fn profile(run: &Run) -> String {
+pub fn profile(run: &Run) -> String {
     let share = |kind: FaultKind| {
         let played = run.status.scenarios.iter().filter(|s| s.fault == kind);
         let times: Vec<_> = played.map(|s| s.duration_ms).collect();

@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use collider_e2e::catalogue::UNGUARDED;
 use collider_e2e::{Experiment, Namespace, eventually, metrics};
 use collider_resources::BrokerKind::Nats;
 use collider_resources::{CollisionRun, RunPhase};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::json;
-
-use crate::collision::UNGUARDED;
 
 const LIMIT: Duration = Duration::from_secs(120);
 const SANDBOX: &str =

@@ -1,4 +1,4 @@
-//! Tests on the development cluster, with the chart installed. `dev/e2e FILTER` runs them.
+//! Tests on the development cluster, with the chart installed. `dev/e2e cluster` runs them.
 //!
 //! Tests in a module `alone` disturb the operator and run by themselves. Those in `full` take long.
 
@@ -18,28 +18,32 @@ mod admission;
 mod alerting;
 mod alone;
 mod breakage;
-mod catalogue;
-mod clients;
-mod collision;
-mod faults;
-mod frameworks;
-mod full;
-mod inconclusive;
 mod lifecycle;
 mod limits;
-mod modes;
 mod obstacles;
 mod plugin;
 mod secrecy;
 mod settings;
 mod subjects;
 mod survival;
-mod sweep;
 mod triggers;
 
-use serde_json::{Value, json};
+use collider_e2e::catalogue::lost_ack;
 
-/// The fault that starts it all: the link drops with the ack in flight.
-fn lost_ack() -> Value {
-    json!({"kind": "Disconnect", "at": "BeforeAck"})
+/// Makes a comparison of each `name => check(arguments)`. The check runs once on each host.
+/// From here on it hides the macro above.
+macro_rules! cases {
+    ($($name:ident => $check:ident($($argument:expr),*);)+) => {$(
+        #[tokio::test]
+        #[ignore = "needs the development cluster"]
+        async fn $name() -> anyhow::Result<()> {
+            collider_e2e::compare(async |side| $check(side, $($argument),*).await).await
+        }
+    )+};
+}
+
+mod parity;
+
+mod full {
+    mod parity;
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use collider_e2e::{Experiment, Namespace};
+use collider_e2e::{Experiment, Namespace, has};
 use collider_resources::BrokerKind::Nats;
 use collider_resources::CollisionExperiment;
 use serde_json::{Value, json};
@@ -89,13 +89,6 @@ impl Drop for Shell<'_> {
     }
 }
 
-fn has(text: &str, parts: &[&str]) -> Result<()> {
-    for part in parts {
-        ensure!(text.contains(part), "{part:?} is not in:\n{text}");
-    }
-    Ok(())
-}
-
 async fn right_then_wrong(namespace: &Namespace) -> Result<()> {
     let shell = Shell::new(namespace)?;
     shell.write(&guarded().set("historyLimit", 9))?;
@@ -130,7 +123,8 @@ async fn right_then_wrong(namespace: &Namespace) -> Result<()> {
         "a field that left the file is still set"
     );
 
-    let run: Value = serde_json::from_str(&shell.collider("run payments -o json", 1).await?)?;
+    let again = "run payments -o json --save saved.json --html run.html";
+    let run: Value = serde_json::from_str(&shell.collider(again, 1).await?)?;
     ensure!(
         run["spec"]["number"] == 3,
         "it answered with {}",
@@ -152,6 +146,11 @@ async fn right_then_wrong(namespace: &Namespace) -> Result<()> {
         ],
     )?;
     ensure!(report == shell.collider(&format!("report {name}"), 0).await?);
+    has(
+        &shell.collider("report -f saved.json", 0).await?,
+        &[name, "lost ✗", "Observed   2: Duplicated"],
+    )?;
+    has(&shell.read("run.html")?, &["<svg", name])?;
     shell
         .collider(&format!("report run/{name} --html report.html"), 0)
         .await?;
@@ -246,39 +245,12 @@ async fn init_from_deployment(namespace: &Namespace) -> Result<()> {
 /// Slow, since it compiles the plugin afresh; and it replaces the operator.
 mod full {
     mod alone {
-        use collider_e2e::{OPERATOR_NAMESPACE, command, repository};
+        use collider_e2e::{OPERATOR_NAMESPACE, command, install_plugin};
 
         use super::super::*;
 
         cases! {
             the_packaged_chart_and_the_installed_plugin_run_an_experiment => released();
-        }
-
-        /// Installs the committed plugin into `root`.
-        async fn install_plugin(root: &Path) -> Result<()> {
-            let url = format!("file://{}", repository().canonicalize()?.display());
-            let install = |extra: &str| {
-                let mut cargo = Command::new("cargo");
-                cargo
-                    .args(["install", "--locked", "--debug", "--git", &url, "--root"])
-                    .arg(root);
-                cargo
-                    .args(extra.split(' '))
-                    .current_dir(root)
-                    .kill_on_drop(true);
-                cargo.env("CARGO_TARGET_DIR", root.join("target")).output()
-            };
-            // No registry can be reached from the cluster, and offline cargo will not clone even a
-            // local URL. Asking for a crate that is not there makes it clone, and then stop.
-            install("only-clone").await?;
-            let output = install("--offline kubectl-collider").await?;
-            let log = String::from_utf8_lossy(&output.stderr);
-            ensure!(output.status.success(), "cargo install failed:\n{log}");
-            ensure!(
-                log.contains("Compiling kube ") && !log.contains("rdkafka"),
-                "{log}"
-            );
-            Ok(())
         }
 
         async fn released(namespace: &Namespace) -> Result<()> {

@@ -1,28 +1,9 @@
 //! Small experiments, for the tests that are about the operator and not about a consumer.
 
 use anyhow::Result;
-use collider_e2e::{Experiment, Namespace, Run};
-use collider_resources::{BrokerKind::Nats, Verdict};
+pub use collider_e2e::catalogue::{FAULTY, SOUND, duplicated, endless, scripted, small};
+use collider_e2e::{Experiment, Namespace};
 use serde_json::{Value, json};
-
-use crate::lost_ack;
-
-/// The behaviour that a lost ack leaves unharmed.
-pub const SOUND: &str = "idempotent";
-/// The behaviour that a lost ack makes store twice.
-pub const FAULTY: &str = "at-least-once";
-
-/// One replica and one lost ack.
-pub fn small(args: &str) -> Experiment {
-    Experiment::reference(Nats, args)
-        .set("consumer.replicas", 1)
-        .hits(lost_ack(), 1)
-}
-
-/// Faults that give one result, and then keep the run going for longer than a test waits.
-pub fn endless() -> Value {
-    json!([lost_ack(), {"kind": "Disconnect", "at": "BeforeAck", "duration": "10m"}])
-}
 
 /// Like [`small`], with the image of the Deployment `payments`.
 pub fn following() -> Experiment {
@@ -54,12 +35,6 @@ pub async fn image(namespace: &Namespace, tag: &str, behaviour: &str) -> Result<
     Ok(image)
 }
 
-/// Has the consumer start through a shell script, which ends by running it.
-pub fn scripted(script: &str) -> Value {
-    let script = format!("{script}\nexec reference-consumer {SOUND}");
-    json!(["bash", "-c", script])
-}
-
 /// Puts SQL in the ConfigMap `schema`.
 pub async fn schema(namespace: &Namespace, sql: &str) -> Result<()> {
     let map = json!({
@@ -78,8 +53,3 @@ pub fn from_schema() -> Value {
 
 /// All that [`SOUND`] and [`FAULTY`] need.
 pub const TABLE: &str = "create table payments (order_id text, cents int);";
-
-/// Checks for the verdict that [`FAULTY`] deserves.
-pub fn duplicated(run: &Run) -> Result<()> {
-    run.ended(Verdict::Violated, "Duplicated")
-}

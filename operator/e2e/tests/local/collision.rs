@@ -1,73 +1,23 @@
 //! The demo's experiments: a lost ack, on each broker, many times over.
 
 use anyhow::{Result, ensure};
-use collider_e2e::{Experiment, Namespace, Run};
+use collider_e2e::catalogue::{AT_LEAST_ONCE, GUARDED, Row, UNGUARDED, lost_ack};
+use collider_e2e::{Host, Local};
 use collider_judge::{ACK, Event};
 use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
-use collider_resources::Verdict;
 
-use crate::lost_ack;
-
-/// One of the demo's three claims.
-#[derive(Clone, Copy)]
-pub struct Row {
-    name: &'static str,
-    predicted: u32,
-    observed: u32,
-}
-
-pub const AT_LEAST_ONCE: Row = Row {
-    name: "at-least-once",
-    predicted: 2,
-    observed: 2,
-};
-pub const GUARDED: Row = Row {
-    name: "guarded",
-    predicted: 1,
-    observed: 1,
-};
-pub const UNGUARDED: Row = Row {
-    name: "unguarded",
-    predicted: 1,
-    observed: 2,
-};
-
-impl Row {
-    pub fn experiment(self, broker: BrokerKind) -> Result<Experiment> {
-        let broker = broker.to_string().to_lowercase();
-        Experiment::load(&format!(
-            "manifests/examples/demo/{broker}-{}.yaml",
-            self.name
-        ))
-    }
-
-    pub fn check(self, run: &Run, hits: usize) -> Result<()> {
-        run.counted(hits, self.predicted, self.observed)?;
-        if self.predicted == self.observed {
-            return run.verified();
-        }
-        ensure!(
-            run.violations().count() == hits,
-            "not every duplicate is a violation"
-        );
-        run.violated()?;
-        run.ended(Verdict::Violated, "Duplicated")
-    }
-}
-
-async fn twenty_hits(namespace: &Namespace, row: Row, broker: BrokerKind) -> Result<()> {
-    let run = namespace
+async fn twenty_hits(local: &Local, row: Row, broker: BrokerKind) -> Result<()> {
+    let run = local
         .run(&row.experiment(broker)?.hits(lost_ack(), 20))
         .await?;
     row.check(&run, 20)
 }
 
-async fn fifty_hits_with_evidence(namespace: &Namespace) -> Result<()> {
-    let run = namespace
-        .run(&AT_LEAST_ONCE.experiment(RabbitMq)?.hits(lost_ack(), 50))
-        .await?;
-    AT_LEAST_ONCE.check(&run, 50)?;
-    let history = namespace.history(&run).await?;
+async fn fifty_hits_with_evidence(local: &Local) -> Result<()> {
+    let experiment = AT_LEAST_ONCE.experiment(RabbitMq)?.hits(lost_ack(), 50);
+    let ended = local.invoke(&experiment).ended().await?;
+    AT_LEAST_ONCE.check(&ended.run()?, 50)?;
+    let history = ended.history()?;
     ensure!(
         history.scenarios().count() == 50,
         "the history lacks scenarios"
@@ -96,11 +46,7 @@ async fn fifty_hits_with_evidence(namespace: &Namespace) -> Result<()> {
 }
 
 /// The broker's own timeout brings the redelivery, so the consumer asks for a short one.
-pub async fn without_fast_forward(
-    namespace: &Namespace,
-    row: Row,
-    broker: BrokerKind,
-) -> Result<()> {
+pub async fn without_fast_forward(local: &Local, row: Row, broker: BrokerKind) -> Result<()> {
     let mut experiment = row.experiment(broker)?.set("fastForward", false);
     let (option, seconds) = match broker {
         RabbitMq => (None, 0),
@@ -112,7 +58,7 @@ pub async fn without_fast_forward(
         let args = serde_json::json!([behaviour, option, format!("{seconds}s")]);
         experiment = experiment.set("consumer.args", args);
     }
-    let run = namespace.run(&experiment).await?;
+    let run = local.run(&experiment).await?;
     row.check(&run, 1)?;
     // A Kafka session runs from the last heartbeat, which may precede the publish.
     let took = run.scenario("disconnect-before-ack")?.duration_ms;
@@ -136,25 +82,4 @@ cases! {
     nats_at_least_once_without_fast_forward => without_fast_forward(AT_LEAST_ONCE, Nats);
     nats_guarded_without_fast_forward => without_fast_forward(GUARDED, Nats);
     kafka_unguarded_without_fast_forward => without_fast_forward(UNGUARDED, Kafka);
-}
-
-#[test]
-fn the_demo_is_valid_and_expects_what_these_tests_do() -> Result<()> {
-    for broker in [RabbitMq, Nats, Kafka] {
-        for row in [AT_LEAST_ONCE, GUARDED, UNGUARDED] {
-            let experiment = row.experiment(broker)?;
-            crate::catalogue::assert_valid(&experiment);
-            let expected =
-                &experiment.document()["metadata"]["annotations"]["collider.dev/expected-verdict"];
-            assert_eq!(
-                expected,
-                if row.predicted == row.observed {
-                    "Verified"
-                } else {
-                    "Violated"
-                }
-            );
-        }
-    }
-    Ok(())
 }

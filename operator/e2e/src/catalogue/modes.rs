@@ -1,13 +1,15 @@
 //! The reference consumer of each mode stays within what the model predicts for it.
 
 use anyhow::{Result, ensure};
-use collider_e2e::{Experiment, Namespace};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_resources::BrokerKind;
 use collider_resources::Mode::{self, *};
 use serde_json::json;
 
+use super::swept_clean;
+use crate::{Experiment, Host};
+
 /// The sweep of the consumer that implements `mode`, which is declared as such.
-pub fn experiment(mode: Mode, broker: BrokerKind) -> Experiment {
+fn declared(mode: Mode, broker: BrokerKind) -> Experiment {
     let behaviour = match mode {
         Idempotent => "idempotent",
         AtLeastOnce => "at-least-once",
@@ -24,11 +26,12 @@ pub fn experiment(mode: Mode, broker: BrokerKind) -> Experiment {
     }
 }
 
-pub async fn disconnects(namespace: &Namespace, mode: Mode, broker: BrokerKind) -> Result<()> {
+/// Checks a `Disconnect` at each of the four named points.
+pub async fn disconnects(host: &impl Host, mode: Mode, broker: BrokerKind) -> Result<()> {
     let faults = ["BeforeStore", "AfterStore", "BeforeAck", "AfterAck"]
         .map(|at| json!({"kind": "Disconnect", "at": at}));
-    let run = namespace
-        .run(&experiment(mode, broker).set("faults", faults.to_vec()))
+    let run = host
+        .run(&declared(mode, broker).set("faults", faults.to_vec()))
         .await?;
     run.verified()?;
     ensure!(
@@ -47,11 +50,13 @@ pub async fn disconnects(namespace: &Namespace, mode: Mode, broker: BrokerKind) 
     Ok(())
 }
 
-cases! {
-    idempotent_on_nats => disconnects(Idempotent, Nats);
-    at_least_once_on_kafka => disconnects(AtLeastOnce, Kafka);
-    async_ack_on_rabbitmq => disconnects(AsyncAck, RabbitMq);
-    pulse_coupled_on_nats => disconnects(PulseCoupled, Nats);
-    check_then_store_on_nats => disconnects(CheckThenStore, Nats);
-    at_most_once_on_nats => disconnects(AtMostOnce, Nats);
+/// Checks that the mode's whole sweep lies within the predictions.
+pub async fn as_predicted(host: &impl Host, mode: Mode, broker: BrokerKind) -> Result<()> {
+    swept_clean(&host.run(&declared(mode, broker)).await?)
+}
+
+/// Checks that an unsafe mode's consumer is caught when it claims to be `Idempotent`.
+pub async fn not_idempotent(host: &impl Host, mode: Mode, broker: BrokerKind) -> Result<()> {
+    let experiment = declared(mode, broker).set("consumer.mode", "Idempotent");
+    host.run(&experiment).await?.violated().map(drop)
 }

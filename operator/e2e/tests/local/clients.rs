@@ -1,11 +1,10 @@
 //! The ways in which clients consume, beyond the reference consumer's defaults.
 
 use anyhow::{Result, ensure};
-use collider_e2e::{Experiment, Namespace};
+use collider_e2e::catalogue::{UNIQUE_PAYMENTS, lost_ack};
+use collider_e2e::{Experiment, Host, Local};
 use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use serde_json::json;
-
-use crate::{catalogue::UNIQUE_PAYMENTS, lost_ack};
 
 /// Enough messages to reach both partitions of a topic.
 const HITS: usize = 4;
@@ -17,14 +16,14 @@ fn canary(broker: BrokerKind, options: &str) -> Experiment {
         .hits(lost_ack(), HITS)
 }
 
-async fn duplicates(namespace: &Namespace, experiment: Experiment) -> Result<()> {
-    let run = namespace.run(&experiment).await?;
+async fn duplicates(local: &Local, experiment: Experiment) -> Result<()> {
+    let run = local.run(&experiment).await?;
     run.counted(HITS, 2, 2)?;
     run.verified()
 }
 
 /// The retry comes back in a batch that the consumer compressed, and must still be recognized.
-pub async fn compressed_retry(namespace: &Namespace, codec: &str) -> Result<()> {
+pub async fn compressed_retry(local: &Local, codec: &str) -> Result<()> {
     // A batch that compression does not shrink is sent as it is.
     let body = json!({"orderId": "$(UUID)", "cents": 500, "note": "paid ".repeat(200)});
     let experiment = Experiment::reference(Kafka, &format!("republish --compression {codec}"))
@@ -35,7 +34,7 @@ pub async fn compressed_retry(namespace: &Namespace, codec: &str) -> Result<()> 
             json!({"kind": "DatabaseDisconnect", "at": "BeforeStore"}),
             1,
         );
-    let run = namespace.run(&experiment).await?;
+    let run = local.run(&experiment).await?;
     run.counted(1, 1, 1)?;
     run.verified()?;
     ensure!(

@@ -1,11 +1,12 @@
 //! The wrong consumers that the sweep must find, and the right ones that it must pass.
 
 use anyhow::{Result, ensure};
-use collider_e2e::{Experiment, Namespace, Run};
+use collider_resources::BrokerKind;
 use collider_resources::FaultKind::{self, *};
 use collider_resources::Outcome::{self, *};
-use collider_resources::{BrokerKind, CollisionExperiment};
 use serde_json::json;
+
+use crate::{Experiment, Host, Run};
 
 pub const UNIQUE_PAYMENTS: &str = "create unique index on payments (order_id)";
 const UNIQUE_INBOXES: &str = "create unique index on inbox (order_id)";
@@ -73,9 +74,18 @@ pub const RETRY_ON_CONFLICT: Bug = bug(keyed("retry-on-conflict"), Stuck, &[]);
 pub const NEVER_RESUBSCRIBES: Bug = bug(keyed("never-resubscribes"), Stuck, &[Disconnect]);
 pub const CLOSE_DATABASE_FIRST: Bug = bug(plain("close-database-first"), Lost, &[Terminate]);
 pub const UNGUARDED_INBOX: Bug = bug(plain("unguarded-inbox"), Duplicated, &[]);
-pub const REDIS_CLAIM: Bug = bug(needing("redis-claim", Needs::Redis), Lost, &[Crash]);
+pub const REDIS_CLAIM: Bug = bug(
+    needing("redis-claim --redis-address redis:6379", Needs::Redis),
+    Lost,
+    &[Crash],
+);
 pub const CHECK_THEN_STORE: Bug = bug(plain("check-then-store"), Duplicated, &[Overlap]);
 pub const SHOULD_SKIP: Bug = bug(needing("should-skip", Needs::Pika), Duplicated, &[Overlap]);
+pub const PIKA_NO_GUARD: Bug = bug(
+    needing("no-guard", Needs::Pika),
+    Duplicated,
+    &[Disconnect, Crash],
+);
 pub const MEMORY_GUARD: Bug = bug(plain("memory-guard"), Duplicated, &[Crash]);
 pub const POSITION_GUARD: Bug = bug(plain("position-guard"), Duplicated, &[DuplicatePublish]);
 
@@ -133,8 +143,9 @@ impl Bug {
     }
 }
 
-pub async fn finds(namespace: &Namespace, bug: Bug, broker: BrokerKind) -> Result<()> {
-    let run = namespace.run(&bug.experiment(broker)).await?;
+/// Checks that the sweep shows the bug, by the faults that should expose it.
+pub async fn finds(host: &impl Host, bug: Bug, broker: BrokerKind) -> Result<()> {
+    let run = host.run(&bug.experiment(broker)).await?;
     run.violated()?;
     let outcome = bug.outcome;
     let exposing: Vec<_> = run
@@ -152,11 +163,9 @@ pub async fn finds(namespace: &Namespace, bug: Bug, broker: BrokerKind) -> Resul
     Ok(())
 }
 
-pub async fn passes(namespace: &Namespace, consumer: Consumer, broker: BrokerKind) -> Result<()> {
-    passed(
-        &namespace.run(&consumer.experiment(broker)).await?,
-        consumer,
-    )
+/// Checks that the sweep passes a right consumer.
+pub async fn passes(host: &impl Host, consumer: Consumer, broker: BrokerKind) -> Result<()> {
+    passed(&host.run(&consumer.experiment(broker)).await?, consumer)
 }
 
 /// Checks a right consumer's sweep.
@@ -196,17 +205,9 @@ pub fn swept_clean(run: &Run) -> Result<()> {
     Ok(())
 }
 
-/// Applies the checks that need no cluster.
-#[cfg(test)]
-pub fn assert_valid(experiment: &Experiment) {
-    let typed: CollisionExperiment = serde_json::from_value(experiment.document().clone()).unwrap();
-    let problems = collider_resources::validate(&typed.spec);
-    assert!(problems.is_empty(), "{}: {problems:?}", experiment.name());
-}
-
 #[test]
 fn every_kind_of_set_up_is_valid() {
     for bug in [NO_GUARD, NO_ACK, UPSERT_AND_TOTAL, REDIS_CLAIM, SHOULD_SKIP] {
-        assert_valid(&bug.experiment(BrokerKind::RabbitMq));
+        bug.experiment(BrokerKind::RabbitMq).validate().unwrap();
     }
 }

@@ -1,8 +1,9 @@
 //! Each wrong and each right consumer once, mostly on NATS, whose sandbox is the cheapest.
+//!
+//! `redis-claim` needs a companion, so it is in the suite `containers`.
 
+use collider_e2e::catalogue::*;
 use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
-
-use crate::catalogue::*;
 
 cases! {
     finds_no_guard => finds(NO_GUARD, Nats);
@@ -19,7 +20,6 @@ cases! {
     finds_never_resubscribes => finds(NEVER_RESUBSCRIBES, RabbitMq);
     finds_close_database_first => finds(CLOSE_DATABASE_FIRST, Nats);
     finds_unguarded_inbox => finds(UNGUARDED_INBOX, Nats);
-    finds_redis_claim => finds(REDIS_CLAIM, Nats);
     finds_should_skip => finds(SHOULD_SKIP, RabbitMq);
     finds_memory_guard => finds(MEMORY_GUARD, Nats);
     finds_position_guard => finds(POSITION_GUARD, Kafka);

@@ -1,12 +1,21 @@
 //! The consumers on real frameworks, swept as their example experiments describe them.
 
 use anyhow::{Context, Result, ensure};
-use collider_e2e::{Experiment, Namespace};
 use collider_resources::FaultKind::{self, Crash, DatabaseDisconnect, Disconnect};
 use collider_resources::Outcome::{self, Duplicated, Lost};
 use serde_json::Value;
 
-use crate::catalogue::{assert_valid, swept_clean};
+use super::swept_clean;
+use crate::{Experiment, Host};
+
+/// A folder of `consumers/`, the fault that exposes its wrong form, and what then becomes of the message.
+#[derive(Clone, Copy)]
+pub struct Framework(&'static str, FaultKind, Outcome);
+
+pub const CELERY: Framework = Framework("celery", Crash, Lost);
+pub const SPRING: Framework = Framework("spring", Crash, Duplicated);
+pub const GO: Framework = Framework("go", Disconnect, Duplicated);
+pub const NODE: Framework = Framework("node", DatabaseDisconnect, Lost);
 
 fn example(stack: &str, form: &str) -> Result<Experiment> {
     let experiment = Experiment::load(&format!("consumers/{stack}/experiment.yaml"))?;
@@ -19,18 +28,14 @@ fn example(stack: &str, form: &str) -> Result<Experiment> {
     Ok(experiment.set("consumer.args", args).restricted())
 }
 
-async fn wrong(
-    namespace: &Namespace,
-    stack: &str,
-    fault: FaultKind,
-    outcome: Outcome,
-) -> Result<()> {
+/// Checks that the sweep finds the bug of the wrong form.
+pub async fn wrong(host: &impl Host, Framework(stack, fault, outcome): Framework) -> Result<()> {
     let mut experiment = example(stack, "wrong")?;
     if outcome == Lost {
         // A loss is known only once this has passed.
         experiment = experiment.set("timeouts.scenario", "15s");
     }
-    let run = namespace.run(&experiment).await?;
+    let run = host.run(&experiment).await?;
     run.violated()?;
     let found = run
         .violations()
@@ -39,33 +44,15 @@ async fn wrong(
     Ok(())
 }
 
-async fn fixed(namespace: &Namespace, stack: &str) -> Result<()> {
-    swept_clean(&namespace.run(&example(stack, "fixed")?).await?)
-}
-
-cases! {
-    celery_wrong => wrong("celery", Crash, Lost);
-    spring_wrong => wrong("spring", Crash, Duplicated);
-    go_wrong => wrong("go", Disconnect, Duplicated);
-    go_fixed => fixed("go");
-    node_wrong => wrong("node", DatabaseDisconnect, Lost);
-    node_fixed => fixed("node");
-}
-
-/// These two start slowly, and a sweep starts them a dozen times.
-mod full {
-    use super::*;
-
-    cases! {
-        celery_fixed => fixed("celery");
-        spring_fixed => fixed("spring");
-    }
+/// Checks that the sweep passes the fixed form.
+pub async fn fixed(host: &impl Host, Framework(stack, ..): Framework) -> Result<()> {
+    swept_clean(&host.run(&example(stack, "fixed")?).await?)
 }
 
 #[test]
 fn the_examples_are_valid() -> Result<()> {
-    for stack in ["celery", "spring", "go", "node"] {
-        assert_valid(&example(stack, "fixed")?);
+    for Framework(stack, ..) in [CELERY, SPRING, GO, NODE] {
+        example(stack, "fixed")?.validate()?;
     }
     Ok(())
 }

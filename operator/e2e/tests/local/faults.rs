@@ -1,32 +1,24 @@
 //! The fault settings that the sweep does not use: clocks, repeats, toxics and broker restarts.
 
 use anyhow::{Result, ensure};
-use collider_e2e::{Experiment, Namespace};
-use collider_resources::BrokerKind::{self, Nats, RabbitMq};
+use collider_e2e::catalogue::*;
+use collider_e2e::{Host, Local, on_each_broker};
+use collider_resources::BrokerKind::{Nats, RabbitMq};
 use serde_json::json;
 
-use crate::catalogue::UNIQUE_KEY;
-use crate::collision::AT_LEAST_ONCE;
-
-fn canary(broker: BrokerKind, options: &str) -> Experiment {
-    Experiment::reference(broker, &format!("at-least-once {options}"))
-        .set("consumer.mode", "AtLeastOnce")
-        .set("consumer.replicas", 1)
-}
-
-async fn clock_misses(namespace: &Namespace) -> Result<()> {
+async fn clock_misses(local: &Local) -> Result<()> {
     let experiment = AT_LEAST_ONCE
         .experiment(RabbitMq)?
         .hits(json!({"kind": "Disconnect", "after": "1s"}), 1);
-    namespace
+    local
         .run(&experiment)
         .await?
         .inconclusive("WindowMissed", "settled")
 }
 
-async fn clock_hits(namespace: &Namespace) -> Result<()> {
+async fn clock_hits(local: &Local) -> Result<()> {
     let fault = json!({"kind": "Disconnect", "after": "1s", "duration": "8s"});
-    let run = namespace
+    let run = local
         .run(&canary(RabbitMq, "--work 3s").hits(fault, 1))
         .await?;
     run.verified()?;
@@ -42,36 +34,8 @@ async fn clock_hits(namespace: &Namespace) -> Result<()> {
     Ok(())
 }
 
-async fn repeat_and_toxics(namespace: &Namespace) -> Result<()> {
-    let toxics = json!([
-        {"link": "Database", "type": "latency", "attributes": {"latency": 500}},
-        {"link": "Broker", "type": "slicer", "attributes": {"average_size": 8, "size_variation": 4, "delay": 10}},
-    ]);
-    let faults = json!([
-        {"kind": "Disconnect", "at": "BeforeAck", "repeat": 3},
-        {"kind": "Disconnect", "at": "BeforeAck", "toxics": toxics},
-    ]);
-    let run = namespace
-        .run(&canary(Nats, "").set("faults", faults))
-        .await?;
-    run.verified()?;
-    let [repeated, slowed] = &run.status.scenarios[..] else {
-        anyhow::bail!("expected two scenarios");
-    };
-    ensure!(
-        repeated.predicted == [4] && repeated.observed == 4.0,
-        "three lost acks make four rows"
-    );
-    ensure!(slowed.observed == 2.0, "one lost ack makes two rows");
-    ensure!(
-        slowed.duration_ms >= 1_000,
-        "two inserts should each wait out the latency"
-    );
-    Ok(())
-}
-
 /// However rough the network, a right consumer is neither blamed nor let off its fault.
-async fn rough_network(namespace: &Namespace) -> Result<()> {
+async fn rough_network(local: &Local) -> Result<()> {
     let toxics = [
         json!({"type": "bandwidth", "attributes": {"rate": 1}}),
         json!({"type": "slow_close", "attributes": {"delay": 200}}),
@@ -90,7 +54,7 @@ async fn rough_network(namespace: &Namespace) -> Result<()> {
         .experiment(Nats)
         .set("timeouts.scenario", "15s")
         .set("faults", [&poisoned[..], &others].concat());
-    let run = namespace.run(&experiment).await?;
+    let run = local.run(&experiment).await?;
     run.verified()?;
     let hits: Vec<_> = run
         .status
@@ -110,23 +74,13 @@ async fn rough_network(namespace: &Namespace) -> Result<()> {
     Ok(())
 }
 
-pub async fn broker_restart(namespace: &Namespace, broker: BrokerKind) -> Result<()> {
-    let fault = json!({"kind": "BrokerRestart", "at": "BeforeAck"});
-    let run = namespace
-        .run(&Experiment::reference(broker, "idempotent").hits(fault, 1))
-        .await?;
-    run.verified()?;
-    ensure!(
-        run.status.observed == Some(1.0),
-        "the message should survive the restart, once"
-    );
-    Ok(())
-}
-
 cases! {
     a_clock_misses_a_fast_consumer => clock_misses();
     a_clock_hits_a_slow_consumer => clock_hits();
-    repeats_and_toxics_apply => repeat_and_toxics();
     other_toxics_and_outages_blame_nobody => rough_network();
-    a_message_survives_a_nats_restart => broker_restart(Nats);
+}
+
+on_each_broker! {
+    repeats_and_toxics_apply => repeat_and_toxics();
+    a_message_survives_a_restart => broker_restart();
 }

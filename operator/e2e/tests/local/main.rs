@@ -1,0 +1,35 @@
+//! Tests of `collider run --local -- COMMAND`, with no cluster and no container engine.
+//! `dev/e2e local` runs them.
+//!
+//! Every run is also checked for its exit code and for leftovers. Tests in a module `full` take
+//! long, and those in `alone` run by themselves.
+
+/// Makes a test of each `name => check(arguments)`. The check gets a folder to run in first.
+macro_rules! cases {
+    ($($name:ident => $check:ident($($argument:expr),*);)+) => {$(
+        #[tokio::test]
+        #[ignore = "needs the servers of dev/local"]
+        async fn $name() -> anyhow::Result<()> {
+            use collider_e2e::{Form, Local};
+            Local::scope(Form::Command, async |local| $check(local, $($argument),*).await).await
+        }
+    )+};
+}
+
+mod clients;
+mod collision;
+mod dependencies;
+mod environment;
+mod faults;
+mod frameworks;
+mod full;
+mod inconclusive;
+mod installed;
+mod isolation;
+mod leftovers;
+mod limits;
+mod modes;
+mod outputs;
+mod refusals;
+mod settings;
+mod sweep;
