@@ -9,7 +9,10 @@ COLLIDER_CACHE=$(realpath -m "${COLLIDER_CACHE:-$HOME/.cache/collider}")
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-$COLLIDER_CACHE/target}")
 # The programs that go into images and onto the node's PATH. dev/bench sets this to the optimized ones.
 BINARIES=${COLLIDER_BINARIES:-$CARGO_TARGET_DIR/debug}
-PATH=$COLLIDER_CACHE/bin:$PATH
+# shellcheck disable=SC2034 # the scripts read these
+TOOLS=$COLLIDER_CACHE/tools LOCAL_BIN=$COLLIDER_CACHE/local CALLERS_PATH=$PATH
+BIN=$COLLIDER_CACHE/bin
+PATH=$BIN:$PATH
 export REPO COLLIDER_CACHE CARGO_TARGET_DIR BINARIES PATH
 
 die() {
@@ -82,4 +85,12 @@ logged() {
 # Keeps a script that changes a cluster away from whichever one the user's kubectl points at.
 require_development_cluster() {
   [[ ${KUBECONFIG:-} == "$COLLIDER_CACHE/cluster/kubeconfig" ]] || die "run this as: dev/cluster run $0"
+}
+
+# build_programs NAME...: there are no examples, but asking for them makes cargo resolve the features
+# that the tests need, as `make build` does. No dependency is then compiled twice.
+build_programs() {
+  command -v "${CARGO:-cargo}" >/dev/null || die "cargo is missing: install Rust 1.95 or later (https://rustup.rs)"
+  command -v "${CC:-cc}" >/dev/null || die "cc is missing: install a C compiler, such as Debian's build-essential"
+  "${CARGO:-cargo}" build --manifest-path "$REPO/Cargo.toml" --workspace --examples "${@/#/--bin=}"
 }

@@ -4,39 +4,15 @@
 
 # shellcheck source=dev/lib/common.sh
 source "$(dirname "$0")/common.sh"
+# shellcheck source=dev/lib/inside.sh
+source "$REPO/dev/lib/inside.sh"
 
-(($$ == 1)) || die "only 'dev/cluster up' may start this"
-STATE=$1
 NODE_IP=10.244.0.1
 export KUBECONFIG=$STATE/kubeconfig KUBECACHEDIR=$STATE/kubectl
 
-mount_cgroups() {
-  local root=/sys/fs/cgroup controllers controller
-  if [[ $1 == v2 ]]; then
-    mount -t cgroup2 none $root
-    mkdir $root/daemons
-    echo $$ >$root/daemons/cgroup.procs
-    read -ra controllers <$root/cgroup.controllers
-    echo "${controllers[@]/#/+}" >$root/cgroup.subtree_control
-    return
-  fi
-  # Every hierarchy that this process is a member of, but the unified one: crun refuses a mixture.
-  mount -t tmpfs none $root
-  while IFS=: read -r _ controller _; do
-    case $controller in
-      '') ;;
-      name=*) mount --mkdir -t cgroup -o "none,$controller" none "$root/${controller#name=}" ;;
-      *) mount --mkdir -t cgroup -o "$controller" none "$root/$controller" ;;
-    esac
-  done </proc/self/cgroup
-}
-
 prepare_mounts() {
-  local version=v1 folder setting
-  [[ -e /sys/fs/cgroup/cgroup.controllers ]] && version=v2
-  mount -t tmpfs none /run
-  mount -t sysfs none /sys
-  mount_cgroups $version
+  local folder setting
+  mount_system
   # In memory, which also spares the brokers and databases in emptyDir volumes every fsync.
   for folder in /var/lib/{kubelet,cni} /var/log/{pods,containers}; do
     mount --mkdir -t tmpfs none "$folder"
@@ -47,17 +23,11 @@ prepare_mounts() {
     cat "$setting" >"/run/${setting##*/}"
     mount --bind "/run/${setting##*/}" "$setting"
   done
-  # The machine's name server is out of reach, and each lookup would wait for it.
-  echo "127.0.0.1 localhost node" >/run/hosts
-  echo "nameserver 127.0.0.1" >/run/resolv.conf
-  for setting in hosts resolv.conf; do
-    [[ ! -e /etc/$setting ]] || mount --bind "/run/$setting" "/etc/$setting"
-  done
+  name_host node
   mount --make-rshared /
 }
 
 prepare_network() {
-  echo node >/proc/sys/kernel/hostname
   # Without an address of its own the bridge would borrow a pod's, and change it as pods come and go.
   # Service addresses need some route before iptables rewrites them. This one ends at the bridge.
   ip -batch - <<END
@@ -92,8 +62,6 @@ write_configuration() {
   mkdir cni
   mv pods.conflist cni/
 }
-
-daemon() { "$@" &>"logs/$1.log" & }
 
 # Tests kill the API server to see what survives that, so after SIGKILL it starts again.
 revived() {
@@ -134,7 +102,6 @@ run_daemons() {
   die "a daemon exited; see $STATE/logs"
 }
 
-cd "$STATE" || exit
 prepare_mounts
 prepare_network
 write_configuration

@@ -42,54 +42,38 @@ build_consumer_rust() {
   with_build_stage base . --file "$REPO/consumers/rust/Dockerfile"
 }
 
-# The wheels must suit the image's Python, whichever one the machine has.
-build_python_consumer() {
-  python3 -m pip install --quiet --no-compile --only-binary :all: --python-version 3.11 \
-    --target out --requirement "$REPO/consumers/$1/requirements.txt"
-  with_build_stage python "consumers/$1"
+# from_setup RUNTIME: dev/setup has compiled this consumer, for local runs too.
+from_setup() {
+  cp -al "$TOOLS/$NAME/out" .
+  with_build_stage "$1" "consumers/${NAME#consumer-}"
 }
 
 inputs_consumer_pika() {
   built_on python
-  sources consumers/pika
+  installed consumer-pika
 }
-build_consumer_pika() { build_python_consumer pika; }
+build_consumer_pika() { from_setup python; }
 
 inputs_consumer_celery() {
   built_on python
-  sources consumers/celery
+  installed consumer-celery
 }
-build_consumer_celery() { build_python_consumer celery; }
+build_consumer_celery() { from_setup python; }
 
 inputs_consumer_go() {
   built_on base
-  sources consumers/go
+  installed consumer-go
 }
-build_consumer_go() {
-  CGO_ENABLED=0 go build -C "$REPO/consumers/go" -trimpath -buildvcs=false -o "$PWD/out/payments" .
-  with_build_stage base consumers/go
-}
+build_consumer_go() { from_setup base; }
 
 inputs_consumer_node() {
   built_on node
-  sources consumers/node/{Dockerfile,package-lock.json,tsconfig.json,src}
+  installed consumer-node
 }
-build_consumer_node() {
-  mkdir out
-  cp -r "$REPO"/consumers/node/{*.json,src} out/
-  npm --prefix out ci --ignore-scripts --prefer-offline
-  npm --prefix out run build
-  npm --prefix out prune --omit=dev
-  with_build_stage node consumers/node
-}
+build_consumer_node() { from_setup node; }
 
 inputs_consumer_spring() {
   built_on java
-  sources consumers/spring/{Dockerfile,pom.xml,src}
+  installed consumer-spring
 }
-build_consumer_spring() {
-  cp -r "$REPO"/consumers/spring/{pom.xml,src} .
-  mvn --batch-mode --quiet package
-  java -Djarmode=tools -jar target/payments.jar extract --destination out
-  with_build_stage java consumers/spring
-}
+build_consumer_spring() { from_setup java; }

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# For dev/setup: the framework consumers. Each step leaves in out/ what the `build` stage of the
+# consumer's Dockerfile would, for dev/images, and puts a command on dev/local's PATH.
+
+NEEDS[consumers]="consumer-pika consumer-celery consumer-go consumer-node consumer-spring"
+
+# consumer_command STACK COMMAND: as the image, whose last line has the default argument.
+consumer_command() {
+  local default
+  default=$(sed -n 's/^CMD \["\(.*\)"\]$/\1/p' "$REPO/consumers/$1/Dockerfile")
+  launcher "$LOCAL_BIN/consumer-$1" <<END
+[ \$# -gt 0 ] || set -- $default
+exec $2 "\$@"
+END
+}
+
+# python_consumer STACK FILE
+python_consumer() {
+  local python=$TOOLS/cpython/env/bin/python3
+  "$python" -Es -m pip install --quiet --no-compile --only-binary :all: --target out \
+    --requirement "$REPO/consumers/$1/requirements.txt"
+  cp "$REPO/consumers/$1/$2" out/
+  consumer_command "$1" "'$python' -Es -X 'pycache_prefix=$PWD/bytecode' '$PWD/out/$2'"
+  # The first start compiles what it imports.
+  BROKER_URL=amqp:// "$LOCAL_BIN/consumer-$1" --help
+}
+
+NEEDS["consumer-pika"]=cpython
+INPUTS["consumer-pika"]=$(echo consumers/pika/{Dockerfile,requirements.txt,consumer.py})
+install_consumer_pika() { python_consumer pika consumer.py; }
+
+NEEDS["consumer-celery"]=cpython
+INPUTS["consumer-celery"]=$(echo consumers/celery/{Dockerfile,requirements.txt,tasks.py})
+install_consumer_celery() { python_consumer celery tasks.py; }
+
+NEEDS["consumer-go"]=go
+INPUTS["consumer-go"]=$(echo consumers/go/{Dockerfile,go.mod,go.sum,main.go})
+install_consumer_go() {
+  CGO_ENABLED=0 go build -C "$REPO/consumers/go" -trimpath -buildvcs=false -o "$PWD/out/payments" .
+  consumer_command go "'$PWD/out/payments'"
+}
+
+NEEDS["consumer-node"]=node
+INPUTS["consumer-node"]=$(echo consumers/node/{Dockerfile,package.json,package-lock.json,tsconfig.json,src})
+install_consumer_node() {
+  mkdir out
+  cp -r "$REPO"/consumers/node/{*.json,src} out/
+  npm --prefix out ci --ignore-scripts --prefer-offline
+  npm --prefix out run build
+  npm --prefix out prune --omit=dev
+  consumer_command node "'$BIN/node' '$PWD/out/dist/consumer.js'"
+}
+
+NEEDS["consumer-spring"]="maven java"
+INPUTS["consumer-spring"]="$(echo consumers/spring/{Dockerfile,pom.xml,src}) $TOOLS/java/stamp"
+install_consumer_spring() {
+  local jar=$PWD/out/payments.jar
+  cp -r "$REPO"/consumers/spring/{pom.xml,src} .
+  mvn --batch-mode --quiet package
+  "$JAVA" -Djarmode=tools -jar target/payments.jar extract --destination out
+  # This start stops short of connecting.
+  archive_classes "$jar" -Dspring.context.exit=onRefresh -jar "$jar" fixed
+  consumer_command spring "'$JAVA' '-XX:SharedArchiveFile=$PWD/classes.jsa' $SHORT_LIVED -jar '$jar'"
+}
