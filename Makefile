@@ -15,12 +15,16 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help setup build up down demo lint quick model e2e test test-full bench generate images
+.PHONY: help demo setup build up down demo-cluster lint compat quick model e2e-local e2e-containers e2e \
+	test test-full bench generate images
 
 help: ## List the targets
-	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
 
-setup: ## Install the tools into the cache
+demo: ## Catch a wrong consumer and pass its fix, with no cluster
+	@dev/demo
+
+setup: ## Install all tools into the cache
 	@dev/setup
 
 # Every cargo command covers the workspace and its tests, so that all of them resolve the same
@@ -28,42 +32,74 @@ setup: ## Install the tools into the cache
 build: ## Compile the programs and the tests
 	$(CARGO) build --workspace --bins --tests
 
-up: setup build ## Start the development cluster, with all images and the chart
+up: build ## Start the development cluster, with all images and the chart
 	dev/cluster up
 	dev/images
 	dev/cluster run dev/install
 
-down: ## Stop the development cluster and discard its state
+down: ## Stop the development cluster and the container engines, and discard their state
 	dev/cluster down
+	COLLIDER_ENGINE=docker dev/engine down
+	COLLIDER_ENGINE=podman dev/engine down
 
-demo: up ## Run nine experiments and print their verdicts
-	dev/cluster run dev/demo
+demo-cluster: up ## Run nine experiments on the cluster and print their verdicts
+	dev/cluster run dev/demo-cluster
 
-lint: setup ## Run every formatter's check and every linter
+lint: ## Run every formatter's check and every linter
+	@dev/setup lint
 	@dev/lint
 
-quick: setup ## Run the tests that need no cluster
+compat: ## Check the public Rust crates against the last release
+	@dev/setup git jq
+	dev/semver
+
+quick: ## Run the tests that need no servers
+	@dev/setup quick
 	$(CARGO) test --workspace
 
-model: setup ## Compare the model checker with TLC on every configuration
+model: ## Compare the model checker with TLC on every configuration
+	@dev/setup quick
 	$(CARGO) test --workspace --test tlc -- --include-ignored
 
-e2e: up ## Run the cluster tests (E2E=filter selects some)
-	dev/e2e $(E2E)
+e2e-local: ## Run the tests of local runs (E2E=filter selects some)
+	dev/e2e local $(E2E)
 
-# Leaves a cluster that was running already, and takes down one that it started.
+e2e-containers: ## Run the tests of local runs in containers, on COLLIDER_ENGINE
+	dev/engine up
+	dev/e2e containers $(E2E)
+
+e2e: up ## Run the cluster tests
+	dev/e2e cluster $(E2E)
+
+# These leave what was running already, and take down what the rest of the line starts.
 ON_A_CLUSTER = dev/cluster status || trap 'dev/cluster down' EXIT;
+ON_AN_ENGINE = dev/engine status || trap 'dev/engine down' EXIT;
 
-test: lint quick ## Run every check and test
+test: lint compat quick ## Run every check and test
+	@$(MAKE) e2e-local
+	@$(ON_AN_ENGINE) $(MAKE) e2e-containers
 	@$(ON_A_CLUSTER) $(MAKE) e2e
 
-test-full: ## Run the full matrix and the repetitions (E2E=module selects some)
-	@$(ON_A_CLUSTER) $(MAKE) e2e E2E='full::$(E2E)'
+FULL = full::$(E2E)
+SUITES = local containers cluster
+# Skips the rest of the line if the suite has no such test.
+if_any = names=$$(dev/e2e $(1) --list $(2)); [[ -n $$names ]] || exit 0;
+# Unless some are selected, Podman also gets the short tests.
+PODMAN = $(if $(E2E),$(FULL),:: $(FULL))
 
-bench: setup ## Measure optimized builds beside their baselines (BENCH=names selects some)
+test-full: build ## Run the full matrix, the repetitions and Podman (E2E=module selects some)
+	@names=$$(for suite in $(SUITES); do dev/e2e $$suite --list $(FULL); done); \
+		[[ -n $$names ]] || { echo "no test matches $(FULL)" >&2; exit 1; }
+	@$(call if_any,local,$(FULL)) $(MAKE) e2e-local E2E=$(FULL)
+	@export COLLIDER_ENGINE=docker; $(call if_any,containers,$(FULL)) $(ON_AN_ENGINE) $(MAKE) e2e-containers E2E=$(FULL)
+	@export COLLIDER_ENGINE=podman; $(call if_any,containers,$(PODMAN)) $(ON_AN_ENGINE) $(MAKE) e2e-containers E2E='$(PODMAN)'
+	@$(call if_any,cluster,$(FULL)) $(ON_A_CLUSTER) $(MAKE) e2e E2E=$(FULL)
+
+bench: ## Measure optimized builds beside their baselines (BENCH=names selects some)
 	@$(ON_A_CLUSTER) dev/bench $(BENCH)
 
-generate: setup ## Rewrite the generated files
+generate: ## Rewrite the generated files
+	@dev/setup quick kubernetes
 	COLLIDER_BLESS=1 $(CARGO) test --workspace
 	manifest=$$(dev/render-install); echo "$$manifest" >manifests/install.yaml
 

@@ -3,6 +3,7 @@
 no-guard     stores a payment as often as it is delivered.
 should-skip  looks for the payment first. That stops a plain redelivery, but not two
              replicas that both look before either has stored.
+fixed        lets the database decide. It needs a unique index on payments (order_id).
 """
 
 import argparse
@@ -19,6 +20,8 @@ from pika.exceptions import AMQPError
 
 QUEUE = "payments"
 RECONNECT_SECONDS = 0.25
+INSERT = "INSERT INTO payments (order_id, cents) VALUES (%s, %s)"
+ONCE = INSERT + " ON CONFLICT (order_id) DO NOTHING"
 
 log = logging.getLogger("payments")
 
@@ -29,20 +32,18 @@ def should_skip(db: psycopg.Connection, order_id: str) -> bool:
     return found.fetchone() is not None
 
 
-def handle(db: psycopg.Connection, body: bytes, *, guarded: bool) -> None:
+def handle(db: psycopg.Connection, body: bytes, form: str) -> None:
     """Stores one payment."""
     payment = json.loads(body)
-    if guarded and should_skip(db, payment["orderId"]):
+    if form == "should-skip" and should_skip(db, payment["orderId"]):
         log.info("skipped %s", payment["orderId"])
         return
-    db.execute(
-        "INSERT INTO payments (order_id, cents) VALUES (%s, %s)",
-        (payment["orderId"], payment["cents"]),
-    )
+    insert = ONCE if form == "fixed" else INSERT
+    db.execute(insert, (payment["orderId"], payment["cents"]))
     log.info("stored %s", payment["orderId"])
 
 
-def consume(*, guarded: bool) -> None:
+def consume(form: str) -> None:
     """Works until a connection fails. Closing the other returns the message to the queue."""
     with (
         psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as db,
@@ -54,7 +55,7 @@ def consume(*, guarded: bool) -> None:
         for delivery, _properties, body in channel.consume(QUEUE):
             assert delivery.delivery_tag is not None
             try:
-                handle(db, body, guarded=guarded)
+                handle(db, body, form)
             except (ValueError, KeyError, TypeError):
                 log.exception("rejected a malformed payment")
                 channel.basic_reject(delivery.delivery_tag, requeue=False)
@@ -65,15 +66,15 @@ def consume(*, guarded: bool) -> None:
 def main() -> None:
     """Consumes until it is terminated, reconnecting after each failure."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("form", choices=["no-guard", "should-skip"])
-    guarded = parser.parse_args().form == "should-skip"
+    parser.add_argument("form", choices=["no-guard", "should-skip", "fixed"])
+    form = parser.parse_args().form
     logging.basicConfig(level=logging.INFO)
     logging.getLogger("pika").setLevel(logging.CRITICAL)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
 
     while True:
         try:
-            consume(guarded=guarded)
+            consume(form)
         except (AMQPError, psycopg.OperationalError) as error:
             log.warning("reconnecting after %r", error)
         time.sleep(RECONNECT_SECONDS)

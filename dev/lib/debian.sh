@@ -12,8 +12,9 @@ private_apt() {
 }
 
 refresh_package_lists() {
-  grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release && [[ $(uname -m) == x86_64 ]] ||
+  if ! grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release || [[ $(uname -m) != x86_64 ]]; then
     die "this step unpacks packages of Debian 12 on x86-64: elsewhere, use a virtual machine"
+  fi
   mkdir -p "$COLLIDER_CACHE"/apt/{lists,archives}/partial
   [[ -n $(find "$COLLIDER_CACHE/apt" -maxdepth 1 -name refreshed -mmin -60) ]] && return
   # An unrelated source of the machine's may be unreachable. If Debian's is, the download says so.

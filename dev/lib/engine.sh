@@ -25,7 +25,8 @@ run_docker() {
 }
 
 run_podman() {
-  local root=$TOOLS/podman/root
+  local root=$TOOLS/podman/root files processes
+  files=$(ulimit -Hn) processes=$(ulimit -Hu | sed s/unlimited/-1/)
   PATH=$root/usr/bin:$PATH
   mkdir -p /etc/containers /run/podman
   echo '{"default": [{"type": "insecureAcceptAnything"}]}' >/etc/containers/policy.json
@@ -39,7 +40,7 @@ END
 [containers]
 log_driver = "k8s-file"
 # Its own defaults are higher, and raising a limit takes a capability that root may lack.
-default_ulimits = ["nofile=$(ulimit -Hn):$(ulimit -Hn)", "nproc=$(ulimit -Hu | sed s/unlimited/-1/):$(ulimit -Hu | sed s/unlimited/-1/)"]
+default_ulimits = ["nofile=$files:$files", "nproc=$processes:$processes"]
 
 [network]
 network_backend = "cni"
@@ -62,6 +63,6 @@ hide_machines_engine
 name_host engine
 mount --make-rshared /
 ip link set lo up
-"run_${STATE##*/}"
+if [[ $STATE == */podman ]]; then run_podman; else run_docker; fi
 wait -n || true
 die "the engine exited; see $STATE/logs"

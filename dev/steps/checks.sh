@@ -1,5 +1,7 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For dev/setup: what `make lint` and `make quick` run.
+
+declare -A NEEDS INPUTS
 
 NEEDS[lint]="git go jdk node kubernetes promtool linters"
 NEEDS[quick]="jdk chromium"

@@ -1,6 +1,8 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For dev/setup: the framework consumers. Each step leaves in out/ what the `build` stage of the
 # consumer's Dockerfile would, for dev/images, and puts a command on dev/local's PATH.
+
+declare -A NEEDS INPUTS
 
 NEEDS[consumers]="consumer-pika consumer-celery consumer-go consumer-node consumer-spring"
 
@@ -25,23 +27,23 @@ python_consumer() {
   BROKER_URL=amqp:// "$LOCAL_BIN/consumer-$1" --help
 }
 
-NEEDS["consumer-pika"]=cpython
-INPUTS["consumer-pika"]=$(echo consumers/pika/{Dockerfile,requirements.txt,consumer.py})
+NEEDS[consumer-pika]=cpython
+INPUTS[consumer-pika]=$(echo consumers/pika/{Dockerfile,requirements.txt,consumer.py})
 install_consumer_pika() { python_consumer pika consumer.py; }
 
-NEEDS["consumer-celery"]=cpython
-INPUTS["consumer-celery"]=$(echo consumers/celery/{Dockerfile,requirements.txt,tasks.py})
+NEEDS[consumer-celery]=cpython
+INPUTS[consumer-celery]=$(echo consumers/celery/{Dockerfile,requirements.txt,tasks.py})
 install_consumer_celery() { python_consumer celery tasks.py; }
 
-NEEDS["consumer-go"]=go
-INPUTS["consumer-go"]=$(echo consumers/go/{Dockerfile,go.mod,go.sum,main.go})
+NEEDS[consumer-go]=go
+INPUTS[consumer-go]=$(echo consumers/go/{Dockerfile,go.mod,go.sum,main.go})
 install_consumer_go() {
   CGO_ENABLED=0 go build -C "$REPO/consumers/go" -trimpath -buildvcs=false -o "$PWD/out/payments" .
   consumer_command go "'$PWD/out/payments'"
 }
 
-NEEDS["consumer-node"]=node
-INPUTS["consumer-node"]=$(echo consumers/node/{Dockerfile,package.json,package-lock.json,tsconfig.json,src})
+NEEDS[consumer-node]=node
+INPUTS[consumer-node]=$(echo consumers/node/{Dockerfile,package.json,package-lock.json,tsconfig.json,src})
 install_consumer_node() {
   mkdir out
   cp -r "$REPO"/consumers/node/{*.json,src} out/
@@ -51,8 +53,8 @@ install_consumer_node() {
   consumer_command node "'$BIN/node' '$PWD/out/dist/consumer.js'"
 }
 
-NEEDS["consumer-spring"]="maven java"
-INPUTS["consumer-spring"]="$(echo consumers/spring/{Dockerfile,pom.xml,src}) $TOOLS/java/stamp"
+NEEDS[consumer-spring]="maven java"
+INPUTS[consumer-spring]="$(echo consumers/spring/{Dockerfile,pom.xml,src}) $TOOLS/java/stamp"
 install_consumer_spring() {
   local jar=$PWD/out/payments.jar
   cp -r "$REPO"/consumers/spring/{pom.xml,src} .

@@ -1,5 +1,7 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For dev/setup: the cluster, the container engines, and the files of the images. Most are Debian's.
+
+declare -A NEEDS INPUTS
 
 NEEDS[cluster]="jq openssl kubernetes runtime monitoring"
 NEEDS[runtime]="procps iproute containers crun"

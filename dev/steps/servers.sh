@@ -1,5 +1,7 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For dev/setup: the servers, and their programs as a local run finds them on dev/local's PATH.
+
+declare -A NEEDS INPUTS
 
 NEEDS[local]="make local-kubectl local-postgres local-rabbitmq local-nats local-kafka local-toxiproxy"
 
@@ -36,7 +38,7 @@ install_local_postgres() {
   ln -sfr -t "$LOCAL_BIN" env/bin/{initdb,postgres,psql}
 }
 
-NEEDS["local-rabbitmq"]=rabbitmq
+NEEDS[local-rabbitmq]=rabbitmq
 install_local_rabbitmq() {
   launcher "$LOCAL_BIN/rabbitmq-server" <<END
 export PATH="$TOOLS/rabbitmq/env/lib/erlang/bin:\$PATH"
@@ -44,14 +46,14 @@ exec "$TOOLS/rabbitmq/env/bin/rabbitmq-server" "\$@"
 END
 }
 
-NEEDS["local-nats"]=nats
+NEEDS[local-nats]=nats
 install_local_nats() { ln -sfr "$TOOLS/nats/nats-server" "$LOCAL_BIN/"; }
 
-NEEDS["local-toxiproxy"]=toxiproxy
+NEEDS[local-toxiproxy]=toxiproxy
 install_local_toxiproxy() { ln -sfr "$TOOLS/toxiproxy/toxiproxy" "$LOCAL_BIN/toxiproxy-server"; }
 
-NEEDS["local-kafka"]="jdk java kafka"
-INPUTS["local-kafka"]="dev/kafka $TOOLS/java/stamp $TOOLS/kafka/stamp"
+NEEDS[local-kafka]="jdk java kafka"
+INPUTS[local-kafka]="dev/kafka $TOOLS/java/stamp $TOOLS/kafka/stamp"
 install_local_kafka() {
   local libs="$TOOLS/kafka/libs/*" script
   javac -proc:none --release 17 -Xlint:all,-path,-classfile -Werror -cp "$libs" -d . "$REPO/dev/kafka/Startup.java"

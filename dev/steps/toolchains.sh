@@ -1,11 +1,14 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For dev/setup: what other steps and the scripts build with. Most stand aside for the machine's own.
+
+declare -A NEEDS INPUTS
 
 # at_least MINIMUM COMMAND...: whether the first version that the command prints is new enough.
 at_least() {
   local printed
-  printed=$("${@:2}" 2>&1) && [[ $printed =~ [0-9]+(\.[0-9]+)* ]] &&
-    printf '%s\n' "$1" "${BASH_REMATCH[0]}" | sort --version-sort --check=quiet
+  # The number follows a word or a space, which those in Maven's colour codes do not.
+  printed=$("${@:2}") && [[ " $printed" =~ [\ a-z-]([0-9]+(\.[0-9]+)*) ]] &&
+    printf '%s\n' "$1" "${BASH_REMATCH[1]}" | sort --version-sort --check=quiet
 }
 
 has_go() { GOTOOLCHAIN=local at_least 1.26 go version; }
