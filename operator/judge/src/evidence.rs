@@ -6,8 +6,8 @@ use collider_checker::{AckStage, Position, StoreStage};
 use collider_resources::{FaultKind, Reason};
 
 use crate::history::{
-    Answer, Doubt, Ending, Entry, Event, History, Learned, MessageId, ProcessId, Request, Scenario,
-    Side,
+    ACK, Answer, Doubt, Ending, Entry, Event, History, Learned, MessageId, ProcessId, Request,
+    Scenario, Side,
 };
 use crate::ledger::Ledger;
 
@@ -214,7 +214,7 @@ impl<'a> Evidence<'a> {
                     step,
                     side: Side::Before,
                     ..
-                } if step == crate::ACK => {
+                } if step == ACK => {
                     ack = AckStage::Pending;
                 }
                 Event::Held {
