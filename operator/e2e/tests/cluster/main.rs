@@ -27,6 +27,7 @@ mod settings;
 mod subjects;
 mod survival;
 mod triggers;
+mod upgrade;
 
 use collider_e2e::catalogue::lost_ack;
 
