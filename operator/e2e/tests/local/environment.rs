@@ -7,10 +7,7 @@ use serde_json::json;
 
 /// A consumer that writes its variables to a file in its working folder.
 fn telling() -> Experiment {
-    small("").set(
-        "consumer.command",
-        scripted("env >told.$BASHPID; mv told.$BASHPID told"),
-    )
+    small("").set("consumer.command", scripted("env >told"))
 }
 
 fn told(local: &Local, expected: &[&str]) -> Result<()> {
