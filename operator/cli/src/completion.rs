@@ -19,10 +19,11 @@ pub struct Options {
     shell: Shell,
 }
 
-/// Prints the script that completes `kubectl-collider`.
+/// Prints the script that completes this program, under the name of its file.
 pub fn execute(options: &Options, mut command: Command) -> Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(options.shell, &mut command, "kubectl-collider", &mut script);
+    let name = command.get_name().to_owned();
+    clap_complete::generate(options.shell, &mut command, name, &mut script);
     // For bash, clap spells the dash in our name in two ways, so that no verb would ever match.
     let script = String::from_utf8(script)?.replace("kubectl__subcmd__", "kubectl__");
     output::print(&script)?;

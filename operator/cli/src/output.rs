@@ -53,6 +53,11 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Writes `value` to standard output as JSON.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(&json(value)?)
+}
+
+/// `value` as JSON that is safe to show in a terminal.
+pub fn json(value: &impl Serialize) -> Result<String> {
     let mut json = String::new();
     // JSON may hold these controls as they are, and some terminals would obey them.
     for c in serde_json::to_string_pretty(value)?.chars() {
@@ -61,7 +66,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
             _ => json.push(c),
         }
     }
-    print(&(json + "\n"))
+    Ok(json + "\n")
 }
 
 /// Writes rendered text to standard error. If that fails, there is nowhere left to say so.

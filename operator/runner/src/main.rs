@@ -1,25 +1,30 @@
-//! Plays one run's scenarios in its sandbox, and reports the verdict.
+//! Plays one run in its sandbox of pods, and stores the verdict.
 
-mod broker;
-mod play;
-mod relay;
-mod sandbox;
+mod api;
+mod gate;
+mod host;
+mod pods;
+mod process;
+mod report;
+mod spares;
+mod waits;
 
-use collider_resources::Reason;
 use std::net::IpAddr;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_judge::{Doubt, Event};
+use collider_engine::{Assignment, Run};
+use collider_judge::Doubt;
+use collider_resources::Reason;
 use collider_resources::sandbox::{BRIEF_PATH, Brief};
+use collider_sandbox::Logins;
+use kube::Api;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
-use play::Rig;
-use sandbox::report::Report;
-
-/// What the runner keeps of `timeouts.run` for storing its history before Kubernetes ends it.
-const TIME_TO_REPORT: Duration = Duration::from_secs(10);
+use host::PodHost;
+use pods::Pods;
+use process::Factory;
+use report::Report;
 
 // One thread: the relay's decisions are serial anyway, and a frame is not handed between cores.
 #[tokio::main(flavor = "current_thread")]
@@ -36,31 +41,26 @@ async fn main() -> Result<()> {
         .context("POD_IP is not set")?
         .parse()?;
     let client = kube::Client::try_default().await?;
-    let mut stop = signal(SignalKind::terminate())?;
-
-    let limit = brief.spec.timeouts.run();
-    let limit = limit - TIME_TO_REPORT.min(limit / 4);
-    let report = Report::new(client.clone(), &brief);
-    let mut rig = Rig::new(client, brief, ip);
-    let outcome = tokio::select! {
-        outcome = play::run(&mut rig, &report) => outcome,
-        () = tokio::time::sleep(limit) => {
-            let text = "the run was not over within timeouts.run; raise that, or list fewer faults";
-            Err(Doubt::new(Reason::DeadlineExceeded, text).into())
-        }
-        _ = stop.recv() => Err(Doubt::new(Reason::RunnerFailed, "the runner was stopped during the run").into()),
+    let mut terminate = signal(SignalKind::terminate())?;
+    let stop = async {
+        terminate.recv().await;
+        Doubt::new(
+            Reason::RunnerFailed,
+            "the runner was stopped during the run",
+        )
     };
-    if let Err(error) = outcome {
-        let doubt = rig.explain(error).await;
-        rig.relay.record(Event::Aborted(doubt));
-        let logs = rig.consumer_logs().await;
-        report.update(|status| {
-            if status.logs.is_empty() {
-                status.logs = logs;
-            }
-        });
-    }
-    report
-        .finish(&rig.relay.read(|state| state.journal.history().clone()))
-        .await
+
+    let run = Run::new(Assignment {
+        spec: brief.spec.clone(),
+        logins: Logins {
+            broker: brief.broker_login.clone(),
+            database: brief.database_login.clone(),
+            database_name: brief.database_name.clone(),
+        },
+        init_sql: brief.init_sql.clone(),
+    });
+    let report = Report::start(client.clone(), &brief, run.progress());
+    let pods = Pods::watch(Api::namespaced(client, &brief.namespace), &brief.run);
+    let mut host = PodHost::new(Factory::new(brief, ip, run.relay(), pods));
+    report.finish(run.play(&mut host, stop).await).await
 }

@@ -14,6 +14,8 @@ pub mod nats;
 pub mod opaque;
 pub mod postgres;
 
+use std::net::SocketAddr;
+
 pub use event::*;
 
 /// No frame is longer than this, which bounds what the relay buffers for one connection.
@@ -52,7 +54,8 @@ pub struct Frame {
 pub enum Handling {
     /// The bytes as they came.
     Forward,
-    /// These bytes in their place. Only for negotiating down to what the dialect can follow.
+    /// These bytes in their place. Only for negotiating down to what the dialect can follow, and for
+    /// keeping a client on the relay.
     Replace(Vec<u8>),
     /// Nothing; these bytes go back to the sender instead.
     Answer(Vec<u8>),
@@ -76,6 +79,10 @@ pub struct Unfollowable(
 pub trait Dialect: Send {
     /// A process has connected.
     fn handle_open(&mut self, connection: ConnectionId, process: ProcessId);
+
+    /// Where the server tells this connection's client to find it at `listed`, the client is to
+    /// hear `port` instead. Most protocols say no such thing.
+    fn readvertise(&mut self, _connection: ConnectionId, _listed: SocketAddr, _port: u16) {}
 
     /// Reads the first frame of `buffered`, or returns `None` if it is not all there yet.
     fn handle_bytes(

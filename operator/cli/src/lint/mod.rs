@@ -56,8 +56,8 @@ impl fmt::Display for Finding {
 pub struct Review {
     /// The experiments, sound or not.
     pub experiments: Vec<Value>,
-    /// The other objects, as `Kind/name`.
-    pub others: Vec<String>,
+    /// The other objects.
+    pub others: Vec<Value>,
     /// What is wrong.
     pub findings: Vec<Finding>,
 }
@@ -69,7 +69,7 @@ pub fn execute(options: &Options) -> Result<ExitCode> {
     match options.output {
         Format::Json => output::print_json(&json!({
             "experiments": names,
-            "skipped": review.others,
+            "skipped": review.other_names(),
             "problems": review.findings,
         }))?,
         Format::Text => {
@@ -111,6 +111,15 @@ pub fn name_of(object: &Value) -> &str {
 }
 
 impl Review {
+    /// The other objects, as `Kind/name`.
+    pub fn other_names(&self) -> Vec<String> {
+        let kind = |object: &Value| object["kind"].as_str().unwrap_or_default().to_owned();
+        let names = self.others.iter();
+        names
+            .map(|other| format!("{}/{}", kind(other), name_of(other)))
+            .collect()
+    }
+
     fn add(&mut self, checker: &experiment::Checker, file: &str, node: &Node) {
         let object = node.to_value();
         let kind = object["kind"].as_str().unwrap_or_default();
@@ -139,7 +148,7 @@ impl Review {
             let message = "is required: this document is not a Kubernetes object";
             self.refuse(file, node.line, Problem::new("kind", message));
         } else {
-            self.others.push(format!("{kind}/{}", name_of(&object)));
+            self.others.push(object);
         }
     }
 

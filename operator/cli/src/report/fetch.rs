@@ -4,11 +4,11 @@ use anyhow::{Context, Result, bail};
 use collider_resources::{CollisionExperiment, CollisionRun};
 use kube::ResourceExt;
 
-use super::{Dossier, summary::PastRun};
+use super::{Report, summary::PastRun};
 use crate::cluster::{Cluster, explain, owner};
 
-/// The dossier of `NAME`, `run/NAME` or `experiment/NAME`.
-pub async fn fetch(cluster: &Cluster, reference: &str) -> Result<Dossier> {
+/// The report of `NAME`, `run/NAME` or `experiment/NAME`.
+pub async fn fetch(cluster: &Cluster, reference: &str) -> Result<Report> {
     let (kind, name) = reference.split_once('/').unwrap_or(("", reference));
     let kind = kind.to_lowercase();
     let (what, experiments, runs) =
@@ -60,9 +60,9 @@ async fn assemble(
     cluster: &Cluster,
     mut run: CollisionRun,
     runs: &[CollisionRun],
-) -> Result<Dossier> {
+) -> Result<Report> {
     run.metadata.managed_fields = None;
-    Ok(Dossier {
+    Ok(Report {
         history: cluster.history(&run.name_any()).await?,
         runs: runs.iter().map(PastRun::of).collect(),
         run,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use collider_judge::{Prelude, Scenario, Side, Trigger};
 use collider_resources::{FaultKind, ScenarioStatus};
 
-use super::Dossier;
+use super::Report;
 
 /// Faults across, and the consumer's steps down, in the order in which it takes them.
 pub struct Grid<'a> {
@@ -22,9 +22,9 @@ pub struct Row<'a> {
 
 impl<'a> Grid<'a> {
     /// The grid of a run. With no history, its points are in the order of play.
-    pub fn of(dossier: &'a Dossier) -> Self {
-        let faults: BTreeSet<_> = dossier.scenarios().iter().map(|s| s.fault).collect();
-        let history = dossier.history.as_ref();
+    pub fn of(report: &'a Report) -> Self {
+        let faults: BTreeSet<_> = report.scenarios().iter().map(|s| s.fault).collect();
+        let history = report.history.as_ref();
         let played = history.iter().flat_map(|history| history.scenarios());
         let plans: BTreeMap<_, _> = played.map(|(plan, _)| (&plan.name, plan)).collect();
         let steps = history.and_then(|history| history.learned());
@@ -48,7 +48,7 @@ impl<'a> Grid<'a> {
         };
 
         let mut rows: Vec<(_, Row)> = Vec::new();
-        for scenario in dossier.scenarios() {
+        for scenario in report.scenarios() {
             let placed = plans.get(&scenario.name).and_then(|plan| place(plan));
             let (order, point) = placed.unwrap_or(((usize::MAX, false, 0), scenario.at.clone()));
             let known = rows.iter().position(|(_, row)| row.point == point);

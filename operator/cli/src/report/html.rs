@@ -9,13 +9,13 @@ use kube::ResourceExt;
 
 use super::grid::Grid;
 use super::svg::{self, Drawing, Figure};
-use super::{Dossier, summary};
+use super::{Report, summary};
 use crate::text::{Tone, duration, either, mark, number, plain};
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
-    dossier: &'a Dossier,
+    report: &'a Report,
     status: RunStatus,
     name: String,
     facts: Vec<(&'static str, String)>,
@@ -31,8 +31,8 @@ struct Section<'a> {
 }
 
 /// The page, which opens on `shown`.
-pub fn render(dossier: &Dossier, shown: Option<&ScenarioStatus>) -> Result<String> {
-    let run = &dossier.run;
+pub fn render(report: &Report, shown: Option<&ScenarioStatus>) -> Result<String> {
+    let run = &report.run;
     let status = run.status.clone().unwrap_or_default();
     let finished = status.finish_time.as_ref();
     let facts = [
@@ -48,16 +48,16 @@ pub fn render(dossier: &Dossier, shown: Option<&ScenarioStatus>) -> Result<Strin
     let section = |scenario| Section {
         scenario,
         is_default: shown.is_some_and(|shown| std::ptr::eq(shown, scenario)),
-        drawing: dossier.story(scenario).map(|story| svg::draw(&story)),
+        drawing: report.story(scenario).map(|story| svg::draw(&story)),
     };
     let page = Page {
-        dossier,
+        report,
         name: run.name_any(),
         facts: (facts.into_iter())
             .filter_map(|(name, value)| Some((name, plain(&value?))))
             .collect(),
-        grid: Grid::of(dossier),
-        sections: dossier.scenarios().iter().map(section).collect(),
+        grid: Grid::of(report),
+        sections: report.scenarios().iter().map(section).collect(),
         model: summary::model(run),
         status,
     };

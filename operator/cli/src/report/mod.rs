@@ -1,4 +1,4 @@
-//! `report`: explains a run. Everything but [`fetch`] is a pure function of a [`Dossier`].
+//! `report`: explains a run. Everything but [`fetch`] is a pure function of a [`Report`].
 
 mod diagram;
 mod fetch;
@@ -20,6 +20,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cluster::Target;
 use crate::output::{self, Format};
+pub use fetch::fetch;
+pub use summary::verdict_of;
 
 /// The flags of `report`.
 #[derive(clap::Args)]
@@ -27,7 +29,7 @@ pub struct Options {
     /// An experiment or a run; run/NAME and experiment/NAME leave no doubt
     #[arg(required_unless_present = "filename", conflicts_with = "filename")]
     name: Option<String>,
-    /// Read what `report -o json` wrote, with no cluster
+    /// Read what `run --save` or `report -o json` wrote, with no cluster
     #[arg(short, long, value_name = "FILE")]
     filename: Option<PathBuf>,
     /// Draw this scenario, in place of the one that says most
@@ -43,7 +45,7 @@ pub struct Options {
 
 /// All that a report is made from.
 #[derive(Serialize, Deserialize)]
-pub struct Dossier {
+pub struct Report {
     run: CollisionRun,
     history: Option<History>,
     /// The runs that the experiment still has, oldest first.
@@ -53,11 +55,11 @@ pub struct Dossier {
 
 /// Shows the report. Its exit code is 0 whatever the verdict: `run` is the gate.
 pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
-    let dossier = match (&options.filename, &options.name) {
+    let report = match (&options.filename, &options.name) {
         (Some(path), _) => load(path)
             .with_context(|| format!("cannot read {} as the JSON of a report", path.display()))?,
         (None, name) => {
-            fetch::fetch(
+            fetch(
                 &target.connect().await?,
                 name.as_deref().unwrap_or_default(),
             )
@@ -65,35 +67,63 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
         }
     };
     let shown = match &options.scenario {
-        Some(name) => Some(dossier.named(name)?),
-        None => dossier.most_telling(),
+        Some(name) => Some(report.named(name)?),
+        None => report.most_telling(),
     };
     match (&options.html, options.output) {
-        (Some(path), _) => output::save(path, &html::render(&dossier, shown)?)?,
-        (None, Format::Json) => output::print_json(&dossier)?,
+        (Some(path), _) => output::save(path, &html::render(&report, shown)?)?,
+        (None, Format::Json) => output::print_json(&report)?,
         (None, Format::Text) => {
             let palette = output::palette(&std::io::stdout());
-            output::print(&terminal::render(&dossier, shown, palette))?;
+            output::print(&terminal::render(&report, shown, palette))?;
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn load(path: &Path) -> Result<Dossier> {
+fn load(path: &Path) -> Result<Report> {
     let json = match path.to_str() {
         Some("-") => std::io::read_to_string(std::io::stdin())?,
         _ => std::fs::read_to_string(path)?,
     };
-    let dossier: Dossier = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
-    let format = dossier
+    let report: Report = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
+    let format = report
         .history
         .as_ref()
         .map_or(FORMAT, |history| history.format);
     ensure!(format <= FORMAT, collider_judge::DecodeError::Newer(format));
-    Ok(dossier)
+    Ok(report)
 }
 
-impl Dossier {
+impl Report {
+    /// The report of a run that no experiment keeps.
+    pub fn of_only_run(run: CollisionRun, history: History) -> Self {
+        Self {
+            history: Some(history),
+            runs: vec![summary::PastRun::of(&run)],
+            run,
+        }
+    }
+
+    /// A run, with nothing else fetched.
+    pub fn of_bare_run(run: CollisionRun) -> Self {
+        Self {
+            run,
+            history: None,
+            runs: Vec::new(),
+        }
+    }
+
+    /// The run that it is about.
+    pub fn run(&self) -> &CollisionRun {
+        &self.run
+    }
+
+    /// As a page that opens on the scenario that says most.
+    pub fn page(&self) -> Result<String> {
+        html::render(self, self.most_telling())
+    }
+
     fn scenarios(&self) -> &[ScenarioStatus] {
         self.run
             .status

@@ -41,6 +41,12 @@ impl PastRun {
     }
 }
 
+/// A run's verdict. Having none is never a pass.
+pub fn verdict_of(run: &CollisionRun) -> Verdict {
+    let verdict = run.status.as_ref().and_then(|status| status.verdict);
+    verdict.unwrap_or(Verdict::Inconclusive)
+}
+
 /// A verdict with its sign.
 pub fn badge(verdict: Option<Verdict>) -> (Tone, String) {
     match verdict {

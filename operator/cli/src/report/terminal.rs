@@ -4,25 +4,25 @@ use collider_resources::{CollisionRun, FaultKind, ScenarioStatus, Verdict};
 use kube::ResourceExt;
 
 use super::grid::Grid;
-use super::{Dossier, diagram, summary};
+use super::{Report, diagram, summary};
 use crate::text::{Palette, Tone, WIDTH, clip, either, fit, mark, number, numbered, paragraph};
 
 const LOG_LINES: usize = 10;
 const PAST_RUNS: usize = 5;
 
 /// The whole report, with the diagram of `shown`.
-pub fn render(dossier: &Dossier, shown: Option<&ScenarioStatus>, palette: Palette) -> String {
-    let mut parts = vec![title(&dossier.run, palette), verdict(&dossier.run, palette)];
-    parts.extend(shown.map(|shown| scenario(dossier, shown, palette)));
-    if let Some((sentence, counterexample)) = summary::model(&dossier.run) {
+pub fn render(report: &Report, shown: Option<&ScenarioStatus>, palette: Palette) -> String {
+    let mut parts = vec![title(&report.run, palette), verdict(&report.run, palette)];
+    parts.extend(shown.map(|shown| scenario(report, shown, palette)));
+    if let Some((sentence, counterexample)) = summary::model(&report.run) {
         parts.push(paragraph("", &sentence) + &numbered(counterexample));
     }
-    if dossier.scenarios().len() > 1 {
-        parts.push(grid(&Grid::of(dossier), palette));
+    if report.scenarios().len() > 1 {
+        parts.push(grid(&Grid::of(report), palette));
     }
-    parts.extend(logs(&dossier.run, palette));
-    if dossier.runs.len() > 1 {
-        parts.push(past_runs(dossier, palette));
+    parts.extend(logs(&report.run, palette));
+    if report.runs.len() > 1 {
+        parts.push(past_runs(report, palette));
     }
     parts.join("\n")
 }
@@ -52,7 +52,7 @@ fn styled(palette: Palette, tone: Tone, text: &str) -> String {
     palette.paint(tone, paragraph("", text).trim_end()) + "\n"
 }
 
-fn scenario(dossier: &Dossier, scenario: &ScenarioStatus, palette: Palette) -> String {
+fn scenario(report: &Report, scenario: &ScenarioStatus, palette: Palette) -> String {
     let mut text = styled(
         palette,
         Tone::Strong,
@@ -64,13 +64,13 @@ fn scenario(dossier: &Dossier, scenario: &ScenarioStatus, palette: Palette) -> S
             .as_ref()
             .is_some_and(|told| told.ends_with(message))
     };
-    if let (Some(message), Some(status)) = (&scenario.message, &dossier.run.status)
+    if let (Some(message), Some(status)) = (&scenario.message, &report.run.status)
         && !is_told(status, message)
     {
         text += &paragraph("  ", message);
     }
     text += "\n";
-    text += &match dossier.story(scenario) {
+    text += &match report.story(scenario) {
         Ok(story) => diagram::draw(&story, palette),
         Err(why) => paragraph("  ", why),
     };
@@ -145,9 +145,9 @@ fn logs(run: &CollisionRun, palette: Palette) -> Option<String> {
     Some(styled(palette, Tone::Strong, heading) + &lines.collect::<String>())
 }
 
-fn past_runs(dossier: &Dossier, palette: Palette) -> String {
+fn past_runs(report: &Report, palette: Palette) -> String {
     let mut text = styled(palette, Tone::Strong, "The latest runs (UTC)");
-    for run in dossier.runs.iter().rev().take(PAST_RUNS) {
+    for run in report.runs.iter().rev().take(PAST_RUNS) {
         let (tone, badge) = summary::badge(run.verdict);
         let badge = palette.paint(tone, &fit(&badge, 14));
         text += &format!(

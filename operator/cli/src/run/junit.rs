@@ -7,7 +7,7 @@ use collider_resources::{CollisionRun, ScenarioStatus, Verdict};
 use kube::ResourceExt;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::verdict_of;
+use crate::report::verdict_of;
 use crate::text::{either, number, plain};
 
 /// The report. `error` is why the command could not finish, if it could not.
@@ -109,7 +109,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::run::Progress;
+    use crate::run::progress::Progress;
     use crate::text::Palette;
 
     fn finished(verdict: &str, scenario: &str, message: &str) -> CollisionRun {

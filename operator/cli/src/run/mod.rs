@@ -1,75 +1,81 @@
-//! `run`: asks for a run, follows it, and exits with its verdict.
+//! `run`: gets a run, here or on a cluster, follows it, and exits with its verdict.
 
+mod files;
 mod follow;
+mod interrupt;
 mod junit;
+mod local;
 mod progress;
+mod remote;
 mod request;
+mod screen;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
 use collider_resources::{CollisionRun, GoDuration, Verdict};
+use kube::ResourceExt;
 use serde_json::json;
 
-use crate::cluster::{Cluster, Target};
+use crate::cluster::Target;
+use crate::lint::{self, Review};
 use crate::output::{self, Format};
-use crate::{lint, text};
-use progress::Progress;
-use request::Request;
+use crate::report::{Report, verdict_of};
+use crate::text::{count, plain};
+use files::Files;
+pub use interrupt::Interrupted;
+use screen::Screen;
 
 /// The flags of `run`.
 #[derive(clap::Args)]
 pub struct Options {
     /// An experiment that is in the cluster
-    #[arg(required_unless_present = "filename", conflicts_with = "filename")]
+    #[arg(required_unless_present_any = ["filename", "local"], conflicts_with_all = ["filename", "local"])]
     name: Option<String>,
-    /// Create or replace the experiments in a file, a folder, or - for standard input
+    /// The experiments in a file, a folder, or - for standard input; on a cluster they are created or replaced
     #[arg(short, long, value_name = "FILE")]
     filename: Vec<PathBuf>,
-    /// Write JUnit XML, with a test case for each scenario
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Stop waiting after this long, such as 10m; the run goes on
+    /// Run on this machine, with no cluster
+    #[arg(long, requires = "filename")]
+    local: bool,
+    #[command(flatten)]
+    files: Files,
+    /// Stop waiting after this long, such as 10m; a run on a cluster goes on
     #[arg(long, value_name = "DURATION")]
     timeout: Option<GoDuration>,
     /// The output's format; with json, progress goes to standard error
     #[arg(short, long, default_value = "text")]
     output: Format,
+    /// With --local: the consumer as a command, in place of its image
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<String>,
 }
 
-/// Runs the experiments, and exits with the worst verdict.
-pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
-    if let Some(path) = &options.junit {
-        ensure!(
-            path.as_os_str() != "-",
-            "--junit takes a file, not standard output"
-        );
-        // A bad path fails now, and an earlier pass does not outlive an interrupted command.
-        output::save(
-            path,
-            &junit::render(&[], Some("the command did not finish"))?,
-        )?;
-    }
-    let mut runs = Vec::new();
-    let work = run_all(&options, target, &mut runs);
-    let ended = match &options.timeout {
-        None => work.await,
-        Some(limit) => (tokio::time::timeout(limit.get(), work).await)
-            .unwrap_or_else(|_| bail!("no verdict within {limit}; the run goes on in the cluster")),
-    };
-    if let Some(path) = &options.junit {
-        let error = ended.as_ref().err().map(|error| format!("{error:#}"));
-        output::save(path, &junit::render(&runs, error.as_deref())?)?;
-    }
+/// Runs the experiments, and exits with the worst verdict. `program` is how the user calls this one.
+pub async fn execute(options: Options, target: &Target, program: &str) -> Result<ExitCode> {
+    ensure!(
+        options.local || options.command.is_empty(),
+        "a command after -- needs --local; a cluster runs the consumer's image"
+    );
+    options.files.check(&options.filename)?;
+    options.files.begin()?;
+    let mut screen = Screen::new(options.output, advice(&options, program));
+    let mut reports = Vec::new();
+    let ended = run_all(&options, target, &mut screen, &mut reports).await;
+    screen.end_run();
+    let error = ended.as_ref().err().map(|error| format!("{error:#}"));
+    options.files.finish(&reports, error.as_deref())?;
     ended?;
+
+    let runs: Vec<_> = reports.iter().map(Report::run).collect();
     if options.output == Format::Json {
         match runs.as_slice() {
             [run] => output::print_json(run)?,
             _ => output::print_json(&json!({"apiVersion": "v1", "kind": "List", "items": runs}))?,
         }
     }
-    let worst = runs.iter().map(verdict_of).max();
+    let worst = runs.into_iter().map(verdict_of).max();
     Ok(ExitCode::from(match worst.context("nothing was run")? {
         Verdict::Verified => 0,
         Verdict::Violated => 1,
@@ -77,70 +83,65 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
     }))
 }
 
-async fn run_all(options: &Options, target: &Target, runs: &mut Vec<CollisionRun>) -> Result<()> {
-    let requests = match &options.name {
-        Some(name) => vec![request::by_name(target.connect().await?, name).await?],
-        None => request_files(&options.filename, target).await?,
-    };
-    let (palette, show): (_, fn(&str) -> Result<()>) = match options.output {
-        Format::Text => (output::palette(&std::io::stdout()), output::print),
-        Format::Json => (output::palette(&std::io::stderr()), |text| {
-            output::print_aside(text);
-            Ok(())
-        }),
-    };
-    for request in &requests {
-        if !runs.is_empty() {
-            show("\n")?;
-        }
-        let mut progress = Progress::new(palette);
-        runs.push(follow::follow(request, |run| show(&progress.news(run))).await?);
+async fn run_all(
+    options: &Options,
+    target: &Target,
+    screen: &mut Screen,
+    reports: &mut Vec<Report>,
+) -> Result<()> {
+    let timeout = options.timeout.as_ref();
+    if options.local {
+        return local::run_all(&read(options)?, &options.command, timeout, screen, reports).await;
     }
-    Ok(())
+    let work = async {
+        let requests = match &options.name {
+            Some(name) => vec![request::by_name(target.connect().await?, name).await?],
+            None => remote::request_all(&read(options)?, target).await?,
+        };
+        remote::follow_all(&requests, options.files.has_report(), screen, reports).await
+    };
+    match timeout {
+        None => work.await,
+        Some(limit) => (tokio::time::timeout(limit.get(), work).await)
+            .unwrap_or_else(|_| bail!("no verdict within {limit}; the run goes on in the cluster")),
+    }
 }
 
-async fn request_files(paths: &[PathBuf], target: &Target) -> Result<Vec<Request>> {
-    let review = lint::review(paths)?;
+/// The files of `--filename`, if they are sound.
+fn read(options: &Options) -> Result<Review> {
+    let review = lint::review(&options.filename)?;
     for finding in &review.findings {
         output::remark(&finding.to_string());
     }
-    let problems = review.findings.len();
+    let (problems, experiments) = (review.findings.len(), review.experiments.len());
     ensure!(
         problems == 0,
         "{}; nothing was run",
-        text::count(problems, "problem")
+        count(problems, "problem")
     );
-    for other in &review.others {
-        output::remark(&format!(
-            "warning: {other} is no experiment, and is not applied: use kubectl apply"
-        ));
-    }
-    let default = target.connect().await?;
-    let mut placed = Vec::new();
-    for experiment in &review.experiments {
-        let own = experiment["metadata"]["namespace"].as_str();
-        if let Some((own, flag)) = own.zip(target.namespace.as_deref()) {
-            let name = lint::name_of(experiment);
-            ensure!(
-                own == flag,
-                "{name} has the namespace {own}, but --namespace says {flag}"
-            );
-        }
-        let cluster = Cluster {
-            namespace: own.unwrap_or(&default.namespace).to_owned(),
-            client: default.client.clone(),
-        };
-        placed.push((cluster, experiment));
-    }
-    let mut requests = Vec::new();
-    for (cluster, experiment) in placed {
-        requests.push(request::with_manifest(cluster, experiment).await?);
-    }
-    Ok(requests)
+    ensure!(
+        experiments == 1 || !options.files.has_report(),
+        "--save and --html hold one run, and there are {experiments} experiments: run them one at a time"
+    );
+    Ok(review)
 }
 
-/// A run's verdict. Having none is never a pass.
-fn verdict_of(run: &CollisionRun) -> Verdict {
-    let verdict = run.status.as_ref().and_then(|status| status.verdict);
-    verdict.unwrap_or(Verdict::Inconclusive)
+/// How to learn more of a run.
+fn advice(options: &Options, program: &str) -> impl Fn(&CollisionRun) -> String + use<> {
+    let local = options
+        .local
+        .then(|| match (&options.files.save, &options.files.html) {
+            (Some(path), _) => format!("{program} report -f {}", path.display()),
+            (None, Some(path)) => format!("open {}", path.display()),
+            (None, None) => {
+                "run it with --html FILE, or with --save FILE for `report -f`".to_owned()
+            }
+        });
+    let program = program.to_owned();
+    move |run| {
+        plain(&local.clone().unwrap_or_else(|| {
+            let namespace = run.namespace().unwrap_or_default();
+            format!("{program} report -n {namespace} run/{}", run.name_any())
+        }))
+    }
 }

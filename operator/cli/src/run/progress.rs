@@ -1,7 +1,6 @@
 //! Tells what is new in a run, in lines that suit a terminal and a CI log alike.
 
-use collider_resources::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
-use kube::ResourceExt;
+use collider_resources::{CollisionRun, RunPhase, RunStatus, ScenarioStatus};
 
 use crate::report::terminal;
 use crate::text::{Palette, Tone, count, duration, either, fit, mark, number, paragraph, plain};
@@ -51,13 +50,6 @@ impl Progress {
 
         if status.phase == RunPhase::Finished {
             text += &format!("\n{}", terminal::verdict(run, self.palette));
-            if status.verdict != Some(Verdict::Verified) {
-                text += &format!(
-                    "\nFor the whole story: kubectl collider report -n {} run/{}\n",
-                    plain(&run.namespace().unwrap_or_default()),
-                    plain(&run.name_any())
-                );
-            }
         }
         text
     }

@@ -8,15 +8,15 @@ use collider_resources::{
 };
 use k8s_openapi::{
     api::core::v1::{
-        Container, HTTPGetAction, Lifecycle, LifecycleHandler, Pod, PodDNSConfig,
+        Container, HTTPGetAction, HostAlias, Lifecycle, LifecycleHandler, Pod, PodDNSConfig,
         PodSecurityContext, PodSpec, Probe, Sysctl,
     },
     apimachinery::pkg::util::intstr::IntOrString,
 };
 
 use super::{
-    COMPANION, Site,
     pod::{listed, literal, mount_file, resources},
+    site::{COMPANION, Site},
 };
 
 fn file_key(index: usize) -> String {
@@ -25,7 +25,7 @@ fn file_key(index: usize) -> String {
 
 /// `consumer.files`, expanded, under their keys.
 pub fn files(site: &Site) -> Result<BTreeMap<String, String>, placeholders::Error> {
-    let variables = site.addresses.variables(site.spec.broker.kind);
+    let variables = site.variables();
     let files = site.spec.consumer.files.iter().enumerate();
     files
         .map(|(i, file)| {
@@ -72,7 +72,7 @@ pub fn migration(site: &Site) -> Option<Pod> {
 fn container(site: &Site) -> Container {
     let consumer = &site.spec.consumer;
     // Kubernetes expands a variable only from earlier ones, and the last of a name wins.
-    let addresses = site.addresses.variables(site.spec.broker.kind);
+    let addresses = site.variables();
     let env = addresses
         .iter()
         .map(|(name, value)| literal(name, value))
@@ -114,12 +114,16 @@ fn template(site: &Site, role: &str, container: Container) -> Pod {
     });
     let mut volumes = vec![proxies];
     volumes.extend((!site.spec.consumer.files.is_empty()).then(|| site.files_volume()));
+    let hosts = site.network.hosts.iter().map(|(ip, names)| HostAlias {
+        ip: ip.to_string(),
+        hostnames: Some(names.iter().cloned().collect()),
+    });
     let spec = PodSpec {
         init_containers: Some(vec![sidecar]),
         containers: vec![container],
         volumes: Some(volumes),
-        host_aliases: listed(&site.addresses.host_aliases(site.spec)),
-        security_context: low_ports(site.addresses.listeners().map(|address| address.port())),
+        host_aliases: listed(&hosts.collect::<Vec<_>>()),
+        security_context: low_ports(site.network.listeners().map(|address| address.port())),
         termination_grace_period_seconds: Some(30),
         ..isolated(site)
     };
@@ -146,7 +150,7 @@ pub fn companion(site: &Site, companion: &Companion) -> Pod {
         ..isolated(site)
     };
     let mut pod = site.pod(COMPANION, spec);
-    pod.metadata.name = Some(site.name(&format!("{COMPANION}-{}", companion.name)));
+    pod.metadata.name = Some(site.companion_pod(&companion.name));
     pod
 }
 

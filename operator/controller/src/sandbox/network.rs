@@ -10,7 +10,7 @@ use k8s_openapi::{
 };
 use kube::ResourceExt;
 
-use super::{RUNNER, SANDBOX, Site};
+use super::site::{RUNNER, SANDBOX, Site};
 
 /// Every pod of the run talks to the runner alone. The runner may also dial out, since the API
 /// server has no address that a policy could name on every cluster.

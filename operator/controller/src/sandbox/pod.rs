@@ -1,10 +1,11 @@
 //! What all of a sandbox's pods have in common.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, net::Ipv4Addr};
 
 use collider_resources::sandbox::{
     PROXIES_ANNOTATION, ROLE_LABEL, TOXIPROXY_CONTAINER, TOXIPROXY_PORT,
 };
+use collider_sandbox::servers::{Recipe, toxiproxy};
 use k8s_openapi::{
     api::core::v1::{
         Capabilities, ConfigMapVolumeSource, Container, DownwardAPIVolumeFile,
@@ -15,7 +16,7 @@ use k8s_openapi::{
     apimachinery::pkg::api::resource::Quantity,
 };
 
-use super::{FILES, Site};
+use super::site::{FILES, Site};
 
 /// The user of Collider's own image, and of images that run as anyone.
 pub const NON_ROOT: i64 = 65532;
@@ -63,21 +64,17 @@ impl Site<'_> {
 
     /// A native sidecar, and the volume through which it reads its proxies from the pod's annotation.
     pub fn toxiproxy(&self, startup_probe: Probe) -> (Container, Volume) {
+        let mut recipe = toxiproxy::recipe((Ipv4Addr::UNSPECIFIED, TOXIPROXY_PORT).into());
+        (recipe.args).push("-config=/etc/toxiproxy/proxies.json".into());
         let container = Container {
             name: TOXIPROXY_CONTAINER.into(),
             image: Some(self.settings.toxiproxy_image.clone()),
-            args: Some(vec![
-                "-host=0.0.0.0".into(),
-                format!("-port={TOXIPROXY_PORT}"),
-                "-config=/etc/toxiproxy/proxies.json".into(),
-            ]),
-            env: Some(vec![literal("LOG_LEVEL", "warn")]),
             restart_policy: Some("Always".into()),
             startup_probe: Some(startup_probe),
             resources: Some(self.settings.toxiproxy_resources.clone()),
             security_context: Some(restricted(NON_ROOT)),
             volume_mounts: Some(vec![mount("proxies", "/etc/toxiproxy")]),
-            ..Container::default()
+            ..server(&recipe, literal)
         };
         let file = DownwardAPIVolumeFile {
             path: "proxies.json".into(),
@@ -123,9 +120,14 @@ fn overridden(
     defaults.chain(overrides.clone()).collect()
 }
 
-/// Default settings, with the user's in their place.
-pub fn config(defaults: &[(&str, &str)], site: &Site) -> BTreeMap<String, String> {
-    overridden(defaults, &site.spec.broker.config)
+/// A server's container as its recipe has it. `variable` says how Kubernetes is to read the values.
+pub fn server(recipe: &Recipe, variable: fn(&str, &str) -> EnvVar) -> Container {
+    let env = recipe.env.iter().map(|(name, value)| variable(name, value));
+    Container {
+        args: listed(&recipe.args),
+        env: listed(&env.collect::<Vec<_>>()),
+        ..Container::default()
+    }
 }
 
 pub fn listed<T: Clone>(items: &[T]) -> Option<Vec<T>> {

@@ -17,8 +17,8 @@ use k8s_openapi::{
 use kube::{ResourceExt, api::ObjectMeta};
 
 use super::{
-    RUNNER, Site,
     pod::{NON_ROOT, listed, mount, pod_ip, restricted},
+    site::{RUNNER, Site},
 };
 
 const BRIEF: &str = "brief";

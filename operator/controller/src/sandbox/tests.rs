@@ -1,5 +1,5 @@
 use clap::Parser;
-use collider_resources::sandbox::{ROLE_LABEL, ScriptSource};
+use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL, ScriptSource};
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::*;

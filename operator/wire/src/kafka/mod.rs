@@ -3,6 +3,7 @@
 //! This module frames messages and pairs responses with requests. `fetch`, `commit`, `group` and
 //! `topic` each follow one family of them.
 
+mod advertised;
 mod api;
 mod commit;
 mod compression;
@@ -14,6 +15,7 @@ mod records;
 mod topic;
 
 use std::collections::{HashMap, VecDeque};
+use std::net::SocketAddr;
 
 use crate::{
     ConnectionId, Dialect, Direction, Event, Frame, Handling, MAX_FRAME, ProcessId, Unfollowable,
@@ -43,10 +45,12 @@ struct Connection {
     weight: usize,
     /// When each partition was last asked for.
     fetched: HashMap<topic::Partition, u64>,
+    rewrite: Option<advertised::Rewrite>,
 }
 
 #[derive(Debug)]
 struct Unanswered {
+    key: i16,
     correlation: i32,
     version: i16,
     flexible: bool,
@@ -88,8 +92,15 @@ impl Dialect for Kafka {
             unanswered: VecDeque::new(),
             weight: 0,
             fetched: HashMap::new(),
+            rewrite: None,
         };
         self.connections.insert(connection, state);
+    }
+
+    fn readvertise(&mut self, connection: ConnectionId, listed: SocketAddr, port: u16) {
+        if let Some(state) = self.connections.get_mut(&connection) {
+            state.rewrite = Some(advertised::Rewrite::new(listed, port));
+        }
     }
 
     fn handle_bytes(
@@ -170,6 +181,7 @@ impl Kafka {
         connection.weight += asked.weight();
         within_limit(connection.weight, "unanswered requests on one connection")?;
         connection.unanswered.push_back(Unanswered {
+            key,
             correlation,
             version,
             flexible,
@@ -192,6 +204,10 @@ impl Kafka {
             return Err(malformed());
         }
         body.begin(request.version, request.flexible)?;
+        let rewrite = connection.rewrite.as_ref();
+        if let Some(handling) = rewrite.and_then(|rewrite| rewrite.apply(request.key, message)) {
+            frame.handling = handling;
+        }
         let events = &mut frame.events;
         match request.asked {
             Asked::Other => Ok(()),

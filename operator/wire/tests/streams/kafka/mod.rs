@@ -5,7 +5,7 @@ mod groups;
 
 use collider_wire::Direction::{ToClient, ToServer};
 use collider_wire::kafka::Kafka;
-use collider_wire::{Event, Handling, MAX_FRAME};
+use collider_wire::{Dialect, Event, Handling, MAX_FRAME};
 use kafka_protocol::messages::api_versions_response::ApiVersion;
 use kafka_protocol::messages::fetch_response::AbortedTransaction;
 use kafka_protocol::messages::*;
@@ -162,6 +162,63 @@ fn offered_versions_are_lowered_to_those_that_are_followed() {
         let frames = link.feed(ToClient, &script[1].1).unwrap();
         let lowered = offer(version, 9).remove(1).1;
         assert_eq!(frames[0].handling, Handling::Replace(lowered));
+    }
+}
+
+#[test]
+fn a_client_hears_its_own_port_wherever_the_broker_names_itself() {
+    let host = || name("127.0.0.1");
+    let replies = |version, port| {
+        let broker = new!(metadata_response::MetadataResponseBroker {
+            host: host(),
+            port: port
+        });
+        let metadata = new!(MetadataResponse {
+            brokers: vec![broker]
+        });
+        let coordinator = match version {
+            ..4 => new!(FindCoordinatorResponse {
+                host: host(),
+                port: port
+            }),
+            _ => new!(FindCoordinatorResponse {
+                coordinators: vec![
+                    new!(find_coordinator_response::Coordinator {
+                        host: host(),
+                        port: port
+                    });
+                    2
+                ]
+            }),
+        };
+        let mut calls = vec![
+            call(version, MetadataRequest::default(), metadata),
+            call(version, FindCoordinatorRequest::default(), coordinator),
+        ];
+        if version >= 16 {
+            let leader = new!(fetch_response::NodeEndpoint {
+                host: host(),
+                port: port
+            });
+            let fetched = new!(FetchResponse {
+                node_endpoints: vec![leader]
+            });
+            calls.push(call(version, FetchRequest::default(), fetched));
+        }
+        calls
+    };
+    for version in 0..=NEWEST {
+        let mut link = joined();
+        link.dialect
+            .readvertise(link.connection, ([127, 0, 0, 1], 40001).into(), 50002);
+        for (said, mut heard) in replies(version, 40001)
+            .into_iter()
+            .zip(replies(version, 50002))
+        {
+            link.pass(ToServer, &said[0].1);
+            let frames = link.feed(ToClient, &said[1].1).unwrap();
+            assert_eq!(frames[0].handling, Handling::Replace(heard.remove(1).1));
+        }
     }
 }
 

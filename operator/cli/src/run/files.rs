@@ -1,0 +1,90 @@
+//! The files that `run` writes.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use collider_resources::CollisionRun;
+
+use super::junit;
+use crate::output;
+use crate::report::Report;
+
+/// The flags that name them.
+#[derive(clap::Args)]
+pub struct Files {
+    /// Write JUnit XML, with a test case for each scenario
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write the run and its history, for `report -f`
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Write the report as one self-contained page
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+}
+
+impl Files {
+    /// Whether one of them is a report, which is of one run and needs its history.
+    pub fn has_report(&self) -> bool {
+        self.save.is_some() || self.html.is_some()
+    }
+
+    /// Refuses a path that is no file, or one of the command's `inputs`.
+    pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
+        let named = [
+            ("junit", &self.junit),
+            ("save", &self.save),
+            ("html", &self.html),
+        ];
+        let place = |path: &PathBuf| {
+            path.canonicalize()
+                .or_else(|_| std::path::absolute(path))
+                .ok()
+        };
+        let mut taken: Vec<_> = inputs.iter().map(place).collect();
+        for (flag, path) in named
+            .into_iter()
+            .filter_map(|(flag, path)| Some((flag, path.as_ref()?)))
+        {
+            ensure!(
+                path.as_os_str() != "-",
+                "--{flag} takes a file, not standard output"
+            );
+            ensure!(
+                !taken.contains(&place(path)),
+                "--{flag} would overwrite {}, which another flag names",
+                path.display()
+            );
+            taken.push(place(path));
+        }
+        Ok(())
+    }
+
+    /// A bad path fails now, and an earlier pass does not outlive an interrupted command.
+    pub fn begin(&self) -> Result<()> {
+        for path in self.save.iter().chain(&self.html) {
+            output::save(path, "")?;
+        }
+        self.write_junit(&[], Some("the command did not finish"))
+    }
+
+    /// `error` is why the command could not finish, if it could not.
+    pub fn finish(&self, reports: &[Report], error: Option<&str>) -> Result<()> {
+        let runs: Vec<_> = reports.iter().map(|report| report.run().clone()).collect();
+        self.write_junit(&runs, error)?;
+        if let Some((path, report)) = self.save.as_ref().zip(reports.first()) {
+            output::save(path, &output::json(report)?)?;
+        }
+        if let Some((path, report)) = self.html.as_ref().zip(reports.first()) {
+            output::save(path, &report.page()?)?;
+        }
+        Ok(())
+    }
+
+    fn write_junit(&self, runs: &[CollisionRun], error: Option<&str>) -> Result<()> {
+        match &self.junit {
+            Some(path) => output::save(path, &junit::render(runs, error)?),
+            None => Ok(()),
+        }
+    }
+}

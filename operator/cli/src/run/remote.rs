@@ -1,0 +1,61 @@
+//! Runs experiments on a cluster.
+
+use anyhow::{Result, ensure};
+use kube::ResourceExt;
+
+use super::follow;
+use super::request::{self, Request};
+use super::screen::Screen;
+use crate::cluster::{Cluster, Target};
+use crate::lint::{self, Review};
+use crate::output;
+use crate::report::{self, Report};
+
+/// Follows each request's run in turn, and adds its report to `reports`. Without `with_history`
+/// that holds the run alone, which takes no right to read ConfigMaps.
+pub async fn follow_all(
+    requests: &[Request],
+    with_history: bool,
+    screen: &mut Screen,
+    reports: &mut Vec<Report>,
+) -> Result<()> {
+    for request in requests {
+        let run = follow::follow(request, |run| screen.show(run)).await?;
+        reports.push(match with_history {
+            true => report::fetch(&request.cluster, &format!("run/{}", run.name_any())).await?,
+            false => Report::of_bare_run(run),
+        });
+    }
+    Ok(())
+}
+
+/// Stores the experiments, and asks for a run of each.
+pub async fn request_all(review: &Review, target: &Target) -> Result<Vec<Request>> {
+    for other in review.other_names() {
+        output::remark(&format!(
+            "warning: {other} is no experiment, and is not applied: use kubectl apply"
+        ));
+    }
+    let default = target.connect().await?;
+    let mut placed = Vec::new();
+    for experiment in &review.experiments {
+        let own = experiment["metadata"]["namespace"].as_str();
+        if let Some((own, flag)) = own.zip(target.namespace.as_deref()) {
+            let name = lint::name_of(experiment);
+            ensure!(
+                own == flag,
+                "{name} has the namespace {own}, but --namespace says {flag}"
+            );
+        }
+        let cluster = Cluster {
+            namespace: own.unwrap_or(&default.namespace).to_owned(),
+            client: default.client.clone(),
+        };
+        placed.push((cluster, experiment));
+    }
+    let mut requests = Vec::new();
+    for (cluster, experiment) in placed {
+        requests.push(request::with_manifest(cluster, experiment).await?);
+    }
+    Ok(requests)
+}

@@ -1,0 +1,16 @@
+//! What the engine is asked to play.
+
+use collider_resources::ExperimentSpec;
+use collider_resources::sandbox::InitScript;
+use collider_sandbox::Logins;
+
+/// One run's experiment, and the way into its servers.
+#[derive(Clone)]
+pub struct Assignment {
+    /// What to test.
+    pub spec: ExperimentSpec,
+    /// The logins that the host gave the servers.
+    pub logins: Logins,
+    /// The scripts to run before the consumer starts, in order.
+    pub init_sql: Vec<InitScript>,
+}

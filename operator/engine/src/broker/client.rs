@@ -1,0 +1,117 @@
+//! Any broker, with a deadline on each call and the experiment's `fastForward` applied.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use collider_judge::Doubt;
+use collider_resources::Reason;
+use collider_wire::{ProcessId, Receipt};
+use tokio::time::timeout;
+
+use super::seam::{Accepted, Broker, Outgoing, Unready};
+use crate::link::SharedDialect;
+use crate::waits::Waits;
+
+/// Its methods are those of [`Broker`], but where they say otherwise.
+#[derive(Clone)]
+pub struct BrokerClient {
+    broker: Arc<dyn Broker>,
+    waits: Waits,
+    fast_forward: bool,
+}
+
+impl BrokerClient {
+    pub fn new(broker: Arc<dyn Broker>, waits: Waits, fast_forward: bool) -> Self {
+        Self {
+            broker,
+            waits,
+            fast_forward,
+        }
+    }
+
+    pub fn dialect(&self) -> SharedDialect {
+        self.broker.dialect()
+    }
+
+    pub fn rebalances(&self) -> bool {
+        self.broker.rebalances()
+    }
+
+    pub fn expires_deliveries(&self) -> bool {
+        self.broker.expires_deliveries()
+    }
+
+    /// Whether the engine brings forward the retry that a consumer asks for by saying nothing.
+    pub fn hurries_silence(&self) -> bool {
+        self.fast_forward && self.expires_deliveries()
+    }
+
+    /// How long a server gets to let go of a process.
+    pub fn letting_go(&self) -> Duration {
+        self.waits.letting_go()
+    }
+
+    /// For a broker that may still be starting. The caller sets the deadline.
+    pub async fn connect(&self, address: SocketAddr) -> Result<()> {
+        self.broker.connect(address).await
+    }
+
+    /// For a broker that should be up.
+    pub async fn reconnect(&self, address: SocketAddr) -> Result<()> {
+        self.bounded(self.broker.connect(address)).await
+    }
+
+    pub async fn declare(&self) -> Result<()> {
+        self.bounded(self.broker.declare()).await
+    }
+
+    pub async fn publish(&self, message: &Outgoing) -> Result<Accepted> {
+        self.bounded(self.broker.publish(message)).await
+    }
+
+    pub async fn unready(
+        &self,
+        processes: &[ProcessId],
+        source: Option<&str>,
+    ) -> Result<Option<Unready>> {
+        self.bounded(self.broker.unready(processes, source)).await
+    }
+
+    pub async fn discard(&self, source: &str) -> Result<()> {
+        self.bounded(self.broker.discard(source)).await
+    }
+
+    pub async fn give_up(&self, process: ProcessId, unsettled: &[Receipt]) -> Result<()> {
+        self.take_back(process, unsettled, self.fast_forward).await
+    }
+
+    /// Gives up at once, where the broker's real timeouts are no part of any scenario.
+    pub async fn hurry(&self, process: ProcessId, unsettled: &[Receipt]) -> Result<()> {
+        self.take_back(process, unsettled, true).await
+    }
+
+    async fn take_back(
+        &self,
+        process: ProcessId,
+        unsettled: &[Receipt],
+        hurry: bool,
+    ) -> Result<()> {
+        let giving_up = self.broker.give_up(process, unsettled, hurry);
+        match timeout(self.letting_go(), giving_up).await {
+            Ok(result) => result.context("the broker cannot be made to deliver the message again"),
+            Err(_) if hurry => Err(anyhow::anyhow!("the broker does not answer")),
+            Err(_) => {
+                let text = "the broker's own timeouts are longer than timeouts.scenario; raise \
+                            that, or set fastForward: true";
+                Err(Doubt::new(Reason::NoRedelivery, text).into())
+            }
+        }
+    }
+
+    async fn bounded<T>(&self, call: impl Future<Output = Result<T>>) -> Result<T> {
+        let answer = timeout(self.waits.broker_call(), call).await;
+        (answer.context("the broker does not answer")?).context("the broker failed")
+    }
+}

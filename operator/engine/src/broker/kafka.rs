@@ -1,0 +1,169 @@
+//! Apache Kafka.
+
+mod control;
+mod produce;
+mod socket;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use collider_resources::ExperimentSpec;
+use collider_wire::kafka::{self as wire, Identity, Waiting};
+use collider_wire::{ProcessId, Receipt};
+use parking_lot::Mutex;
+
+use super::seam::{Accepted, Broker, Outgoing, Unready};
+use crate::link::SharedDialect;
+use crate::waits::POLL;
+use control::Control;
+
+/// Of the destination, unless `topology` says otherwise: one for each lane.
+const PARTITIONS: u32 = 2;
+
+/// The sandbox's Kafka broker.
+pub struct Kafka {
+    dialect: Arc<Mutex<wire::Kafka>>,
+    destination: String,
+    /// How many partitions each topic is created with.
+    topics: BTreeMap<String, u32>,
+    control: Mutex<Option<Arc<Control>>>,
+}
+
+impl Kafka {
+    /// A broker for this experiment, not yet connected.
+    pub fn new(spec: &ExperimentSpec) -> Self {
+        let destination = spec.message.destination.clone();
+        let mut topics = BTreeMap::from([(destination.clone(), PARTITIONS)]);
+        let listed = spec.broker.topology.topics.iter();
+        topics.extend(listed.map(|topic| (topic.name.clone(), topic.partitions)));
+        Self {
+            dialect: Arc::default(),
+            destination,
+            topics,
+            control: Mutex::default(),
+        }
+    }
+
+    fn control(&self) -> Result<Arc<Control>> {
+        let control = self.control.lock().clone();
+        control.context("the engine is not connected to Kafka")
+    }
+
+    async fn readiness(&self, processes: &[ProcessId], topic: &str) -> Result<Option<Waiting>> {
+        let group = match self.dialect.lock().group_of(processes, topic) {
+            Ok(group) => group,
+            Err(waiting) => return Ok(Some(waiting)),
+        };
+        let control = self.control()?;
+        let unanswered = |why| Ok(Some(Waiting { process: None, why }));
+        let Some(roster) = control.describe(&group).await? else {
+            return unanswered(format!("waits for the coordinator of {}", group.id));
+        };
+        // Asked each time, because a consumer may add partitions when it starts.
+        let Some(partitions) = control.partitions(topic).await? else {
+            return unanswered(format!("waits for the topic {topic}"));
+        };
+        // The wire is consulted last, so that it shows any rebalance begun in the meantime.
+        let dialect = self.dialect.lock();
+        let ready = dialect.check_ready(processes, topic, partitions, &group.id, &roster);
+        Ok(ready.err())
+    }
+}
+
+#[async_trait]
+impl Broker for Kafka {
+    fn dialect(&self) -> SharedDialect {
+        self.dialect.clone()
+    }
+
+    fn rebalances(&self) -> bool {
+        true
+    }
+
+    async fn connect(&self, address: SocketAddr) -> Result<()> {
+        self.control.lock().take();
+        let control = Control::new(address);
+        control.check_coordinator().await?;
+        *self.control.lock() = Some(Arc::new(control));
+        Ok(())
+    }
+
+    async fn declare(&self) -> Result<()> {
+        let control = self.control()?;
+        for (name, partitions) in &self.topics {
+            let partitions = i32::try_from(*partitions)
+                .with_context(|| format!("broker.topology.topics: partitions of {name}"))?;
+            produce::create_topic(control.sockets(), name, partitions).await?;
+        }
+        Ok(())
+    }
+
+    async fn publish(&self, message: &Outgoing) -> Result<Accepted> {
+        let control = self.control()?;
+        let topic = &message.destination;
+        let Some(partitions) = control.partitions(topic).await? else {
+            return Ok(Accepted::Unroutable(format!(
+                "the topic {topic} does not exist; list it in broker.topology.topics"
+            )));
+        };
+        let partition = i32::from(message.lane) % partitions;
+        (produce::append(control.sockets(), message, partition).await)
+            .with_context(|| format!("publishing to the topic {topic}"))?;
+        Ok(Accepted::Stored)
+    }
+
+    async fn unready(
+        &self,
+        processes: &[ProcessId],
+        source: Option<&str>,
+    ) -> Result<Option<Unready>> {
+        let topic = source.unwrap_or(&self.destination);
+        let waiting = self.readiness(processes, topic).await?;
+        let dialect = self.dialect.lock();
+        let elsewhere = dialect.groups_reading(topic).is_empty()
+            && processes.iter().all(|p| !dialect.identities(*p).is_empty());
+        Ok(waiting.map(|Waiting { process, why }| Unready {
+            process,
+            why,
+            elsewhere,
+        }))
+    }
+
+    /// Whoever gets a member's partitions starts from the committed offsets, so it does not matter
+    /// what is unsettled.
+    async fn give_up(&self, process: ProcessId, _: &[Receipt], hurry: bool) -> Result<()> {
+        let control = self.control()?;
+        let groups = self.dialect.lock().identities(process);
+        for (id, identities) in groups {
+            let group = self.dialect.lock().group(&id);
+            let is_ours = |member| identities.contains(&Identity::Member(member));
+            // A join that was already on its way can bring a member back, hence the second look.
+            loop {
+                let asked = !hurry || control.evict(&id, &identities).await?;
+                if asked
+                    && let Some(roster) = control.describe(&group).await?
+                    && !roster.members.into_iter().any(is_ours)
+                {
+                    break;
+                }
+                tokio::time::sleep(POLL).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn discard(&self, source: &str) -> Result<()> {
+        let control = self.control()?;
+        let groups = self.dialect.lock().groups_reading(source);
+        for group in groups {
+            let ends = control.end_offsets(source).await?;
+            while !control.commit(&group, source, &ends).await? {
+                tokio::time::sleep(POLL).await;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,13 @@
+//! The engine's own connection to the broker, and all else that differs between brokers.
+
+mod client;
+mod kafka;
+mod nats;
+mod rabbitmq;
+mod seam;
+
+pub use client::BrokerClient;
+pub use kafka::Kafka;
+pub use nats::Nats;
+pub use rabbitmq::RabbitMq;
+pub use seam::{Accepted, Broker, Outgoing, Unready};

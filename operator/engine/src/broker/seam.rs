@@ -1,0 +1,96 @@
+//! What the engine asks of any broker.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use collider_wire::{ProcessId, Receipt};
+
+use crate::link::SharedDialect;
+
+/// A message with its placeholders filled in.
+#[derive(Clone, Debug, Default)]
+pub struct Outgoing {
+    /// The queue or routing key, the subject, or the topic.
+    pub destination: String,
+    /// RabbitMQ's exchange.
+    pub exchange: Option<String>,
+    /// Kafka's key.
+    pub key: Option<String>,
+    /// The headers.
+    pub headers: BTreeMap<String, String>,
+    /// AMQP's properties, by the names that `message.properties` gives them.
+    pub properties: BTreeMap<String, String>,
+    /// The payload.
+    pub body: Vec<u8>,
+    /// 0 or 1. Messages of one lane share a partition, where there are partitions.
+    pub lane: u8,
+}
+
+/// What the broker did with a published message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Accepted {
+    /// It is stored for delivery.
+    Stored,
+    /// The broker took it for a repeat of one that it has.
+    Deduplicated,
+    /// Nothing takes it in yet. The text says what is missing and which field declares it.
+    Unroutable(String),
+}
+
+/// Why a message published now might not reach every replica that should be able to get it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unready {
+    /// The process to blame, if it is one.
+    pub process: Option<ProcessId>,
+    /// A clause for people: "has not subscribed to the queue payments".
+    pub why: String,
+    /// Whether every process is consuming, only not where the message goes.
+    pub elsewhere: bool,
+}
+
+/// One kind of broker. No method retries for ever, and the caller sets every deadline.
+#[async_trait]
+pub trait Broker: Send + Sync {
+    /// What reads the consumer's traffic to this broker.
+    fn dialect(&self) -> SharedDialect;
+
+    /// Whether a replica that joins makes the others give up what they are working on.
+    fn rebalances(&self) -> bool {
+        false
+    }
+
+    /// Whether the broker delivers a message again once it has gone unanswered for a while, so
+    /// that silence is a way to ask for a retry.
+    fn expires_deliveries(&self) -> bool {
+        false
+    }
+
+    /// Makes one attempt to reach the broker, dropping any earlier connection. It succeeds once
+    /// the broker can serve a consumer, and is called again after the broker restarts.
+    async fn connect(&self, address: SocketAddr) -> Result<()>;
+
+    /// Declares `broker.topology`, and whatever else must exist before a consumer starts.
+    async fn declare(&self) -> Result<()>;
+
+    /// Publishes durably, and waits for the broker to confirm.
+    async fn publish(&self, message: &Outgoing) -> Result<Accepted>;
+
+    /// Why these processes are not all ready for a message, or `None` if they are. `source` is
+    /// where the message was delivered from, once one has been.
+    async fn unready(
+        &self,
+        processes: &[ProcessId],
+        source: Option<&str>,
+    ) -> Result<Option<Unready>>;
+
+    /// Returns once the broker is bound to deliver `unsettled` again, and no longer counts on
+    /// `process`, whose connections to it are closed. With `hurry` it makes the broker give up
+    /// now; without, it waits for the broker's own timeouts where reconnecting would stop them.
+    async fn give_up(&self, process: ProcessId, unsettled: &[Receipt], hurry: bool) -> Result<()>;
+
+    /// Removes every message that waits in `source`. No consumer is connected, and `give_up` has
+    /// been called for each.
+    async fn discard(&self, source: &str) -> Result<()>;
+}

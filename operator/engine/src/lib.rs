@@ -1,0 +1,33 @@
+//! Plays a run: brings a sandbox up, learns the consumer's steps, plays each scenario, and judges.
+//!
+//! It owns sockets but knows nothing of where things run. That is the [`Host`]'s business, as the
+//! broker is the `Broker`'s, the database the `Store`'s, and each effect a `Measure`'s.
+
+// Its items are public only for the other crates of this workspace.
+#![doc(hidden)]
+
+mod assignment;
+mod broker;
+mod host;
+mod link;
+mod measure;
+mod moves;
+mod parts;
+mod play;
+mod redact;
+mod relay;
+mod run;
+#[cfg(test)]
+mod scripted;
+mod status;
+mod store;
+pub mod toxiproxy;
+mod waits;
+
+pub use assignment::Assignment;
+pub use collider_wire::ProcessId;
+pub use host::{Demand, Exit, Host, Order, Program};
+pub use link::Link;
+pub use redact::Redactor;
+pub use relay::{Relay, listen};
+pub use run::{Finished, Run};

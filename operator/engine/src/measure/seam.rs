@@ -1,0 +1,20 @@
+//! What the engine asks of any effect.
+
+use anyhow::Result;
+use async_trait::async_trait;
+use collider_judge::EffectInfo;
+use collider_resources::placeholders::MessageValues;
+
+/// One effect, as a number that each execution moves by the same amount.
+#[async_trait]
+pub trait Measure: Send + Sync {
+    /// Its name, and whether it can tell one message from another.
+    fn info(&self) -> EffectInfo;
+
+    /// The field of the spec that defines it, for messages.
+    fn field(&self) -> String;
+
+    /// Where it stands for the message with these values, or `None` if the consumer is in the way
+    /// for now. It is also read before that message is published.
+    async fn read(&self, values: &MessageValues) -> Result<Option<f64>>;
+}

@@ -1,0 +1,190 @@
+//! A scenario as data: the moves that play it. Nothing here does I/O, or names a broker.
+
+use std::time::Duration;
+
+use collider_judge::{Doubt, Prelude, Scenario, Side, Trigger};
+use collider_resources::{Fault, FaultKind, Reason, Toxic};
+
+use crate::link::Link;
+
+/// One end of a learned step.
+pub type Trap = (String, Side);
+
+/// One thing that the interpreter does. The subject is the scenario's first message, and the
+/// victim is the process that was caught last.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Move {
+    /// Waits until every replica is ready for a message.
+    AwaitReady,
+    /// Gives every replica these toxics.
+    AddToxics(Vec<Toxic>),
+    /// Publishes the subject, with a trap set for its first attempt.
+    Publish(Option<Trap>),
+    /// Removes the toxics early if they keep the subject from its trap.
+    OutwaitToxics,
+    /// Waits for the trap to spring. If it does not, play goes on at [`Move::Aftermath`], and that
+    /// leaves the scenario undecided unless this is `again`.
+    Catch { trap: Trap, again: bool },
+    /// The same, stopping whichever process has the subject after this long.
+    CatchAfter { time: Duration, again: bool },
+    /// Publishes this many more messages.
+    PublishOthers(u32),
+    /// Gives the subject's ack time to overtake what is held.
+    Linger { long: bool },
+
+    /// A fault begins. Where a join disturbs the others, no replica starts until [`Move::Heal`].
+    Begin,
+    /// Cuts the victim off from the broker, unknown to it. `withhold` keeps redeliveries back.
+    Isolate { fault: FaultKind, withhold: bool },
+    /// Kills the victim, and keeps redeliveries back.
+    Crash,
+    /// Sends the victim SIGTERM, lets it go on, and ends it once it has exited or done its work.
+    Terminate,
+    /// Resets the victim's database connection, and follows its next attempt with this trap.
+    /// With `bar` it gets no new connection until the link is opened.
+    CutDatabase { bar: bool, trap: Option<Trap> },
+    /// Publishes the subject this many more times.
+    Duplicate(u32),
+    /// Restarts the broker, and waits until it answers.
+    RestartBroker,
+    /// Makes the victim's link refuse connections.
+    Close(Link),
+    /// Undoes [`Move::Close`].
+    Open(Link),
+    /// Has the broker take back what the victim has not answered.
+    GiveUp,
+    /// Waits until another replica has done with the redelivery, or can get no further.
+    AwaitRival,
+    /// Lets the victim's attempt run to its end.
+    FinishAttempt,
+    /// Lets redeliveries go, and follows the next attempt with this trap.
+    Rearm(Option<Trap>),
+    /// Waits until the fault has lasted this long.
+    Outlast(Duration),
+    /// Ends the victim's isolation, once that cannot disturb a redelivery.
+    Rejoin,
+    /// The fault is over, and vacant replicas are filled.
+    Heal,
+
+    /// No fault follows.
+    Aftermath,
+    /// Removes the toxics, once the messages are settled or the toxics' time is up.
+    RemoveToxics,
+    /// Waits until the messages are settled and every replica is ready.
+    Recover,
+    /// Counts the messages' effects.
+    Count,
+}
+
+/// The moves of a scenario that comes from `fault`, or why it cannot be played.
+pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Move>, Doubt> {
+    let (trap, time) = match &scenario.trigger {
+        Trigger::Step { step, side } => (Some((step.clone(), *side)), Duration::ZERO),
+        Trigger::Clock { after_ms } => (None, Duration::from_millis(*after_ms)),
+        Trigger::Missing(why) => {
+            let text = format!("{why}; choose another point, or leave `at` out for every step");
+            return Err(Doubt::new(Reason::PointNotFound, text));
+        }
+    };
+    let has_toxics = !fault.toxics.is_empty();
+    let mut moves = vec![Move::AwaitReady];
+    moves.extend(has_toxics.then(|| Move::AddToxics(fault.toxics.clone())));
+    moves.push(Move::Publish(trap.clone()));
+    moves.extend((has_toxics && trap.is_some()).then_some(Move::OutwaitToxics));
+
+    let hits = match fault.kind {
+        // All of its copies go out at the one point.
+        FaultKind::DuplicatePublish => 1,
+        _ => fault.repeat.unwrap_or(1),
+    };
+    for hit in 1..=hits {
+        let again = hit > 1;
+        moves.push(match trap.clone() {
+            Some(trap) => Move::Catch { trap, again },
+            None => Move::CatchAfter { time, again },
+        });
+        if !again {
+            moves.extend(prelude(scenario, replicas));
+        }
+        moves.extend(strike(fault, trap.clone().filter(|_| hit < hits)));
+    }
+    moves.push(Move::Aftermath);
+    moves.extend(has_toxics.then_some(Move::RemoveToxics));
+    moves.extend([Move::Recover, Move::Count]);
+    Ok(moves)
+}
+
+/// Whether a fault of this kind costs its victim's life.
+pub fn ends_process(kind: FaultKind) -> bool {
+    matches!(kind, FaultKind::Crash | FaultKind::Terminate)
+}
+
+fn prelude(scenario: &Scenario, replicas: u32) -> Vec<Move> {
+    let linger = Move::Linger {
+        long: scenario.fault == FaultKind::Crash,
+    };
+    match scenario.prelude {
+        Prelude::None => Vec::new(),
+        Prelude::Linger => vec![linger],
+        // Enough for one to reach the held replica when the broker deals them out in turn.
+        Prelude::Crowd => vec![Move::PublishOthers(replicas), linger],
+    }
+}
+
+/// One fault from its beginning to its end. `next` is the trap for the attempt after it.
+fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
+    use Move::*;
+    let duration = (fault.duration.as_ref()).map_or(Duration::ZERO, |duration| duration.get());
+    let isolate = |withhold| Isolate {
+        fault: fault.kind,
+        withhold,
+    };
+    let (rearm, outlast) = (Rearm(next.clone()), Outlast(duration));
+    let cut_database = |bar| CutDatabase { bar, trap: next };
+    let core = match fault.kind {
+        FaultKind::Disconnect => vec![
+            isolate(true),
+            Close(Link::Broker),
+            FinishAttempt,
+            GiveUp,
+            rearm,
+            outlast,
+            Rejoin,
+            Open(Link::Broker),
+        ],
+        FaultKind::Crash => vec![Crash, rearm, outlast, Rejoin],
+        // The victim hears nothing of the cut, so it goes on as if it still had the message.
+        FaultKind::Overlap => vec![
+            isolate(false),
+            GiveUp,
+            AwaitRival,
+            FinishAttempt,
+            rearm,
+            outlast,
+            Rejoin,
+        ],
+        // The link is not taken down: whether an immediate reconnection got in would be a race.
+        FaultKind::DatabaseDisconnect if duration.is_zero() => vec![cut_database(false), Rejoin],
+        FaultKind::DatabaseDisconnect => vec![
+            cut_database(true),
+            Close(Link::Database),
+            outlast,
+            Open(Link::Database),
+            Rejoin,
+        ],
+        FaultKind::Terminate => vec![Terminate, rearm, outlast, Rejoin],
+        FaultKind::DuplicatePublish => {
+            vec![Duplicate(fault.repeat.unwrap_or(1)), rearm, outlast, Rejoin]
+        }
+        FaultKind::BrokerRestart => vec![
+            isolate(true),
+            RestartBroker,
+            FinishAttempt,
+            GiveUp,
+            rearm,
+            outlast,
+            Rejoin,
+        ],
+    };
+    [vec![Begin], core, vec![Heal]].concat()
+}

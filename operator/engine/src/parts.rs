@@ -1,0 +1,40 @@
+//! The engine's own clients in a sandbox.
+
+use std::sync::Arc;
+
+use crate::assignment::Assignment;
+use crate::broker::{Broker, Kafka, Nats, RabbitMq};
+use crate::measure::{Measure, Query};
+use crate::store::{Postgres, Store};
+use collider_resources::{BrokerKind, DatabaseKind};
+
+/// One of each seam but the host. None is connected yet.
+pub struct Parts {
+    pub broker: Arc<dyn Broker>,
+    pub store: Arc<dyn Store>,
+    /// One for each effect, in the order of the history's lists.
+    pub measures: Vec<Box<dyn Measure>>,
+}
+
+impl Parts {
+    /// The ones that an experiment names.
+    pub fn of(Assignment { spec, logins, .. }: &Assignment) -> Self {
+        let broker: Arc<dyn Broker> = match spec.broker.kind {
+            BrokerKind::RabbitMq => Arc::new(RabbitMq::new(spec, &logins.broker)),
+            BrokerKind::Nats => Arc::new(Nats::new(spec, &logins.broker)),
+            BrokerKind::Kafka => Arc::new(Kafka::new(spec)),
+        };
+        let store: Arc<dyn Store> = match spec.database.kind {
+            DatabaseKind::PostgreSql => Arc::new(Postgres::new(logins, spec.timeouts.scenario())),
+        };
+        let effects = spec.effects.iter().enumerate();
+        let measures = effects.map(|(index, effect)| {
+            Box::new(Query::new(index, effect, store.clone())) as Box<dyn Measure>
+        });
+        Self {
+            broker,
+            measures: measures.collect(),
+            store,
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Counts effects: for each scenario, and again after late ones have been flushed out.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+use collider_judge::{Doubt, Event, MessageId, executions, fewest_expected};
+use collider_resources::Reason;
+use collider_resources::placeholders::MessageValues;
+use tokio::time::Instant;
+
+use super::supervisor::Supervisor;
+use crate::measure::Measure;
+use crate::waits::RECOUNT;
+
+/// Every list of numbers here has one for each measure.
+pub struct Effects {
+    measures: Vec<Box<dyn Measure>>,
+    /// Whether each cannot tell one message from another.
+    shared: Vec<bool>,
+    /// What one execution adds, once the first message has shown it.
+    pub baselines: Vec<f64>,
+    /// Each message's values, and the readings before it was published.
+    followed: BTreeMap<MessageId, (MessageValues, Vec<f64>)>,
+    /// The last reading. A shared effect's next change is measured from here, so that nothing can
+    /// happen to it unseen between two messages.
+    last: Option<Vec<f64>>,
+    /// The messages of all scenarios so far.
+    played: Vec<MessageId>,
+    /// The last one-message scenario, which any late change in a shared effect is put down to.
+    latest_alone: Option<(MessageId, Vec<f64>)>,
+    /// Messages whose effect is missing, and when they may be called lost.
+    missing: Vec<(MessageId, Instant)>,
+    /// Once a message is lost the verdict is clear, and further losses can wait side by side.
+    loss_confirmed: bool,
+}
+
+impl Effects {
+    pub fn new(measures: Vec<Box<dyn Measure>>) -> Self {
+        Self {
+            shared: measures.iter().map(|effect| effect.info().shared).collect(),
+            measures,
+            baselines: Vec::new(),
+            followed: BTreeMap::new(),
+            last: None,
+            played: Vec::new(),
+            latest_alone: None,
+            missing: Vec::new(),
+            loss_confirmed: false,
+        }
+    }
+
+    pub fn measures(&self) -> &[Box<dyn Measure>] {
+        &self.measures
+    }
+
+    /// Takes the readings that a message's effects are measured from.
+    pub async fn follow(
+        &mut self,
+        supervisor: &Supervisor<'_>,
+        message: MessageId,
+        values: MessageValues,
+    ) -> Result<()> {
+        let mut readings = self.read(supervisor, &values).await?;
+        let earlier = self.last.iter().flatten().zip(&self.shared);
+        for (reading, (last, shared)) in readings.iter_mut().zip(earlier) {
+            if *shared {
+                *reading = *last;
+            }
+        }
+        self.followed.insert(message, (values, readings));
+        Ok(())
+    }
+
+    /// How far each effect has moved since before a message, or `None` if a lock is in the way.
+    pub async fn peek(&self, message: MessageId) -> Result<Option<Vec<f64>>> {
+        let (values, before) = self.followed.get(&message).context("no such message")?;
+        let readings = self.try_read(values).await?;
+        Ok(readings.map(|readings| changes(&readings, before)))
+    }
+
+    /// The same, waiting out any lock.
+    pub async fn deltas(
+        &mut self,
+        supervisor: &Supervisor<'_>,
+        message: MessageId,
+    ) -> Result<Vec<f64>> {
+        let (values, before) = self.followed.get(&message).context("no such message")?;
+        let readings = self.read(supervisor, values).await?;
+        let deltas = changes(&readings, before);
+        self.last = Some(readings);
+        Ok(deltas)
+    }
+
+    /// The same, for the effects that can tell this message from others.
+    pub async fn own_deltas(
+        &mut self,
+        supervisor: &Supervisor<'_>,
+        message: MessageId,
+    ) -> Result<Vec<Option<f64>>> {
+        let deltas = self.deltas(supervisor, message).await?;
+        let own = deltas.into_iter().zip(&self.shared);
+        Ok(own
+            .map(|(delta, shared)| (!shared).then_some(delta))
+            .collect())
+    }
+
+    /// Whether every effect of a message shows at least one execution.
+    pub async fn has_effect(
+        &mut self,
+        supervisor: &Supervisor<'_>,
+        message: MessageId,
+    ) -> Result<bool> {
+        let deltas = self.deltas(supervisor, message).await?;
+        Ok(self.executions(&deltas).all(|count| count >= 1.0))
+    }
+
+    /// How many executions each change amounts to.
+    pub fn executions<'a>(&'a self, deltas: &'a [f64]) -> impl Iterator<Item = f64> + 'a {
+        let pairs = deltas.iter().zip(&self.baselines);
+        pairs.map(|(delta, baseline)| executions(*delta, *baseline))
+    }
+
+    /// Counts a scenario's messages. With `patient`, an effect that is due gets time to arrive.
+    pub async fn count(
+        &mut self,
+        supervisor: &mut Supervisor<'_>,
+        messages: &[MessageId],
+        patient: bool,
+    ) -> Result<()> {
+        let (alone, waits, began) = (messages.len() == 1, supervisor.waits(), Instant::now());
+        let at_last = began + waits.scenario;
+        let soon = at_last.min(began + waits.patience());
+        // A shared effect cannot be counted again later, so a loss there must be sure at once.
+        let may_defer = self.loss_confirmed && !(alone && self.shared.contains(&true));
+        for &message in messages {
+            let relay = &supervisor.relay;
+            let due = relay.read(|state| fewest_expected(state.journal.history(), message));
+            let deltas = loop {
+                let deltas = match alone {
+                    true => (self.deltas(supervisor, message).await?.into_iter())
+                        .map(Some)
+                        .collect(),
+                    false => self.own_deltas(supervisor, message).await?,
+                };
+                let fewest = self.fewest_executions(&deltas);
+                if !patient || fewest >= f64::from(due) {
+                    break deltas;
+                }
+                let lost = fewest < 1.0;
+                let deadline = if lost && !may_defer { at_last } else { soon };
+                if Instant::now() >= deadline {
+                    supervisor.check_own_parts().await?;
+                    self.loss_confirmed |= lost;
+                    self.missing.extend(lost.then_some((message, at_last)));
+                    break deltas;
+                }
+                let next = deadline.min(Instant::now() + RECOUNT);
+                supervisor.pause(next).await?;
+            };
+            self.latest_alone =
+                alone.then(|| (message, deltas.iter().flatten().copied().collect()));
+            self.played.push(message);
+            supervisor.relay.record(Event::Counted { message, deltas });
+        }
+        Ok(())
+    }
+
+    /// Gives each missing effect the rest of its time.
+    pub async fn await_missing(&mut self, supervisor: &mut Supervisor<'_>) -> Result<()> {
+        for (message, deadline) in std::mem::take(&mut self.missing) {
+            while Instant::now() < deadline {
+                let deltas = self.own_deltas(supervisor, message).await?;
+                if self.fewest_executions(&deltas) >= 1.0 {
+                    break;
+                }
+                supervisor.spend(RECOUNT).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts every scenario's messages again, as far as they can be told apart.
+    pub async fn recount(&mut self, supervisor: &Supervisor<'_>) -> Result<()> {
+        if self.shared.contains(&false) {
+            for message in self.played.clone() {
+                let deltas = self.own_deltas(supervisor, message).await?;
+                supervisor.relay.record(Event::Counted { message, deltas });
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts what a fault-free message seems to have done to shared effects, beyond its due, down to
+    /// the last scenario.
+    pub fn assign_surplus(&mut self, supervisor: &Supervisor<'_>, fault_free: &[f64]) {
+        let Some((message, earlier)) = self.latest_alone.take() else {
+            return;
+        };
+        let counts = self.executions(fault_free).zip(&self.baselines);
+        let surplus = counts.map(|(count, baseline)| (count - 1.0).max(0.0) * baseline);
+        let late = earlier.iter().zip(surplus).zip(&self.shared);
+        let deltas = late.map(|((delta, surplus), shared)| shared.then(|| delta + surplus));
+        let deltas = deltas.collect();
+        supervisor.relay.record(Event::Counted { message, deltas });
+    }
+
+    /// Forgets the shared effects' last reading, after a reset has cut work short.
+    pub fn rebase(&mut self) {
+        (self.last, self.latest_alone) = (None, None);
+    }
+
+    /// Checks that the fault-free message that `which` names did just what the first one did.
+    pub fn check_baseline(&self, deltas: &[f64], which: &str) -> Result<(), Doubt> {
+        let Some(index) = self.executions(deltas).position(|count| count != 1.0) else {
+            return Ok(());
+        };
+        let text = format!(
+            "the effect {} moved by {} for the first message and by {} for {which}; it must move \
+             by the same amount each time, so put $(UUID) or $(ID) in message and in its query",
+            self.measures[index].info().name,
+            self.baselines[index],
+            deltas[index]
+        );
+        Err(Doubt::new(Reason::UnstableBaseline, text))
+    }
+
+    fn fewest_executions(&self, deltas: &[Option<f64>]) -> f64 {
+        let counts = deltas.iter().zip(&self.baselines);
+        let counts = counts.filter_map(|(delta, baseline)| Some(executions((*delta)?, *baseline)));
+        counts.fold(f64::INFINITY, f64::min)
+    }
+
+    async fn try_read(&self, values: &MessageValues) -> Result<Option<Vec<f64>>> {
+        let mut readings = Vec::new();
+        for measure in &self.measures {
+            match measure.read(values).await? {
+                Some(reading) => readings.push(reading),
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(readings))
+    }
+
+    async fn read(&self, supervisor: &Supervisor<'_>, values: &MessageValues) -> Result<Vec<f64>> {
+        let deadline = Instant::now() + supervisor.waits().scenario;
+        while Instant::now() < deadline {
+            if let Some(readings) = self.try_read(values).await? {
+                return Ok(readings);
+            }
+        }
+        let text = "the consumer keeps a table locked that an effect's query reads";
+        Err(Doubt::new(Reason::EffectQueryFailed, text).into())
+    }
+}
+
+fn changes(now: &[f64], before: &[f64]) -> Vec<f64> {
+    let pairs = now.iter().zip(before);
+    pairs.map(|(now, before)| now - before).collect()
+}

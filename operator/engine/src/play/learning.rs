@@ -1,0 +1,200 @@
+//! Learns what the consumer does with a message when nothing goes wrong.
+
+use anyhow::Result;
+use collider_judge::{Doubt, Event, MessageId, RequestId};
+use collider_resources::Reason;
+use tokio::time::Instant;
+
+use super::effects::Effects;
+use super::fault_free::{await_effect, await_settled, last_error};
+use super::messages::{Messages, require_stored};
+use super::recovery::await_ready;
+use super::supervisor::Supervisor;
+use crate::broker::Accepted;
+use crate::measure::Measure;
+use crate::relay::State;
+use crate::waits::{LONGEST_IDLE_WATCH, RECOUNT, STEADY, TAIL, TURN};
+
+/// Finds the consumer's steps, and what one execution adds to each effect.
+pub async fn learn(
+    supervisor: &mut Supervisor<'_>,
+    messages: &mut Messages,
+    effects: &mut Effects,
+) -> Result<()> {
+    let mut lesson = Lesson {
+        supervisor,
+        messages,
+        effects,
+    };
+    // Each partition gets a committed offset, and one gets two messages in a row, which shows the
+    // period of a commit timer. The first message is left to warm the consumer up.
+    let first = lesson.first_message(0).await?;
+    let began = Instant::now();
+    let second = lesson.later_message(1, true).await?;
+    let third = lesson.later_message(1, false).await?;
+    let fourth = lesson.later_message(0, false).await?;
+
+    // Anything periodic that fell into each of those messages falls into this time too.
+    let watch = (began.elapsed().mul_f32(1.2)).clamp(STEADY, LONGEST_IDLE_WATCH);
+    lesson.supervisor.relay.update(State::record_idle);
+    lesson.supervisor.spend(watch).await?;
+    lesson.count_again(&[first, second, third], fourth).await?;
+    // What this one does not repeat was the consumer warming up.
+    lesson.later_message(1, false).await?;
+
+    let baselines = effects.baselines.clone();
+    let relay = &supervisor.relay;
+    let learned =
+        relay.read(|state| collider_judge::learn(&state.journal.history().entries, baselines))?;
+    relay.update(|state| state.learn(learned.clone()));
+    supervisor.learned = learned;
+    // Only now is it known where the messages come from, which is what readiness is about.
+    await_ready(supervisor, Instant::now() + supervisor.waits().startup).await
+}
+
+struct Lesson<'a, 'host> {
+    supervisor: &'a mut Supervisor<'host>,
+    messages: &'a mut Messages,
+    effects: &'a mut Effects,
+}
+
+fn as_first(effects: &Effects, deltas: &[f64]) -> bool {
+    effects.executions(deltas).all(|count| count == 1.0)
+}
+
+impl Lesson<'_, '_> {
+    /// Sets the baselines.
+    async fn first_message(&mut self, lane: u8) -> Result<MessageId> {
+        let Self {
+            supervisor,
+            messages,
+            effects,
+        } = self;
+        let message = messages.compose(supervisor, effects, lane).await?;
+        // A consumer may subscribe before it binds its queue.
+        let deadline = Instant::now() + supervisor.waits().fault_free();
+        let mut accepted = messages.offer(supervisor, message).await?;
+        while matches!(accepted, Accepted::Unroutable(_)) && Instant::now() < deadline {
+            supervisor.spend(RECOUNT).await?;
+            accepted = messages.offer(supervisor, message).await?;
+        }
+        require_stored(accepted)?;
+        await_settled(supervisor, message).await?;
+        let all_moved = |_: &Effects, deltas: &[f64]| !deltas.contains(&0.0);
+        let mut deltas = await_effect(supervisor, effects, message, all_moved).await?;
+        if let Some(index) = deltas.iter().position(|delta| *delta == 0.0) {
+            return Err(no_effect(supervisor, &*effects.measures()[index]).into());
+        }
+        let deadline = Instant::now() + supervisor.waits().fault_free();
+        loop {
+            supervisor.spend(STEADY).await?;
+            let now = effects.deltas(supervisor, message).await?;
+            if std::mem::replace(&mut deltas, now) == deltas || Instant::now() >= deadline {
+                effects.baselines = deltas;
+                return Ok(message);
+            }
+        }
+    }
+
+    /// With `probe`, its commits go one at a time.
+    async fn later_message(&mut self, lane: u8, probe: bool) -> Result<MessageId> {
+        let message = (self.messages.compose(self.supervisor, self.effects, lane)).await?;
+        (self.supervisor.relay).update(|state| state.take_turns(probe));
+        self.messages.publish(self.supervisor, message).await?;
+        if probe {
+            self.find_stores(message).await?;
+        }
+        await_settled(self.supervisor, message).await?;
+        let deltas = await_effect(self.supervisor, self.effects, message, as_first).await?;
+        self.effects.check_baseline(&deltas, "a later one")?;
+        self.await_tail().await?;
+        Ok(message)
+    }
+
+    /// Checks that nothing has come late. A shared effect can be read only for the `latest`.
+    async fn count_again(&mut self, earlier: &[MessageId], latest: MessageId) -> Result<()> {
+        const WHICH: &str = "one that was counted again later";
+        let effects = &mut *self.effects;
+        for &message in earlier {
+            let own = effects.own_deltas(self.supervisor, message).await?;
+            let deltas = own.into_iter().zip(&effects.baselines);
+            let deltas = deltas.map(|(delta, baseline)| delta.unwrap_or(*baseline));
+            effects.check_baseline(&deltas.collect::<Vec<_>>(), WHICH)?;
+        }
+        let deltas = effects.deltas(self.supervisor, latest).await?;
+        Ok(effects.check_baseline(&deltas, WHICH)?)
+    }
+
+    /// Lets commits go one at a time and counts after each, which finds the store wherever it
+    /// hides: in a function, a trigger or a SELECT.
+    async fn find_stores(&mut self, message: MessageId) -> Result<()> {
+        let (supervisor, effects) = (&mut *self.supervisor, &*self.effects);
+        let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
+        let deadline = Instant::now() + waits.scenario;
+        let mut deltas = vec![0.0; effects.baselines.len()];
+        let mut unaccounted: Vec<RequestId> = Vec::new();
+        while Instant::now() < deadline {
+            supervisor.wait(RECOUNT, State::has_turn_waiting).await?;
+            if let Some(request) = relay.update(State::grant_turn) {
+                let answered = |state: &State| !state.is_in_flight(request);
+                supervisor.wait(TURN, answered).await?;
+                unaccounted.push(request);
+            }
+            // A commit that is visible may still have its reply on the way.
+            let mut blocked = unaccounted.clone();
+            relay.read(|state| blocked.retain(|id| state.is_in_flight(*id)));
+            let Some(now) = effects.peek(message).await? else {
+                continue;
+            };
+            let candidates = std::mem::replace(&mut unaccounted, blocked);
+            if now != deltas {
+                let finished = candidates.iter().rev().find(|id| !unaccounted.contains(id));
+                if let Some(&request) = finished.or(candidates.last()) {
+                    relay.record(Event::Stored { request });
+                }
+            }
+            deltas = now;
+            let given_up = relay.read(|state| {
+                state.journal.settled(&[message])
+                    && state.journal.last_traffic().elapsed() > waits.fault_free()
+            });
+            if as_first(effects, &deltas) || given_up {
+                break;
+            }
+        }
+        relay.update(|state| state.take_turns(false));
+        Ok(())
+    }
+
+    async fn await_tail(&mut self) -> Result<()> {
+        let limit = Instant::now() + STEADY;
+        loop {
+            let last = (self.supervisor.relay).read(|state| state.journal.last_traffic());
+            let until = (last + TAIL).min(limit);
+            if Instant::now() >= until {
+                return Ok(());
+            }
+            self.supervisor.pause(until).await?;
+        }
+    }
+}
+
+fn no_effect(supervisor: &Supervisor<'_>, measure: &dyn Measure) -> Doubt {
+    let text = supervisor.relay.read(|state| {
+        let history = state.journal.history();
+        let advice = match history.events().any(|e| matches!(e, Event::Requested(_))) {
+            true => format!("check {} and message", measure.field()),
+            false => "it sent the database nothing, so check that message has the body, headers \
+                      and properties that it expects"
+                .to_owned(),
+        };
+        format!(
+            "the consumer settled a fault-free message, but the effect {} did not change within \
+             {:?}, a quarter of timeouts.scenario; {advice}{}",
+            measure.info().name,
+            supervisor.waits().fault_free(),
+            last_error(history)
+        )
+    });
+    Doubt::new(Reason::NoEffect, text)
+}

@@ -1,0 +1,26 @@
+//! The scenario logic. It names no host, broker or database.
+//!
+//! Three things have state: the [`Supervisor`] with its replicas, the [`Messages`] and the
+//! [`Effects`]. Each phase of a run is a function of those.
+
+mod effects;
+mod fault_free;
+mod interpreter;
+mod learning;
+mod messages;
+mod provision;
+mod recovery;
+mod replicas;
+mod stall;
+mod supervisor;
+mod trap;
+mod victim;
+
+pub use effects::Effects;
+pub use fault_free::flush;
+pub use interpreter::{Played, scenario};
+pub use learning::learn;
+pub use messages::Messages;
+pub use provision::provision;
+pub use recovery::reset;
+pub use supervisor::Supervisor;

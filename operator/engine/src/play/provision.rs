@@ -1,0 +1,151 @@
+//! Brings the sandbox up. All servers start at once; only the consumer waits its turn.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::Result;
+use collider_judge::Doubt;
+use collider_resources::Reason;
+use collider_resources::sandbox::{InitScript, ScriptSource};
+use collider_wire::opaque::Opaque;
+use parking_lot::Mutex;
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::recovery::await_ready;
+use super::supervisor::Supervisor;
+use crate::assignment::Assignment;
+use crate::host::Program;
+use crate::link::{Link, SharedDialect};
+use crate::store::Store;
+use crate::waits::{CONNECT, SERVER_POLL};
+
+/// Returns once every replica is ready for a message.
+pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment) -> Result<()> {
+    let spec = &assignment.spec;
+    let deadline = Instant::now() + supervisor.waits().startup;
+    let migrates = !spec.consumer.migrate.is_empty();
+    // A migration must not find its room taken by processes that are prepared for later.
+    if !migrates {
+        supervisor.replicas.foresee(spec);
+    }
+    supervisor.replicas.tend().await?;
+
+    let store = supervisor.store.clone();
+    let connect = async |address| store.connect(address).await;
+    let address = reach(supervisor, &Link::Database, deadline, connect).await?;
+    for script in &assignment.init_sql {
+        initialize(&*store, script, deadline).await?;
+    }
+    route(supervisor, Link::Database, address, store.dialect());
+
+    for companion in &spec.companions {
+        for &port in &companion.ports {
+            let name = companion.name.clone();
+            let dialect = Arc::new(Mutex::new(Opaque::new(&name)));
+            let link = Link::Companion { name, port };
+            let connect = async |address| Ok(TcpStream::connect(address).await.map(drop)?);
+            let address = reach(supervisor, &link, deadline, connect).await?;
+            route(supervisor, link, address, dialect);
+        }
+    }
+
+    let address = connect_broker(supervisor, deadline).await?;
+    supervisor.broker.declare().await.map_err(|error| {
+        Doubt::new(
+            Reason::TopologyFailed,
+            format!("broker.topology: {error:#}"),
+        )
+    })?;
+    route(
+        supervisor,
+        Link::Broker,
+        address,
+        supervisor.broker.dialect(),
+    );
+
+    if migrates {
+        migrate(supervisor, deadline).await?;
+        supervisor.replicas.foresee(spec);
+    }
+    supervisor.replicas.on_hold = false;
+    await_ready(supervisor, deadline).await?;
+    supervisor.replicas.tend().await
+}
+
+/// Waits until the broker answers, and returns where the relay finds it.
+pub async fn connect_broker(
+    supervisor: &mut Supervisor<'_>,
+    deadline: Instant,
+) -> Result<SocketAddr> {
+    let broker = supervisor.broker.clone();
+    let connect = async |address| broker.connect(address).await;
+    reach(supervisor, &Link::Broker, deadline, connect).await
+}
+
+fn route(supervisor: &Supervisor<'_>, link: Link, address: SocketAddr, dialect: SharedDialect) {
+    (supervisor.relay).update(|state| state.route(link, address, dialect));
+}
+
+/// Tries a server until it answers, and returns where the relay finds it.
+async fn reach(
+    supervisor: &mut Supervisor<'_>,
+    link: &Link,
+    deadline: Instant,
+    attempt: impl AsyncFn(SocketAddr) -> Result<()>,
+) -> Result<SocketAddr> {
+    let mut why = "it has no address yet".to_owned();
+    while Instant::now() < deadline {
+        let host = &supervisor.replicas.host;
+        let own = match link {
+            Link::Broker => host.broker_control_address(),
+            _ => host.address(link),
+        };
+        if let Some((own, relayed)) = own.zip(host.address(link)) {
+            match timeout(CONNECT, attempt(own)).await {
+                Ok(Ok(())) => return Ok(relayed),
+                Ok(Err(error)) => why = format!("{error:#}"),
+                Err(_) => why = "it does not answer".to_owned(),
+            }
+        }
+        let next = Instant::now() + SERVER_POLL;
+        while Instant::now() < next {
+            // Replacing a replica takes a broker, which is down if there are any by now.
+            match supervisor.replicas.ids().is_empty() {
+                true => supervisor.pause(next).await?,
+                false => supervisor.watch(next).await?,
+            }
+        }
+    }
+    let text = format!("{link} was not ready within timeouts.startup: {why}");
+    Err(Doubt::new(Reason::SandboxNotReady, text).into())
+}
+
+async fn initialize(store: &dyn Store, script: &InitScript, deadline: Instant) -> Result<()> {
+    let field = &script.field;
+    let refusal = |why: &str| Doubt::new(Reason::InitSqlFailed, format!("{field} {why}"));
+    let sql = match &script.source {
+        ScriptSource::Inline(sql) => sql.clone(),
+        ScriptSource::File(path) => (tokio::fs::read_to_string(path).await)
+            .map_err(|error| refusal(&format!("cannot be read as UTF-8 text: {error}")))?,
+    };
+    let running = store.initialize(field, sql.trim_start_matches('\u{feff}'));
+    (timeout_at(deadline, running).await)
+        .map_err(|_| refusal("was still running after timeouts.startup"))?
+}
+
+async fn migrate(supervisor: &mut Supervisor<'_>, deadline: Instant) -> Result<()> {
+    let process = supervisor.replicas.host.prepare(Program::Migration).await?;
+    supervisor.replicas.host.start(process).await?;
+    let failure = loop {
+        match supervisor.replicas.host.exit(process) {
+            Some(exit) if exit.code == 0 => return supervisor.replicas.host.remove(process).await,
+            Some(exit) => break exit.how,
+            None if Instant::now() >= deadline => break "outlasted timeouts.startup".to_owned(),
+            None => supervisor.pause(deadline).await?,
+        }
+    };
+    let quote = supervisor.replicas.keep_last_words(process).await;
+    let text = format!("consumer.migrate {failure}{quote}");
+    Err(Doubt::new(Reason::MigrationFailed, text).into())
+}

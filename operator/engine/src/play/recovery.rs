@@ -1,0 +1,141 @@
+//! Waits for the consumer to be ready and its messages settled, and starts over when it is stuck.
+
+use anyhow::Result;
+use collider_judge::{Doubt, Ending, MessageId, Progress};
+use collider_resources::Reason;
+use collider_wire::ProcessId;
+use tokio::time::Instant;
+
+use super::effects::Effects;
+use super::replicas::Replicas;
+use super::stall::Stall;
+use super::supervisor::Supervisor;
+use crate::broker::Unready;
+use crate::relay::State;
+use crate::waits::{LOOP, POLL};
+
+/// Waits until every replica is ready for a message.
+pub async fn await_ready(supervisor: &mut Supervisor<'_>, deadline: Instant) -> Result<()> {
+    let is_first_time = supervisor.relay.read(State::source).is_none();
+    // A consumer of several sources subscribes to them one by one.
+    let mut last_hope = Instant::now();
+    while let Some(unready) = supervisor.replicas.unready().await? {
+        if !unready.elsewhere {
+            last_hope = Instant::now();
+        } else if is_first_time && last_hope.elapsed() > supervisor.waits().scenario {
+            return Err(Doubt::new(Reason::Unroutable, unready.why).into());
+        }
+        if Instant::now() >= deadline {
+            supervisor.check_own_parts().await?;
+            return Err(never_ready(&supervisor.replicas, &unready).into());
+        }
+        supervisor.pause(Instant::now() + POLL).await?;
+    }
+    supervisor.replicas.mark_ready();
+    Ok(())
+}
+
+/// Waits, once a fault is over, until its messages are settled and every replica is ready.
+pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) -> Result<Ending> {
+    let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
+    let returns = || relay.read(|state| state.journal.returns(messages));
+    let returns_before = returns();
+    let mut deadline = Instant::now() + waits.scenario;
+    loop {
+        let unready = supervisor.replicas.unready().await?;
+        let failures = returns() - returns_before;
+        // The time that a process takes to start is not counted against the scenario.
+        if unready.is_none() && supervisor.replicas.mark_ready() && failures < LOOP {
+            deadline = Instant::now() + waits.scenario;
+        }
+        let unsettled = relay.read(|state| state.journal.unsettled(messages).cloned());
+        if unready.is_none() && unsettled.is_none() {
+            return Ok(Ending::Recovered);
+        }
+        if Instant::now() >= deadline {
+            let progress = unsettled.unwrap_or_default();
+            let failures = if progress.settled() { 0 } else { failures };
+            if let Some(ending) = stall(supervisor, &progress, failures, unready.as_ref()).ending()
+            {
+                return Ok(ending);
+            }
+            let late = (supervisor.replicas.live())
+                .any(|process| !process.was_ready && process.started.elapsed() > waits.startup);
+            if let Some(unready) = unready.as_ref().filter(|_| late) {
+                return Err(never_ready(&supervisor.replicas, unready).into());
+            }
+        }
+        expire_silence(supervisor, messages).await?;
+        supervisor.pause(Instant::now() + POLL).await?;
+    }
+}
+
+/// Fast-forwards the retry that a consumer asks for by saying nothing.
+pub async fn expire_silence(supervisor: &Supervisor<'_>, messages: &[MessageId]) -> Result<()> {
+    if !supervisor.broker.hurries_silence() {
+        return Ok(());
+    }
+    let due = supervisor.waits().silent_retry();
+    let holder = supervisor.relay.read(|state| {
+        let silent = !state.is_busy() && state.journal.last_traffic().elapsed() > due;
+        let unsettled = state.journal.unsettled(messages);
+        unsettled
+            .filter(|progress| silent && !progress.extended)?
+            .holder()
+    });
+    match holder {
+        Some(process) => supervisor.replicas.give_up(ProcessId(process)).await,
+        None => Ok(()),
+    }
+}
+
+/// Starts over with new processes and an empty queue, so that one stuck consumer or leftover
+/// message does not spoil every later scenario.
+pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Result<()> {
+    let waits = supervisor.waits();
+    (supervisor.wait_for_quiet(waits.patience(), |_| false)).await?;
+    effects.recount(supervisor).await?;
+    supervisor.replicas.on_hold = true;
+    supervisor.replicas.retire_all().await?;
+    for source in supervisor.relay.read(State::sources) {
+        supervisor.broker.discard(&source).await?;
+    }
+    supervisor.relay.update(State::record_reset);
+    supervisor.replicas.on_hold = false;
+    await_ready(supervisor, Instant::now() + waits.startup).await?;
+    effects.rebase();
+    Ok(())
+}
+
+fn never_ready(replicas: &Replicas<'_>, Unready { process, why, .. }: &Unready) -> Doubt {
+    let replica = process.and_then(|id| replicas.number(id));
+    let subject = replica.map(|number| format!("replica {number} "));
+    let text = format!(
+        "the consumer was not ready within timeouts.startup; see status.logs for whether it \
+         reached $(BROKER_URL): {}{why}",
+        subject.unwrap_or_default()
+    );
+    Doubt::new(Reason::ConsumerNotReady, text)
+}
+
+fn stall(
+    supervisor: &Supervisor<'_>,
+    progress: &Progress,
+    failures: u32,
+    unready: Option<&Unready>,
+) -> Stall {
+    let replicas = &supervisor.replicas;
+    let once_ready = |id: &ProcessId| replicas.live().any(|p| p.id == *id && p.was_ready);
+    Stall {
+        timeout: supervisor.waits().scenario,
+        failures,
+        delayed: progress.delayed && !progress.settled(),
+        holder: (progress.holder()).and_then(|id| replicas.number(ProcessId(id))),
+        may_go_on: progress.extended || supervisor.broker.expires_deliveries(),
+        unready: unready.map(|Unready { process, why, .. }| {
+            let blamed = process.filter(once_ready);
+            (blamed.and_then(|id| replicas.number(id)), why.clone())
+        }),
+        starting: replicas.live().any(|process| !process.was_ready),
+    }
+}

@@ -1,0 +1,262 @@
+//! Keeps the consumer's replicas running.
+
+use anyhow::{Context, Result};
+use collider_judge::{Doubt, Event};
+use collider_resources::{ExperimentSpec, FaultKind, Point, Reason};
+use collider_wire::ProcessId;
+use tokio::time::{Instant, timeout};
+
+use crate::broker::{BrokerClient, Unready};
+use crate::host::{Demand, Host, Order, Program};
+use crate::link::Link;
+use crate::moves::ends_process;
+use crate::redact::Redactor;
+use crate::relay::{Relay, State};
+use crate::waits::FAILED_STARTS;
+
+/// One life of one replica.
+pub struct Process {
+    pub id: ProcessId,
+    pub started: Instant,
+    /// Whether it has ever been ready for a message.
+    pub was_ready: bool,
+    /// Whether it has been told to stop, so that its exit is the scenario's to deal with.
+    pub terminating: bool,
+}
+
+pub struct Replicas<'host> {
+    pub host: &'host mut dyn Host,
+    /// While true, empty slots stay empty.
+    pub on_hold: bool,
+    relay: Relay,
+    broker: BrokerClient,
+    redactor: Redactor,
+    /// The live process of each replica.
+    slots: Vec<Option<Process>>,
+    /// How many processes the faults to come will end.
+    doomed: usize,
+    ever_ready: bool,
+    failed_starts: u32,
+    /// The last lines of the last process that exited by itself.
+    last_words: Vec<String>,
+}
+
+impl<'host> Replicas<'host> {
+    pub fn new(
+        count: u32,
+        host: &'host mut dyn Host,
+        relay: Relay,
+        broker: BrokerClient,
+        redactor: Redactor,
+    ) -> Self {
+        Self {
+            host,
+            on_hold: true,
+            relay,
+            broker,
+            redactor,
+            slots: (0..count).map(|_| None).collect(),
+            doomed: 0,
+            ever_ready: false,
+            failed_starts: 0,
+            last_words: Vec::new(),
+        }
+    }
+
+    pub fn count(&self) -> u32 {
+        self.slots.len() as u32
+    }
+
+    pub fn live(&self) -> impl Iterator<Item = &Process> {
+        self.slots.iter().flatten()
+    }
+
+    pub fn ids(&self) -> Vec<ProcessId> {
+        self.live().map(|process| process.id).collect()
+    }
+
+    /// The replica that a live process is.
+    pub fn number(&self, id: ProcessId) -> Option<usize> {
+        let is_it = |slot: &Option<Process>| slot.as_ref().is_some_and(|process| process.id == id);
+        self.slots.iter().position(is_it)
+    }
+
+    /// Why a message published now might not reach every replica, or `None` if it would.
+    pub async fn unready(&self) -> Result<Option<Unready>> {
+        if self.slots.iter().any(Option::is_none) {
+            return Ok(Some(Unready {
+                process: None,
+                why: "a replica has not been started".into(),
+                elsewhere: false,
+            }));
+        }
+        let source = self.relay.read(State::source);
+        self.broker.unready(&self.ids(), source.as_deref()).await
+    }
+
+    /// Notes that all are ready. Returns whether that is news for any of them.
+    pub fn mark_ready(&mut self) -> bool {
+        (self.ever_ready, self.failed_starts) = (true, 0);
+        let news = self.live().any(|process| !process.was_ready);
+        for process in self.slots.iter_mut().flatten() {
+            process.was_ready = true;
+        }
+        news
+    }
+
+    /// Expects scenarios of these kinds.
+    pub fn expect(&mut self, kinds: impl Iterator<Item = FaultKind>) {
+        self.doomed = kinds.filter(|kind| ends_process(*kind)).count();
+    }
+
+    /// Guesses the scenarios before there is a plan.
+    pub fn foresee(&mut self, spec: &ExperimentSpec) {
+        /// A consumer of three steps has this many points.
+        const POINTS: usize = 6;
+        let sweep = spec.faults.is_empty().then_some((FaultKind::Crash, POINTS));
+        let listed = spec.faults.iter().map(|fault| {
+            let one_point = fault.after.is_some() || fault.scenario.is_some();
+            let every_step = !one_point && fault.at.is_none_or(|at| at == Point::EveryStep);
+            (fault.kind, if every_step { POINTS } else { 1 })
+        });
+        let kinds = listed.chain(sweep);
+        self.expect(kinds.flat_map(|(kind, points)| std::iter::repeat_n(kind, points)));
+    }
+
+    /// Retires processes that have exited, and fills empty slots.
+    pub async fn tend(&mut self) -> Result<()> {
+        // What a scenario holds of a process is the scenario's to release or drop.
+        let caught = self.relay.read(State::caught);
+        let exited: Vec<_> = (self.live())
+            .filter(|process| Some(process.id) != caught && !process.terminating)
+            .filter_map(|process| {
+                Some((process.id, process.was_ready, self.host.exit(process.id)?))
+            })
+            .collect();
+        for (id, was_ready, exit) in exited {
+            let quote = self.keep_last_words(id).await;
+            let served = self.relay.read(|state| state.has_delivered_to(id));
+            self.failed_starts += u32::from(!was_ready && !served);
+            if self.failed_starts >= FAILED_STARTS {
+                let text = format!(
+                    "the consumer {} before it was ready, {FAILED_STARTS} times in a row \
+                     (status.logs has its last lines){quote}",
+                    exit.how
+                );
+                return Err(Doubt::new(Reason::ConsumerExited, text).into());
+            }
+            self.retire(id, true).await?;
+        }
+        while !self.on_hold
+            && let Some(replica) = self.slots.iter().position(Option::is_none)
+        {
+            let id = self.host.prepare(Program::Consumer).await?;
+            self.relay.record(Event::ProcessStarted {
+                process: id.0,
+                replica: replica as u32,
+            });
+            self.host.start(id).await?;
+            self.slots[replica] = Some(Process {
+                id,
+                started: Instant::now(),
+                was_ready: false,
+                terminating: false,
+            });
+        }
+        let demand = Demand {
+            vacancies: self.slots.len() - self.live().count(),
+            later: self.doomed,
+            starting: !self.ever_ready,
+        };
+        self.host.anticipate(demand).await
+    }
+
+    /// Sends SIGTERM, and calls `about_to` just before.
+    pub async fn terminate(&mut self, id: ProcessId, about_to: &dyn Fn()) -> Result<()> {
+        let mut live = self.slots.iter_mut().flatten();
+        let process = live.find(|process| process.id == id);
+        process.context("the held process is gone")?.terminating = true;
+        self.host.terminate(id, about_to).await
+    }
+
+    /// Ends a process for good, and has the broker take back what it held.
+    pub async fn retire(&mut self, id: ProcessId, exited: bool) -> Result<()> {
+        self.remove(id, exited).await?;
+        self.give_up(id).await
+    }
+
+    /// Ends every process, and has the broker take all back at once, whatever `fastForward` says.
+    pub async fn retire_all(&mut self) -> Result<()> {
+        let ids = self.ids();
+        (self.relay).update(|state| ids.iter().for_each(|id| state.fence(*id, false)));
+        for id in ids {
+            self.remove(id, false).await?;
+            let unsettled = self.relay.update(|state| state.void(id));
+            self.broker.hurry(id, &unsettled).await?;
+        }
+        Ok(())
+    }
+
+    /// Makes void what a process has not answered, and sees to it that the broker agrees.
+    pub async fn give_up(&self, id: ProcessId) -> Result<()> {
+        let unsettled = self.relay.update(|state| state.void(id));
+        self.broker.give_up(id, &unsettled).await
+    }
+
+    /// Waits until the servers have seen the end of connections that the relay has cut.
+    pub async fn closed(&self, id: ProcessId, link: Option<&Link>) -> Result<()> {
+        let mut changes = self.relay.subscribe();
+        let closing = async {
+            while self.relay.read(|state| state.open_connections(id, link)) > 0 {
+                let _ = changes.changed().await;
+            }
+        };
+        let closed = timeout(self.broker.letting_go(), closing).await;
+        closed.context("the relay is stalled")
+    }
+
+    /// Changes the network of a process, unless it is gone.
+    pub async fn order(&mut self, id: ProcessId, order: &Order<'_>) -> Result<()> {
+        match self.number(id) {
+            Some(_) => self.host.order(id, order).await,
+            None => Ok(()),
+        }
+    }
+
+    pub async fn order_all(&mut self, order: &Order<'_>) -> Result<()> {
+        for id in self.ids() {
+            self.host.order(id, order).await?;
+        }
+        Ok(())
+    }
+
+    /// The last lines of each replica, and of the last process that exited by itself.
+    pub async fn logs(&self) -> Vec<String> {
+        let last_words = self.last_words.iter();
+        let mut logs: Vec<_> = last_words.map(|line| format!("[exited] {line}")).collect();
+        let live = self.slots.iter().enumerate();
+        let live = live.filter_map(|(number, slot)| Some((number, slot.as_ref()?.id)));
+        for (number, id) in live.take(3) {
+            let lines = self.host.log(id).await.into_iter();
+            logs.extend(lines.map(|line| format!("[replica {number}] {line}")));
+        }
+        logs
+    }
+
+    /// Keeps the log of a process that has failed, and returns its end as a clause to append.
+    pub async fn keep_last_words(&mut self, id: ProcessId) -> String {
+        self.last_words = self.host.log(id).await;
+        self.redactor.quote_end(&self.last_words)
+    }
+
+    /// Ends a process, and waits until its servers know.
+    async fn remove(&mut self, id: ProcessId, exited: bool) -> Result<()> {
+        self.relay.update(|state| state.fence(id, exited));
+        let Some(number) = self.number(id) else {
+            return Ok(());
+        };
+        self.slots[number] = None;
+        self.host.remove(id).await?;
+        self.closed(id, None).await
+    }
+}

@@ -1,0 +1,157 @@
+//! Decides whose fault it is that a scenario has not ended by its deadline.
+
+use collider_resources::Reason;
+use std::time::Duration;
+
+use collider_judge::{Doubt, Ending};
+
+use crate::waits::{LOOP, PATIENT_LOOP};
+
+/// How things stand at the deadline.
+#[derive(Default)]
+pub struct Stall {
+    pub timeout: Duration,
+    /// How often the message has come back since the fault ended.
+    pub failures: u32,
+    /// Whether the consumer asked for a pause before the next delivery.
+    pub delayed: bool,
+    /// The replica that has the message and has not answered.
+    pub holder: Option<usize>,
+    /// Whether it has asked for more time, or the broker will take the message back by itself.
+    pub may_go_on: bool,
+    /// Why the replicas are not ready, and which one is to blame if it once was ready.
+    pub unready: Option<(Option<usize>, String)>,
+    /// Whether a process has yet to become ready for the first time.
+    pub starting: bool,
+}
+
+impl Stall {
+    /// How the scenario ends, or `None` while a slow start may still explain the delay.
+    pub fn ending(&self) -> Option<Ending> {
+        let timeout = self.timeout;
+        let undecided = |reason, text: &str| Ending::Undecided(Doubt::new(reason, text));
+        if self.failures >= if self.delayed { PATIENT_LOOP } else { LOOP } {
+            let how = format!(
+                "the message came back {} times and was never settled",
+                self.failures
+            );
+            return Some(Ending::Stuck(how));
+        }
+        Some(match (&self.unready, self.holder) {
+            (Some((Some(replica), why)), _) => Ending::Stuck(format!(
+                "{timeout:?} later replica {replica} is alive but {why}"
+            )),
+            _ if self.starting => return None,
+            (_, Some(replica)) if !self.may_go_on => Ending::Stuck(format!(
+                "replica {replica} left the message unanswered for {timeout:?}"
+            )),
+            _ if self.holder.is_some() || self.delayed => undecided(
+                Reason::RetryPending,
+                "the message was still being worked on or waiting for a retry at the deadline; raise \
+                 timeouts.scenario or shorten the consumer's back-off",
+            ),
+            (Some((None, why)), _) => {
+                undecided(Reason::ConsumerNotReady, &format!("after the fault, {why}"))
+            }
+            (None, _) => undecided(
+                Reason::NoRedelivery,
+                "a redelivery was due and was not seen within timeouts.scenario; raise that, or \
+                 check the broker's delivery limits",
+            ),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outcome(stall: Stall) -> String {
+        match stall.ending() {
+            None => "wait".into(),
+            Some(Ending::Stuck(_)) => "Stuck".into(),
+            Some(Ending::Undecided(doubt)) => doubt.reason,
+            Some(Ending::Recovered) => "Recovered".into(),
+        }
+    }
+
+    #[test]
+    fn only_a_live_started_consumer_is_blamed() {
+        let none = Stall::default;
+        let unready = |replica| Some((replica, "has not subscribed".to_owned()));
+        for (stall, expected) in [
+            (
+                Stall {
+                    failures: 3,
+                    starting: true,
+                    ..none()
+                },
+                "Stuck",
+            ),
+            (
+                Stall {
+                    unready: unready(Some(0)),
+                    ..none()
+                },
+                "Stuck",
+            ),
+            (
+                Stall {
+                    holder: Some(1),
+                    ..none()
+                },
+                "Stuck",
+            ),
+            (
+                Stall {
+                    failures: 10,
+                    delayed: true,
+                    ..none()
+                },
+                "Stuck",
+            ),
+            (
+                Stall {
+                    unready: unready(None),
+                    starting: true,
+                    ..none()
+                },
+                "wait",
+            ),
+            (
+                Stall {
+                    holder: Some(1),
+                    starting: true,
+                    ..none()
+                },
+                "wait",
+            ),
+            (
+                Stall {
+                    unready: unready(None),
+                    ..none()
+                },
+                "ConsumerNotReady",
+            ),
+            (
+                Stall {
+                    failures: 3,
+                    delayed: true,
+                    ..none()
+                },
+                "RetryPending",
+            ),
+            (
+                Stall {
+                    holder: Some(1),
+                    may_go_on: true,
+                    ..none()
+                },
+                "RetryPending",
+            ),
+            (none(), "NoRedelivery"),
+        ] {
+            assert_eq!(outcome(stall), expected);
+        }
+    }
+}

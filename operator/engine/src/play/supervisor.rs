@@ -1,0 +1,155 @@
+//! The sandbox as one thing that can be waited on.
+//!
+//! All of a run's decisions are made by one task. Whenever it waits, it also looks after the
+//! sandbox: it ends the run if a part has failed, and replaces consumers that have exited. So a
+//! scenario never races with that care.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use collider_judge::{Doubt, Learned};
+use collider_resources::{Reason, Timeouts};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use super::replicas::Replicas;
+use crate::assignment::Assignment;
+use crate::broker::{Broker, BrokerClient};
+use crate::host::{Host, Order};
+use crate::redact::Redactor;
+use crate::relay::{Relay, State};
+use crate::store::Store;
+use crate::waits::{HOST_LAG, Waits};
+
+pub struct Supervisor<'host> {
+    pub relay: Relay,
+    pub broker: BrokerClient,
+    pub store: Arc<dyn Store>,
+    pub replicas: Replicas<'host>,
+    /// Empty until learning is over.
+    pub learned: Learned,
+    timeouts: Timeouts,
+    changes: watch::Receiver<()>,
+}
+
+impl<'host> Supervisor<'host> {
+    pub fn new(
+        Assignment { spec, logins, .. }: &Assignment,
+        host: &'host mut dyn Host,
+        relay: &Relay,
+        broker: Arc<dyn Broker>,
+        store: Arc<dyn Store>,
+    ) -> Self {
+        let learned = Learned::default();
+        let waits = Waits::new(&spec.timeouts, &learned);
+        let broker = BrokerClient::new(broker, waits, spec.fast_forward);
+        let (count, redactor) = (spec.consumer.replicas, Redactor::new(logins));
+        Self {
+            relay: relay.clone(),
+            replicas: Replicas::new(count, host, relay.clone(), broker.clone(), redactor),
+            broker,
+            store,
+            learned,
+            timeouts: spec.timeouts.clone(),
+            changes: relay.subscribe(),
+        }
+    }
+
+    pub fn waits(&self) -> Waits {
+        Waits::new(&self.timeouts, &self.learned)
+    }
+
+    /// Waits for any change, or until `deadline`, and then looks after the sandbox.
+    pub async fn pause(&mut self, deadline: Instant) -> Result<()> {
+        self.watch(deadline).await?;
+        self.replicas.tend().await
+    }
+
+    /// The same, but it leaves the replicas alone, as it must while the broker is down.
+    pub async fn watch(&mut self, deadline: Instant) -> Result<()> {
+        self.idle(deadline).await;
+        match self.failure().or_else(|| self.relay.read(State::trouble)) {
+            Some(doubt) => Err(doubt.into()),
+            None => Ok(()),
+        }
+    }
+
+    /// Waits until the relay's state meets a condition. False if `limit` passes first.
+    pub async fn wait(&mut self, limit: Duration, met: impl Fn(&State) -> bool) -> Result<bool> {
+        let deadline = Instant::now() + limit;
+        while !self.relay.read(&met) {
+            if Instant::now() >= deadline {
+                return Ok(false);
+            }
+            self.pause(deadline).await?;
+        }
+        Ok(true)
+    }
+
+    /// Lets time pass, where that is itself the point: a fault's duration, an idle watch.
+    pub async fn spend(&mut self, time: Duration) -> Result<()> {
+        self.wait(time, |_| false).await.map(drop)
+    }
+
+    /// Waits until `done`, or until there has been no work on any message for `silence`.
+    pub async fn wait_for_quiet(
+        &mut self,
+        silence: Duration,
+        done: impl Fn(&State) -> bool,
+    ) -> Result<()> {
+        let began = Instant::now();
+        let limit = began + self.waits().quiet_limit(silence);
+        loop {
+            let look = |state: &State| (done(state), state.is_busy(), state.journal.last_traffic());
+            let (over, busy, last) = self.relay.read(look);
+            let until = match busy {
+                true => limit,
+                false => (last.max(began) + silence).min(limit),
+            };
+            if over || Instant::now() >= until {
+                return Ok(());
+            }
+            self.pause(until).await?;
+        }
+    }
+
+    /// Makes sure, before the consumer is blamed for silence, that the silence is not ours: a
+    /// sidecar or a broker can hang without its host noticing.
+    pub async fn check_own_parts(&mut self) -> Result<()> {
+        self.replicas.order_all(&Order::Ping).await?;
+        let address = self.replicas.host.broker_control_address();
+        let address = address.context("the broker has no address")?;
+        self.broker.reconnect(address).await
+    }
+
+    /// Turns the error that stopped a run into its reason. When a connection breaks, the host's
+    /// word on the part behind it comes a moment later, and says more.
+    pub async fn explain(&mut self, error: anyhow::Error) -> Doubt {
+        let error = match error.downcast::<Doubt>() {
+            Ok(doubt) => return doubt,
+            Err(error) => error,
+        };
+        let deadline = Instant::now() + HOST_LAG;
+        while Instant::now() < deadline {
+            if let Some(doubt) = self.failure() {
+                return doubt;
+            }
+            self.idle(deadline).await;
+        }
+        Doubt::new(Reason::SandboxFailed, format!("{error:#}"))
+    }
+
+    async fn idle(&mut self, deadline: Instant) {
+        tokio::select! {
+            _ = self.changes.changed() => {}
+            () = self.replicas.host.changed() => {}
+            () = sleep_until(deadline) => {}
+        }
+    }
+
+    fn failure(&self) -> Option<Doubt> {
+        let failure = self.replicas.host.failure()?;
+        Some(Doubt::new(Reason::SandboxFailed, failure))
+    }
+}

@@ -1,0 +1,229 @@
+//! What the code that plays scenarios can ask of the relay, and do with it.
+
+use collider_resources::Reason;
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+
+use collider_judge::{Doubt, Event, Learned, MessageId, RequestId, Side};
+use collider_wire::{ConnectionId, ProcessId, Receipt};
+
+use super::recognize::MessageMatcher;
+use super::state::{Catch, State};
+use crate::link::{Link, SharedDialect};
+
+impl State {
+    /// Says where a link leads, and what is spoken on it.
+    pub fn route(&mut self, link: Link, address: SocketAddr, dialect: SharedDialect) {
+        self.servers.insert(link, (address, dialect));
+    }
+
+    /// Makes a message known, before it is published.
+    pub fn introduce(&mut self, matcher: MessageMatcher) {
+        self.known.push(matcher);
+    }
+
+    pub fn record_publish(&mut self, message: MessageId) {
+        self.requests.start_recording();
+        self.journal.record(Event::Published { message });
+    }
+
+    pub fn record_idle(&mut self) {
+        self.requests.start_recording();
+        self.journal.record(Event::Idle);
+    }
+
+    pub fn learn(&mut self, learned: Learned) {
+        self.steps.learn(learned.clone());
+        self.journal.record(Event::Learned(learned));
+    }
+
+    /// Where the engine's messages are delivered from, once one has been.
+    pub fn source(&self) -> Option<String> {
+        self.sources.first().cloned()
+    }
+
+    /// Everywhere that they, or retries of them, have been delivered from.
+    pub fn sources(&self) -> Vec<String> {
+        self.sources.clone()
+    }
+
+    pub fn has_delivered_to(&self, process: ProcessId) -> bool {
+        self.served.contains(&process)
+    }
+
+    /// Why the relay's view can no longer be trusted, if it cannot.
+    pub fn trouble(&self) -> Option<Doubt> {
+        self.trouble.clone().or_else(|| {
+            let text = "the run has made more traffic than a history holds; list fewer faults";
+            self.journal
+                .is_full()
+                .then(|| Doubt::new(Reason::TooMuchTraffic, text))
+        })
+    }
+
+    /// Follows the attempt that the next delivery of `message` begins, and stops it at `trap`.
+    pub fn arm(&mut self, message: MessageId, trap: Option<(String, Side)>) {
+        self.steps.follow(message);
+        self.trap = trap;
+    }
+
+    /// Takes what the consumer does from now on for a new attempt, with no new delivery.
+    pub fn begin_attempt(&mut self) {
+        self.steps.begin();
+    }
+
+    /// Takes the trap away unless it has sprung, and returns the process that it stopped.
+    pub fn disarm(&mut self) -> Option<ProcessId> {
+        self.trap = None;
+        self.caught()
+    }
+
+    pub fn caught(&self) -> Option<ProcessId> {
+        self.catch.as_ref().map(|catch| catch.process)
+    }
+
+    /// Stops the process that has `message` in hand, wherever it is.
+    pub fn catch_holder(&mut self, message: MessageId) -> Option<ProcessId> {
+        let process = ProcessId(self.journal.progress(message).holder()?);
+        self.catch = Some(Catch {
+            process,
+            frame: None,
+            frozen: true,
+        });
+        Some(process)
+    }
+
+    /// Lets the stopped process go on.
+    pub fn release(&mut self) {
+        if let Some(Catch {
+            process,
+            frame: Some(_),
+            ..
+        }) = self.catch.take()
+        {
+            self.journal.record(Event::Released { process: process.0 });
+        }
+    }
+
+    /// Keeps deliveries of the engine's messages back, or lets them go.
+    pub fn withhold(&mut self, withholding: bool) {
+        self.withholding = withholding;
+    }
+
+    /// From this instant nothing of `process` gets through.
+    pub fn fence(&mut self, process: ProcessId, exited: bool) {
+        if self.fenced.insert(process) {
+            self.journal.record(Event::ProcessEnded {
+                process: process.0,
+                exited,
+            });
+        }
+        self.isolated.remove(&process);
+        self.cut_all(process, None);
+        self.catch.take_if(|catch| catch.process == process);
+    }
+
+    /// The broker sees `process` go, while `process` sees only silence.
+    pub fn isolate(&mut self, process: ProcessId) {
+        self.isolated.insert(process, false);
+        self.cut_all(process, Some(&Link::Broker));
+    }
+
+    /// Ends the isolation of `process`, which now finds its old connections closed. They are
+    /// forgotten at once, so that their subscriptions do not pass for readiness.
+    pub fn rejoin(&mut self, process: ProcessId) {
+        if self.isolated.remove(&process).is_some() {
+            for connection in self.connections_of(process, Some(&Link::Broker)) {
+                self.handle_close(connection);
+            }
+        }
+    }
+
+    /// Whether `process` has tried to settle something since it was isolated.
+    pub fn answered_in_vain(&self, process: ProcessId) -> bool {
+        self.isolated.get(&process) == Some(&true)
+    }
+
+    /// Resets the database connection whose frame is held. If none is, or with `bar`, it resets
+    /// all that `process` has; and with `bar` it refuses new ones until [`State::unbar`].
+    pub fn cut_database(&mut self, process: ProcessId, bar: bool) {
+        self.barred = bar.then_some(process);
+        match self.catch.as_ref().and_then(|catch| catch.frame.as_ref()) {
+            Some(&(connection, ..)) if !bar => self.cut(connection),
+            _ => self.cut_all(process, Some(&Link::Database)),
+        }
+    }
+
+    pub fn unbar(&mut self) {
+        self.barred = None;
+    }
+
+    /// How many connections of `process` a server still has, on one link or on all.
+    pub fn open_connections(&self, process: ProcessId, link: Option<&Link>) -> usize {
+        let open = |id: &ConnectionId| self.connections.get(id).is_some_and(|c| c.server_open);
+        self.connections_of(process, link)
+            .into_iter()
+            .filter(open)
+            .count()
+    }
+
+    /// Declares void what `process` has not answered, and returns it for the broker to give up.
+    pub fn void(&mut self, process: ProcessId) -> Vec<Receipt> {
+        self.receipts.void(process, &mut self.journal)
+    }
+
+    pub fn record_reset(&mut self) {
+        self.receipts.clear();
+        self.journal.record(Event::Reset);
+    }
+
+    /// Whether `process` has been through every request of the attempt that is being followed.
+    pub fn finished_attempt(&self, process: ProcessId) -> bool {
+        self.fenced.contains(&process) || self.steps.finished(process)
+    }
+
+    /// Whether a request that may be for a message awaits its reply.
+    pub fn is_busy(&self) -> bool {
+        self.requests.in_flight().next().is_some()
+    }
+
+    /// The same, leaving out one process.
+    pub fn is_busy_besides(&self, process: ProcessId) -> bool {
+        self.requests
+            .in_flight()
+            .any(|asked| asked.process != process.0)
+    }
+
+    pub fn is_in_flight(&self, request: RequestId) -> bool {
+        self.requests
+            .in_flight()
+            .any(|asked| asked.request == request)
+    }
+
+    /// Makes commits wait for [`State::grant_turn`], or lets them go as they come.
+    pub fn take_turns(&mut self, on: bool) {
+        self.turns = on.then(VecDeque::new);
+    }
+
+    pub fn has_turn_waiting(&self) -> bool {
+        self.turns.as_ref().is_some_and(|turns| !turns.is_empty())
+    }
+
+    /// Lets the commit go that has waited longest.
+    pub fn grant_turn(&mut self) -> Option<RequestId> {
+        self.turns.as_mut()?.pop_front()
+    }
+
+    fn connections_of(&self, process: ProcessId, link: Option<&Link>) -> Vec<ConnectionId> {
+        let all = self.connections.iter();
+        all.filter(|(_, c)| c.process == process && link.is_none_or(|link| c.link == *link))
+            .map(|(id, _)| *id)
+            .collect()
+    }
+
+    fn cut_all(&mut self, process: ProcessId, link: Option<&Link>) {
+        for connection in self.connections_of(process, link) {
+            self.cut(connection);
+        }
+    }
+}

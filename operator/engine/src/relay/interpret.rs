@@ -1,0 +1,207 @@
+//! Turns a frame's events into history: some when the relay sees it, some when it is passed on.
+
+use collider_judge::{Event, MessageId, RequestId, Side, Signature};
+use collider_wire::{self as wire, ConnectionId, Disposition, ProcessId};
+
+use super::receipts::fate;
+use super::recognize::MessageMatcher;
+use super::state::State;
+use crate::link::Link;
+
+/// What one frame's events add up to.
+#[derive(Default)]
+pub(super) struct Reading {
+    /// The ends of steps that it is.
+    pub points: Vec<(String, Side)>,
+    /// The commit in it that must wait for its turn.
+    pub turn: Option<RequestId>,
+    pub delivers: Option<MessageId>,
+    pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
+}
+
+impl State {
+    fn recognize(&self, content: &wire::Content) -> Option<&MessageMatcher> {
+        self.known
+            .iter()
+            .rev()
+            .find(|matcher| matcher.matches(content))
+    }
+
+    /// Records what is true as soon as the relay has seen an event.
+    pub(super) fn interpret(
+        &mut self,
+        from: (ConnectionId, ProcessId),
+        event: wire::Event,
+        out: &mut Reading,
+    ) {
+        let (id, process) = from;
+        let Some(connection) = self.connections.get_mut(&id) else {
+            return;
+        };
+        let (steps, journal) = (&mut self.steps, &mut self.journal);
+        match event {
+            wire::Event::Request(asked) => {
+                let companion = match &connection.link {
+                    Link::Companion { name, .. } => Some(name.clone()),
+                    Link::Broker | Link::Database => None,
+                };
+                let Some(request) = self
+                    .requests
+                    .handle_request(from, companion, asked, steps, journal)
+                else {
+                    return;
+                };
+                if let Some(turns) = &mut self.turns
+                    && request.companion.is_none()
+                    && request.role.commits()
+                {
+                    turns.push_back(request.request);
+                    out.turn = Some(request.request);
+                }
+                out.points
+                    .extend(request.step.map(|step| (step, Side::Before)));
+            }
+            wire::Event::Reply(reply) => {
+                let step = self.requests.handle_reply(id, reply, steps, journal);
+                out.points.extend(step.map(|step| (step, Side::After)));
+            }
+            wire::Event::Settle(ref settle) => {
+                let covered = self.receipts.handle_answer(process, settle, journal);
+                if settle.disposition == Disposition::Ack
+                    && covered.iter().any(|message| steps.is_subject(*message))
+                    && let Some(step) = steps.identify(&Signature::Ack)
+                {
+                    out.points.push((step.clone(), Side::Before));
+                    if settle.awaits_reply {
+                        connection.acking = Some(step);
+                    } else {
+                        out.points.push((step, Side::After));
+                    }
+                }
+                if !settle.awaits_reply {
+                    out.on_arrival.push((None, event));
+                }
+            }
+            wire::Event::SettleReply {
+                covers,
+                accepted: true,
+            } => {
+                let covered =
+                    self.receipts
+                        .handle_settled(process, &covers, Disposition::Ack, journal);
+                if covered.iter().any(|message| steps.is_subject(*message)) {
+                    out.points
+                        .extend(connection.acking.take().map(|step| (step, Side::After)));
+                }
+            }
+            wire::Event::SettleReply {
+                covers,
+                accepted: false,
+            } => {
+                self.receipts.handle_refusal(process, &covers, journal);
+            }
+            wire::Event::Released { scope } => self.receipts.handle_release(&scope, journal),
+            wire::Event::Delivery(ref delivery) => {
+                if let Some(message) = self
+                    .recognize(&delivery.content)
+                    .map(MessageMatcher::message)
+                {
+                    out.delivers = Some(message);
+                    out.on_arrival.push((Some(message), event));
+                }
+            }
+            wire::Event::Publish {
+                route,
+                content,
+                fate,
+            } => {
+                let Some(matcher) = self.recognize(&content) else {
+                    return;
+                };
+                let (message, route) = (matcher.message(), matcher.mask(&route));
+                if self.steps.is_subject(message)
+                    && let Some(step) = self.steps.identify(&Signature::Publish {
+                        route: route.clone(),
+                    })
+                {
+                    out.points
+                        .extend([(step.clone(), Side::Before), (step, Side::After)]);
+                }
+                out.on_arrival.push((
+                    Some(message),
+                    wire::Event::Publish {
+                        route,
+                        content,
+                        fate,
+                    },
+                ));
+            }
+        }
+    }
+
+    /// Records what is true once a frame is on its way.
+    pub(super) fn arrive(
+        &mut self,
+        from: (ConnectionId, ProcessId),
+        events: Vec<(Option<MessageId>, wire::Event)>,
+    ) {
+        let process = from.1;
+        for event in events {
+            match event {
+                (Some(message), wire::Event::Delivery(delivery)) => {
+                    self.steps.handle_delivery(message);
+                    self.receipts
+                        .handle_delivery(from, message, &delivery, &mut self.journal);
+                    self.served.insert(process);
+                    if !self.sources.contains(&delivery.source) {
+                        self.sources.push(delivery.source);
+                    }
+                }
+                (
+                    Some(message),
+                    wire::Event::Publish {
+                        route,
+                        content,
+                        fate: bound_for,
+                    },
+                ) => {
+                    let whole = self
+                        .recognize(&content)
+                        .is_some_and(|l| l.is_carried_by(&content));
+                    let (process, fate) = (process.0, fate(bound_for));
+                    self.journal.record(Event::Republished {
+                        message,
+                        process,
+                        route,
+                        fate,
+                        whole,
+                    });
+                }
+                (
+                    _,
+                    wire::Event::Settle(wire::Settle {
+                        covers,
+                        disposition,
+                        ..
+                    }),
+                ) => {
+                    self.receipts
+                        .handle_settled(process, &covers, disposition, &mut self.journal);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn lose(
+        &mut self,
+        process: ProcessId,
+        events: Vec<(Option<MessageId>, wire::Event)>,
+    ) {
+        for (_, event) in events {
+            if let wire::Event::Delivery(delivery) = event {
+                self.receipts.handle_unheard(process, delivery);
+            }
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! The relay: every byte between a consumer and its servers passes through here.
+//!
+//! [`State`] makes all decisions, under one lock, so that the history has one order and a fault
+//! takes effect between two frames. `pump` only moves bytes.
+
+mod control;
+mod frames;
+mod interpret;
+mod journal;
+mod pump;
+mod receipts;
+mod recognize;
+mod requests;
+mod shared;
+mod socket;
+mod state;
+mod steps;
+#[cfg(test)]
+mod tests;
+
+#[cfg(test)]
+pub use pump::carry;
+pub use pump::listen;
+pub use recognize::MessageMatcher;
+pub use shared::Relay;
+pub use state::State;

@@ -1,0 +1,183 @@
+//! Moves bytes between sockets, as the relay's state directs.
+
+use std::io;
+use std::net::SocketAddr;
+
+use bytes::BytesMut;
+use collider_wire::{ConnectionId, Direction, Handling, MAX_FRAME, ProcessId};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::consume_budget;
+use tokio::time::{sleep, timeout};
+
+use super::frames::Next;
+use super::shared::Relay;
+use super::socket::{Socket, Stream};
+use crate::link::Link;
+use crate::waits::{BRAKE, FAREWELL};
+
+const READ_SIZE: usize = 16 << 10;
+
+/// Relays the connections that one process makes on one link.
+pub async fn listen(listener: TcpListener, relay: Relay, process: ProcessId, link: Link) {
+    loop {
+        match listener.accept().await {
+            Ok((client, _)) => {
+                let _ = client.set_nodelay(true);
+                tokio::spawn(carry(client, relay.clone(), process, link.clone(), dial));
+            }
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                sleep(BRAKE).await;
+            }
+        }
+    }
+}
+
+async fn dial(address: SocketAddr) -> io::Result<TcpStream> {
+    let server = TcpStream::connect(address).await?;
+    let _ = server.set_nodelay(true);
+    Ok(server)
+}
+
+/// Relays one connection, to the server that `dial` reaches.
+pub async fn carry<S: Stream + 'static, F: Future<Output = io::Result<S>>>(
+    client: impl Stream + 'static,
+    relay: Relay,
+    process: ProcessId,
+    link: Link,
+    dial: impl FnOnce(SocketAddr) -> F,
+) {
+    let client = Socket::new(client);
+    let Some((id, address, cut)) = relay.update(|state| state.handle_open(process, &link)) else {
+        return;
+    };
+    let mut up = Pump::new(&relay, id, Direction::ToServer);
+    let mut down = Pump::new(&relay, id, Direction::ToClient);
+    if let Some(Ok(server)) = cut.run_until_cancelled(dial(address)).await {
+        let server = Socket::new(server);
+        tokio::select! {
+            _ = up.run(&client, &server) => {}
+            _ = down.run(&server, &client) => {}
+            () = cut.cancelled() => {}
+        }
+        relay.update(|state| state.cut(id));
+        // Frames that the history has as sent must arrive. And only the server's own close shows
+        // that it has acted on them, and has let go of this client's locks and messages.
+        let farewell = async {
+            server.flush(&mut up.unsent).await?;
+            server.shutdown().await?;
+            down.overhear(&server).await
+        };
+        let _ = timeout(FAREWELL, farewell).await;
+        let _ = timeout(FAREWELL, client.flush(&mut down.unsent)).await;
+    }
+    if relay.update(|state| state.handle_server_close(id)) {
+        tokio::select! {
+            _ = up.overhear(&client) => {}
+            () = relay.until(|state| !state.is_isolated(id)) => {}
+        }
+    }
+    relay.update(|state| state.handle_close(id));
+}
+
+/// One direction of one connection. Its buffers outlive a cancelled call.
+struct Pump<'a> {
+    relay: &'a Relay,
+    id: ConnectionId,
+    direction: Direction,
+    unread: BytesMut,
+    unsent: BytesMut,
+    /// Whether the buffers have grown.
+    large: bool,
+}
+
+impl<'a> Pump<'a> {
+    fn new(relay: &'a Relay, id: ConnectionId, direction: Direction) -> Self {
+        Self {
+            relay,
+            id,
+            direction,
+            unread: BytesMut::new(),
+            unsent: BytesMut::new(),
+            large: false,
+        }
+    }
+
+    async fn run(&mut self, from: &Socket, to: &Socket) -> io::Result<()> {
+        let (relay, id, direction) = (self.relay, self.id, self.direction);
+        loop {
+            // A peer that never pauses must not starve the other connections, or the deadlines.
+            consume_budget().await;
+            let next = match self.unread.is_empty() {
+                true => Next::Read,
+                false => relay.update(|state| state.handle_bytes(id, direction, &self.unread)),
+            };
+            let (frame, handling) = match next {
+                Next::Stop => return Ok(()),
+                Next::Read => {
+                    to.flush(&mut self.unsent).await?;
+                    self.fill(from).await?;
+                    continue;
+                }
+                Next::Thaw => {
+                    to.flush(&mut self.unsent).await?;
+                    relay.until(|state| !state.is_frozen(id)).await;
+                    continue;
+                }
+                Next::Skip(len) => {
+                    self.take(len);
+                    continue;
+                }
+                Next::Send(len, handling) => (self.take(len), handling),
+                Next::Hold {
+                    len,
+                    handling,
+                    slowly,
+                } => {
+                    let frame = self.take(len);
+                    to.flush(&mut self.unsent).await?;
+                    if slowly {
+                        sleep(BRAKE).await;
+                    }
+                    relay.until(|state| state.try_release(id, direction)).await;
+                    (frame, handling)
+                }
+            };
+            match handling {
+                Handling::Forward => self.unsent.extend_from_slice(&frame),
+                Handling::Replace(bytes) => self.unsent.extend_from_slice(&bytes),
+                Handling::Answer(bytes) => from.flush(&mut BytesMut::from(&bytes[..])).await?,
+            }
+        }
+    }
+
+    /// Reads on to the end without passing anything.
+    async fn overhear(&mut self, from: &Socket) -> io::Result<()> {
+        let (relay, id, direction) = (self.relay, self.id, self.direction);
+        loop {
+            while let Some(len) = relay.update(|s| s.handle_unheard(id, direction, &self.unread)) {
+                self.take(len);
+                consume_budget().await;
+            }
+            consume_budget().await;
+            self.fill(from).await?;
+        }
+    }
+
+    fn take(&mut self, len: usize) -> BytesMut {
+        self.unread.split_to(len.min(self.unread.len()))
+    }
+
+    async fn fill(&mut self, from: &Socket) -> io::Result<()> {
+        if self.unread.len() > MAX_FRAME + READ_SIZE {
+            return Err(io::ErrorKind::InvalidData.into());
+        }
+        // A connection that once carried a large frame does not keep the room for it.
+        if self.large && self.unread.is_empty() {
+            (self.unread, self.unsent) = (BytesMut::new(), self.unsent.as_ref().into());
+        }
+        self.large = self.unread.len() > 4 * READ_SIZE || (self.large && !self.unread.is_empty());
+        self.unread.reserve(READ_SIZE);
+        from.read(&mut self.unread).await
+    }
+}

@@ -1,0 +1,60 @@
+//! The relay's state behind its lock.
+
+use std::sync::Arc;
+
+use collider_wire::ProcessId;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+use super::state::State;
+
+/// The relay's state, shared between its connections and the code that plays scenarios.
+#[derive(Clone)]
+pub struct Relay {
+    state: Arc<Mutex<State>>,
+    changed: watch::Sender<()>,
+}
+
+impl Relay {
+    /// Says that `process` dials the broker at `port`, for a broker that tells its clients where to
+    /// find it. They would else be told the way round the relay.
+    pub fn readvertise(&self, process: ProcessId, port: u16) {
+        self.update(|state| state.broker_ports.insert(process, port));
+    }
+
+    pub(crate) fn new(state: State) -> Self {
+        Self {
+            state: Arc::new(Mutex::new(state)),
+            changed: watch::Sender::new(()),
+        }
+    }
+
+    pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+        look(&self.state.lock())
+    }
+
+    /// Changes the state, and wakes whoever waits on it.
+    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state.lock());
+        self.changed.send_replace(());
+        result
+    }
+
+    pub(crate) fn record(&self, event: collider_judge::Event) {
+        self.update(|state| state.journal.record(event));
+    }
+
+    pub(crate) fn subscribe(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    /// Tries after every change until `attempt` succeeds. A failed one must change nothing.
+    pub(super) async fn until(&self, mut attempt: impl FnMut(&mut State) -> bool) {
+        let mut changes = self.subscribe();
+        while !attempt(&mut self.state.lock()) {
+            // The sender is in `self`, so this cannot fail.
+            let _ = changes.changed().await;
+        }
+        self.changed.send_replace(());
+    }
+}

@@ -1,0 +1,110 @@
+//! All that the relay knows.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::net::SocketAddr;
+
+use collider_judge::{Doubt, MessageId, RequestId, Setup, Side};
+use collider_wire::{self as wire, ConnectionId, ProcessId};
+use tokio_util::sync::CancellationToken;
+
+use super::journal::Journal;
+use super::receipts::Receipts;
+use super::recognize::MessageMatcher;
+use super::requests::Requests;
+use super::steps::Steps;
+use crate::link::{Link, SharedDialect};
+
+pub struct State {
+    pub journal: Journal,
+    pub(super) servers: BTreeMap<Link, (SocketAddr, SharedDialect)>,
+    pub(super) connections: BTreeMap<ConnectionId, Connection>,
+    /// Where each process dials the broker, if not where the broker says that it is.
+    pub(super) broker_ports: BTreeMap<ProcessId, u16>,
+    pub(super) next_connection: u64,
+    pub(super) unfinished: usize,
+    pub(super) known: Vec<MessageMatcher>,
+    pub(super) receipts: Receipts,
+    pub(super) requests: Requests,
+    pub(super) steps: Steps,
+    /// Where the engine's messages have been delivered from, the first one first.
+    pub(super) sources: Vec<String>,
+    /// Processes that have been handed one of them.
+    pub(super) served: BTreeSet<ProcessId>,
+    /// A process that cannot reach the database.
+    pub(super) barred: Option<ProcessId>,
+    /// Processes that are dead to everyone.
+    pub(super) fenced: BTreeSet<ProcessId>,
+    /// Processes that cannot reach the broker, and whether each has since tried to answer it.
+    pub(super) isolated: BTreeMap<ProcessId, bool>,
+    pub(super) trap: Option<(String, Side)>,
+    pub(super) catch: Option<Catch>,
+    /// Whether deliveries of the engine's messages wait.
+    pub(super) withholding: bool,
+    /// While commits go one at a time: those that wait for their turn.
+    pub(super) turns: Option<VecDeque<RequestId>>,
+    pub(super) trouble: Option<Doubt>,
+}
+
+pub(super) struct Connection {
+    pub process: ProcessId,
+    pub link: Link,
+    /// Ends the traffic, and closes the server's side.
+    pub cut: CancellationToken,
+    /// Whether the server has yet to see the close.
+    pub server_open: bool,
+    /// What waits, toward the server and toward the client.
+    pub held: [Option<Held>; 2],
+    /// How much of an unfinished frame is buffered, in the same order.
+    pub unfinished: [usize; 2],
+    /// The ack step whose reply is awaited.
+    pub acking: Option<String>,
+}
+
+pub(super) struct Held {
+    pub wait: Wait,
+    /// Events that happen only when the frame arrives.
+    pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wait {
+    Trap,
+    Turn(RequestId),
+    Delivery,
+}
+
+/// The process that a trap, or the clock, has stopped.
+pub(super) struct Catch {
+    pub process: ProcessId,
+    /// The frame that is held, if one is.
+    pub frame: Option<(ConnectionId, String, Side)>,
+    /// Whether all else that the process sends waits too.
+    pub frozen: bool,
+}
+
+impl State {
+    pub fn new(setup: Setup) -> Self {
+        Self {
+            journal: Journal::new(setup),
+            servers: BTreeMap::new(),
+            connections: BTreeMap::new(),
+            broker_ports: BTreeMap::new(),
+            next_connection: 0,
+            unfinished: 0,
+            known: Vec::new(),
+            receipts: Receipts::default(),
+            requests: Requests::default(),
+            steps: Steps::default(),
+            sources: Vec::new(),
+            served: BTreeSet::new(),
+            barred: None,
+            fenced: BTreeSet::new(),
+            isolated: BTreeMap::new(),
+            trap: None,
+            catch: None,
+            withholding: false,
+            turns: None,
+            trouble: None,
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! A consumer that does as its script says.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream, Lines};
+use tokio::time::sleep;
+use tokio_util::sync::CancellationToken;
+
+use crate::link::Link;
+
+const BACK_OFF: Duration = Duration::from_millis(50);
+
+/// Functions of a number get that of the process, from 0.
+#[derive(Clone)]
+pub struct Script {
+    /// What it says to the database for the message of this number, counted over all processes.
+    /// It stops at a `SELECT` that finds a row.
+    pub statements: fn(u32) -> &'static [&'static str],
+    pub on_database_error: Reaction,
+    /// Whether SIGTERM makes it acknowledge the message in hand at once, and exit.
+    pub acks_on_sigterm: bool,
+    pub resubscribes: bool,
+    pub start_time: fn(u32) -> Duration,
+    /// Before its first statement.
+    pub work_time: fn(u32) -> Duration,
+    /// The code with which it exits as soon as it has started.
+    pub fails_to_start: fn(u32) -> Option<i32>,
+    /// When the broker dies by itself.
+    pub broker_lifetime: Option<Duration>,
+    pub handled: Arc<AtomicU32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reaction {
+    Requeue,
+    Ack,
+    Exit,
+}
+
+impl Script {
+    /// A right consumer.
+    pub fn keyed() -> Self {
+        Self {
+            statements: |_| &["UPSERT"],
+            on_database_error: Reaction::Requeue,
+            acks_on_sigterm: false,
+            resubscribes: true,
+            start_time: |_| Duration::from_millis(10),
+            work_time: |_| Duration::ZERO,
+            fails_to_start: |_| None,
+            broker_lifetime: None,
+            handled: Arc::default(),
+        }
+    }
+
+    pub fn saying(statements: fn(u32) -> &'static [&'static str]) -> Self {
+        Self {
+            statements,
+            ..Self::keyed()
+        }
+    }
+}
+
+struct Connection(Lines<BufReader<DuplexStream>>);
+
+impl Connection {
+    fn new(stream: DuplexStream) -> Self {
+        Self(BufReader::new(stream).lines())
+    }
+
+    async fn say(&mut self, line: &str) -> Option<()> {
+        let line = format!("{line}\n");
+        self.0.get_mut().write_all(line.as_bytes()).await.ok()
+    }
+
+    async fn hear(&mut self) -> Option<String> {
+        self.0.next_line().await.ok()?
+    }
+}
+
+/// One process.
+pub struct Consumer<D> {
+    pub script: Script,
+    pub number: u32,
+    pub sigterm: CancellationToken,
+    /// Gives `None` for a link that is closed.
+    pub dial: D,
+}
+
+impl<D: Fn(Link) -> Option<DuplexStream>> Consumer<D> {
+    /// Returns its exit code.
+    pub async fn run(self) -> i32 {
+        sleep((self.script.start_time)(self.number)).await;
+        if let Some(code) = (self.script.fails_to_start)(self.number) {
+            return code;
+        }
+        loop {
+            if let Some(stream) = (self.dial)(Link::Broker)
+                && let Some(code) = self.consume(Connection::new(stream)).await
+            {
+                return code;
+            }
+            match self.script.resubscribes {
+                true => sleep(BACK_OFF).await,
+                false => std::future::pending().await,
+            }
+        }
+    }
+
+    /// `None` if it has lost the broker.
+    async fn consume(&self, mut broker: Connection) -> Option<i32> {
+        broker.say("SUB").await?;
+        loop {
+            let line = tokio::select! {
+                biased;
+                () = self.sigterm.cancelled() => return Some(0),
+                line = broker.hear() => line?,
+            };
+            let words: Vec<_> = line.split(' ').collect();
+            let stored = tokio::select! {
+                biased;
+                () = self.sigterm.cancelled(), if self.script.acks_on_sigterm => Some(()),
+                stored = self.store(words[3]) => stored,
+            };
+            let verb = match (stored, self.script.on_database_error) {
+                (Some(()), _) | (None, Reaction::Ack) => "ACK",
+                (None, Reaction::Exit) => return Some(1),
+                (None, Reaction::Requeue) => {
+                    sleep(BACK_OFF).await;
+                    "NAK"
+                }
+            };
+            broker.say(&format!("{verb} {}", words[1])).await?;
+        }
+    }
+
+    async fn store(&self, body: &str) -> Option<()> {
+        sleep((self.script.work_time)(self.number)).await;
+        let mut database = Connection::new((self.dial)(Link::Database)?);
+        let message = self.script.handled.fetch_add(1, Ordering::Relaxed);
+        for verb in (self.script.statements)(message) {
+            database.say(&format!("{verb} {body}")).await?;
+            if database.hear().await? != "ROWS 0" && *verb == "SELECT" {
+                break;
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,162 @@
+//! A queue that deals messages out one at a time, and a table of rows.
+
+use std::collections::VecDeque;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use collider_wire::{ProcessId, Receipt};
+use parking_lot::Mutex;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
+use tokio::sync::mpsc;
+
+use super::dialect::Lines;
+use crate::broker::{Accepted, Broker, Outgoing, Unready};
+use crate::link::SharedDialect;
+use crate::store::Store;
+
+#[derive(Default)]
+pub struct Servers {
+    queue: Mutex<Queue>,
+    rows: Mutex<Vec<String>>,
+    broker_dialect: Arc<Mutex<Lines>>,
+}
+
+#[derive(Default)]
+struct Queue {
+    /// Each body, and whether it has been delivered before.
+    waiting: VecDeque<(String, bool)>,
+    /// Those that have room, in turn.
+    idle: VecDeque<mpsc::UnboundedSender<(String, bool)>>,
+}
+
+impl Queue {
+    fn deal(&mut self) {
+        while !self.waiting.is_empty()
+            && let Some(subscriber) = self.idle.pop_front()
+        {
+            if subscriber.send(self.waiting[0].clone()).is_ok() {
+                self.waiting.pop_front();
+            }
+        }
+    }
+}
+
+impl Servers {
+    /// What a connection leaves unanswered goes back to the queue.
+    pub async fn serve_broker(self: Arc<Self>, stream: DuplexStream) {
+        let mut lines = BufReader::new(stream).lines();
+        let (subscriber, mut deliveries) = mpsc::unbounded_channel();
+        let (mut tag, mut in_hand) = (0, None);
+        loop {
+            tokio::select! {
+                biased;
+                Some((body, again)) = deliveries.recv() => {
+                    tag += 1;
+                    let line = format!("MSG {tag} {again} {body}\n");
+                    in_hand = Some((body, true));
+                    let _ = lines.get_mut().write_all(line.as_bytes()).await;
+                }
+                line = lines.next_line() => {
+                    let (line, mut queue) = (line.ok().flatten(), self.queue.lock());
+                    let is_acked = line.as_ref().is_some_and(|line| line.starts_with("ACK"));
+                    queue.waiting.extend(in_hand.take().filter(|_| !is_acked));
+                    match line {
+                        Some(_) => queue.idle.push_back(subscriber.clone()),
+                        None => deliveries.close(),
+                    }
+                    queue.deal();
+                    if line.is_none() {
+                        return;
+                    }
+                }
+            }
+        }
+    }
+
+    pub async fn serve_database(self: Arc<Self>, stream: DuplexStream) {
+        let mut lines = BufReader::new(stream).lines();
+        while let Ok(Some(line)) = lines.next_line().await {
+            tokio::time::sleep(Duration::from_millis(1)).await;
+            let (verb, body) = line.split_once(' ').unwrap();
+            let found = self.rows_of(body);
+            if verb == "INSERT" || (verb == "UPSERT" && found == 0) {
+                self.rows.lock().push(body.into());
+            }
+            let reply = format!("ROWS {found}\n");
+            let _ = lines.get_mut().write_all(reply.as_bytes()).await;
+        }
+    }
+
+    fn rows_of(&self, body: &str) -> usize {
+        self.rows.lock().iter().filter(|row| *row == body).count()
+    }
+}
+
+#[async_trait]
+impl Broker for Servers {
+    fn dialect(&self) -> SharedDialect {
+        self.broker_dialect.clone()
+    }
+
+    async fn connect(&self, _: SocketAddr) -> Result<()> {
+        Ok(())
+    }
+
+    async fn declare(&self) -> Result<()> {
+        Ok(())
+    }
+
+    async fn publish(&self, message: &Outgoing) -> Result<Accepted> {
+        let body = String::from_utf8(message.body.clone())?;
+        let mut queue = self.queue.lock();
+        queue.waiting.push_back((body, false));
+        queue.deal();
+        Ok(Accepted::Stored)
+    }
+
+    async fn unready(&self, processes: &[ProcessId], _: Option<&str>) -> Result<Option<Unready>> {
+        let dialect = self.broker_dialect.lock();
+        let late = processes.iter().find(|id| !dialect.has_subscribed(**id));
+        Ok(late.map(|process| Unready {
+            process: Some(*process),
+            why: "has not subscribed".into(),
+            elsewhere: false,
+        }))
+    }
+
+    async fn give_up(&self, _: ProcessId, _: &[Receipt], _: bool) -> Result<()> {
+        Ok(())
+    }
+
+    async fn discard(&self, _: &str) -> Result<()> {
+        self.queue.lock().waiting.clear();
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Store for Servers {
+    fn dialect(&self) -> SharedDialect {
+        Arc::new(Mutex::new(Lines::default()))
+    }
+
+    async fn connect(&self, _: SocketAddr) -> Result<()> {
+        Ok(())
+    }
+
+    async fn initialize(&self, _: &str, _: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// A query is the body whose rows it counts.
+    async fn number(&self, _: &str, query: &str) -> Result<Option<f64>> {
+        Ok(Some(self.rows_of(query) as f64))
+    }
+
+    async fn has_blocked_session(&self) -> Result<bool> {
+        Ok(false)
+    }
+}

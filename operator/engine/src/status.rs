@@ -1,0 +1,76 @@
+//! A run's status while it is being written. All text in it has been through the [`Redactor`].
+
+use collider_judge::{History, judge, model_summary};
+use collider_resources::{RunPhase, RunStatus, ScenarioStatus};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use tokio::sync::watch;
+
+use crate::redact::Redactor;
+
+pub struct Status {
+    now: watch::Sender<RunStatus>,
+    redactor: Redactor,
+}
+
+impl Status {
+    pub fn new(history: &History, redactor: Redactor) -> Self {
+        let now = watch::Sender::new(RunStatus {
+            phase: RunPhase::Provisioning,
+            model: model_summary(&history.setup),
+            ..RunStatus::default()
+        });
+        Self { now, redactor }
+    }
+
+    pub fn subscribe(&self) -> watch::Receiver<RunStatus> {
+        self.now.subscribe()
+    }
+
+    /// For the fields that hold no text from the sandbox.
+    pub fn update(&self, change: impl FnOnce(&mut RunStatus)) {
+        self.now.send_modify(change);
+    }
+
+    pub fn add_scenario(&self, scenario: ScenarioStatus) {
+        self.update(|status| status.scenarios.push(self.redacted(scenario)));
+    }
+
+    pub fn has_logs(&self) -> bool {
+        !self.now.borrow().logs.is_empty()
+    }
+
+    pub fn set_logs(&self, lines: &[String]) {
+        let lines = lines.iter().map(|line| self.redactor.log_line(line));
+        self.update(|status| status.logs = lines.collect());
+    }
+
+    /// Judges the history. Subscribers do not get this last status, so that whoever stores it can
+    /// store the history first.
+    pub fn finish(self, history: &History) -> RunStatus {
+        let judgement = judge(history);
+        let worst = (judgement.worst).and_then(|index| judgement.scenarios.get(index));
+        let counted = worst.filter(|scenario| scenario.outcome.is_some());
+        let predicted = |scenario: &ScenarioStatus| {
+            let counts = scenario.predicted.iter().map(u32::to_string);
+            counts.collect::<Vec<_>>().join(",")
+        };
+        RunStatus {
+            phase: RunPhase::Finished,
+            verdict: Some(judgement.verdict),
+            predicted: counted.map(predicted),
+            observed: counted.map(|scenario| scenario.observed),
+            reason: Some(judgement.reason),
+            message: Some(self.redactor.message(&judgement.message)),
+            scenarios: (judgement.scenarios.into_iter())
+                .map(|scenario| self.redacted(scenario))
+                .collect(),
+            finish_time: Some(Time(jiff::Timestamp::now())),
+            ..self.now.borrow().clone()
+        }
+    }
+
+    fn redacted(&self, mut scenario: ScenarioStatus) -> ScenarioStatus {
+        scenario.message = scenario.message.map(|text| self.redactor.message(&text));
+        scenario
+    }
+}

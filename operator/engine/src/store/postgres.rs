@@ -1,0 +1,201 @@
+//! The engine's own connection to PostgreSQL.
+
+use collider_resources::Reason;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use collider_judge::Doubt;
+use collider_sandbox::Logins;
+use futures::TryStreamExt;
+use parking_lot::Mutex;
+use tokio::time::timeout;
+use tokio_postgres::error::{ErrorPosition, SqlState};
+use tokio_postgres::{Client, Config, NoTls, SimpleQueryMessage};
+
+use super::seam::Store;
+use crate::link::SharedDialect;
+use crate::waits::{QUERY_LOCK, QUERY_SLACK};
+
+pub struct Postgres {
+    dialect: Arc<Mutex<collider_wire::postgres::Postgres>>,
+    login: Config,
+    /// How long a query may run.
+    patience: Duration,
+    session: OnceLock<Session>,
+}
+
+/// It cannot write, so an effect's query cannot be an effect.
+struct Session {
+    config: Config,
+    client: Client,
+}
+
+impl Postgres {
+    /// A client that has yet to connect.
+    pub fn new(logins: &Logins, patience: Duration) -> Self {
+        let mut login = Config::new();
+        login
+            .user(&logins.database.user)
+            .password(&logins.database.password)
+            .dbname(&logins.database_name)
+            .application_name("collider");
+        Self {
+            dialect: Arc::default(),
+            login,
+            patience,
+            session: OnceLock::new(),
+        }
+    }
+
+    fn session(&self) -> Result<&Session> {
+        self.session.get().context("the database is not connected")
+    }
+}
+
+#[async_trait]
+impl Store for Postgres {
+    fn dialect(&self) -> SharedDialect {
+        self.dialect.clone()
+    }
+
+    async fn connect(&self, address: SocketAddr) -> Result<()> {
+        let mut config = self.login.clone();
+        config.hostaddr(address.ip()).port(address.port());
+        let client = open(&config).await?;
+        let settings = format!(
+            "set default_transaction_read_only = on; set lock_timeout = {}; \
+             set statement_timeout = {}",
+            QUERY_LOCK.as_millis(),
+            self.patience.as_millis().min(i32::MAX as u128)
+        );
+        client.batch_execute(&settings).await?;
+        self.session.get_or_init(|| Session { config, client });
+        Ok(())
+    }
+
+    /// A script gets a session of its own, since it may change settings.
+    async fn initialize(&self, field: &str, sql: &str) -> Result<()> {
+        let session = open(&self.session()?.config).await;
+        let session = session.context("the database refused a connection")?;
+        (session.batch_execute(sql).await).map_err(|error| match complaint(&error, sql) {
+            Some(why) => Doubt::new(Reason::InitSqlFailed, format!("{field} failed{why}")).into(),
+            None => anyhow::Error::from(error).context("the database failed during initSql"),
+        })
+    }
+
+    async fn number(&self, field: &str, query: &str) -> Result<Option<f64>> {
+        let refusal =
+            |why: String| Doubt::new(Reason::EffectQueryFailed, format!("{field} {why}")).into();
+        let rows = self.session()?.first_rows(query);
+        let answer = timeout(self.patience + QUERY_SLACK, rows).await;
+        match answer.context("the database does not answer")? {
+            Ok(rows) => number(&rows).map(Some).map_err(refusal),
+            Err(error) if error.code() == Some(&SqlState::LOCK_NOT_AVAILABLE) => Ok(None),
+            Err(error) => Err(match complaint(&error, query) {
+                Some(why) => refusal(format!("failed{why}")),
+                None => anyhow::Error::from(error).context("the database connection was lost"),
+            }),
+        }
+    }
+
+    async fn has_blocked_session(&self) -> Result<bool> {
+        let query = "select count(*) from pg_stat_activity where wait_event_type = 'Lock'";
+        Ok(self.number("the query for lock waits", query).await? > Some(0.0))
+    }
+}
+
+impl Session {
+    /// Two rows are enough to know that there are too many.
+    async fn first_rows(&self, query: &str) -> Result<Vec<Row>, tokio_postgres::Error> {
+        let mut messages = pin!(self.client.simple_query_raw(query).await?);
+        let mut rows = Vec::new();
+        while rows.len() < 2
+            && let Some(message) = messages.try_next().await?
+        {
+            if let SimpleQueryMessage::Row(row) = message {
+                let cell = |index| row.try_get(index).ok().flatten().map(str::to_owned);
+                rows.push((0..row.len()).map(cell).collect());
+            }
+        }
+        Ok(rows)
+    }
+}
+
+type Row = Vec<Option<String>>;
+
+async fn open(config: &Config) -> Result<Client, tokio_postgres::Error> {
+    let (client, connection) = config.connect(NoTls).await?;
+    tokio::spawn(connection);
+    Ok(client)
+}
+
+/// What the server found wrong with the SQL, unless it is the server that failed.
+fn complaint(error: &tokio_postgres::Error, sql: &str) -> Option<String> {
+    let error = error
+        .as_db_error()
+        .filter(|error| error.severity() == "ERROR")?;
+    let line = match error.position() {
+        Some(&ErrorPosition::Original(position)) if sql.trim().contains('\n') => {
+            let before = sql.chars().take(position as usize);
+            format!(" at line {}", before.filter(|c| *c == '\n').count() + 1)
+        }
+        _ => String::new(),
+    };
+    let hint = error
+        .hint()
+        .map(|hint| format!(" ({hint})"))
+        .unwrap_or_default();
+    Some(format!("{line}: {}{hint}", error.message()))
+}
+
+fn number(rows: &[Row]) -> Result<f64, String> {
+    const FIX: &str = "it must return one number, such as a count(*) or a sum(…)";
+    match rows {
+        [] => Ok(0.0),
+        [row] => match &row[..] {
+            [None] => Ok(0.0),
+            [Some(text)] => text
+                .parse()
+                .ok()
+                .filter(|n: &f64| n.is_finite())
+                .ok_or_else(|| {
+                    let start: String = text.chars().take(40).collect();
+                    format!("returned the text {start:?}; {FIX}")
+                }),
+            columns => Err(format!("returned {} columns; {FIX}", columns.len())),
+        },
+        _ => Err(format!("returned several rows; {FIX}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn row(cells: &[&str]) -> Row {
+        cells.iter().map(|cell| Some((*cell).to_owned())).collect()
+    }
+
+    #[test]
+    fn null_and_no_row_count_as_zero() {
+        assert_eq!(number(&[]), Ok(0.0));
+        assert_eq!(number(&[vec![None]]), Ok(0.0));
+        assert_eq!(number(&[row(&["-12.50"])]), Ok(-12.5));
+    }
+
+    #[test]
+    fn anything_but_one_number_is_refused_by_name() {
+        for (rows, named) in [
+            (vec![row(&["paid"])], "the text \"paid\""),
+            (vec![row(&["NaN"])], "the text \"NaN\""),
+            (vec![row(&["1", "2"])], "2 columns"),
+            (vec![row(&["1"]), row(&["1"])], "several rows"),
+        ] {
+            assert!(number(&rows).unwrap_err().contains(named), "{named}");
+        }
+    }
+}

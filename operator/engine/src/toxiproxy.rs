@@ -1,0 +1,96 @@
+//! A client for one Toxiproxy.
+
+use std::fmt::Display;
+use std::net::SocketAddr;
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+use http::{Method, Request, header};
+use http_body_util::{BodyExt, Full, Limited};
+use hyper_util::rt::TokioIo;
+use serde_json::{Value, json};
+use tokio::net::TcpStream;
+use tokio::time::timeout;
+
+use crate::host::Order;
+use crate::link::Link;
+use crate::waits::TOXIPROXY_CALL;
+
+/// The name of the proxy that carries a link.
+pub fn proxy_name(link: &Link) -> String {
+    match link {
+        Link::Broker => "broker".to_owned(),
+        Link::Database => "database".to_owned(),
+        Link::Companion { name, port } => format!("companion-{name}-{port}"),
+    }
+}
+
+/// One entry of the file that Toxiproxy starts with.
+pub fn proxy_config(name: &str, listen: SocketAddr, upstream: impl Display) -> Value {
+    json!({"name": name, "listen": listen, "upstream": upstream.to_string(), "enabled": true})
+}
+
+/// Carries out an order on the Toxiproxy whose API is at `api`.
+pub async fn send(api: SocketAddr, order: &Order<'_>) -> Result<()> {
+    match order {
+        Order::Close(link) => switch(api, &proxy_name(link), false).await,
+        Order::Open(link) => switch(api, &proxy_name(link), true).await,
+        Order::AddToxic(number, toxic) => {
+            let proxy = proxy_name(&match toxic.link {
+                collider_resources::Link::Broker => Link::Broker,
+                collider_resources::Link::Database => Link::Database,
+            });
+            let body = json!({
+                "name": format!("toxic-{number}"),
+                "type": toxic.r#type,
+                "stream": toxic.stream,
+                "toxicity": toxic.toxicity,
+                "attributes": toxic.attributes,
+            });
+            call(api, Method::POST, &format!("/proxies/{proxy}/toxics"), body).await
+        }
+        Order::RemoveToxics => call(api, Method::POST, "/reset", json!({})).await,
+        Order::Ping => call(api, Method::GET, "/proxies", json!({})).await,
+    }
+}
+
+/// Enables a proxy, or closes its listener and all its connections.
+pub async fn switch(api: SocketAddr, proxy: &str, enabled: bool) -> Result<()> {
+    let body = json!({"enabled": enabled});
+    call(api, Method::PATCH, &format!("/proxies/{proxy}"), body).await
+}
+
+/// Creates proxies from their [`proxy_config`], and returns once they listen.
+pub async fn populate(api: SocketAddr, proxies: &[Value]) -> Result<()> {
+    call(api, Method::POST, "/populate", proxies.into()).await
+}
+
+async fn call(address: SocketAddr, method: Method, path: &str, body: Value) -> Result<()> {
+    let request = Request::builder()
+        .method(method)
+        .uri(path)
+        .header(header::HOST, address.to_string())
+        .header(header::CONTENT_TYPE, "application/json")
+        .body(Full::new(Bytes::from(body.to_string())))?;
+    let answer = timeout(TOXIPROXY_CALL, exchange(address, request)).await;
+    answer.with_context(|| format!("no answer to {path} within {TOXIPROXY_CALL:?}"))?
+}
+
+async fn exchange(address: SocketAddr, request: Request<Full<Bytes>>) -> Result<()> {
+    let stream = TokioIo::new(TcpStream::connect(address).await?);
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
+    tokio::spawn(connection);
+    let (head, body) = sender.send_request(request).await?.into_parts();
+    let text = Limited::new(body, 4096)
+        .collect()
+        .await
+        .map(|all| all.to_bytes())
+        .unwrap_or_default();
+    ensure!(
+        head.status.is_success(),
+        "{}: {}",
+        head.status,
+        String::from_utf8_lossy(&text).trim()
+    );
+    Ok(())
+}

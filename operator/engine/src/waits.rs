@@ -1,0 +1,173 @@
+//! Every wait and threshold of the engine, with its reason.
+
+use std::time::Duration;
+
+use collider_judge::Learned;
+use collider_resources::Timeouts;
+
+const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+// Asking about things that no event announces.
+
+/// Readiness, lock waits, and Kafka's groups.
+pub const POLL: Duration = ms(20);
+/// Whether RabbitMQ or NATS has noticed a closed connection. Every redelivery waits for this.
+pub const DEPARTURE_POLL: Duration = ms(5);
+/// Whether a server that is starting answers.
+pub const SERVER_POLL: Duration = ms(50);
+/// Whether an effect has come with no traffic to announce it.
+pub const RECOUNT: Duration = ms(100);
+/// JetStream's streams and consumers. A survey costs the server more than a message does.
+pub const SURVEY_INTERVAL: Duration = ms(1000);
+
+// Patience with the sandbox's own parts.
+
+/// For one attempt to reach a server that is starting.
+pub const CONNECT: Duration = ms(15_000);
+/// The least for a call to the broker, however short `timeouts.scenario` is.
+const BROKER_CALL: Duration = ms(30_000);
+/// For a call to Toxiproxy.
+pub const TOXIPROXY_CALL: Duration = ms(10_000);
+/// Beyond the database's own statement timeout, for it to say that it has passed.
+pub const QUERY_SLACK: Duration = ms(5000);
+/// For a lock in a query's way, before the engine does something else and asks again.
+pub const QUERY_LOCK: Duration = ms(500);
+/// For a host to report the end of a process whose connections have broken.
+pub const HOST_LAG: Duration = ms(5000);
+/// For a server to act on what it was sent before a cut, and close.
+pub const FAREWELL: Duration = ms(2000);
+/// What is kept of `timeouts.run` for storing the result before Kubernetes ends the runner.
+const REPORTING: Duration = ms(10_000);
+
+// Learning.
+
+/// How long the first message's effect must stand still to count as whole.
+pub const STEADY: Duration = ms(300);
+/// The silence that ends a message's steps.
+pub const TAIL: Duration = ms(30);
+/// The most that the idle consumer is watched.
+pub const LONGEST_IDLE_WATCH: Duration = ms(10_000);
+/// How long a commit may be blocked before the next is let go, as that may hold the lock.
+pub const TURN: Duration = ms(500);
+/// Returns of a fault-free message that show that it will never be settled.
+pub const BOUNCING: u32 = 20;
+
+// Scenarios.
+
+/// The least time that an ack gets to overtake a held store.
+pub const LINGER: Duration = ms(250);
+/// For a process to act on SIGTERM before its held step goes on. A graceful one shows nothing on
+/// the wire until then, so there is no event to wait for.
+pub const SIGNAL: Duration = ms(500);
+/// Failed attempts, after the fault is over, that make a loop.
+pub const LOOP: u32 = 3;
+/// The same for a consumer that backs off, and may yet give the message up.
+pub const PATIENT_LOOP: u32 = 10;
+/// Deliveries of one message after which each is slowed, so that they cannot flood the history.
+pub const SPINNING: u32 = 10;
+/// By how much they are slowed.
+pub const BRAKE: Duration = ms(100);
+/// Exits before readiness, in a row. Replicas that start together may trip over each other's
+/// migrations, but not this often.
+pub const FAILED_STARTS: u32 = 3;
+/// Messages that one scenario may spend on coming to its step.
+pub const TRIES: usize = 4;
+
+/// The waits that depend on the experiment, and on how fast the consumer has shown itself to be.
+#[derive(Clone, Copy)]
+pub struct Waits {
+    /// `timeouts.startup`.
+    pub startup: Duration,
+    /// `timeouts.scenario`.
+    pub scenario: Duration,
+    run: Duration,
+    work: Duration,
+    ack: Duration,
+    works_after_ack: bool,
+}
+
+impl Waits {
+    pub fn new(timeouts: &Timeouts, learned: &Learned) -> Self {
+        Self {
+            startup: timeouts.startup(),
+            scenario: timeouts.scenario(),
+            run: timeouts.run(),
+            work: ms(learned.work_ms),
+            ack: ms(learned.ack_ms),
+            works_after_ack: learned.works_after_ack(),
+        }
+    }
+
+    /// For the whole run.
+    pub fn run(self) -> Duration {
+        self.run - REPORTING.min(self.run / 4)
+    }
+
+    /// For a call to the broker.
+    pub fn broker_call(self) -> Duration {
+        self.scenario.max(BROKER_CALL)
+    }
+
+    /// For a server to let go of a process that has been cut off.
+    pub fn letting_go(self) -> Duration {
+        self.scenario + HOST_LAG
+    }
+
+    /// For each thing that must follow from a fault-free message. The rest of `timeouts.scenario`
+    /// is the margin that a verdict of `Lost` or `Stuck` rests on.
+    pub fn fault_free(self) -> Duration {
+        self.scenario / 4
+    }
+
+    /// How long an attempt may be silent before it is taken to be over.
+    pub fn patience(self) -> Duration {
+        self.work * 2 + ms(1000)
+    }
+
+    /// The most that is waited for `silence`, since unknown background traffic may never pause.
+    pub fn quiet_limit(self, silence: Duration) -> Duration {
+        (silence * 2 + self.patience()).min(self.scenario)
+    }
+
+    /// The silence that ends another replica's attempt at a redelivery.
+    pub fn rival(self) -> Duration {
+        self.patience() * 2
+    }
+
+    /// The same for a duplicate, which may well be queued behind the held copy.
+    pub fn duplicate(self) -> Duration {
+        self.patience() / 4
+    }
+
+    /// The silence that is taken as asking for a retry, on a broker that works that way.
+    pub fn silent_retry(self) -> Duration {
+        self.patience() * 2 + self.ack
+    }
+
+    /// For an ack on a timer to overtake a held store.
+    pub fn long_linger(self) -> Duration {
+        self.ack * 2 + LINGER
+    }
+
+    /// How long toxics stay. Some let nothing through, which is no fault of the consumer's.
+    pub fn toxics(self) -> Duration {
+        self.scenario / 2
+    }
+
+    /// How long a replica is kept from joining while the others work on a redelivery.
+    pub fn rejoining(self) -> Duration {
+        self.scenario / 2
+    }
+
+    /// The silence that ends a scenario's work, where an ack does not show that it is over.
+    pub fn late_work(self) -> Duration {
+        self.work * 2 * u32::from(self.works_after_ack)
+    }
+
+    /// The silence before the final count.
+    pub fn final_count(self) -> Duration {
+        self.late_work() * 2 + RECOUNT
+    }
+}

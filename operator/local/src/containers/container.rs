@@ -1,0 +1,260 @@
+//! One container.
+
+use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use bollard::errors::Error;
+use bollard::models::{ContainerCreateBody, HostConfig, PortBinding};
+use bollard::query_parameters::{
+    CreateContainerOptions, KillContainerOptions, LogsOptions, UploadToContainerOptions,
+};
+use collider_engine::Exit;
+use collider_resources::sandbox::RUN_LABEL;
+use collider_sandbox::servers::Recipe;
+use futures::StreamExt;
+use tokio::time::timeout;
+
+use super::engine::{Engine, explain};
+use crate::life::{Life, Runnable};
+use crate::process::{Notice, Premises};
+use crate::waits::LAST_WORDS;
+
+/// What a container is made from.
+#[derive(Clone, Default)]
+pub struct Blueprint {
+    pub image: String,
+    /// In place of the image's entrypoint, unless it is empty.
+    pub command: Vec<String>,
+    /// In place of the image's arguments, unless both this and `command` are empty.
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// Each path, with its text.
+    pub files: Vec<(String, String)>,
+    /// `UID` or `UID:GID`, in place of the image's.
+    pub user: Option<String>,
+}
+
+impl Blueprint {
+    pub fn of(image: &str, recipe: Recipe) -> Self {
+        Self {
+            image: image.into(),
+            args: recipe.args,
+            env: recipe.env,
+            files: Vec::from_iter(recipe.config.map(|(path, text)| (path.into(), text))),
+            ..Self::default()
+        }
+    }
+}
+
+/// Where a container is connected.
+pub enum Network {
+    /// To the engine's default network.
+    Own {
+        /// Each of its ports that can be reached from this machine, and where.
+        published: Vec<(u16, SocketAddr)>,
+        /// Entries for its `/etc/hosts`.
+        hosts: Vec<(String, IpAddr)>,
+    },
+    /// It shares all of that with another container, as in a pod.
+    Beside(Arc<Container>),
+}
+
+/// Makes one run's containers.
+#[derive(Clone)]
+pub struct Yard {
+    pub engine: Engine,
+    pub premises: Arc<Premises>,
+    pub run: String,
+}
+
+/// It is removed when it is dropped.
+pub struct Container {
+    engine: Engine,
+    id: String,
+    /// The one whose network it uses, which must outlive it.
+    neighbour: Option<Arc<Container>>,
+}
+
+impl Yard {
+    /// A container that has yet to be started. `part` ends its name.
+    pub async fn create(
+        &self,
+        part: &str,
+        blueprint: &Blueprint,
+        network: Network,
+    ) -> Result<Container> {
+        let options = CreateContainerOptions {
+            name: Some(format!("{}-{part}", self.run)),
+            ..CreateContainerOptions::default()
+        };
+        let body = self.describe(blueprint, &network);
+        self.premises.tell_janitor(Notice::Creating)?;
+        let created = self.engine.0.create_container(Some(options), body).await;
+        self.premises.tell_janitor(Notice::Created)?;
+        let context = || format!("cannot create a container of {}", blueprint.image);
+        let container = Container {
+            engine: self.engine.clone(),
+            id: created.map_err(explain).with_context(context)?.id,
+            neighbour: match network {
+                Network::Beside(neighbour) => Some(neighbour),
+                Network::Own { .. } => None,
+            },
+        };
+        container
+            .upload(&blueprint.files)
+            .await
+            .with_context(context)?;
+        Ok(container)
+    }
+
+    fn describe(&self, blueprint: &Blueprint, network: &Network) -> ContainerCreateBody {
+        let listed = |words: &Vec<String>| (!words.is_empty()).then(|| words.clone());
+        let (host_config, exposed_ports) = match network {
+            Network::Beside(neighbour) => {
+                let config = HostConfig {
+                    network_mode: Some(format!("container:{}", neighbour.id)),
+                    ..HostConfig::default()
+                };
+                (config, None)
+            }
+            Network::Own { published, hosts } => {
+                let bindings = published.iter().map(|(port, here)| {
+                    let binding = PortBinding {
+                        host_ip: Some(here.ip().to_string()),
+                        host_port: Some(here.port().to_string()),
+                    };
+                    (format!("{port}/tcp"), Some(vec![binding]))
+                });
+                let bindings: HashMap<_, _> = bindings.collect();
+                let exposed = bindings.keys().cloned().collect();
+                let hosts = hosts.iter().map(|(name, ip)| format!("{name}:{ip}"));
+                let config = HostConfig {
+                    network_mode: Some("bridge".into()),
+                    port_bindings: Some(bindings),
+                    extra_hosts: Some(hosts.collect()),
+                    ..HostConfig::default()
+                };
+                (config, Some(exposed))
+            }
+        };
+        let env = blueprint.env.iter();
+        ContainerCreateBody {
+            image: Some(blueprint.image.clone()),
+            entrypoint: listed(&blueprint.command),
+            cmd: listed(&blueprint.args),
+            env: Some(env.map(|(name, value)| format!("{name}={value}")).collect()),
+            user: blueprint.user.clone(),
+            labels: Some(HashMap::from([(RUN_LABEL.into(), self.run.clone())])),
+            exposed_ports,
+            host_config: Some(host_config),
+            ..ContainerCreateBody::default()
+        }
+    }
+}
+
+impl Container {
+    /// The address that it has for the engine's machine, once it runs.
+    pub async fn gateway(&self) -> Result<Option<IpAddr>> {
+        let found = self.engine.0.inspect_container(&self.id, None).await;
+        let networks = (found.map_err(explain)?.network_settings).and_then(|all| all.networks);
+        let mut networks = networks.into_iter().flat_map(HashMap::into_values);
+        Ok(networks.find_map(|network| network.gateway?.parse().ok()))
+    }
+
+    /// Files are copied and not mounted, since the engine may be in a virtual machine.
+    async fn upload(&self, files: &[(String, String)]) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let mut archive = tar::Builder::new(Vec::new());
+        for (path, text) in files {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(text.len() as u64);
+            header.set_mode(0o644);
+            let added =
+                archive.append_data(&mut header, path.trim_start_matches('/'), text.as_bytes());
+            added.with_context(|| format!("cannot give it the file {path}"))?;
+        }
+        let options = UploadToContainerOptions {
+            path: "/".into(),
+            ..UploadToContainerOptions::default()
+        };
+        let body = bollard::body_full(archive.into_inner()?.into());
+        let uploaded = self
+            .engine
+            .0
+            .upload_to_container(&self.id, Some(options), body);
+        uploaded.await.map_err(explain)
+    }
+}
+
+#[async_trait]
+impl Runnable for Container {
+    async fn start(&mut self, life: Life) -> Result<()> {
+        (self.engine.0.start_container(&self.id, None).await).map_err(explain)?;
+        tokio::spawn(follow(self.engine.clone(), self.id.clone(), life));
+        Ok(())
+    }
+
+    async fn terminate(&mut self) -> Result<()> {
+        let signal = "SIGTERM".into();
+        let options = Some(KillContainerOptions { signal });
+        match self.engine.0.kill_container(&self.id, options).await {
+            // It has just ended.
+            Err(Error::DockerResponseServerError {
+                status_code: 409, ..
+            }) => Ok(()),
+            sent => sent.map_err(explain),
+        }
+    }
+}
+
+impl Drop for Container {
+    fn drop(&mut self) {
+        let (engine, id) = (self.engine.clone(), std::mem::take(&mut self.id));
+        let neighbour = self.neighbour.take();
+        // Whatever this leaves, the janitor removes.
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn(async move {
+                let _ = engine.remove(&id).await;
+                drop(neighbour);
+            });
+        }
+    }
+}
+
+async fn follow(engine: Engine, id: String, life: Life) {
+    let options = LogsOptions {
+        follow: true,
+        stdout: true,
+        stderr: true,
+        ..LogsOptions::default()
+    };
+    let (mut output, writer) = (engine.0.logs(&id, Some(options)), life.clone());
+    let reading = tokio::spawn(async move {
+        while let Some(Ok(piece)) = output.next().await {
+            writer.write(piece.as_ref());
+        }
+    });
+    let code = loop {
+        match engine.0.wait_container(&id, None).next().await {
+            Some(Ok(ended)) => break Ok(ended.status_code),
+            Some(Err(Error::DockerContainerWaitError { code, .. })) => break Ok(code),
+            // An engine may keep back even the head of its answer.
+            Some(Err(Error::RequestTimeoutError)) => {}
+            Some(Err(error)) => break Err(explain(error).to_string()),
+            None => break Err("it gave no answer".to_owned()),
+        }
+    };
+    let _ = timeout(LAST_WORDS, reading).await;
+    life.end(match code {
+        Ok(code) => Exit::with_code(code.try_into().unwrap_or(-1)),
+        Err(why) => Exit {
+            code: -1,
+            how: format!("was lost by the container engine ({why})"),
+        },
+    });
+}

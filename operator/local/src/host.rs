@@ -1,0 +1,164 @@
+//! This machine, as the engine's host.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow};
+use async_trait::async_trait;
+use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program};
+use tokio::sync::watch;
+use tokio::time::{Instant, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::life::Life;
+use crate::process::Premises;
+use crate::replica::{Form, Replica};
+use crate::servers::Running;
+use crate::waits::SPARES;
+
+type Preparing = (ProcessId, AbortOnDropHandle<Result<Replica>>);
+
+/// Dropping it stops everything.
+pub struct LocalHost {
+    premises: Arc<Premises>,
+    form: Arc<dyn Form>,
+    servers: Vec<Running>,
+    image_id: Option<String>,
+    processes: BTreeMap<ProcessId, (Replica, Life)>,
+    /// The oldest first.
+    spares: VecDeque<Preparing>,
+    next_id: u32,
+    /// What the host itself has failed to do.
+    failure: Option<String>,
+    changes: watch::Receiver<()>,
+}
+
+impl LocalHost {
+    /// `started` is the servers and the digest of the consumer's image, or why there are none.
+    pub fn new(
+        premises: &Arc<Premises>,
+        form: Arc<dyn Form>,
+        started: Result<(Vec<Running>, Option<String>)>,
+    ) -> Self {
+        let failure = started.as_ref().err().map(|error| format!("{error:#}"));
+        let (servers, image_id) = started.unwrap_or_default();
+        Self {
+            premises: premises.clone(),
+            form,
+            servers,
+            image_id,
+            processes: BTreeMap::new(),
+            spares: VecDeque::new(),
+            next_id: 0,
+            failure,
+            changes: premises.changed.subscribe(),
+        }
+    }
+
+    fn begin_preparing(&mut self, program: Program) -> Preparing {
+        let (id, form) = (ProcessId(self.next_id), self.form.clone());
+        self.next_id += 1;
+        let task = tokio::spawn(async move { form.prepare(id, program).await });
+        (id, AbortOnDropHandle::new(task))
+    }
+
+    fn process(&mut self, id: ProcessId) -> Result<&mut (Replica, Life)> {
+        self.processes
+            .get_mut(&id)
+            .context("there is no such process")
+    }
+
+    /// Keeps an error as the host's failure, so that the engine need not wait for another cause.
+    fn noting<T>(&mut self, result: Result<T>) -> Result<T> {
+        result.inspect_err(|error| self.failure = Some(format!("{error:#}")))
+    }
+}
+
+#[async_trait(?Send)]
+impl Host for LocalHost {
+    fn address(&self, link: &Link) -> Option<SocketAddr> {
+        self.servers.iter().find_map(|server| server.address(link))
+    }
+
+    fn broker_control_address(&self) -> Option<SocketAddr> {
+        self.servers
+            .iter()
+            .find_map(Running::broker_control_address)
+    }
+
+    async fn restart_broker(&mut self, deadline: Instant) -> Result<()> {
+        let mut servers = self.servers.iter();
+        let broker = servers.find(|server| server.address(&Link::Broker).is_some());
+        let restarting = broker.context("there is no broker")?.restart();
+        let late = |_| anyhow!("the broker did not stop within timeouts.startup");
+        timeout_at(deadline, restarting).await.map_err(late)?
+    }
+
+    async fn anticipate(&mut self, demand: Demand) -> Result<()> {
+        let later = if demand.starting {
+            0
+        } else {
+            demand.later.min(SPARES)
+        };
+        while self.failure.is_none() && self.spares.len() < demand.vacancies + later {
+            let spare = self.begin_preparing(Program::Consumer);
+            self.spares.push_back(spare);
+        }
+        Ok(())
+    }
+
+    async fn prepare(&mut self, program: Program) -> Result<ProcessId> {
+        let spare = self.spares.pop_front_if(|_| program == Program::Consumer);
+        let (id, preparing) = spare.unwrap_or_else(|| self.begin_preparing(program));
+        let prepared = preparing.await?;
+        let replica = self.noting(prepared)?;
+        self.processes.insert(id, (replica, self.premises.life()));
+        Ok(id)
+    }
+
+    async fn start(&mut self, id: ProcessId) -> Result<()> {
+        let (replica, life) = self.process(id)?;
+        let started = replica.process.start(life.clone()).await;
+        self.noting(started.context("the consumer could not be started"))
+    }
+
+    async fn terminate(&mut self, id: ProcessId, about_to: &dyn Fn()) -> Result<()> {
+        let (replica, _) = self.process(id)?;
+        about_to();
+        replica.process.terminate().await
+    }
+
+    async fn remove(&mut self, id: ProcessId) -> Result<()> {
+        self.processes.remove(&id);
+        Ok(())
+    }
+
+    fn exit(&self, id: ProcessId) -> Option<Exit> {
+        self.processes.get(&id)?.1.exit()
+    }
+
+    async fn order(&mut self, id: ProcessId, order: &Order<'_>) -> Result<()> {
+        self.process(id)?.0.front.order(order).await
+    }
+
+    async fn log(&self, id: ProcessId) -> Vec<String> {
+        let process = self.processes.get(&id);
+        process.map(|(_, life)| life.log()).unwrap_or_default()
+    }
+
+    async fn image_id(&mut self) -> Option<String> {
+        self.image_id.clone()
+    }
+
+    fn failure(&self) -> Option<String> {
+        let server = || self.servers.iter().find_map(Running::failure);
+        let front = || (self.processes.values()).find_map(|(replica, _)| replica.front.failure());
+        self.failure.clone().or_else(server).or_else(front)
+    }
+
+    async fn changed(&mut self) {
+        // The sender is in `self.premises`, so this cannot fail.
+        let _ = self.changes.changed().await;
+    }
+}

@@ -1,0 +1,35 @@
+//! A sandbox on this machine: processes, and containers where there is an engine.
+//!
+//! [`Plan`] reads an experiment and says what cannot be run here. [`Sandbox`] finds the programs,
+//! and plays the run. Nothing outlives the program that calls it, however that ends: see `process`.
+
+// Its items are public only for the other crates of this workspace.
+#![doc(hidden)]
+
+mod containers;
+mod host;
+mod janitor;
+mod life;
+mod plan;
+mod port;
+mod process;
+mod replica;
+mod sandbox;
+mod servers;
+mod waits;
+
+use std::process::ExitCode;
+
+pub use plan::Plan;
+pub use sandbox::Sandbox;
+
+/// A sandbox starts the calling program again as its helpers. So `main` must call this first, and
+/// exit with the code if it gets one.
+pub fn run_as_helper() -> Option<ExitCode> {
+    let mut arguments = std::env::args_os().skip(1);
+    match arguments.next()?.to_str()? {
+        process::KEEPER => Some(process::keep(arguments)),
+        janitor::JANITOR => Some(janitor::sweep(arguments)),
+        _ => None,
+    }
+}

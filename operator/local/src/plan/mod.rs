@@ -1,0 +1,9 @@
+//! What an experiment means on this machine. Nothing here starts anything.
+
+mod environment;
+mod fields;
+mod objects;
+mod relocation;
+mod workload;
+
+pub use workload::{Consumer, Plan};

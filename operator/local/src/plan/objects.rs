@@ -1,0 +1,82 @@
+//! The ConfigMaps and Secrets that stand in the same files as an experiment.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::Value;
+
+/// The kinds of object that hold keys and values.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    ConfigMap,
+    Secret,
+}
+
+pub struct Objects<'a>(pub &'a [Value]);
+
+impl Objects<'_> {
+    /// All of an object's keys. One that is missing is an error unless it is `optional`.
+    pub fn entries(
+        &self,
+        kind: Kind,
+        name: &str,
+        optional: bool,
+    ) -> Result<BTreeMap<String, String>> {
+        // As when they are applied in turn, the last of a name wins.
+        let is_it = |object: &&Value| {
+            object["kind"] == format!("{kind:?}") && object["metadata"]["name"] == name
+        };
+        let object = match self.0.iter().rfind(is_it) {
+            Some(object) => object,
+            None if optional => return Ok(BTreeMap::new()),
+            None => bail!(
+                "a local run has no cluster to read the {kind:?} {name} from: put it in the same \
+                 file, or add its file with another -f"
+            ),
+        };
+        let (encoded, plain) = match kind {
+            Kind::ConfigMap => ("binaryData", "data"),
+            Kind::Secret => ("data", "stringData"),
+        };
+        let mut entries = BTreeMap::new();
+        for field in [encoded, plain] {
+            for (key, value) in object[field].as_object().into_iter().flatten() {
+                let place = || format!("{field}.{key} of the {kind:?} {name}");
+                let text = (value.as_str())
+                    .with_context(|| format!("{} is not a string: put it in quotes", place()))?;
+                let text = match field == encoded {
+                    true => decode(text)
+                        .with_context(|| format!("{} is not UTF-8 text in base64", place()))?,
+                    false => text.to_owned(),
+                };
+                entries.insert(key.clone(), text);
+            }
+        }
+        Ok(entries)
+    }
+
+    /// One key, or `None` if it is missing and `optional`.
+    pub fn value(
+        &self,
+        kind: Kind,
+        name: &str,
+        key: &str,
+        optional: bool,
+    ) -> Result<Option<String>> {
+        let mut entries = self.entries(kind, name, optional)?;
+        match entries.remove(key) {
+            None if !optional => {
+                let keys = Vec::from_iter(entries.into_keys()).join(", ");
+                bail!("the {kind:?} {name} has no key {key}; it has: {keys}")
+            }
+            found => Ok(found),
+        }
+    }
+}
+
+fn decode(text: &str) -> Option<String> {
+    let compact: String = text.split_ascii_whitespace().collect();
+    String::from_utf8(STANDARD.decode(compact).ok()?).ok()
+}

@@ -1,0 +1,12 @@
+//! Programs on this machine.
+//!
+//! Each runs under a keeper, which does for it what a container does: when the program ends, or
+//! the plugin lets go or dies, the keeper kills all that the program has started.
+
+mod keeper;
+mod premises;
+mod program;
+
+pub use keeper::{KEEPER, Stop, keep};
+pub use premises::{Notice, Premises};
+pub use program::Program;

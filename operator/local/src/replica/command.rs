@@ -1,0 +1,85 @@
+//! A replica that is a command on this machine. It has ports and files of its own.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use async_trait::async_trait;
+use collider_engine::toxiproxy::{proxy_config, proxy_name};
+use collider_engine::{Link, ProcessId, Relay};
+use collider_sandbox::servers::toxiproxy;
+
+use super::doors::Doors;
+use super::front::{Form, Front, Relayed, Replica, part_name};
+use super::sidecar::Sidecar;
+use crate::life::Runnable;
+use crate::plan::Plan;
+use crate::port::Port;
+use crate::process::{Premises, Program};
+
+pub struct Commands {
+    pub plan: Plan,
+    pub run: String,
+    pub relay: Relay,
+    pub premises: Arc<Premises>,
+    /// Toxiproxy's program, if the run has toxics.
+    pub toxiproxy: Option<PathBuf>,
+}
+
+#[async_trait]
+impl Form for Commands {
+    async fn prepare(&self, id: ProcessId, program: collider_engine::Program) -> Result<Replica> {
+        let relayed =
+            Relayed::listen(&self.plan, &self.relay, id, Ipv4Addr::LOCALHOST.into()).await?;
+        let (mut ways, mut doors) = (Vec::new(), BTreeMap::new());
+        for (link, relay) in &relayed.addresses {
+            let port = Port::reserve()?;
+            if *link == Link::Broker {
+                self.relay.readvertise(id, port.number());
+            }
+            doors.insert(link.clone(), port.address());
+            ways.push((link.clone(), port, *relay));
+        }
+        let front: Box<dyn Front> = match &self.toxiproxy {
+            Some(toxiproxy) => Box::new(self.sidecar(toxiproxy, ways).await?),
+            None => Box::new(Doors::open(ways).await?),
+        };
+
+        let part = part_name(id, program);
+        let (name, root) = (format!("{}-{part}", self.run), self.premises.path(&part));
+        let launch = self.plan.launch(program, &name, &doors, &root)?;
+        for (path, text) in &launch.files {
+            self.premises.write(root.join(path), text)?;
+        }
+        Ok(Replica {
+            process: Box::new(Program::new(&self.premises, launch.words).with(launch.variables)),
+            front,
+            _relayed: relayed,
+        })
+    }
+}
+
+impl Commands {
+    async fn sidecar(&self, path: &Path, ways: Vec<(Link, Port, SocketAddr)>) -> Result<Sidecar> {
+        let api = Port::reserve()?;
+        let (address, recipe) = (api.address(), toxiproxy::recipe(api.address()));
+        let mut program = Program::new(&self.premises, [path]).with(recipe.env);
+        program
+            .words
+            .extend(recipe.args.into_iter().map(Into::into));
+        let life = self.premises.life();
+        program.start(life.clone()).await?;
+        let (proxies, mut ports): (Vec<_>, Vec<_>) = (ways.into_iter())
+            .map(|(link, port, relay)| {
+                (
+                    proxy_config(&proxy_name(&link), port.address(), relay),
+                    port,
+                )
+            })
+            .unzip();
+        ports.push(api);
+        Sidecar::configure(program, life, (address, ports), &proxies).await
+    }
+}

@@ -1,0 +1,11 @@
+//! One process of the consumer, with the way from it to the relay.
+
+mod command;
+mod doors;
+mod front;
+mod image;
+mod sidecar;
+
+pub use command::Commands;
+pub use front::{Form, Replica};
+pub use image::Images;

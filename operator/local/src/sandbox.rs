@@ -1,0 +1,249 @@
+//! Chooses a program or a container for each part, and plays a run on them.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, bail};
+use collider_engine::{Finished, Redactor, Run};
+use collider_resources::{PullPolicy, RunStatus};
+use tokio::sync::watch;
+use uuid::Uuid;
+
+use crate::containers::{Engine, Yard};
+use crate::host::LocalHost;
+use crate::janitor::Janitor;
+use crate::plan::{Consumer, Plan};
+use crate::process::Premises;
+use crate::replica::{Commands, Form, Images};
+use crate::servers::{self, Found, Kind, Running, image_of};
+
+/// All that one local run needs has been found. [`Sandbox::close`] waits until it is gone again.
+pub struct Sandbox {
+    plan: Plan,
+    name: String,
+    parts: Parts,
+    premises: Arc<Premises>,
+    janitor: Janitor,
+}
+
+/// A server with no programs is a container.
+struct Parts {
+    broker: Option<Found>,
+    database: Option<Found>,
+    /// For a command whose faults have toxics.
+    toxiproxy: Option<PathBuf>,
+    engine: Option<Engine>,
+}
+
+impl Sandbox {
+    /// Fails, with the remedy, if something is missing from this machine.
+    pub async fn open(experiment: &str, plan: Plan) -> Result<Self> {
+        let parts = Parts::find(&plan).await?;
+        let unique = Uuid::new_v4().simple().to_string();
+        let name = format!("{experiment}-local-{}", &unique[..8]);
+        let folder = std::path::absolute(std::env::temp_dir().join(format!("collider-{unique}")))?;
+        let (janitor, premises) = Janitor::hire(&name, folder)?;
+        Ok(Self {
+            plan,
+            name,
+            parts,
+            premises: Arc::new(premises),
+            janitor,
+        })
+    }
+
+    /// The run's name, which its containers' label has too.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The status as it grows, and the run that makes it grow. Dropping that stops all processes.
+    /// `tell` gets what takes long and shows in no status.
+    pub fn play(
+        &self,
+        tell: impl Fn(&str),
+    ) -> (
+        watch::Receiver<RunStatus>,
+        impl Future<Output = Result<Finished>>,
+    ) {
+        let run = Run::new(self.plan.assignment.clone());
+        let progress = run.progress();
+        let playing = async move {
+            let (plan, relay) = (self.plan.clone(), run.relay());
+            let form: Arc<dyn Form> = match &self.plan.consumer {
+                Consumer::Command(_) => Arc::new(Commands {
+                    plan,
+                    run: self.name.clone(),
+                    relay,
+                    premises: self.premises.clone(),
+                    toxiproxy: self.parts.toxiproxy.clone(),
+                }),
+                Consumer::Image(image) => Arc::new(Images {
+                    plan,
+                    image: image.clone(),
+                    relay,
+                    yard: self.yard()?,
+                }),
+            };
+            let started = async {
+                let image_id = self.fetch_images(&tell).await?;
+                Ok((self.start_servers()?, image_id))
+            };
+            let mut host = LocalHost::new(&self.premises, form, started.await);
+            Ok(run.play(&mut host, std::future::pending()).await)
+        };
+        (progress, playing)
+    }
+
+    /// Returns once no process, container or file of the run is left.
+    pub async fn close(self) -> Result<()> {
+        self.premises.leave();
+        self.janitor.finish().await
+    }
+
+    fn yard(&self) -> Result<Yard> {
+        Ok(Yard {
+            engine: (self.parts.engine.clone()).context("there is no container engine")?,
+            premises: self.premises.clone(),
+            run: self.name.clone(),
+        })
+    }
+
+    /// Pulls those that the engine lacks, and returns the digest of the consumer's.
+    async fn fetch_images(&self, tell: &impl Fn(&str)) -> Result<Option<String>> {
+        let (spec, parts) = (self.plan.spec(), &self.parts);
+        let Some(engine) = &parts.engine else {
+            return Ok(None);
+        };
+        let fetch = async |image: &str, policy: Option<PullPolicy>| match (
+            engine.image_id(image).await?,
+            policy,
+        ) {
+            (None, Some(PullPolicy::Never)) => {
+                bail!("the engine has no image {image}, and consumer.imagePullPolicy is Never")
+            }
+            (None, _) | (_, Some(PullPolicy::Always)) => {
+                tell(&format!("Pulling {image}."));
+                engine.pull(image).await?;
+                engine.image_id(image).await
+            }
+            (id, _) => Ok(id),
+        };
+        let (mut image_id, mut kinds) = (None, Vec::new());
+        if let Consumer::Image(image) = &self.plan.consumer {
+            image_id = fetch(image, spec.consumer.image_pull_policy).await?;
+            kinds.push(Kind::Toxiproxy);
+        }
+        kinds.extend(
+            parts
+                .broker
+                .is_none()
+                .then_some(Kind::Broker(spec.broker.kind)),
+        );
+        kinds.extend(
+            parts
+                .database
+                .is_none()
+                .then_some(Kind::Database(spec.database.kind)),
+        );
+        let companions = spec
+            .companions
+            .iter()
+            .map(|companion| companion.image.as_str());
+        for image in kinds
+            .into_iter()
+            .map(|kind| image_of(kind, spec))
+            .chain(companions)
+        {
+            fetch(image, None).await?;
+        }
+        Ok(image_id)
+    }
+
+    fn start_servers(&self) -> Result<Vec<Running>> {
+        let (plan, premises) = (&self.plan, &self.premises);
+        let mut all = vec![
+            match &self.parts.broker {
+                Some(found) => servers::broker_program(plan, found, premises)?,
+                None => servers::broker_container(plan, &self.yard()?)?,
+            },
+            match &self.parts.database {
+                Some(found) => servers::database_program(plan, found, premises)?,
+                None => servers::database_container(plan, &self.yard()?)?,
+            },
+        ];
+        for (companion, blueprint) in plan.spec().companions.iter().zip(&plan.companions) {
+            all.push(servers::companion(companion, blueprint, &self.yard()?)?);
+        }
+        let redactor = Redactor::new(&plan.assignment.logins);
+        let running = all
+            .into_iter()
+            .map(|server| server.start(premises, redactor.clone()));
+        Ok(running.collect())
+    }
+}
+
+impl Parts {
+    async fn find(plan: &Plan) -> Result<Self> {
+        let spec = plan.spec();
+        // Why an engine is needed, with what else would do.
+        let mut needs = Vec::new();
+        let mut program = |kind, field: &str, image: &Option<String>| {
+            let found = match image {
+                Some(_) => Err(format!(
+                    "spec.{field}.image names an image: take it out to use the program on PATH"
+                )),
+                None => servers::find(kind),
+            };
+            found.map_err(|why| needs.push(why)).ok()
+        };
+        let broker = program(Kind::Broker(spec.broker.kind), "broker", &spec.broker.image);
+        let database = program(
+            Kind::Database(spec.database.kind),
+            "database",
+            &spec.database.image,
+        );
+        if !spec.companions.is_empty() {
+            needs.push("spec.companions are containers".into());
+        }
+        let mut toxiproxy = None;
+        match &plan.consumer {
+            Consumer::Image(_) => needs.push(
+                "spec.consumer.image is a container: to run the consumer as a command, give that after --".into(),
+            ),
+            Consumer::Command(words) => {
+                check_command(words, "the consumer's command")?;
+                check_command(&spec.consumer.migrate, "spec.consumer.migrate")?;
+                if spec.faults.iter().any(|fault| !fault.toxics.is_empty()) {
+                    let found = servers::find(Kind::Toxiproxy);
+                    toxiproxy = Some(found.map_err(|why| anyhow!("toxics need Toxiproxy, and {why}"))?.server);
+                }
+            }
+        }
+        let engine = match needs.is_empty() {
+            true => None,
+            false => Some(Engine::find().await.map_err(|error| {
+                anyhow!(
+                    "{}\nA container engine would do instead, but {error}",
+                    needs.join("\n")
+                )
+            })?),
+        };
+        Ok(Self {
+            broker,
+            database,
+            toxiproxy,
+            engine,
+        })
+    }
+}
+
+/// Spares the user the servers' start when the command is mistyped.
+fn check_command(words: &[String], what: &str) -> Result<()> {
+    match words.first() {
+        Some(name) if !name.contains("$(") && which::which(name).is_err() => {
+            bail!("{what}: there is no program {name} on this machine, or it may not be run")
+        }
+        _ => Ok(()),
+    }
+}

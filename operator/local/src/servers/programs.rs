@@ -1,0 +1,257 @@
+//! Servers as programs of this machine. Each keeps all its files in the run's folder, reads none of
+//! the machine's settings, and listens only on loopback.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use collider_engine::Link;
+use collider_resources::{BrokerKind, DatabaseKind};
+use collider_sandbox::servers::{kafka, nats, postgres, rabbitmq};
+
+use super::search::Found;
+use super::server::Server;
+use crate::life::Runnable;
+use crate::plan::Plan;
+use crate::port::Port;
+use crate::process::{Premises, Program, Stop};
+
+/// A developer's variables for the servers of their own.
+const FOREIGN: &[&str] = &["PG", "RABBITMQ_", "ERL_", "KAFKA_", "JMX_PORT"];
+/// PostgreSQL refuses to run as root. It becomes `nobody`, and keeps the one right that lets it
+/// reach programs and folders below root's home.
+const AS_NOBODY: [&str; 7] = [
+    "setpriv",
+    "--reuid=65534",
+    "--regid=65534",
+    "--clear-groups",
+    "--securebits=+no_setuid_fixup",
+    "--inh-caps=+dac_override",
+    "--ambient-caps=+dac_override",
+];
+
+pub fn broker(plan: &Plan, found: &Found, premises: &Arc<Premises>) -> Result<Server> {
+    let mut site = Site::new("broker", premises)?;
+    let port = site.port.address();
+    let broker = &plan.spec().broker;
+    let mut control = None;
+    let stages = match broker.kind {
+        BrokerKind::RabbitMq => vec![rabbitmq_server(plan, found, &mut site)?],
+        BrokerKind::Nats => {
+            let (host, port) = (format!("\"{}\"", port.ip()), port.port().to_string());
+            let config = nats::config(broker, &[("host", &host), ("port", &port)]);
+            let mut server = site.program(&found.server, ["-js", "-sd", "data", "-c"]);
+            server.words.push(site.write("nats.conf", &config)?.into());
+            vec![server]
+        }
+        BrokerKind::Kafka => {
+            let own = site.another_port()?;
+            control = Some(own);
+            let place = kafka::Place {
+                consumer: (port.to_string(), port.to_string()),
+                engine: (own.to_string(), own.to_string()),
+                controller: site.another_port()?.to_string(),
+                data: "data".into(),
+            };
+            kafka_programs(&kafka::settings(broker, &place), found, &site)?
+        }
+    };
+    Ok(Server {
+        control,
+        ..site.serve(Link::Broker, stages)
+    })
+}
+
+pub fn database(plan: &Plan, found: &Found, premises: &Arc<Premises>) -> Result<Server> {
+    let site = Site::new("database", premises)?;
+    let stages = match plan.spec().database.kind {
+        DatabaseKind::PostgreSql => postgres_programs(plan, found, &site)?,
+    };
+    Ok(site.serve(Link::Database, stages))
+}
+
+fn postgres_programs(plan: &Plan, found: &Found, site: &Site) -> Result<Vec<Program>> {
+    let logins = &plan.assignment.logins;
+    site.write("password", &logins.database.password)?;
+    let user = format!("--username={}", logins.database.user);
+    let options = [
+        "--pwfile=password",
+        "--auth=scram-sha-256",
+        "--encoding=UTF8",
+        "--locale=C",
+    ];
+    let mut stages =
+        vec![site.program(&found.setup, [&["--no-sync", &user][..], &options].concat())];
+    if logins.database_name != "postgres" {
+        let mut create = site.program(
+            &found.server,
+            ["--single", "-F", "-j", "-c", "exit_on_error=on", "postgres"],
+        );
+        let name = logins.database_name.replace('"', "\"\"");
+        create.input = site.write("create.sql", &format!("create database \"{name}\""))?;
+        stages.push(create);
+    }
+    let address = site.port.address();
+    let place = [
+        format!("--listen-addresses={}", address.ip()),
+        format!("--port={}", address.port()),
+        "--unix-socket-directories=".into(),
+    ];
+    stages.push(site.program(&found.server, postgres::options().chain(place)));
+
+    let is_root = rustix::process::geteuid().is_root();
+    let stages = stages.into_iter().map(|mut program| {
+        // Killed outright, it would leave its shared memory behind.
+        program.stop = Stop::Quit;
+        if is_root {
+            program.words.splice(..0, AS_NOBODY.map(OsString::from));
+        }
+        program
+            .with([("PGDATA", site.folder.join("data"))])
+            .with([("LC_ALL", "C"), ("TZ", "UTC")])
+    });
+    Ok(stages.collect())
+}
+
+fn rabbitmq_server(plan: &Plan, found: &Found, site: &mut Site) -> Result<Program> {
+    let listen = site.port.address().to_string();
+    let own = [
+        ("listeners.tcp.1", listen.as_str()),
+        ("log.console", "true"),
+        ("log.file", "false"),
+    ];
+    let config = rabbitmq::config(&plan.spec().broker, &own);
+    let (distribution, epmd) = (site.another_port()?, site.another_port()?);
+    let flags = format!(
+        "{} -kernel inet_dist_use_interface {{127,0,0,1}}",
+        rabbitmq::ERLANG_FLAGS
+    );
+    let paths = [
+        ("HOME", site.folder.clone()),
+        (
+            "RABBITMQ_CONFIG_FILE",
+            site.write("rabbitmq.conf", &config)?,
+        ),
+        (
+            "RABBITMQ_ADVANCED_CONFIG_FILE",
+            site.write("advanced.config", "[].\n")?,
+        ),
+        ("RABBITMQ_CONF_ENV_FILE", site.folder.join("none")),
+        (
+            "RABBITMQ_ENABLED_PLUGINS_FILE",
+            site.write("enabled_plugins", "[].\n")?,
+        ),
+        ("RABBITMQ_MNESIA_BASE", site.folder.join("data")),
+        ("RABBITMQ_LOG_BASE", site.folder.join("logs")),
+    ];
+    let network = [
+        ("RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS", flags),
+        ("RABBITMQ_DIST_PORT", distribution.port().to_string()),
+        // Its own port mapper, so that runs do not see each other and none outlives its run.
+        ("ERL_EPMD_PORT", epmd.port().to_string()),
+        ("ERL_EPMD_ADDRESS", epmd.ip().to_string()),
+        // Schedulers that are bound to cores wait for each other on a busy machine.
+        ("RABBITMQ_SCHEDULER_BIND_TYPE", "u".into()),
+    ];
+    let server = site.program(&found.server, [""; 0]);
+    let server = server.with(rabbitmq::variables(&plan.assignment.logins.broker));
+    Ok(server.with(paths).with(network))
+}
+
+fn kafka_programs(
+    settings: &collider_sandbox::servers::Settings,
+    found: &Found,
+    site: &Site,
+) -> Result<Vec<Program>> {
+    const CONFIG: &str = "server.properties";
+    let lines = settings
+        .iter()
+        .map(|(key, value)| format!("{key}={value}\n"));
+    site.write(CONFIG, &lines.collect::<String>())?;
+    let id = format!(
+        "--cluster-id={}",
+        URL_SAFE_NO_PAD.encode("collider sandbox")
+    );
+    let stages = [
+        site.program(&found.setup, ["format", &id, "--config", CONFIG]),
+        site.program(&found.server, [CONFIG]),
+    ];
+    // The scripts would else open a JMX port to the whole network.
+    let jmx = [("KAFKA_JMX_OPTS", "-Dcollider.jmx=off")];
+    let logs = [("LOG_DIR", site.folder.join("logs"))];
+    let set_up = |program: Program| {
+        program
+            .with(kafka::JAVA_OPTIONS)
+            .with(jmx)
+            .with(logs.clone())
+    };
+    Ok(stages.map(set_up).into())
+}
+
+/// One server's folder and ports.
+struct Site {
+    premises: Arc<Premises>,
+    folder: PathBuf,
+    /// The one that the relay dials.
+    port: Port,
+    others: Vec<Port>,
+}
+
+impl Site {
+    fn new(name: &str, premises: &Arc<Premises>) -> Result<Self> {
+        let folder = premises.path(name);
+        std::fs::create_dir(&folder)
+            .with_context(|| format!("cannot create {}", folder.display()))?;
+        Ok(Self {
+            premises: premises.clone(),
+            folder,
+            port: Port::reserve()?,
+            others: Vec::new(),
+        })
+    }
+
+    fn another_port(&mut self) -> Result<std::net::SocketAddr> {
+        let port = Port::reserve()?;
+        let address = port.address();
+        self.others.push(port);
+        Ok(address)
+    }
+
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        self.premises.write(self.folder.join(name), text)
+    }
+
+    /// A program that runs in the folder.
+    fn program<A: Into<OsString>>(
+        &self,
+        path: &Path,
+        args: impl IntoIterator<Item = A>,
+    ) -> Program {
+        let words = [path.into()]
+            .into_iter()
+            .chain(args.into_iter().map(Into::into));
+        let mut program = Program::new::<OsString>(&self.premises, words);
+        program.folder = Some(self.folder.clone());
+        program.hidden = FOREIGN;
+        program.with([("TMPDIR", &self.folder)])
+    }
+
+    fn serve(mut self, link: Link, stages: Vec<Program>) -> Server {
+        let stages = stages
+            .into_iter()
+            .map(|stage| Box::new(stage) as Box<dyn Runnable>);
+        let address = self.port.address();
+        self.others.push(self.port);
+        Server {
+            part: link.to_string(),
+            links: vec![(link, address)],
+            control: None,
+            probed: false,
+            stages: Box::pin(std::future::ready(Ok(stages.collect()))),
+            ports: self.others,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Finds the servers' programs on this machine.
+
+use std::path::PathBuf;
+
+use collider_resources::{BrokerKind, DatabaseKind};
+
+/// A server that can be a program.
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Broker(BrokerKind),
+    Database(DatabaseKind),
+    Toxiproxy,
+}
+
+/// A server's programs.
+#[derive(Clone)]
+pub struct Found {
+    /// The one that serves.
+    pub server: PathBuf,
+    /// The one that makes its data folder, if it needs one.
+    pub setup: PathBuf,
+}
+
+/// The programs, or a clause that says which is missing and how to install it.
+pub fn find(kind: Kind) -> Result<Found, String> {
+    const CONDA: &str = "micromamba install --channel conda-forge";
+    let (server, setup, formula, elsewhere) = match kind {
+        Kind::Database(DatabaseKind::PostgreSql) => (
+            "postgres",
+            "initdb",
+            "postgresql",
+            Some(format!("{CONDA} postgresql")),
+        ),
+        Kind::Broker(BrokerKind::RabbitMq) => (
+            "rabbitmq-server",
+            "",
+            "rabbitmq",
+            Some(format!("{CONDA} rabbitmq-server")),
+        ),
+        Kind::Broker(BrokerKind::Nats) => {
+            let command = "go install github.com/nats-io/nats-server/v2@latest";
+            ("nats-server", "", "nats-server", Some(command.into()))
+        }
+        Kind::Broker(BrokerKind::Kafka) => {
+            ("kafka-server-start.sh", "kafka-storage.sh", "kafka", None)
+        }
+        Kind::Toxiproxy => ("toxiproxy-server", "", "toxiproxy", None),
+    };
+    let install = elsewhere.filter(|_| !cfg!(target_os = "macos"));
+    let install = install.unwrap_or_else(|| format!("brew install {formula}"));
+    let locate = |name: &str| {
+        locate(name).ok_or_else(|| format!("{name} is not on PATH: install it with `{install}`"))
+    };
+    Ok(Found {
+        server: locate(server)?,
+        setup: match setup {
+            "" => PathBuf::new(),
+            name => locate(name)?,
+        },
+    })
+}
+
+fn locate(name: &str) -> Option<PathBuf> {
+    // Homebrew drops the ending of Kafka's scripts.
+    let mut names = [name, name.trim_end_matches(".sh")].into_iter();
+    let found = names.find_map(|name| which::which(name).ok());
+    match (name, found) {
+        // Debian's own wrapper refuses all but root, and would run it as the system's service.
+        ("rabbitmq-server", Some(wrapper)) if wrapper.ends_with("sbin/rabbitmq-server") => {
+            let real = PathBuf::from("/usr/lib/rabbitmq/bin/rabbitmq-server");
+            let is_debians = wrapper.starts_with("/usr/sbin") && real.exists();
+            Some(if is_debians { real } else { wrapper })
+        }
+        // Debian puts only PostgreSQL's clients on PATH, and keeps the rest in a folder for each version.
+        ("postgres" | "initdb", None) if which::which("pg_lsclusters").is_ok() => {
+            let versions = std::fs::read_dir("/usr/lib/postgresql").ok()?.flatten();
+            let programs = versions.map(|version| version.path().join("bin").join(name));
+            programs.filter(|program| program.exists()).max()
+        }
+        (_, found) => std::path::absolute(found?).ok(),
+    }
+}

@@ -1,0 +1,25 @@
+//! Every wait and threshold of the local host, with its reason. The engine has its own.
+
+use std::time::Duration;
+
+/// For a server to tidy up after itself when the run ends, before it is killed.
+pub const TIDYING: Duration = Duration::from_secs(2);
+/// For a process's last lines, once it has ended.
+pub const LAST_WORDS: Duration = Duration::from_secs(1);
+/// For a container engine's first answer. One that is there answers at once.
+pub const ENGINE_GREETING: Duration = Duration::from_secs(10);
+/// For a Toxiproxy that has been started to take orders.
+pub const TOXIPROXY_START: Duration = Duration::from_secs(30);
+/// For a connection from a container to reach this machine.
+pub const WAY_BACK: Duration = Duration::from_secs(10);
+/// How long a connection to a published port must stay open to show that something listens behind
+/// it. The engine accepts it either way.
+pub const LISTENING: Duration = Duration::from_millis(200);
+/// How often to ask about things that no event announces.
+pub const POLL: Duration = Duration::from_millis(20);
+/// How long an engine may go on creating a container whose caller has died.
+pub const LATE_CONTAINER: Duration = Duration::from_secs(5);
+/// For an engine to remove all of a run's containers.
+pub const SWEEPING: Duration = Duration::from_secs(60);
+/// Processes that are kept prepared. A sidecar takes about a second, and a crash far less.
+pub const SPARES: usize = 2;

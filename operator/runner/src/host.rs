@@ -1,0 +1,245 @@
+//! A sandbox of pods, as the engine's host. The controller has created the servers' pods.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, SocketAddr};
+
+use anyhow::{Context, Result};
+use async_trait::async_trait;
+use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program, toxiproxy};
+use collider_judge::Doubt;
+use collider_resources::sandbox::{KAFKA_RUNNER_PORT, RESTART_PROXY, TOXIPROXY_PORT};
+use collider_resources::{BrokerKind, Reason};
+use tokio::net::TcpStream;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use crate::pods::{PodState, Pods};
+use crate::process::{Factory, Process};
+use crate::spares::Spares;
+use crate::waits::{KUBELET_LAG, RESTART_POLL};
+
+pub struct PodHost {
+    factory: Factory,
+    spares: Spares,
+    /// Those that the engine has been given.
+    processes: BTreeMap<ProcessId, Process>,
+    /// How often the engine has had the broker restarted.
+    broker_restarts: i32,
+}
+
+impl PodHost {
+    pub fn new(factory: Factory) -> Self {
+        Self {
+            factory,
+            spares: Spares::default(),
+            processes: BTreeMap::new(),
+            broker_restarts: 0,
+        }
+    }
+
+    fn pods(&self) -> &Pods {
+        &self.factory.pods
+    }
+
+    fn process(&self, id: ProcessId) -> Result<&Process> {
+        self.processes.get(&id).context("there is no such process")
+    }
+
+    fn ip(&self, pod: &str) -> Option<IpAddr> {
+        self.pods().state(pod).ip
+    }
+
+    /// Gives the kubelet time to say something of a pod.
+    async fn await_word<T>(
+        &mut self,
+        pod: &str,
+        word: impl Fn(PodState) -> Option<T>,
+    ) -> Option<T> {
+        let heard = async {
+            loop {
+                if let Some(word) = word(self.pods().state(pod)) {
+                    return word;
+                }
+                self.factory.pods.changed().await;
+            }
+        };
+        timeout(KUBELET_LAG, heard).await.ok()
+    }
+
+    fn failed_server(&self) -> Option<String> {
+        let brief = &self.factory.brief;
+        let servers = [
+            (
+                Link::Broker.to_string(),
+                &brief.broker_pod,
+                self.broker_restarts,
+            ),
+            (Link::Database.to_string(), &brief.database_pod, 0),
+        ];
+        let companions = (brief.companions.iter()).map(|companion| {
+            (
+                format!("the companion {}", companion.name),
+                &companion.pod,
+                0,
+            )
+        });
+        (servers.into_iter().chain(companions)).find_map(|(part, pod, allowed)| {
+            let state = self.pods().state(pod);
+            let exit = state.exit.filter(|_| state.restarts >= allowed);
+            let restart = (state.restarts > allowed).then(|| "restarted".to_owned());
+            let how = state.removed.or(exit.map(|exit| exit.how)).or(restart)?;
+            Some(format!("{part} {how} during the run"))
+        })
+    }
+
+    fn failed_consumer_pod(&self) -> Option<String> {
+        let all = self.processes.values().chain(self.spares.all());
+        all.filter(|process| !process.terminating)
+            .find_map(|process| {
+                let (pod, state) = (&process.pod, self.pods().state(&process.pod));
+                let sidecar = (state.sidecar_restarts > 0)
+                    .then(|| format!("the Toxiproxy sidecar of {pod} restarted"));
+                sidecar.or((state.removed).map(|how| format!("the consumer's pod {pod} {how}")))
+            })
+    }
+
+    fn check(&self) -> Result<(), Doubt> {
+        (self.failure()).map_or(Ok(()), |text| Err(Doubt::new(Reason::SandboxFailed, text)))
+    }
+}
+
+#[async_trait(?Send)]
+impl Host for PodHost {
+    fn address(&self, link: &Link) -> Option<SocketAddr> {
+        let brief = &self.factory.brief;
+        let (pod, port) = match link {
+            Link::Broker => (&brief.broker_pod, brief.broker_listen.port()),
+            Link::Database => (&brief.database_pod, brief.database_listen.port()),
+            Link::Companion { name, port } => {
+                let mut companions = brief.companions.iter();
+                (&companions.find(|known| known.name == *name)?.pod, *port)
+            }
+        };
+        Some((self.ip(pod)?, port).into())
+    }
+
+    fn broker_control_address(&self) -> Option<SocketAddr> {
+        let mut address = self.address(&Link::Broker)?;
+        if self.factory.brief.spec.broker.kind == BrokerKind::Kafka {
+            address.set_port(KAFKA_RUNNER_PORT);
+        }
+        Some(address)
+    }
+
+    /// Fails the broker's liveness probe, so that the kubelet restarts it on the same volume.
+    async fn restart_broker(&mut self, deadline: Instant) -> Result<()> {
+        let pod = self.factory.brief.broker_pod.clone();
+        let address = (self.address(&Link::Broker)).context("the broker's pod has no address")?;
+        let sidecar = SocketAddr::new(address.ip(), TOXIPROXY_PORT);
+        let switch = async |enabled| {
+            let switched = toxiproxy::switch(sidecar, RESTART_PROXY, enabled).await;
+            switched.context("the broker's sidecar failed")
+        };
+        self.broker_restarts += 1;
+        switch(false).await?;
+        let mut going_down = false;
+        while self.pods().state(&pod).restarts < self.broker_restarts {
+            if Instant::now() >= deadline {
+                let text = "the broker did not restart within timeouts.startup";
+                return Err(Doubt::new(Reason::SandboxNotReady, text).into());
+            }
+            // The probe must pass again before the new container is asked.
+            if !going_down && TcpStream::connect(address).await.is_err() {
+                going_down = true;
+                switch(true).await?;
+            }
+            let _ = timeout_at(Instant::now() + RESTART_POLL, self.changed()).await;
+            self.check()?;
+        }
+        switch(true).await
+    }
+
+    async fn anticipate(&mut self, demand: Demand) -> Result<()> {
+        self.spares.restock(&mut self.factory, demand).await
+    }
+
+    async fn prepare(&mut self, program: Program) -> Result<ProcessId> {
+        let process = match program {
+            Program::Consumer => self.spares.take(&mut self.factory).await?,
+            Program::Migration => self.factory.prepare(program).await?,
+        };
+        let id = process.id;
+        self.processes.insert(id, process);
+        Ok(id)
+    }
+
+    async fn start(&mut self, id: ProcessId) -> Result<()> {
+        self.process(id)?.gate.open();
+        Ok(())
+    }
+
+    async fn terminate(&mut self, id: ProcessId, about_to: &dyn Fn()) -> Result<()> {
+        (self.processes.entry(id)).and_modify(|process| process.terminating = true);
+        let Process { pod, gate, .. } = self.process(id)?;
+        self.pods().delete(pod, true).await?;
+        let limit = self.factory.brief.spec.timeouts.startup();
+        if timeout(limit, gate.stopping()).await.is_err() {
+            let text = format!("the kubelet did not stop {pod} within timeouts.startup");
+            return Err(Doubt::new(Reason::FaultNotFired, text).into());
+        }
+        about_to();
+        Ok(())
+    }
+
+    async fn remove(&mut self, id: ProcessId) -> Result<()> {
+        if let Some(process) = self.processes.remove(&id) {
+            process.remove(self.pods()).await?;
+            self.spares.any_deleted = true;
+        }
+        Ok(())
+    }
+
+    fn exit(&self, id: ProcessId) -> Option<Exit> {
+        let process = self.processes.get(&id)?;
+        let state = self.pods().state(&process.pod);
+        // A pod that was asked to stop can go before its container's end has been reported.
+        let went = || (state.gone && process.terminating).then(|| Exit::with_code(0));
+        state.exit.clone().or_else(went)
+    }
+
+    /// The sidecar ends with the consumer, so its failure counts only if the consumer lives.
+    async fn order(&mut self, id: ProcessId, order: &Order<'_>) -> Result<()> {
+        let pod = self.process(id)?.pod.clone();
+        let ip = self.await_word(&pod, |state| state.ip).await;
+        let ip = ip.with_context(|| format!("{pod} has no address"))?;
+        let Err(error) = toxiproxy::send((ip, TOXIPROXY_PORT).into(), order).await else {
+            return Ok(());
+        };
+        let exit = self.await_word(&pod, |state| state.exit).await;
+        self.check()?;
+        let text = format!("the Toxiproxy sidecar of {pod} failed: {error:#}");
+        Ok(exit
+            .map(drop)
+            .ok_or(Doubt::new(Reason::SandboxFailed, text))?)
+    }
+
+    async fn log(&self, id: ProcessId) -> Vec<String> {
+        match self.processes.get(&id) {
+            Some(process) => self.pods().consumer_log(&process.pod).await,
+            None => Vec::new(),
+        }
+    }
+
+    /// The wire can be ahead of the kubelet's report.
+    async fn image_id(&mut self) -> Option<String> {
+        let pod = self.processes.values().next()?.pod.clone();
+        self.await_word(&pod, |state| state.image_id).await
+    }
+
+    fn failure(&self) -> Option<String> {
+        self.failed_server().or_else(|| self.failed_consumer_pod())
+    }
+
+    async fn changed(&mut self) {
+        self.factory.pods.changed().await;
+    }
+}

@@ -1,0 +1,195 @@
+//! The run's pods: what the kubelet says of them, and making and removing consumers.
+
+use collider_resources::Reason;
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
+use std::pin::pin;
+
+use anyhow::Result;
+use collider_engine::Exit;
+use collider_judge::Doubt;
+use collider_resources::sandbox::{CONSUMER_CONTAINER, RUN_LABEL, TOXIPROXY_CONTAINER};
+use futures::StreamExt;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use kube::api::{DeleteParams, LogParams, PostParams};
+use kube::runtime::watcher;
+use kube::{Api, ResourceExt};
+use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
+
+use crate::api::{has_reason, persist};
+use crate::waits::{LOG, RECONNECT};
+
+const LOG_LINES: i64 = 20;
+
+/// Whether [`Pods::create`] failed because a ResourceQuota is full.
+pub fn is_over_quota(error: &anyhow::Error) -> bool {
+    (error.downcast_ref::<Doubt>())
+        .is_some_and(|doubt| doubt.reason == Reason::QuotaExceeded.as_str())
+}
+
+/// What matters about a pod.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PodState {
+    pub ip: Option<IpAddr>,
+    /// How its main container ended.
+    pub exit: Option<Exit>,
+    pub restarts: i32,
+    pub sidecar_restarts: i32,
+    /// Why the pod itself is going or gone: "was deleted", "was evicted".
+    pub removed: Option<String>,
+    /// Whether the API server no longer has it.
+    pub gone: bool,
+    /// Whether the scheduler has found no node for it.
+    pub unschedulable: bool,
+    pub image_id: Option<String>,
+}
+
+impl PodState {
+    fn of(pod: &Pod) -> Self {
+        let status = pod.status.clone().unwrap_or_default();
+        let main = status
+            .container_statuses
+            .as_ref()
+            .and_then(|all| all.first());
+        let sidecars = status.init_container_statuses.iter().flatten();
+        let evicted = status
+            .reason
+            .as_ref()
+            .filter(|_| status.phase.as_deref() == Some("Failed"));
+        Self {
+            ip: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
+            exit: main.and_then(exit_of),
+            restarts: main.map_or(0, |container| container.restart_count),
+            sidecar_restarts: sidecars
+                .filter(|container| container.name == TOXIPROXY_CONTAINER)
+                .map(|container| container.restart_count)
+                .sum(),
+            removed: (evicted.map(|reason| format!("was stopped by the kubelet ({reason})")))
+                .or_else(|| {
+                    pod.metadata
+                        .deletion_timestamp
+                        .as_ref()
+                        .map(|_| "was deleted".into())
+                }),
+            gone: false,
+            unschedulable: (status.conditions.iter().flatten())
+                .any(|condition| condition.reason.as_deref() == Some("Unschedulable")),
+            image_id: main.map(|c| c.image_id.clone()).filter(|id| !id.is_empty()),
+        }
+    }
+
+    fn vanish(&mut self) {
+        self.gone = true;
+        self.removed.get_or_insert_with(|| "was deleted".into());
+    }
+}
+
+fn exit_of(container: &ContainerStatus) -> Option<Exit> {
+    let ended = container.state.as_ref()?.terminated.as_ref()?;
+    let mut exit = Exit::with_code(ended.exit_code);
+    let reason = ended.reason.as_deref();
+    if let Some(reason) = reason.filter(|reason| !matches!(*reason, "Error" | "Completed")) {
+        let detail = ended.message.as_ref().map(|text| format!(": {text}"));
+        exit.how += &format!(" ({reason}{})", detail.unwrap_or_default());
+    }
+    Some(exit)
+}
+
+type States = BTreeMap<String, PodState>;
+
+pub struct Pods {
+    api: Api<Pod>,
+    states: watch::Receiver<States>,
+}
+
+impl Pods {
+    pub fn watch(api: Api<Pod>, run: &str) -> Self {
+        let (sender, states) = watch::channel(States::new());
+        let config = watcher::Config::default().labels(&format!("{RUN_LABEL}={run}"));
+        tokio::spawn(follow(api.clone(), config, sender));
+        Self { api, states }
+    }
+
+    /// A pod that has not been seen yet has the default state.
+    pub fn state(&self, name: &str) -> PodState {
+        self.states.borrow().get(name).cloned().unwrap_or_default()
+    }
+
+    pub async fn changed(&mut self) {
+        if self.states.changed().await.is_err() {
+            std::future::pending::<()>().await;
+        }
+    }
+
+    pub async fn create(&self, pod: &Pod) -> Result<()> {
+        let params = PostParams::default();
+        match persist(|| self.api.create(&params, pod)).await {
+            Err(kube::Error::Api(status)) if status.reason != "AlreadyExists" => {
+                let text = format!("Kubernetes refused the consumer's pod: {}", status.message);
+                let reason = match status.message.contains("exceeded quota") {
+                    true => Reason::QuotaExceeded,
+                    false => Reason::AdmissionRefused,
+                };
+                Err(Doubt::new(reason, text).into())
+            }
+            Err(error) if !has_reason(&error, "AlreadyExists") => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// With `graceful`, the pod gets all of its grace period. Otherwise it gets the least that
+    /// the kubelet honours: with zero, the object would go and the process stay.
+    pub async fn delete(&self, name: &str, graceful: bool) -> Result<()> {
+        let grace_period_seconds = (!graceful).then_some(1);
+        let params = DeleteParams {
+            grace_period_seconds,
+            ..DeleteParams::default()
+        };
+        match persist(|| self.api.delete(name, &params)).await {
+            Err(error) if !has_reason(&error, "NotFound") => Err(error.into()),
+            _ => Ok(()),
+        }
+    }
+
+    /// The last lines of a consumer's log, if they can be had.
+    pub async fn consumer_log(&self, name: &str) -> Vec<String> {
+        let params = LogParams {
+            container: Some(CONSUMER_CONTAINER.to_owned()),
+            tail_lines: Some(LOG_LINES),
+            limit_bytes: Some(64 << 10),
+            ..LogParams::default()
+        };
+        let log = timeout(LOG, self.api.logs(name, &params)).await;
+        let log = log.ok().and_then(Result::ok).unwrap_or_default();
+        log.lines()
+            .filter(|line| !line.trim().is_empty())
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+async fn follow(api: Api<Pod>, config: watcher::Config, states: watch::Sender<States>) {
+    let mut events = pin!(watcher(api, config));
+    let mut listed = BTreeSet::new();
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(watcher::Event::Init) => listed.clear(),
+            Ok(watcher::Event::InitApply(pod) | watcher::Event::Apply(pod)) => {
+                listed.insert(pod.name_any());
+                states.send_modify(|all| drop(all.insert(pod.name_any(), PodState::of(&pod))));
+            }
+            Ok(watcher::Event::Delete(pod)) => {
+                states.send_modify(|all| all.entry(pod.name_any()).or_default().vanish());
+            }
+            Ok(watcher::Event::InitDone) => states.send_modify(|all| {
+                let missing = all.iter_mut().filter(|(name, _)| !listed.contains(*name));
+                missing.for_each(|(_, state)| state.vanish());
+            }),
+            Err(error) => {
+                tracing::warn!(%error, "cannot watch the run's pods");
+                sleep(RECONNECT).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! One consumer pod, with relay ports of its own so that its traffic needs no other name.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use anyhow::{Context, Result};
+use collider_engine::toxiproxy::{proxy_config, proxy_name};
+use collider_engine::{Link, ProcessId, Program, Relay};
+use collider_resources::sandbox::{Brief, GATE_PORT, PROXIES_ANNOTATION};
+use kube::ResourceExt;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use crate::gate::Gate;
+use crate::pods::Pods;
+use crate::waits::LAST_HOOK;
+
+pub struct Process {
+    pub id: ProcessId,
+    pub pod: String,
+    pub gate: Gate,
+    /// Whether the runner has asked Kubernetes to stop it.
+    pub terminating: bool,
+    listeners: JoinSet<()>,
+}
+
+/// Makes a run's consumer pods.
+pub struct Factory {
+    pub brief: Brief,
+    pub pods: Pods,
+    runner_ip: IpAddr,
+    relay: Relay,
+    next_id: u32,
+}
+
+impl Factory {
+    pub fn new(brief: Brief, runner_ip: IpAddr, relay: Relay, pods: Pods) -> Self {
+        Self {
+            brief,
+            pods,
+            runner_ip,
+            relay,
+            next_id: 0,
+        }
+    }
+
+    /// Creates a pod. Its program waits until the gate is opened.
+    pub async fn prepare(&mut self, program: Program) -> Result<Process> {
+        let id = ProcessId(self.next_id);
+        self.next_id += 1;
+        let (brief, runner_ip) = (&self.brief, self.runner_ip);
+        let template = match program {
+            Program::Consumer => &brief.consumer,
+            Program::Migration => (brief.migrate.as_ref()).context("the brief has no migration")?,
+        };
+        let mut listeners = JoinSet::new();
+        let mut proxies = Vec::new();
+        for (link, listen) in links(brief) {
+            let listener = TcpListener::bind((runner_ip, 0)).await?;
+            proxies.push(proxy_config(
+                &proxy_name(&link),
+                listen,
+                listener.local_addr()?,
+            ));
+            listeners.spawn(collider_engine::listen(
+                listener,
+                self.relay.clone(),
+                id,
+                link,
+            ));
+        }
+        let (gate, listener) = (Gate::default(), TcpListener::bind((runner_ip, 0)).await?);
+        let everywhere: IpAddr = match runner_ip {
+            IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
+            IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
+        };
+        proxies.push(proxy_config(
+            "gate",
+            (everywhere, GATE_PORT).into(),
+            listener.local_addr()?,
+        ));
+        listeners.spawn(gate.clone().serve(listener));
+
+        // A fixed name makes the call safe to repeat.
+        let mut pod = template.clone();
+        let name = format!(
+            "{}{}",
+            pod.metadata.generate_name.take().unwrap_or_default(),
+            id.0
+        );
+        pod.metadata.name = Some(name.clone());
+        pod.annotations_mut()
+            .insert(PROXIES_ANNOTATION.into(), serde_json::to_string(&proxies)?);
+        self.pods.create(&pod).await?;
+        Ok(Process {
+            id,
+            pod: name,
+            gate,
+            terminating: false,
+            listeners,
+        })
+    }
+}
+
+impl Process {
+    /// Deletes the pod. The gate stays for the preStop hook, which would else fail with a warning.
+    pub async fn remove(self, pods: &Pods) -> Result<()> {
+        pods.delete(&self.pod, false).await?;
+        let Self {
+            gate, listeners, ..
+        } = self;
+        tokio::spawn(async move {
+            let _ = timeout(LAST_HOOK, gate.stopping()).await;
+            drop(listeners);
+        });
+        Ok(())
+    }
+}
+
+/// Each link, and where the consumer finds it.
+fn links(brief: &Brief) -> Vec<(Link, SocketAddr)> {
+    let companions = brief.companions.iter().map(|companion| {
+        (
+            Link::Companion {
+                name: companion.name.clone(),
+                port: companion.port,
+            },
+            companion.listen,
+        )
+    });
+    let servers = [
+        (Link::Broker, brief.broker_listen),
+        (Link::Database, brief.database_listen),
+    ];
+    servers.into_iter().chain(companions).collect()
+}

@@ -1,0 +1,112 @@
+//! Apache Kafka, as one KRaft node.
+
+use collider_resources::Broker;
+
+use super::recipe::{Recipe, Settings, overridden, owned};
+
+/// The default image.
+pub const IMAGE: &str = "apache/kafka:4.3.0";
+/// The folder of the image that holds the data.
+pub const DATA: &str = "/var/lib/kafka/data";
+/// Variables that Kafka's start scripts read. A sandbox's broker is small, and lives for seconds.
+pub const JAVA_OPTIONS: [(&str, &str); 2] = [
+    ("KAFKA_HEAP_OPTS", "-Xms128m -Xmx384m"),
+    (
+        "KAFKA_JVM_PERFORMANCE_OPTS",
+        "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:-UsePerfData",
+    ),
+];
+
+/// One `KAFKA_` variable makes the image drop all of its own defaults, so this list is complete.
+const DEFAULTS: &[(&str, &str)] = &[
+    ("node.id", "1"),
+    ("process.roles", "broker,controller"),
+    ("controller.listener.names", "CONTROLLER"),
+    ("inter.broker.listener.name", "RUNNER"),
+    (
+        "listener.security.protocol.map",
+        "CONSUMER:PLAINTEXT,RUNNER:PLAINTEXT,CONTROLLER:PLAINTEXT",
+    ),
+    ("num.partitions", "2"),
+    // Internal topics, for one node.
+    ("offsets.topic.num.partitions", "1"),
+    ("offsets.topic.replication.factor", "1"),
+    ("transaction.state.log.num.partitions", "1"),
+    ("transaction.state.log.replication.factor", "1"),
+    ("transaction.state.log.min.isr", "1"),
+    ("share.coordinator.state.topic.num.partitions", "1"),
+    ("share.coordinator.state.topic.replication.factor", "1"),
+    ("share.coordinator.state.topic.min.isr", "1"),
+    // Groups that form and re-form at once.
+    ("group.initial.rebalance.delay.ms", "0"),
+    ("group.min.session.timeout.ms", "500"),
+    ("group.coordinator.append.linger.ms", "0"),
+    ("group.consumer.assignment.interval.ms", "0"),
+    ("group.consumer.heartbeat.interval.ms", "200"),
+    ("group.consumer.min.heartbeat.interval.ms", "50"),
+    ("group.consumer.session.timeout.ms", "10000"),
+    ("group.consumer.min.session.timeout.ms", "500"),
+    // A small heap and few threads.
+    ("log.cleaner.dedupe.buffer.size", "4194304"),
+    ("background.threads", "2"),
+    ("num.io.threads", "2"),
+    ("num.network.threads", "1"),
+];
+
+/// Where a broker listens, where it tells clients to dial, and where it keeps its data. Each
+/// address is `HOST:PORT`.
+pub struct Place {
+    /// Where it listens for the relay, and where it says that it does.
+    pub consumer: (String, String),
+    /// The same for the engine's own client. The broker dials this one too.
+    pub engine: (String, String),
+    /// Where it listens for itself.
+    pub controller: String,
+    /// Its data folder.
+    pub data: String,
+}
+
+/// The whole of `server.properties`.
+pub fn settings(broker: &Broker, place: &Place) -> Settings {
+    let Place {
+        consumer,
+        engine,
+        controller,
+        data,
+    } = place;
+    let listeners = format!(
+        "CONSUMER://{},RUNNER://{},CONTROLLER://{controller}",
+        consumer.0, engine.0
+    );
+    let advertised = format!("CONSUMER://{},RUNNER://{}", consumer.1, engine.1);
+    let voters = format!("1@{controller}");
+    let placed = [
+        ("listeners", listeners.as_str()),
+        ("advertised.listeners", &advertised),
+        ("controller.quorum.voters", &voters),
+        ("log.dirs", data),
+    ];
+    overridden(&[DEFAULTS, &placed].concat(), broker)
+}
+
+/// It listens for the engine on `engine_port`, and tells each kind of client to dial the address
+/// given for it.
+pub fn recipe(broker: &Broker, consumer: &str, engine_host: &str, engine_port: u16) -> Recipe {
+    let place = Place {
+        consumer: (format!(":{}", broker.kind.port()), consumer.into()),
+        engine: (
+            format!(":{engine_port}"),
+            format!("{engine_host}:{engine_port}"),
+        ),
+        controller: "127.0.0.1:9093".into(),
+        data: format!("{DATA}/log"),
+    };
+    let variables = settings(broker, &place).into_iter().map(|(key, value)| {
+        let name = key.replace('_', "__").replace('-', "___").replace('.', "_");
+        (format!("KAFKA_{}", name.to_uppercase()), value)
+    });
+    Recipe {
+        env: owned(&JAVA_OPTIONS).chain(variables).collect(),
+        ..Recipe::default()
+    }
+}

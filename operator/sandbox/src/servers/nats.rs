@@ -1,0 +1,30 @@
+//! NATS, with JetStream.
+
+use collider_resources::Broker;
+
+use super::recipe::{Recipe, overridden};
+
+/// The default image.
+pub const IMAGE: &str = "nats:2.14";
+/// The folder of the image that holds the data.
+pub const DATA: &str = "/data";
+const CONFIG_PATH: &str = "/etc/collider/nats.conf";
+
+/// The configuration file, with the settings that say where it listens.
+pub fn config(broker: &Broker, listen: &[(&str, &str)]) -> String {
+    let settings = overridden(listen, broker).into_iter();
+    let lines = settings.map(|(key, value)| format!("{key}: {value}\n"));
+    lines.collect()
+}
+
+/// The image's own configuration is replaced: it has a cluster block, with which JetStream does not
+/// start alone.
+pub fn recipe(broker: &Broker) -> Recipe {
+    let port = broker.kind.port().to_string();
+    let args = ["-js", "-sd", DATA, "-c", CONFIG_PATH];
+    Recipe {
+        args: args.map(Into::into).into(),
+        env: Vec::new(),
+        config: Some((CONFIG_PATH, config(broker, &[("port", &port)]))),
+    }
+}

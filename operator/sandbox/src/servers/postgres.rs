@@ -1,0 +1,42 @@
+//! PostgreSQL.
+
+use super::recipe::{Recipe, owned};
+use crate::logins::Logins;
+
+/// The default image.
+pub const IMAGE: &str = "postgres:17";
+/// The folder that holds the data. The image's default differs between versions.
+pub const DATA: &str = "/var/lib/collider";
+
+/// The data is thrown away, so nothing waits for the disk.
+const SETTINGS: [&str; 5] = [
+    "fsync=off",
+    "synchronous_commit=off",
+    "full_page_writes=off",
+    "shared_buffers=32MB",
+    "max_connections=200",
+];
+
+/// The options of the program `postgres`.
+pub fn options() -> impl Iterator<Item = String> {
+    let words = SETTINGS.into_iter().flat_map(|setting| ["-c", setting]);
+    words.map(Into::into)
+}
+
+/// The image creates the user and the database.
+pub fn recipe(logins: &Logins) -> Recipe {
+    let env = owned(&[
+        ("POSTGRES_USER", &logins.database.user),
+        ("POSTGRES_PASSWORD", &logins.database.password),
+        ("POSTGRES_DB", &logins.database_name),
+        ("POSTGRES_INITDB_ARGS", "--no-sync"),
+        // The server must own the folder itself, which it cannot if that is a volume.
+        ("PGDATA", &format!("{DATA}/data")),
+    ])
+    .collect();
+    Recipe {
+        args: ["postgres".into()].into_iter().chain(options()).collect(),
+        env,
+        config: None,
+    }
+}
