@@ -30,6 +30,11 @@ require_root() {
   ((EUID == 0)) || die "containers need root: run this with sudo, or in a virtual machine"
 }
 
+require_micromamba() {
+  command -v micromamba >/dev/null ||
+    die "micromamba is missing: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+}
+
 # lock NAME: waits for the lock, and holds it on descriptor 9 until the shell exits.
 lock() {
   mkdir -p "$COLLIDER_CACHE/locks"
@@ -87,10 +92,13 @@ require_development_cluster() {
   [[ ${KUBECONFIG:-} == "$COLLIDER_CACHE/cluster/kubeconfig" ]] || die "run this as: dev/cluster run $0"
 }
 
+# cargo_build OPTION...
+cargo_build() {
+  command -v "${CARGO:-cargo}" >/dev/null || die "cargo is missing: install Rust 1.95 or later (https://rustup.rs)"
+  command -v cc >/dev/null || die "cc is missing: install a C compiler, such as Debian's build-essential"
+  (cd "$REPO" && "${CARGO:-cargo}" build "$@")
+}
+
 # build_programs NAME...: there are no examples, but asking for them makes cargo resolve the features
 # that the tests need, as `make build` does. No dependency is then compiled twice.
-build_programs() {
-  command -v "${CARGO:-cargo}" >/dev/null || die "cargo is missing: install Rust 1.95 or later (https://rustup.rs)"
-  command -v "${CC:-cc}" >/dev/null || die "cc is missing: install a C compiler, such as Debian's build-essential"
-  "${CARGO:-cargo}" build --manifest-path "$REPO/Cargo.toml" --workspace --examples "${@/#/--bin=}"
-}
+build_programs() { cargo_build --workspace --examples "${@/#/--bin=}"; }

@@ -18,8 +18,7 @@ launcher() {
 
 conda() {
   local prefix=$PWD/env
-  command -v micromamba >/dev/null ||
-    die "micromamba is missing: see https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+  require_micromamba
   micromamba create --yes --quiet --root-prefix "$COLLIDER_CACHE/mamba" --prefix "$prefix" \
     --override-channels --channel conda-forge "$@"
 }

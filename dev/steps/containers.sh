@@ -53,13 +53,6 @@ install_openssl() {
   launcher "$BIN/openssl" <<<"exec '$PWD/env/bin/openssl' \"\$@\""
 }
 
-has_procps() { pgrep --version; }
-install_procps() {
-  with_missing_dependencies procps patchelf
-  own_libraries root/usr/bin/pgrep root/bin/{kill,ps}
-  expose root/usr/bin/pgrep root/bin/{kill,ps}
-}
-
 has_iproute() { ip -Version; }
 install_iproute() {
   with_missing_dependencies iproute2 patchelf

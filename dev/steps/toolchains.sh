@@ -69,3 +69,9 @@ install_git() {
   conda git=2.56.0
   expose env/bin/git
 }
+
+has_procps() { pgrep --version && type -P kill; }
+install_procps() {
+  conda procps-ng=4.0.6
+  expose env/bin/{kill,pgrep,ps}
+}
