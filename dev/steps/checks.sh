@@ -27,8 +27,14 @@ install_linters() {
   expose env/bin/shellcheck venv/bin/{ruff,mypy}
 }
 
-# For the tests of the alert rules. The cluster's tests have Debian's, beside its Prometheus.
-install_promtool() { conda prometheus=2.34.0; }
+# conda-forge has neither of the next two.
+
+has_promtool() { promtool --version; }
+# For the tests of the alert rules.
+install_promtool() {
+  debian_unpack "$PWD" prometheus
+  expose root/usr/bin/promtool
+}
 
 has_chromium() { chromium --version; }
 # For the tests of the HTML report.
