@@ -24,6 +24,9 @@ pub const WATCH_PAGE: u32 = 50;
 /// After a failed `accept`, which would fail again at once while the descriptors are used up.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
+/// How long after a timeout the operator ends a run. The runner goes first, because it can say more.
+pub const GRACE: Duration = Duration::from_secs(30);
+
 /// After a run that could not start. Nothing watches for its cause to go, and each try costs a sandbox.
 pub const RUN_RETRY: ExponentialBuilder =
     doubling(Duration::from_secs(15), Duration::from_secs(3600));

@@ -47,26 +47,12 @@ impl Status {
     /// Judges the history. Subscribers do not get this last status, so that whoever stores it can
     /// store the history first.
     pub fn finish(self, history: &History) -> RunStatus {
-        let judgement = judge(history);
-        let worst = (judgement.worst).and_then(|index| judgement.scenarios.get(index));
-        let counted = worst.filter(|scenario| scenario.outcome.is_some());
-        let predicted = |scenario: &ScenarioStatus| {
-            let counts = scenario.predicted.iter().map(u32::to_string);
-            counts.collect::<Vec<_>>().join(",")
-        };
-        RunStatus {
-            phase: RunPhase::Finished,
-            verdict: Some(judgement.verdict),
-            predicted: counted.map(predicted),
-            observed: counted.map(|scenario| scenario.observed),
-            reason: Some(judgement.reason),
-            message: Some(self.redactor.message(&judgement.message)),
-            scenarios: (judgement.scenarios.into_iter())
-                .map(|scenario| self.redacted(scenario))
-                .collect(),
-            finish_time: Some(Time(jiff::Timestamp::now())),
-            ..self.now.borrow().clone()
-        }
+        let mut status = judge(history).conclude(self.now.borrow().clone());
+        let scenarios = status.scenarios.into_iter();
+        status.scenarios = scenarios.map(|scenario| self.redacted(scenario)).collect();
+        status.message = status.message.map(|text| self.redactor.message(&text));
+        status.finish_time = Some(Time(jiff::Timestamp::now()));
+        status
     }
 
     fn redacted(&self, mut scenario: ScenarioStatus) -> ScenarioStatus {

@@ -56,7 +56,7 @@ pub const BOUNCING: u32 = 20;
 
 // Scenarios.
 
-/// The least time that an ack gets to overtake a held store.
+/// The least silence that ends an ack's chance to overtake a held store.
 pub const LINGER: Duration = ms(250);
 /// For a process to act on SIGTERM before its held step goes on. A graceful one shows nothing on
 /// the wire until then, so there is no event to wait for.

@@ -9,7 +9,10 @@ use collider_engine::Exit;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-const LINES: usize = 20;
+/// Enough for the error that a crash report follows.
+const LINES: usize = 200;
+/// As many as a pod's log gives.
+const SHOWN: usize = 20;
 /// Well beyond what a status shows of a line.
 const LINE_BYTES: usize = 4096;
 
@@ -68,6 +71,12 @@ impl Life {
 
     /// The last lines that are not blank.
     pub fn log(&self) -> Vec<String> {
+        let mut lines = self.long_log();
+        lines.split_off(lines.len().saturating_sub(SHOWN))
+    }
+
+    /// More of them.
+    pub fn long_log(&self) -> Vec<String> {
         self.tail.lock().lines()
     }
 }
@@ -107,7 +116,7 @@ mod tests {
     #[test]
     fn a_flood_leaves_only_the_start_of_its_last_lines() {
         let mut tail = Tail::default();
-        for number in 0..100 {
+        for number in 0..LINES + 80 {
             tail.write(format!("line {number}\r\n\n").as_bytes());
         }
         tail.write(&[b'x'; 3 * LINE_BYTES]);

@@ -13,7 +13,7 @@ use crate::containers::{Engine, Yard};
 use crate::host::LocalHost;
 use crate::janitor::Janitor;
 use crate::plan::{Consumer, Plan};
-use crate::process::Premises;
+use crate::process::{Premises, Program};
 use crate::replica::{Commands, Form, Images};
 use crate::servers::{self, Found, Kind, Running, image_of};
 
@@ -41,7 +41,8 @@ impl Sandbox {
         let parts = Parts::find(&plan).await?;
         let unique = Uuid::new_v4().simple().to_string();
         let name = format!("{experiment}-local-{}", &unique[..8]);
-        let folder = std::path::absolute(std::env::temp_dir().join(format!("collider-{unique}")))?;
+        let folder =
+            std::path::absolute(std::env::temp_dir().join(format!("collider-{}", &unique[..12])))?;
         let (janitor, premises) = Janitor::hire(&name, folder)?;
         Ok(Self {
             plan,
@@ -58,7 +59,7 @@ impl Sandbox {
     }
 
     /// The status as it grows, and the run that makes it grow. Dropping that stops all processes.
-    /// `tell` gets what takes long and shows in no status.
+    /// `tell` gets what the user should know and no status shows.
     pub fn play(
         &self,
         tell: impl Fn(&str),
@@ -77,6 +78,7 @@ impl Sandbox {
                     relay,
                     premises: self.premises.clone(),
                     toxiproxy: self.parts.toxiproxy.clone(),
+                    names_hosts: self.names_hosts(&tell).await?,
                 }),
                 Consumer::Image(image) => Arc::new(Images {
                     plan,
@@ -99,6 +101,17 @@ impl Sandbox {
     pub async fn close(self) -> Result<()> {
         self.premises.leave();
         self.janitor.finish().await
+    }
+
+    async fn names_hosts(&self, tell: &impl Fn(&str)) -> Result<bool> {
+        let can = Program::can_name_hosts(&self.premises).await?;
+        if !can && self.plan.spec().consumer.replicas > 1 {
+            tell(
+                "note: the replicas share this machine's host name; one that needs a name of its \
+                 own can be given $(HOSTNAME)",
+            );
+        }
+        Ok(can)
     }
 
     fn yard(&self) -> Result<Yard> {

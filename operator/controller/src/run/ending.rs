@@ -11,7 +11,8 @@ use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
 use crate::{
     cause::Cause,
     digest::PodDigest,
-    sandbox::{BROKER, DATABASE, GRACE, RUNNER},
+    sandbox::{BROKER, DATABASE, RUNNER},
+    thresholds::GRACE,
 };
 
 /// The operator makes only valid runs, but anyone with the right can make one by hand.

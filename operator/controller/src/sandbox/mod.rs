@@ -23,7 +23,7 @@ use k8s_openapi::api::{
 use kube::{ResourceExt, api::ObjectMeta};
 
 use self::site::Site;
-pub use self::site::{BROKER, COMPANION, DATABASE, FILES, GRACE, RUNNER, SANDBOX, part_name};
+pub use self::site::{BROKER, COMPANION, DATABASE, FILES, RUNNER, SANDBOX, part_name};
 use crate::settings::SandboxSettings;
 
 /// Everything that the controller creates for a run.

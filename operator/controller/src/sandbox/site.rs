@@ -1,6 +1,6 @@
 //! What every builder of a sandbox's objects needs.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::collections::BTreeMap;
 
 use collider_resources::{
     CollisionRun, ExperimentSpec, hash,
@@ -9,7 +9,7 @@ use collider_resources::{
 use collider_sandbox::{Logins, PodNetwork};
 use kube::{ResourceExt, api::ObjectMeta};
 
-use crate::{cluster::owner, settings::SandboxSettings};
+use crate::{cluster::owner, settings::SandboxSettings, thresholds::GRACE};
 
 pub const BROKER: &str = "broker";
 pub const DATABASE: &str = "database";
@@ -17,9 +17,6 @@ pub const RUNNER: &str = "runner";
 pub const COMPANION: &str = "companion";
 pub const FILES: &str = "files";
 pub const SANDBOX: &str = "sandbox";
-
-/// How long after a timeout the operator ends a run. The runner goes first, because it can say more.
-pub const GRACE: Duration = Duration::from_secs(30);
 
 /// The name of one part of a run's sandbox.
 pub fn part_name(run: &str, part: &str) -> String {

@@ -140,9 +140,8 @@ impl Interpreter<'_, '_> {
                 }
             }
             Move::Linger { long } => {
-                let (subject, time) =
-                    (subject()?, if *long { waits.long_linger() } else { LINGER });
-                (supervisor.wait(time, |state| state.journal.settled(&[subject]))).await?;
+                let silence = if *long { waits.long_linger() } else { LINGER };
+                victim()?.linger(supervisor, silence).await?;
             }
 
             Move::Begin => {

@@ -25,7 +25,7 @@ pub struct Victim {
     pub subject: MessageId,
     /// How often that had been delivered when the fault began.
     deliveries: u32,
-    /// When the fault began.
+    /// When it was caught, and then when the fault began.
     pub since: Instant,
 }
 
@@ -37,6 +37,26 @@ impl Victim {
             subject,
             deliveries: relay.read(|state| state.journal.progress(subject).deliveries),
             since: Instant::now(),
+        }
+    }
+
+    /// Waits for the subject's ack to overtake what is held, until there has been `silence`. A
+    /// second worker may first have to log in to the database, which shows as no traffic at all.
+    pub async fn linger(self, supervisor: &mut Supervisor<'_>, silence: Duration) -> Result<()> {
+        let limit = Instant::now() + silence + supervisor.waits().patience();
+        loop {
+            let until = supervisor.relay.read(|state| {
+                let quiet = state.journal.last_traffic() + silence;
+                let until = match state.is_connecting(self.process, self.since) {
+                    true => limit,
+                    false => quiet.min(limit),
+                };
+                (!state.journal.settled(&[self.subject])).then_some(until)
+            });
+            match until.filter(|until| Instant::now() < *until) {
+                Some(until) => supervisor.pause(until).await?,
+                None => return Ok(()),
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use std::net::SocketAddr;
 
 use collider_judge::{Doubt, Event, Learned, MessageId, RequestId, Side};
 use collider_wire::{ConnectionId, ProcessId, Receipt};
+use tokio::time::Instant;
 
 use super::recognize::MessageMatcher;
 use super::state::{Catch, State};
@@ -192,6 +193,12 @@ impl State {
         self.requests
             .in_flight()
             .any(|asked| asked.process != process.0)
+    }
+
+    /// Whether `process` has dialled the database or a companion since then, and asked nothing yet.
+    pub fn is_connecting(&self, process: ProcessId, since: Instant) -> bool {
+        let mut all = self.connections.values();
+        all.any(|c| c.process == process && c.unused_since.is_some_and(|opened| opened >= since))
     }
 
     pub fn is_in_flight(&self, request: RequestId) -> bool {

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use collider_judge::{ACK, Doubt, Event, Side};
 use collider_resources::Reason;
 use collider_wire::{self as wire, ConnectionId, Direction, Disposition, Handling, ProcessId};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::interpret::Reading;
@@ -69,6 +70,7 @@ impl State {
             server_open: true,
             held: [None, None],
             unfinished: [0, 0],
+            unused_since: (*link != Link::Broker).then(Instant::now),
             acking: None,
         };
         self.connections.insert(id, connection);

@@ -41,6 +41,7 @@ impl State {
         let (steps, journal) = (&mut self.steps, &mut self.journal);
         match event {
             wire::Event::Request(asked) => {
+                connection.unused_since = None;
                 let companion = match &connection.link {
                     Link::Companion { name, .. } => Some(name.clone()),
                     Link::Broker | Link::Database => None,

@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 
 use collider_judge::{Doubt, MessageId, RequestId, Setup, Side};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::journal::Journal;
@@ -56,6 +57,8 @@ pub(super) struct Connection {
     pub held: [Option<Held>; 2],
     /// How much of an unfinished frame is buffered, in the same order.
     pub unfinished: [usize; 2],
+    /// When it was opened, until it carries a request.
+    pub unused_since: Option<Instant>,
     /// The ack step whose reply is awaited.
     pub acking: Option<String>,
 }

@@ -25,6 +25,9 @@ pub struct Script {
     pub start_time: fn(u32) -> Duration,
     /// Before its first statement.
     pub work_time: fn(u32) -> Duration,
+    /// How long after it has a message it opens a second connection to the database, and how long
+    /// after that it acknowledges, whatever its first connection is doing.
+    pub acks_aside: Option<(Duration, Duration)>,
     /// The code with which it exits as soon as it has started.
     pub fails_to_start: fn(u32) -> Option<i32>,
     /// When the broker dies by itself.
@@ -49,6 +52,7 @@ impl Script {
             resubscribes: true,
             start_time: |_| Duration::from_millis(10),
             work_time: |_| Duration::ZERO,
+            acks_aside: None,
             fails_to_start: |_| None,
             broker_lifetime: None,
             handled: Arc::default(),
@@ -122,6 +126,7 @@ impl<D: Fn(Link) -> Option<DuplexStream>> Consumer<D> {
             let stored = tokio::select! {
                 biased;
                 () = self.sigterm.cancelled(), if self.script.acks_on_sigterm => Some(()),
+                Some(()) = self.log_in_aside() => Some(()),
                 stored = self.store(words[3]) => stored,
             };
             let verb = match (stored, self.script.on_database_error) {
@@ -134,6 +139,14 @@ impl<D: Fn(Link) -> Option<DuplexStream>> Consumer<D> {
             };
             broker.say(&format!("{verb} {}", words[1])).await?;
         }
+    }
+
+    async fn log_in_aside(&self) -> Option<()> {
+        let (before, login) = self.script.acks_aside?;
+        sleep(before).await;
+        let _connection = (self.dial)(Link::Database);
+        sleep(login).await;
+        Some(())
     }
 
     async fn store(&self, body: &str) -> Option<()> {

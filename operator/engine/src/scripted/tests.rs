@@ -54,6 +54,17 @@ async fn a_crash_drops_what_is_held_and_replaces_the_process() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_held_store_waits_for_a_worker_that_is_still_logging_in() {
+    let script = Script {
+        acks_aside: Some((Duration::from_millis(100), Duration::from_millis(700))),
+        ..Script::keyed()
+    };
+    let fault = json!({"kind": "Crash", "scenario": "crash-before-store-held"});
+    let run = play(script, json!({"faults": [fault]})).await;
+    run.assert(Violated, "Lost");
+}
+
+#[tokio::test(start_paused = true)]
 async fn only_an_overlap_or_a_duplicate_gets_past_a_check() {
     let run = play(checking(), json!({})).await;
     run.assert(Violated, "Duplicated");

@@ -147,8 +147,8 @@ impl Plan {
         })
     }
 
-    /// The command of a process called `name`, which has its links at `doors` and its files below
-    /// `root`.
+    /// The command of a process called `name`, which has its links at `doors`, and its files and
+    /// its `tmp` below `root`.
     pub(crate) fn launch(
         &self,
         program: Program,
@@ -157,7 +157,8 @@ impl Plan {
         root: &Path,
     ) -> Result<Launch> {
         let addresses = self.addresses(doors)?;
-        let own = self.environment.resolve(&addresses, name);
+        let mut own = self.environment.resolve(&addresses, name);
+        own.entry("HOSTNAME".into()).or_insert_with(|| name.into());
         let words = match (program, &self.consumer) {
             (Program::Consumer, Consumer::Command(words)) => {
                 let typed = words.iter().map(|word| expand_typed(word, &own));
@@ -168,8 +169,8 @@ impl Plan {
             _ => expand_all(&self.spec().consumer.migrate, &own),
         };
         let mut variables = self.inherited.clone();
-        // Replicas often tell themselves apart by this.
-        variables.insert("HOSTNAME".into(), name.into());
+        // What a process leaves there goes with it, as in a container.
+        variables.insert("TMPDIR".into(), root.join("tmp").display().to_string());
         variables.extend(own);
         let mut relocation = self.relocation(doors, root);
         let files = self.files(&addresses)?.into_iter();

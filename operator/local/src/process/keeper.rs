@@ -1,8 +1,9 @@
 //! The keeper: a process that runs one program, and sees to it that nothing of it is left.
 //!
-//! Its arguments are a [`Stop`], the program's standard input, and the command. Each byte on its
-//! own standard input sends the program SIGTERM, and the end of that input ends the program. It
-//! exits with the program's code. Its standard error is the janitor's pipe, which it only holds.
+//! Its arguments are a [`Stop`], a host name or nothing, the program's standard input, and the
+//! command. Each byte on its own standard input sends the program SIGTERM, and the end of that
+//! input ends the program. It exits with the program's code. Its standard error is the janitor's
+//! pipe, which it only holds.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -15,6 +16,7 @@ use rustix::process::{
     Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, kill_process_group, wait,
 };
 
+use super::host_name;
 use crate::waits::TIDYING;
 
 /// The first argument of a keeper.
@@ -42,8 +44,7 @@ impl Stop {
 
 /// The keeper's `main`.
 pub fn keep(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
-    let (Some(stop), Some(input), Some(name)) =
-        (arguments.next(), arguments.next(), arguments.next())
+    let [Some(stop), Some(host), Some(input), Some(name)] = [(); 4].map(|()| arguments.next())
     else {
         return ExitCode::from(CANNOT_RUN);
     };
@@ -51,6 +52,9 @@ pub fn keep(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
     let started = File::open(input).and_then(|input| {
+        if !host.is_empty() {
+            host_name::assume(host.as_encoded_bytes())?;
+        }
         let mut command = Command::new(&name);
         command.args(arguments).stdin(input).stderr(io::stdout());
         command.process_group(0).spawn()

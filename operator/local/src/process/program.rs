@@ -14,6 +14,7 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
+use super::host_name::host_name;
 use super::keeper::{KEEPER, Stop};
 use super::premises::Premises;
 use crate::life::{Life, Runnable};
@@ -32,6 +33,8 @@ pub struct Program {
     pub folder: Option<PathBuf>,
     /// The file that is its standard input.
     pub input: PathBuf,
+    /// Its own host name, if [`Program::can_name_hosts`].
+    pub host_name: Option<String>,
     /// How it is ended when it is dropped.
     pub stop: Stop,
     /// The keeper's standard input.
@@ -50,9 +53,18 @@ impl Program {
             hidden: &[],
             folder: None,
             input: "/dev/null".into(),
+            host_name: None,
             stop: Stop::Kill,
             lifeline: None,
         }
+    }
+
+    /// Whether this system lets a program have a host name of its own. Only trying tells.
+    pub async fn can_name_hosts(premises: &Arc<Premises>) -> Result<bool> {
+        let (mut trial, life) = (Self::new(premises, ["/bin/sh", "-c", ":"]), premises.life());
+        trial.host_name = Some(host_name(0));
+        trial.start(life.clone()).await?;
+        Ok(life.ended().await.code == 0)
     }
 
     /// With these variables too.
@@ -72,6 +84,7 @@ impl Runnable for Program {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&self.premises.helper);
         command.args([KEEPER, self.stop.as_str()]);
+        command.arg(self.host_name.as_deref().unwrap_or_default());
         command.arg(&self.input).args(&self.words);
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();

@@ -17,7 +17,7 @@ use super::sidecar::Sidecar;
 use crate::life::Runnable;
 use crate::plan::Plan;
 use crate::port::Port;
-use crate::process::{Premises, Program};
+use crate::process::{Premises, Program, host_name};
 
 pub struct Commands {
     pub plan: Plan,
@@ -26,6 +26,8 @@ pub struct Commands {
     pub premises: Arc<Premises>,
     /// Toxiproxy's program, if the run has toxics.
     pub toxiproxy: Option<PathBuf>,
+    /// Whether each process gets a host name of its own.
+    pub names_hosts: bool,
 }
 
 #[async_trait]
@@ -50,11 +52,14 @@ impl Form for Commands {
         let part = part_name(id, program);
         let (name, root) = (format!("{}-{part}", self.run), self.premises.path(&part));
         let launch = self.plan.launch(program, &name, &doors, &root)?;
+        std::fs::create_dir_all(root.join("tmp"))?;
         for (path, text) in &launch.files {
             self.premises.write(root.join(path), text)?;
         }
+        let mut process = Program::new(&self.premises, launch.words).with(launch.variables);
+        process.host_name = self.names_hosts.then(|| host_name(id.0));
         Ok(Replica {
-            process: Box::new(Program::new(&self.premises, launch.words).with(launch.variables)),
+            process: Box::new(process),
             front,
             _relayed: relayed,
         })

@@ -171,7 +171,7 @@ impl Keeping {
 
     /// A server's last lines are often a stack trace or a crash report, which follows the cause.
     fn quote(&self, life: &Life) -> String {
-        let lines = life.log();
+        let lines = life.long_log();
         let complains = |line: &&String| {
             let line = line.to_lowercase();
             ["error", "exception", "fatal", "invalid"]
