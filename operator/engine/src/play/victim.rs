@@ -106,6 +106,12 @@ impl Victim {
             });
         };
         (supervisor.replicas.terminate(self.process, &about_to)).await?;
+        // With its work and its ack behind it, it has no step to hold, and may shut down freely.
+        let is_through =
+            relay.read(|state| state.journal.settled(messages) && !state.holds_frame());
+        if is_through && !supervisor.learned.works_after_ack() {
+            relay.update(State::release);
+        }
         (supervisor.wait(SIGNAL, |state| connections(state) < before.get())).await?;
         relay.update(State::release);
 

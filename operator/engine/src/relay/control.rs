@@ -83,6 +83,13 @@ impl State {
         self.catch.as_ref().map(|catch| catch.process)
     }
 
+    /// Whether a frame of the stopped process is held, beyond its being stopped.
+    pub fn holds_frame(&self) -> bool {
+        self.catch
+            .as_ref()
+            .is_some_and(|catch| catch.frame.is_some())
+    }
+
     /// Stops the process that has `message` in hand, wherever it is.
     pub fn catch_holder(&mut self, message: MessageId) -> Option<ProcessId> {
         let process = ProcessId(self.journal.progress(message).holder()?);
