@@ -36,7 +36,7 @@ pub const QUERY_SLACK: Duration = ms(5000);
 pub const QUERY_LOCK: Duration = ms(500);
 /// For a host to report the end of a process whose connections have broken.
 pub const HOST_LAG: Duration = ms(5000);
-/// For a server to act on what it was sent before a cut, and close.
+/// For a server to act on what it was sent before a cut or an exit, and close.
 pub const FAREWELL: Duration = ms(2000);
 /// What is kept of `timeouts.run` for storing the result before Kubernetes ends the runner.
 const REPORTING: Duration = ms(10_000);

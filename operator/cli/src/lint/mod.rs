@@ -60,11 +60,12 @@ pub struct Review {
     pub others: Vec<Value>,
     /// What is wrong.
     pub findings: Vec<Finding>,
+    image: Option<String>,
 }
 
 /// Exits 0 if the files are sound, and 1 if not.
 pub fn execute(options: &Options) -> Result<ExitCode> {
-    let review = review(&[&options.paths[..], &options.filename[..]].concat())?;
+    let review = review(&[&options.paths[..], &options.filename[..]].concat(), None)?;
     let names: Vec<_> = review.experiments.iter().map(name_of).collect();
     match options.output {
         Format::Json => output::print_json(&json!({
@@ -88,9 +89,13 @@ pub fn execute(options: &Options) -> Result<ExitCode> {
 }
 
 /// Reads and checks every document under `paths`. Finding no experiment at all is a problem.
-pub fn review(paths: &[PathBuf]) -> Result<Review> {
+/// `image` stands in for that of a consumer that names none.
+pub fn review(paths: &[PathBuf], image: Option<&str>) -> Result<Review> {
     let checker = experiment::Checker::new()?;
-    let mut review = Review::default();
+    let mut review = Review {
+        image: image.map(Into::into),
+        ..Review::default()
+    };
     for (file, bytes) in source::read(paths)? {
         match source::decode(&bytes).and_then(|text| yaml::parse(&text)) {
             Ok(documents) => (documents.iter()).for_each(|node| review.add(&checker, &file, node)),
@@ -108,6 +113,15 @@ pub fn review(paths: &[PathBuf]) -> Result<Review> {
 /// An object's `metadata.name`.
 pub fn name_of(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap_or_default()
+}
+
+fn lend_image(experiment: &mut Value, image: &str) {
+    let spec = experiment.get_mut("spec").and_then(Value::as_object_mut);
+    let consumer =
+        spec.and_then(|spec| spec.entry("consumer").or_insert(json!({})).as_object_mut());
+    if let Some(consumer) = consumer.filter(|consumer| !consumer.contains_key("deployment")) {
+        consumer.entry("image").or_insert(image.into());
+    }
 }
 
 impl Review {
@@ -130,6 +144,10 @@ impl Review {
         if let (true, Some(items)) = (kind.ends_with("List"), node.items("items")) {
             items.iter().for_each(|item| self.add(checker, file, item));
         } else if is_ours {
+            let mut object = object;
+            if let Some(image) = &self.image {
+                lend_image(&mut object, image);
+            }
             let mut problems = checker.check(&object);
             let is_namesake = |other: &Value| {
                 name_of(other) == name_of(&object)

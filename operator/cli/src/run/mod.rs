@@ -109,7 +109,9 @@ async fn run_all(
 
 /// The files of `--filename`, if they are sound.
 fn read(options: &Options) -> Result<Review> {
-    let review = lint::review(&options.filename)?;
+    // A consumer that is run as a command need not have an image yet.
+    let image = (!options.command.is_empty()).then_some("none");
+    let review = lint::review(&options.filename, image)?;
     for finding in &review.findings {
         output::remark(&finding.to_string());
     }

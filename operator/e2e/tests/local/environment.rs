@@ -105,7 +105,14 @@ async fn replaces_the_entrypoint(local: &Local) -> Result<()> {
         .verified()
 }
 
+async fn no_image(local: &Local) -> Result<()> {
+    let invocation = local.invoke(&small(SOUND).set("consumer", json!(null)));
+    let run = invocation.command(&["reference-consumer", SOUND]).run();
+    run.await?.verified()
+}
+
 cases! {
+    a_command_needs_no_image_in_the_file => no_image();
     the_runs_variables_win_over_the_shells => over_the_shell();
     config_maps_and_secrets_in_the_file_give_variables => from_objects();
     a_command_that_ends_with_the_args_gets_them_once => arguments_once();

@@ -12,7 +12,7 @@ use crate::link::Link;
 use crate::moves::ends_process;
 use crate::redact::Redactor;
 use crate::relay::{Relay, State};
-use crate::waits::FAILED_STARTS;
+use crate::waits::{FAILED_STARTS, FAREWELL};
 
 /// One life of one replica.
 pub struct Process {
@@ -205,14 +205,15 @@ impl<'host> Replicas<'host> {
 
     /// Waits until the servers have seen the end of connections that the relay has cut.
     pub async fn closed(&self, id: ProcessId, link: Option<&Link>) -> Result<()> {
-        let mut changes = self.relay.subscribe();
-        let closing = async {
-            while self.relay.read(|state| state.open_connections(id, link)) > 0 {
-                let _ = changes.changed().await;
-            }
-        };
-        let closed = timeout(self.broker.letting_go(), closing).await;
+        let closed = timeout(self.broker.letting_go(), self.closing(id, link)).await;
         closed.context("the relay is stalled")
+    }
+
+    async fn closing(&self, id: ProcessId, link: Option<&Link>) {
+        let mut changes = self.relay.subscribe();
+        while self.relay.read(|state| state.open_connections(id, link)) > 0 {
+            let _ = changes.changed().await;
+        }
     }
 
     /// Changes the network of a process, unless it is gone.
@@ -251,6 +252,10 @@ impl<'host> Replicas<'host> {
 
     /// Ends a process, and waits until its servers know.
     async fn remove(&mut self, id: ProcessId, exited: bool) -> Result<()> {
+        // What a process sent before it exited arrives, however soon its host tells of the exit.
+        if exited {
+            let _ = timeout(FAREWELL, self.closing(id, None)).await;
+        }
         self.relay.update(|state| state.fence(id, exited));
         let Some(number) = self.number(id) else {
             return Ok(());

@@ -126,6 +126,17 @@ async fn sigterm_reaches_the_process_while_its_step_is_held() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_held_store_arrives_although_its_process_has_exited() {
+    let script = Script {
+        acks_on_sigterm: true,
+        ..Script::keyed()
+    };
+    let run = play(script, one("Terminate", "BeforeStore")).await;
+    run.assert(Verified, "AsPredicted");
+    assert_eq!(run.count(|event| matches!(event, Event::Dropped { .. })), 0);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_duplicate_publish_sends_all_its_copies_at_one_point() {
     let fault = json!({"kind": "DuplicatePublish", "at": "AfterAck", "repeat": 3});
     let run = play(unguarded(), json!({"faults": [fault]})).await;

@@ -94,9 +94,14 @@ fn look_up(from: &EnvVarSource, objects: &Objects<'_>) -> Result<Option<Source>>
 
 /// Kubernetes' rule for a spec's texts: `$(NAME)` is a variable's value if there is one of that
 /// name, and `$$` is `$`.
-pub fn expand(text: &str, variables: &Variables) -> String {
+fn expand(text: &str, variables: &Variables) -> String {
     let pieces = text.split("$$").map(|piece| substitute(piece, variables));
     pieces.collect::<Vec<_>>().join("$")
+}
+
+/// The same for each word.
+pub fn expand_all(words: &[String], variables: &Variables) -> Vec<String> {
+    words.iter().map(|word| expand(word, variables)).collect()
 }
 
 /// The same for a word that was typed in a shell, where `$$` means something of its own. It is

@@ -1,5 +1,6 @@
 //! What an experiment means on this machine. Nothing here starts anything.
 
+mod command;
 mod environment;
 mod fields;
 mod objects;

@@ -1,10 +1,9 @@
-//! An experiment with nothing left to look up, and what each of its processes is started with.
+//! An experiment with nothing left to look up.
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use collider_engine::{Assignment, Link, Program};
 use collider_resources::placeholders::expand_with;
 use collider_resources::sandbox::{InitScript, ScriptSource};
@@ -14,10 +13,9 @@ use k8s_openapi::api::core::v1::SecurityContext;
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::environment::{Environment, Variables, expand, expand_typed};
+use super::environment::{Environment, Variables, expand_all};
 use super::fields;
 use super::objects::{Kind, Objects};
-use super::relocation::Relocation;
 use crate::containers::Blueprint;
 
 /// What each replica is.
@@ -38,18 +36,9 @@ pub struct Plan {
     pub(crate) consumer: Consumer,
     /// In the order of `companions`.
     pub(crate) companions: Vec<Blueprint>,
-    environment: Environment,
+    pub(super) environment: Environment,
     /// The shell's variables, for a command.
-    inherited: Variables,
-}
-
-/// All that a command is started with, beyond what it inherits.
-pub struct Launch {
-    pub words: Vec<String>,
-    pub variables: Variables,
-    /// Each file's place below the folder that was given, and its text.
-    pub files: Vec<(String, String)>,
-    relocation: Relocation,
+    pub(super) inherited: Variables,
 }
 
 impl Plan {
@@ -147,143 +136,28 @@ impl Plan {
         })
     }
 
-    /// The command of a process called `name`, which has its links at `doors`, and its files and
-    /// its `tmp` below `root`.
-    pub(crate) fn launch(
-        &self,
-        program: Program,
-        name: &str,
-        doors: &BTreeMap<Link, SocketAddr>,
-        root: &Path,
-    ) -> Result<Launch> {
-        let addresses = self.addresses(doors)?;
-        let mut own = self.environment.resolve(&addresses, name);
-        own.entry("HOSTNAME".into()).or_insert_with(|| name.into());
-        let words = match (program, &self.consumer) {
-            (Program::Consumer, Consumer::Command(words)) => {
-                let typed = words.iter().map(|word| expand_typed(word, &own));
-                typed
-                    .chain(expand_all(self.args_after(words), &own))
-                    .collect()
-            }
-            _ => expand_all(&self.spec().consumer.migrate, &own),
-        };
-        let mut variables = self.inherited.clone();
-        // What a process leaves there goes with it, as in a container.
-        variables.insert("TMPDIR".into(), root.join("tmp").display().to_string());
-        variables.extend(own);
-        let mut relocation = self.relocation(doors, root);
-        let files = self.files(&addresses)?.into_iter();
-        let files =
-            files.map(|(path, text)| (path.trim_start_matches('/').into(), relocation.text(&text)));
-        Ok(Launch {
-            files: files.collect(),
-            words: words.iter().map(|word| relocation.text(word)).collect(),
-            variables: relocation.variables(&variables),
-            relocation,
-        })
-    }
-
     /// `consumer.args`, unless the command has them already.
-    fn args_after(&self, command: &[String]) -> &[String] {
+    pub(super) fn args_after(&self, command: &[String]) -> &[String] {
         let args = &self.spec().consumer.args;
         if command.ends_with(args) { &[] } else { args }
     }
 
-    fn addresses(&self, at: &BTreeMap<Link, SocketAddr>) -> Result<Vec<(&'static str, String)>> {
+    pub(super) fn addresses(
+        &self,
+        at: &BTreeMap<Link, SocketAddr>,
+    ) -> Result<Vec<(&'static str, String)>> {
         let (broker, database) = (at.get(&Link::Broker).zip(at.get(&Link::Database)))
             .context("a server has no address")?;
         let logins = &self.assignment.logins;
         Ok(logins.variables(self.spec().broker.kind, *broker, *database))
     }
 
-    fn files(&self, addresses: &[(&str, String)]) -> Result<Vec<(String, String)>> {
+    pub(super) fn files(&self, addresses: &[(&str, String)]) -> Result<Vec<(String, String)>> {
         let files = self.spec().consumer.files.iter();
         files
             .map(|file| Ok((file.path.clone(), expand_with(&file.content, addresses)?)))
             .collect()
     }
-
-    fn relocation(&self, doors: &BTreeMap<Link, SocketAddr>, root: &Path) -> Relocation {
-        let (spec, mut relocation) = (self.spec(), Relocation::default());
-        let hosts = PodNetwork::of(spec).hosts;
-        for (link, there) in self.links() {
-            let field = match &link {
-                Link::Broker => "broker".to_owned(),
-                Link::Database => "database".to_owned(),
-                Link::Companion { name, .. } => format!("companion {name}"),
-            };
-            let mut names = Vec::from_iter(hosts.get(&there.ip()).into_iter().flatten().cloned());
-            names.push(there.ip().to_string());
-            names.extend((there.ip() == std::net::Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
-            for (name, here) in names
-                .iter()
-                .flat_map(|name| Some(name).zip(doors.get(&link)))
-            {
-                relocation.address(&field, name, there.port(), *here);
-            }
-        }
-        for file in &spec.consumer.files {
-            // A folder that exists here, such as /etc or /tmp, is named for other reasons too.
-            let folder = Path::new(&file.path)
-                .parent()
-                .filter(|folder| !folder.exists());
-            for path in [Some(file.path.as_str()), folder.and_then(Path::to_str)]
-                .into_iter()
-                .flatten()
-            {
-                relocation.path(&file.path, path, &format!("{}{path}", root.display()));
-            }
-        }
-        relocation
-    }
-
-    /// Checks that a command can be led to each of its files and companions.
-    fn rehearse(&mut self) -> Result<()> {
-        let nowhere = SocketAddr::from(([127, 0, 0, 1], 0));
-        let doors = self
-            .links()
-            .into_iter()
-            .map(|(link, _)| (link, nowhere))
-            .collect();
-        let launch = |program| self.launch(program, "rehearsal", &doors, Path::new("/rehearsal"));
-        let launches = [launch(Program::Consumer)?, launch(Program::Migration)?];
-        let is_named = |field: &str| launches.iter().any(|l| l.relocation.has_served(field));
-        let spec = &self.assignment.spec;
-        for (index, file) in spec.consumer.files.iter().enumerate() {
-            ensure!(
-                is_named(&file.path),
-                "spec.consumer.files[{index}]: a command cannot be given a file at {}; name that \
-                 path in an argument or a variable, where the file's real place is then put, or run \
-                 the image",
-                file.path
-            );
-        }
-        for (index, Companion { name, ports, .. }) in spec.companions.iter().enumerate() {
-            ensure!(
-                is_named(&format!("companion {name}")),
-                "spec.companions[{index}]: a command cannot look the name {name} up; write {name}:{} \
-                 in an argument or a variable, where the real address is then put, or run the image",
-                ports.first().unwrap_or(&0)
-            );
-        }
-        for (part, aliases) in [
-            ("broker", &spec.broker.aliases),
-            ("database", &spec.database.aliases),
-        ] {
-            if !aliases.is_empty() {
-                self.notes.push(format!(
-                    "a command cannot look {part}.aliases up; they work only where an argument, a \
-                     variable or a file has one with its port"
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
-fn expand_all(words: &[String], variables: &Variables) -> Vec<String> {
-    words.iter().map(|word| expand(word, variables)).collect()
 }
 
 fn user(context: &Option<SecurityContext>) -> Option<String> {

@@ -9,3 +9,23 @@ mod recipe;
 pub mod toxiproxy;
 
 pub use recipe::{Recipe, Settings};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_images_are_the_charts() {
+        let values = include_str!("../../../../charts/collider/values.yaml");
+        let images = [
+            kafka::IMAGE,
+            nats::IMAGE,
+            postgres::IMAGE,
+            rabbitmq::IMAGE,
+            toxiproxy::IMAGE,
+        ];
+        for image in images {
+            assert!(values.contains(&format!(": {image}\n")), "{image}");
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! What a consumer that is a command is started with, and whether it can be.
+
+use std::collections::BTreeMap;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use collider_engine::{Link, Program};
+use collider_resources::Companion;
+use collider_sandbox::PodNetwork;
+
+use super::environment::{Variables, expand_all, expand_typed};
+use super::relocation::Relocation;
+use super::workload::{Consumer, Plan};
+
+/// All that a command is started with, beyond what it inherits.
+pub struct Launch {
+    pub words: Vec<String>,
+    pub variables: Variables,
+    /// Each file's place below the folder that was given, and its text.
+    pub files: Vec<(String, String)>,
+    relocation: Relocation,
+}
+
+impl Plan {
+    /// The command of a process called `name`, which has its links at `doors`, and its files and
+    /// its `tmp` below `root`.
+    pub(crate) fn launch(
+        &self,
+        program: Program,
+        name: &str,
+        doors: &BTreeMap<Link, SocketAddr>,
+        root: &Path,
+    ) -> Result<Launch> {
+        let addresses = self.addresses(doors)?;
+        let mut own = self.environment.resolve(&addresses, name);
+        own.entry("HOSTNAME".into()).or_insert_with(|| name.into());
+        let words = match (program, &self.consumer) {
+            (Program::Consumer, Consumer::Command(words)) => {
+                let typed = words.iter().map(|word| expand_typed(word, &own));
+                typed
+                    .chain(expand_all(self.args_after(words), &own))
+                    .collect()
+            }
+            _ => expand_all(&self.spec().consumer.migrate, &own),
+        };
+        let mut variables = self.inherited.clone();
+        // What a process leaves there goes with it, as in a container.
+        variables.insert("TMPDIR".into(), root.join("tmp").display().to_string());
+        variables.extend(own);
+        let mut relocation = self.relocation(doors, root);
+        let files = self.files(&addresses)?.into_iter();
+        let files =
+            files.map(|(path, text)| (path.trim_start_matches('/').into(), relocation.text(&text)));
+        Ok(Launch {
+            files: files.collect(),
+            words: words.iter().map(|word| relocation.text(word)).collect(),
+            variables: relocation.variables(&variables),
+            relocation,
+        })
+    }
+
+    fn relocation(&self, doors: &BTreeMap<Link, SocketAddr>, root: &Path) -> Relocation {
+        let (spec, mut relocation) = (self.spec(), Relocation::default());
+        let hosts = PodNetwork::of(spec).hosts;
+        for (link, there) in self.links() {
+            let field = match &link {
+                Link::Broker => "broker".to_owned(),
+                Link::Database => "database".to_owned(),
+                Link::Companion { name, .. } => format!("companion {name}"),
+            };
+            let mut names = Vec::from_iter(hosts.get(&there.ip()).into_iter().flatten().cloned());
+            names.push(there.ip().to_string());
+            names.extend((there.ip() == Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
+            for (name, here) in names
+                .iter()
+                .flat_map(|name| Some(name).zip(doors.get(&link)))
+            {
+                relocation.address(&field, name, there.port(), *here);
+            }
+        }
+        for file in &spec.consumer.files {
+            // A folder that exists here, such as /etc or /tmp, is named for other reasons too.
+            let folder = Path::new(&file.path)
+                .parent()
+                .filter(|folder| !folder.exists());
+            for path in [Some(file.path.as_str()), folder.and_then(Path::to_str)]
+                .into_iter()
+                .flatten()
+            {
+                relocation.path(&file.path, path, &format!("{}{path}", root.display()));
+            }
+        }
+        relocation
+    }
+
+    /// Checks that a command can be led to each of its files and companions.
+    pub(super) fn rehearse(&mut self) -> Result<()> {
+        let nowhere = SocketAddr::from(([127, 0, 0, 1], 0));
+        let doors = self
+            .links()
+            .into_iter()
+            .map(|(link, _)| (link, nowhere))
+            .collect();
+        let launch = |program| self.launch(program, "rehearsal", &doors, Path::new("/rehearsal"));
+        let launches = [launch(Program::Consumer)?, launch(Program::Migration)?];
+        let is_named = |field: &str| launches.iter().any(|l| l.relocation.has_served(field));
+        let spec = &self.assignment.spec;
+        for (index, file) in spec.consumer.files.iter().enumerate() {
+            ensure!(
+                is_named(&file.path),
+                "spec.consumer.files[{index}]: a command cannot be given a file at {}; name that \
+                 path in an argument or a variable, where the file's real place is then put, or run \
+                 the image",
+                file.path
+            );
+        }
+        for (index, Companion { name, ports, .. }) in spec.companions.iter().enumerate() {
+            ensure!(
+                is_named(&format!("companion {name}")),
+                "spec.companions[{index}]: a command cannot look the name {name} up; write {name}:{} \
+                 in an argument or a variable, where the real address is then put, or run the image",
+                ports.first().unwrap_or(&0)
+            );
+        }
+        for (part, aliases) in [
+            ("broker", &spec.broker.aliases),
+            ("database", &spec.database.aliases),
+        ] {
+            if !aliases.is_empty() {
+                self.notes.push(format!(
+                    "a command cannot look {part}.aliases up; they work only where an argument, a \
+                     variable or a file has one with its port"
+                ));
+            }
+        }
+        Ok(())
+    }
+}
