@@ -1,7 +1,7 @@
 //! Measures Collider beside its baselines, in one run, and prints the ratios as a table.
 //!
 //! `dev/bench` runs this, and `docs/benchmarks.md` gives the method. A missed target is only
-//! reported. A wrong verdict is an error, as its time would mean nothing.
+//! reported. A wrong verdict fails its section, as its time would mean nothing; the others go on.
 
 mod effects;
 mod http;
@@ -21,7 +21,7 @@ mod sweep;
 mod table;
 mod window;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use table::Table;
 
@@ -42,25 +42,34 @@ async fn main() -> Result<()> {
         bail!("there is no section {unknown}; choose from {SECTIONS:?}");
     }
     let mut table = Table::default();
+    let mut failed = Vec::new();
     for section in SECTIONS {
         if !wanted.is_empty() && wanted.iter().all(|name| name != section) {
             continue;
         }
         eprintln!("measuring {section}");
-        match section {
-            "window" => window::measure(&mut table).await?,
-            "sweep" => sweep::measure(&mut table).await?,
-            "startup" => startup::measure(&mut table).await?,
-            "local" => local::measure(&mut table).await?,
-            "pace" => pace::measure(&mut table).await?,
-            "size" => size::measure(&mut table).await?,
-            "effects" => effects::measure(&mut table).await?,
-            "search" => search::measure(&mut table).await?,
-            "relay" => relay::measure(&mut table).await?,
-            "model" => model::measure(&mut table).await?,
-            _ => scale::measure(&mut table).await?,
+        if let Err(error) = measure(section, &mut table).await {
+            eprintln!("{section} failed: {error:?}");
+            failed.push(section);
         }
     }
     println!("{table}");
+    ensure!(failed.is_empty(), "these sections failed: {failed:?}");
     Ok(())
+}
+
+async fn measure(section: &str, table: &mut Table) -> Result<()> {
+    match section {
+        "window" => window::measure(table).await,
+        "sweep" => sweep::measure(table).await,
+        "startup" => startup::measure(table).await,
+        "local" => local::measure(table).await,
+        "pace" => pace::measure(table).await,
+        "size" => size::measure(table).await,
+        "effects" => effects::measure(table).await,
+        "search" => search::measure(table).await,
+        "relay" => relay::measure(table).await,
+        "model" => model::measure(table).await,
+        _ => scale::measure(table).await,
+    }
 }
