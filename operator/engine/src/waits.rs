@@ -200,6 +200,11 @@ impl Waits {
         self.ack * 2 + LINGER
     }
 
+    /// The most that is waited for that `silence`. One replica may take a crowd's messages in turn.
+    pub fn linger_limit(self, silence: Duration, replicas: u32) -> Duration {
+        (self.work + self.ack) * replicas + silence + self.patience()
+    }
+
     /// How long a step is held after SIGTERM: longer than the consumer has taken to leave.
     pub fn signal(self, reaction: Reaction, is_graceful: bool) -> Duration {
         match reaction {

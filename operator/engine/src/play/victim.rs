@@ -40,7 +40,8 @@ impl Victim {
     pub async fn linger(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
         let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
         let silence = supervisor.silence(waits.linger());
-        let limit = Instant::now() + silence + waits.patience();
+        let replicas = relay.read(|state| state.journal.history().setup.replicas);
+        let limit = Instant::now() + waits.linger_limit(silence, replicas);
         while !relay.read(|state| state.journal.settled(&[self.subject])) {
             let quiet = relay.read(|state| {
                 !state.is_connecting(self.process, self.since)

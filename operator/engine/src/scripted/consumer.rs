@@ -41,6 +41,8 @@ pub struct Script {
     pub start_time: fn(u32) -> Duration,
     /// Before its first statement.
     pub work_time: fn(u32) -> Duration,
+    /// After its last statement.
+    pub ack_time: Duration,
     /// How long after it has a message it opens a second connection to the database, and how long
     /// after that it acknowledges, whatever its first connection is doing.
     pub acks_aside: Option<(Duration, Duration)>,
@@ -79,6 +81,7 @@ impl Script {
             resubscribes: true,
             start_time: |_| Duration::from_millis(10),
             work_time: |_| Duration::ZERO,
+            ack_time: Duration::ZERO,
             acks_aside: None,
             fails_to_start: |_| None,
             broker_lifetime: None,
@@ -184,6 +187,9 @@ impl<D: Fn(Link) -> Option<DuplexStream>> Consumer<D> {
                     "NAK"
                 }
             };
+            if !self.script.ack_time.is_zero() {
+                sleep(self.script.ack_time).await;
+            }
             broker.say(&format!("{verb} {}", words[1])).await?;
         }
     }

@@ -182,3 +182,14 @@ async fn the_sweep_of_a_right_consumer_repeats_only_its_first_sigterm() {
     let took_us = run.history.entries.last().unwrap().at_us;
     assert!(took_us < 6_000_000, "{took_us}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_crowd_that_is_slow_to_go_through_needs_no_second_try() {
+    let script = Script {
+        ack_time: Duration::from_secs(2),
+        ..Script::keyed()
+    };
+    let run = play(script, named("Crash", "crash-before-store-crowded")).await;
+    run.assert(Verified, "AsPredicted");
+    assert_eq!(tries(&run), 1);
+}
