@@ -90,6 +90,16 @@ async fn a_redelivery_that_fails_is_dropped() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn no_pair_of_kinds_has_a_second_turn_before_all_have_had_one() {
+    let run = play(careful(), json!({"search": {}})).await;
+    let all = run.status.scenarios.iter().map(|one| &one.faults);
+    let pairs: Vec<_> = all.filter(|faults| faults.len() == 2).collect();
+    let kinds = BTreeSet::from_iter(&pairs);
+    assert!(kinds.len() < pairs.len());
+    assert_eq!(BTreeSet::from_iter(&pairs[..kinds.len()]), kinds);
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_depth_is_what_the_spec_asks_for() {
     let script = || running(Program::new(&[Once], &[Claim("retried"), Once]));
     play(script(), crashes(json!({"faults": 1})))

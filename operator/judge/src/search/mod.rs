@@ -81,6 +81,8 @@ struct Rank {
     lot: String,
     /// No single fault has tested a step that only recovery takes.
     is_usual_step: bool,
+    /// How many with the same kinds have gone before. Each series of kinds finds bugs of its own.
+    turn: usize,
     risk: Reverse<usize>,
 }
 
@@ -180,7 +182,12 @@ impl Search {
         let all = self.chapter.candidates.iter().enumerate();
         let playable = all.filter(|(_, (_, scenario))| may_play(scenario));
         let (index, _) = playable.min_by_key(|(_, (rank, _))| rank)?;
-        Some(self.chapter.candidates.remove(index).1)
+        let (_, next) = self.chapter.candidates.remove(index);
+        let kinds = next.kinds();
+        for (rank, other) in &mut self.chapter.candidates {
+            rank.turn += usize::from(other.kinds() == kinds);
+        }
+        Some(next)
     }
 
     /// Whether a scenario is new to the search, and not only played for its recovery.
@@ -267,6 +274,7 @@ impl Search {
                     _ => String::new(),
                 },
                 is_usual_step,
+                turn: 0,
                 risk: Reverse(risk(setup, &hits)),
             };
             self.chapter.candidates.push((rank, longer));
