@@ -18,7 +18,8 @@ pub async fn measure(table: &mut Table) -> Result<()> {
         losses(table, local).await?;
         librdkafka(table, local).await?;
         java(table, local).await?;
-        shards(table, local).await
+        shards(table, local, "idempotent").await?;
+        shards(table, local, "idempotent --lookups 20").await
     })
     .await
 }
@@ -85,15 +86,16 @@ async fn java(table: &mut Table, local: &Local) -> Result<()> {
     Ok(())
 }
 
-async fn shards(table: &mut Table, local: &Local) -> Result<()> {
-    let slow = experiment(Nats, "idempotent --work 1s");
+async fn shards(table: &mut Table, local: &Local, args: &str) -> Result<()> {
+    let slow = experiment(Nats, &format!("{args} --work 1s"));
     let (one, alone) = passing(local, &slow).await?;
     let (four, shared) = passing(local, &slow.set("parallelism", 4)).await?;
     ensure!(
         verdicts(&shared) == verdicts(&alone),
         "the shards have played other scenarios"
     );
-    let measure = "Four shards, with a handler that takes 1 s";
-    table.faster(measure, four, ("one", one), Target::AtLeast(3.0));
+    let played = alone.status.played();
+    let measure = format!("Four shards on {played} scenarios, with a handler that takes 1 s");
+    table.faster(&measure, four, ("one", one), Target::AtLeast(3.0));
     Ok(())
 }
