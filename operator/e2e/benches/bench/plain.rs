@@ -37,6 +37,8 @@ impl Blueprint {
         for (name, port) in [("broker", broker_port), ("database", POSTGRES)] {
             let mut spec = runs::pod(namespace, name).await?.spec.unwrap_or_default();
             spec.node_name = None;
+            // A sandbox has a gate that keeps its pods from ever being ready.
+            spec.readiness_gates = None;
             for volume in spec.volumes.iter_mut().flatten() {
                 if let Some(source) = &mut volume.config_map {
                     let files = namespace.api::<ConfigMap>().get(&source.name).await?;
