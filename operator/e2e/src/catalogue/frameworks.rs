@@ -5,7 +5,7 @@ use collider_resources::FaultKind::{self, Crash, DatabaseDisconnect, Disconnect}
 use collider_resources::Outcome::{self, Duplicated, Lost};
 use serde_json::{Value, json};
 
-use super::swept_clean;
+use super::{search::searched_clean, swept_clean};
 use crate::{Experiment, Host};
 
 /// An experiment in `consumers/`, the fault that exposes its wrong form, and what then becomes of the message.
@@ -77,6 +77,12 @@ pub async fn retries_after_its_ack(host: &impl Host) -> Result<()> {
 /// Checks that the sweep passes the fixed form.
 pub async fn fixed(host: &impl Host, Framework(path, ..): Framework) -> Result<()> {
     swept_clean(&host.run(&example(path, "fixed")?).await?)
+}
+
+/// Checks that the search passes it too.
+pub async fn fixed_survives(host: &impl Host, Framework(path, ..): Framework) -> Result<()> {
+    let experiment = example(path, "fixed")?.set("search", json!({}));
+    searched_clean(&host.run(&experiment).await?)
 }
 
 #[test]

@@ -159,7 +159,10 @@ async fn reproduces(
 
 /// Checks that the search passes a right consumer, with every kind of story and with pairs.
 pub async fn survives(host: &impl Host, consumer: Consumer, broker: BrokerKind) -> Result<()> {
-    let run = host.run(&searching(consumer, broker)).await?;
+    searched_clean(&host.run(&searching(consumer, broker)).await?)
+}
+
+pub(super) fn searched_clean(run: &Run) -> Result<()> {
     run.verified()?;
     let scenarios = &run.status.scenarios;
     for kind in FaultKind::SEARCHED {

@@ -151,6 +151,7 @@ mod full {
     on_mysql! {
         finds_worker_pool => finds(WORKER_POOL, Nats);
         finds_no_ack => finds(NO_ACK, Nats);
+        guard_in_statement_survives_a_search => survives(LOCKING_STATEMENT, Nats);
     }
 
     cases! {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local};
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
+use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq, Sqs};
 use collider_resources::FaultKind::{Burst, DatabaseOutage, Race, Reorder, Replay};
 use collider_resources::Verdict;
 use serde_json::json;
@@ -49,6 +49,24 @@ cases! {
     the_report_has_both_states => reports_both_states();
 }
 
+/// A consumer that never opens the database is searched too, and the verdict names the gap.
+async fn needs_no_database(local: &Local) -> Result<()> {
+    let run = local.run(&searching(REDIS_SCRIPT, Nats)).await?;
+    run.verified()?;
+    let scenarios = &run.status.scenarios;
+    ensure!(
+        scenarios.iter().any(|one| one.fault == Race) && scenarios.iter().any(|one| one.hits == 2),
+        "it should play Race, and two faults"
+    );
+    let gaps = run.message().split_once("Not covered:");
+    ensure!(
+        gaps.is_some_and(|(_, gaps)| gaps.contains("DatabaseOutage")),
+        "{}",
+        run.message()
+    );
+    Ok(())
+}
+
 /// Checks that the pruned search and the full one agree on whether there is a violation.
 async fn prunes_nothing_away(
     local: &Local,
@@ -79,13 +97,27 @@ async fn prunes_nothing_away(
 }
 
 mod full {
-    use collider_e2e::on_each_broker;
-
     use super::*;
+
+    /// Like `on_each_broker!`, with SQS as well.
+    macro_rules! on_all_four {
+        ($($name:ident => $check:ident($subject:expr);)+) => {$(
+            mod $name {
+                use super::*;
+
+                cases! {
+                    rabbitmq => $check($subject, RabbitMq);
+                    nats => $check($subject, Nats);
+                    kafka => $check($subject, Kafka);
+                    sqs => $check($subject, Sqs);
+                }
+            }
+        )+};
+    }
 
     macro_rules! every_bug {
         ($way:ident) => {
-            on_each_broker! {
+            on_all_four! {
                 drops_redelivered => uncovers(DROPS_REDELIVERED.$way());
                 careless_takeover => uncovers(CARELESS_TAKEOVER.$way());
                 last_event_only => uncovers(LAST_EVENT_ONLY.$way());
@@ -104,7 +136,7 @@ mod full {
 
     macro_rules! every_right_consumer {
         ($way:ident) => {
-            on_each_broker! {
+            on_all_four! {
                 inbox_row => survives(INBOX_ROW.$way());
                 unique_key => survives(UNIQUE_KEY.$way());
                 locked_check => survives(LOCKED_CHECK.$way());
@@ -161,7 +193,25 @@ mod full {
         every_right_consumer!(declared);
     }
 
+    mod frameworks {
+        use super::*;
+
+        cases! {
+            celery => fixed_survives(CELERY);
+            spring => fixed_survives(SPRING);
+            spring_mysql => fixed_survives(SPRING_MYSQL);
+            go => fixed_survives(GO);
+            go_outbox => fixed_survives(GO_OUTBOX);
+            go_sqs => fixed_survives(GO_SQS);
+            node => fixed_survives(NODE);
+            node_charge => fixed_survives(NODE_CHARGE);
+            node_sqs => fixed_survives(NODE_SQS);
+            boto3 => fixed_survives(BOTO3);
+        }
+    }
+
     cases! {
+        a_redis_script_survives => needs_no_database();
         a_keyed_balance_does_not_race => relies_on_order(KEYED_READ_AND_WRITE);
         pruning_keeps_a_pass => prunes_nothing_away(UNIQUE_KEY.experiment(Nats), Verdict::Verified);
         pruning_keeps_a_loss => prunes_nothing_away(DROPS_REDELIVERED.experiment(Nats), Verdict::Violated);
