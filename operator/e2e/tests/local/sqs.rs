@@ -63,7 +63,16 @@ async fn names_the_queue_that_is_polled(local: &Local) -> Result<()> {
         .inconclusive("Unroutable", "only orders")
 }
 
+/// The other replica is at the republished copy when the duplicate goes out, in some of the tries.
+async fn awaits_the_duplicate(local: &Local) -> Result<()> {
+    let name = "database-disconnect-before-insert-payments-then-duplicate-publish-after-ack";
+    let fault = json!({"kind": "DatabaseDisconnect", "scenario": name});
+    let experiment = REPUBLISH.experiment(Sqs).hits(fault, 25);
+    local.run(&experiment).await?.verified()
+}
+
 cases! {
+    an_earlier_copy_does_not_stand_for_a_duplicate => awaits_the_duplicate();
     finds_check_then_store => finds(CHECK_THEN_STORE, Sqs);
     a_message_that_runs_out_of_deliveries_is_a_dead_letter => redrives();
     a_fifo_group_does_not_race => a_group_keeps_its_order();

@@ -205,17 +205,20 @@ impl Victim {
         let returns = relay.read(|state| state.journal.returns(&[self.subject]));
         loop {
             let asking = relay.read(|state| state.is_busy_besides(self.process));
-            let is_over = relay.read(|state| {
+            let (is_over, is_due) = relay.read(|state| {
                 let mut rivals = supervisor.replicas.live().filter(|p| p.id != self.process);
                 let progress = state.journal.progress(self.subject);
-                rivals.any(|rival| state.finished_attempt(rival.id))
-                    || (!progress.awaits_others_than(self.process.0)
-                        && !supervisor.learned.works_after_ack())
-                    || progress.returns > returns
+                let is_due = progress.awaits_others_than(self.process.0);
+                let is_over = rivals.any(|rival| state.finished_attempt(rival.id))
+                    || (!is_due && !supervisor.learned.works_after_ack())
+                    || progress.returns > returns;
+                (is_over, is_due)
             });
             let rival = supervisor.playing(|playing| playing.rival());
             let silence = match rival.unwrap_or(Rival::Absent) {
                 Rival::Working => supervisor.silence(waits.rival()),
+                // What has ended is an attempt at an earlier copy, such as one that was republished.
+                Rival::Absent if is_due => supervisor.silence(usual),
                 _ if is_over => return Ok(()),
                 Rival::Absent => supervisor.silence(usual),
                 Rival::Arrived => usual,
