@@ -39,6 +39,14 @@ mod full {
     cases! {
         a_query_that_would_outlast_the_run => outlasts_the_run();
         a_consumer_that_floods_its_log => log_flood();
-        a_consumer_that_floods_the_relay => relay_flood();
+    }
+
+    /// The flood takes a whole core, and needs one to reach its size before the run's deadline.
+    mod alone {
+        use super::*;
+
+        cases! {
+            a_consumer_that_floods_the_relay => relay_flood();
+        }
     }
 }
