@@ -1,6 +1,7 @@
 //! Standard output and standard error, and the flags that several verbs share.
 
-use std::io::{self, IsTerminal, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -53,20 +54,43 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Writes `value` to standard output as JSON.
 pub fn print_json(value: &impl Serialize) -> Result<()> {
-    print(&json(value)?)
+    let mut json = Vec::new();
+    write_json(&mut json, value)?;
+    print(str::from_utf8(&json)?)
 }
 
-/// `value` as JSON that is safe to show in a terminal.
-pub fn json(value: &impl Serialize) -> Result<String> {
-    let mut json = String::new();
-    // JSON may hold these controls as they are, and some terminals would obey them.
-    for c in serde_json::to_string_pretty(value)?.chars() {
-        match c {
-            '\u{7f}'..='\u{9f}' => json += &format!("\\u{:04x}", u32::from(c)),
-            _ => json.push(c),
+/// Writes `value` to a file piece by piece, since a long history's JSON outweighs the history.
+pub fn save_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    File::create(path)
+        .and_then(|file| write_json(BufWriter::new(file), value))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn write_json(mut to: impl Write, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer_pretty(WithoutControls(&mut to), value)?;
+    writeln!(to)?;
+    to.flush()
+}
+
+/// Escapes the controls that JSON may hold as they are, and that some terminals would obey.
+/// Each write must be whole characters.
+struct WithoutControls<W>(W);
+
+impl<W: Write> Write for WithoutControls<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut rest = str::from_utf8(bytes).map_err(io::Error::other)?;
+        let is_control = |(_, c): &(usize, char)| ('\u{7f}'..='\u{9f}').contains(c);
+        while let Some((at, c)) = rest.char_indices().find(is_control) {
+            write!(self.0, "{}\\u{:04x}", &rest[..at], u32::from(c))?;
+            rest = &rest[at + c.len_utf8()..];
         }
+        self.0.write_all(rest.as_bytes())?;
+        Ok(bytes.len())
     }
-    Ok(json + "\n")
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Writes rendered text to standard error. If that fails, there is nowhere left to say so.
@@ -90,4 +114,19 @@ pub fn save(path: &Path, text: &str) -> Result<()> {
         return print(text);
     }
     std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn json_has_no_controls_and_reads_back() {
+        let text = "é\u{9b}2J\u{7f}\u{1b}\u{a0}日";
+        let mut json = Vec::new();
+        write_json(&mut json, &text).unwrap();
+        let json = String::from_utf8(json).unwrap();
+        assert_eq!(json, "\"é\\u009b2J\\u007f\\u001b\u{a0}日\"\n");
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
+    }
 }

@@ -73,7 +73,7 @@ impl Files {
         let runs: Vec<_> = reports.iter().map(|report| report.run().clone()).collect();
         self.write_junit(&runs, error)?;
         if let Some((path, report)) = self.save.as_ref().zip(reports.first()) {
-            output::save(path, &output::json(report)?)?;
+            output::save_json(path, report)?;
         }
         if let Some((path, report)) = self.html.as_ref().zip(reports.first()) {
             output::save(path, &report.page()?)?;
