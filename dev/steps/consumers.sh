@@ -4,7 +4,7 @@
 
 declare -A NEEDS INPUTS
 
-NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring"
+NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring consumer-shop"
 
 # consumer_command STACK COMMAND: as the image, whose last line has the default argument.
 consumer_command() {
@@ -67,4 +67,18 @@ install_consumer_spring() {
   # This start stops short of connecting.
   archive_classes "$jar" -Dspring.context.exit=onRefresh -jar "$jar" fixed
   consumer_command spring "'$JAVA' '-XX:SharedArchiveFile=$PWD/classes.jsa' $SHORT_LIVED -jar '$jar'"
+}
+
+NEEDS[consumer-shop]=cpython
+INPUTS[consumer-shop]=$(echo consumers/shop/{requirements.txt,consumer.py,shop})
+# It has no image. Each behaviour imports other modules, so all are compiled here.
+install_consumer_shop() {
+  local python=$TOOLS/cpython/env/bin/python3
+  "$python" -Es -m pip install --quiet --only-binary :all: --target out \
+    --requirement "$REPO/consumers/shop/requirements.txt"
+  cp -r "$REPO"/consumers/shop/{consumer.py,shop} out/
+  "$python" -Es -m compileall -q out/shop
+  launcher "$LOCAL_BIN/consumer-shop" <<END
+exec '$python' -Es '$PWD/out/consumer.py' "\$@"
+END
 }

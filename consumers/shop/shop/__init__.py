@@ -1,0 +1,1 @@
+"""The shop: its loop, its clients for other servers, and its behaviours."""

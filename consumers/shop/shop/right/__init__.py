@@ -1,0 +1,1 @@
+"""Behaviours with no bug, whose habits are easily mistaken for one."""

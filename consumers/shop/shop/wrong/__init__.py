@@ -1,0 +1,1 @@
+"""Behaviours with one bug each. All of them also store the payment, with a guard."""
