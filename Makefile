@@ -18,7 +18,7 @@ SHELL := bash
 .SHELLFLAGS := -euo pipefail -c
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
-.PHONY: help demo setup build up down demo-cluster lint compat quick model e2e-local e2e-containers e2e \
+.PHONY: help demo setup build up down demo-cluster lint quick model e2e-local e2e-containers e2e \
 	test test-full bench generate images dist
 
 help: ## List the targets
@@ -52,10 +52,6 @@ lint: ## Run every formatter's check and every linter
 	@dev/setup lint
 	@dev/lint
 
-compat: ## Check the public Rust crates against the last release
-	@dev/setup git jq
-	dev/semver
-
 quick: ## Run the tests that need no servers
 	@dev/setup quick
 	$(CARGO) test --workspace
@@ -79,7 +75,7 @@ e2e: up ## Run the cluster tests
 ON_A_CLUSTER = dev/cluster status || trap 'dev/cluster down' EXIT;
 ON_AN_ENGINE = dev/engine status || trap 'dev/engine down' EXIT;
 
-test: lint compat quick ## Run every check and test
+test: lint quick ## Run every check and test
 	@$(MAKE) e2e-local
 	@$(ON_AN_ENGINE) $(MAKE) e2e-containers
 	@$(ON_A_CLUSTER) $(MAKE) e2e

@@ -1,5 +1,4 @@
-{{- /* After `helm upgrade --reuse-values` from 0.1, the value is not there at all. */ -}}
-{{- if and (dig "enabled" true (.Values.aggregatedRoles | default dict)) (not .Values.namespaced) }}
+{{- if and .Values.aggregatedRoles.enabled (not .Values.namespaced) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

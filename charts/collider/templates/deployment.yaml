@@ -53,7 +53,7 @@ spec:
             {{- with .Values.maxConcurrentRunsPerNamespace }}
             - --max-concurrent-runs-per-namespace={{ . }}
             {{- end }}
-            - --max-run-time={{ .Values.maxRunTime | default "6h" }}
+            - --max-run-time={{ .Values.maxRunTime }}
             {{- if .Values.clusterAssignsUserIds }}
             - --fixed-user-ids=false
             {{- end }}
@@ -63,9 +63,7 @@ spec:
             {{- end }}
             - --runner-image={{ include "collider.image" . }}
             - --runner-pull-policy={{ .Values.image.pullPolicy }}
-            {{- /* Values that are reused from release 0.1 lack these two. */}}
-            {{- $newer := dict "mysql" "docker.io/library/mysql:8.4" "sqs" "docker.io/softwaremill/elasticmq-native:1.7.1" }}
-            {{- range $name, $image := mergeOverwrite $newer .Values.images }}
+            {{- range $name, $image := .Values.images }}
             - --{{ $name }}-image={{ $image }}
             {{- end }}
             {{- range $name, $part := .Values.sandbox }}

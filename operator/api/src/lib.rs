@@ -1,41 +1,61 @@
-//! Collider's custom resources, and the checks that need no cluster, with the types of release 0.1.
+//! Collider's custom resources, and the checks that need no cluster.
 //!
-//! The types have public fields and closed enums, so they are frozen: `dev/semver` checks that. They
-//! read the objects of an experiment that uses nothing newer, and skip fields that they do not know.
-//! Functions, schemas and CRDs are those of `collider-resources`. `docs/api.md` describes each field.
+//! The doc comments on the types become the descriptions in the CRDs and in `docs/api.md`.
 
-mod bridge;
+// Its items are public only for the other crates of this workspace, so they can grow.
+#![doc(hidden)]
+
+mod broker;
+mod consumer;
+mod database;
 mod duration;
+mod effect;
+mod experiment;
+mod fault;
+mod hash;
 pub mod limits;
+mod message;
+mod omission;
 pub mod placeholders;
-mod spec;
-mod status;
+mod reason;
+mod redrive;
+mod run;
+pub mod sandbox;
+mod schedule;
+pub mod schema;
+mod search;
+pub mod secrecy;
+mod stub;
 mod validation;
+mod volume;
 
+pub use broker::*;
+pub use consumer::*;
+pub use database::*;
 pub use duration::*;
-pub use spec::*;
-pub use status::*;
-pub use validation::*;
+pub use effect::*;
+pub use experiment::*;
+pub use fault::*;
+pub use hash::hash;
+pub use message::*;
+pub use omission::Omitted;
+pub use reason::Reason;
+pub use redrive::Redrive;
+pub use run::*;
+pub use schedule::*;
+pub use search::*;
+pub use stub::*;
+pub use validation::{Problem, validate, validate_name};
+pub use volume::*;
 
 /// A change to this annotation of an experiment starts a run.
-pub const RUN_REQUEST_ANNOTATION: &str = collider_resources::RUN_REQUEST_ANNOTATION;
+pub const RUN_REQUEST_ANNOTATION: &str = "collider.dev/run-requested-at";
+
+/// With this annotation of an experiment, a requested run that does not pass keeps its sandbox for that long.
+pub const KEEP_ANNOTATION: &str = "collider.dev/keep";
+
+/// With this annotation of an experiment set to `true`, a requested run has `failFast`.
+pub const FAIL_FAST_ANNOTATION: &str = "collider.dev/fail-fast";
 
 /// The label that names the experiment on its runs and on everything in their sandboxes.
-pub const EXPERIMENT_LABEL: &str = collider_resources::EXPERIMENT_LABEL;
-
-bridge::resource! {
-    /// Tests what a message consumer does when a message is delivered again.
-    CollisionExperiment(ExperimentSpec, ExperimentStatus)
-}
-
-bridge::resource! {
-    /// One run of a CollisionExperiment, in a sandbox of its own.
-    CollisionRun(RunSpec, RunStatus)
-}
-
-impl CollisionRun {
-    /// The phase, which is `Pending` until there is a status.
-    pub fn phase(&self) -> RunPhase {
-        self.status.as_ref().map(|s| s.phase).unwrap_or_default()
-    }
-}
+pub const EXPERIMENT_LABEL: &str = "collider.dev/experiment";

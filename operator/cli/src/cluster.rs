@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
+use collider_api::{CollisionRun, EXPERIMENT_LABEL, sandbox};
 use collider_judge::History;
-use collider_resources::{CollisionRun, EXPERIMENT_LABEL, sandbox};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::ListParams;
@@ -38,11 +38,13 @@ impl Target {
         };
         let mut config = match (&self.kubeconfig, &self.context) {
             (Some(path), _) => {
-                let file = Kubeconfig::read_from(path).map_err(brief)?;
-                (Config::from_custom_kubeconfig(file, &options).await).map_err(brief)?
+                let file = Kubeconfig::read_from(path).map_err(first_cause)?;
+                (Config::from_custom_kubeconfig(file, &options).await).map_err(first_cause)?
             }
-            (None, Some(_)) => Config::from_kubeconfig(&options).await.map_err(brief)?,
-            (None, None) => Config::infer().await.map_err(brief)?,
+            (None, Some(_)) => Config::from_kubeconfig(&options)
+                .await
+                .map_err(first_cause)?,
+            (None, None) => Config::infer().await.map_err(first_cause)?,
         };
         config.connect_timeout = Some(REQUEST_LIMIT);
         config.read_timeout = Some(REQUEST_LIMIT);
@@ -111,11 +113,11 @@ pub fn explain(error: kube::Error) -> anyhow::Error {
             let error = anyhow::Error::from(error);
             anyhow!("cannot reach the API server: {}", error.root_cause())
         }
-        other => brief(other),
+        other => first_cause(other),
     }
 }
 
 /// kube's errors quote their causes, so their chains would say everything twice.
-fn brief(error: impl std::error::Error) -> anyhow::Error {
+fn first_cause(error: impl std::error::Error) -> anyhow::Error {
     anyhow!("{error}")
 }

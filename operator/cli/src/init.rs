@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
 use askama::Template;
-use collider_resources::{BrokerKind, DatabaseKind, validate_name};
+use collider_api::{BrokerKind, DatabaseKind, validate_name};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::Container;
 use serde_json::Value;
@@ -116,13 +116,13 @@ fn follow(
 ) -> Followed {
     let guesses = guess(container, broker, database);
     let mut env: Vec<_> = guesses
-        .doubts
+        .caveats
         .iter()
-        .flat_map(|doubt| mark(doubt))
+        .flat_map(|caveat| mark(caveat))
         .collect();
     for (name, guess) in &guesses.variables {
-        if !guess.doubts.is_empty() {
-            env.extend(mark(&format!("{name}: {}", guess.doubts.join("; "))));
+        if !guess.caveats.is_empty() {
+            env.extend(mark(&format!("{name}: {}", guess.caveats.join("; "))));
         }
         if let Some(value) = &guess.value {
             env.extend([
@@ -144,8 +144,8 @@ fn follow(
 }
 
 /// A comment for the user to act on.
-fn mark(doubt: &str) -> Vec<String> {
-    let lines = wrap(&format!("CHECK {doubt}."), WIDTH - "      # ".len());
+fn mark(caveat: &str) -> Vec<String> {
+    let lines = wrap(&format!("CHECK {caveat}."), WIDTH - "      # ".len());
     lines.iter().map(|line| format!("# {line}")).collect()
 }
 
@@ -162,7 +162,7 @@ fn scalar(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::{CollisionExperiment, validate};
+    use collider_api::{CollisionExperiment, validate};
     use serde_json::json;
 
     use super::*;
@@ -195,7 +195,7 @@ mod tests {
     }
 
     #[test]
-    fn guesses_are_entries_and_doubts_are_comments() {
+    fn guesses_are_entries_and_caveats_are_comments() {
         let (text, env) = draft(json!({
             "name": "app",
             "args": ["$(QUEUE)"],
@@ -230,7 +230,7 @@ mod tests {
     }
 
     #[test]
-    fn a_draft_with_only_doubts_is_sound_whatever_the_names() {
+    fn a_draft_with_only_caveats_is_sound_whatever_the_names() {
         let env = json!([{"name": "A\n- name: REDIS_URL", "value": "redis://a"}]);
         let env_from = json!([{"secretRef": {"name": "keys"}}]);
         let (text, env) = draft(json!({"name": "app", "env": env, "envFrom": env_from}));

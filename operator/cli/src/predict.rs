@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use collider_checker::{
+use collider_model::{
     Broker, Call, CallOrder, Config, Fault, FaultBudget, Mode, PropertyKind, Report, check_under,
 };
 use serde::Serialize;
@@ -12,7 +12,7 @@ use crate::output::{self, Format, one_of};
 use crate::text::{Palette, Tone, count, numbered, paragraph};
 
 /// What it means when a property of the call fails.
-const LESSONS: [(&str, &str); 2] = [
+const NOTES: [(&str, &str); 2] = [
     (
         "NoDoubleCall",
         "No transaction covers the call, so after a fault a worker cannot know whether it went \
@@ -124,7 +124,7 @@ fn render(prediction: &Prediction, palette: Palette) -> String {
         text += "\nThe shortest counterexample:\n";
         text += &numbered(&report.counterexample);
     }
-    for (name, lesson) in LESSONS {
+    for (name, note) in NOTES {
         let failed = report
             .properties
             .iter()
@@ -133,7 +133,7 @@ fn render(prediction: &Prediction, palette: Palette) -> String {
         if property.counterexample != report.counterexample {
             text += &format!("\nAnother:\n{}", numbered(&property.counterexample));
         }
-        text += &format!("\n{}", paragraph("", lesson));
+        text += &format!("\n{}", paragraph("", note));
     }
     text
 }

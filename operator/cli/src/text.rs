@@ -1,6 +1,6 @@
 //! Text for people: made harmless, measured in columns, and coloured.
 
-use collider_resources::Verdict;
+use collider_api::Verdict;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// The columns that terminal output keeps within.

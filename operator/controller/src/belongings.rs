@@ -1,7 +1,7 @@
 //! Creates and deletes what one object owns. A name proves nothing, as whoever makes a run chooses
 //! the names of all its parts, so each request goes by uid.
 
-use collider_resources::sandbox::{RUN_LABEL, RUN_UID_LABEL};
+use collider_api::sandbox::{RUN_LABEL, RUN_UID_LABEL};
 use futures::future::try_join_all;
 use k8s_openapi::api::core::v1::Pod;
 use kube::{

@@ -1,6 +1,6 @@
 //! Why a run ends early, or cannot start.
 
-use collider_resources::{ExperimentSpec, Reason};
+use collider_api::{ExperimentSpec, Reason};
 
 use crate::thresholds::LONGEST_CAUSE;
 
@@ -23,7 +23,7 @@ impl Cause {
 
     /// The cause that `validate` finds in a spec, if any.
     pub fn in_spec(spec: &ExperimentSpec) -> Option<Self> {
-        let problems: Vec<_> = collider_resources::validate(spec)
+        let problems: Vec<_> = collider_api::validate(spec)
             .iter()
             .map(ToString::to_string)
             .collect();

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use collider_resources::{Reason, Verdict, secrecy::without_log};
+use collider_api::{Reason, Verdict, secrecy::without_log};
 use k8s_openapi::{
     NamespaceResourceScope, api::core::v1::ObjectReference,
     apimachinery::pkg::apis::meta::v1::OwnerReference,

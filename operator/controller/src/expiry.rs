@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use collider_resources::{CollisionRun, ONE_OFF_LABEL, RunPhase};
+use collider_api::{CollisionRun, ONE_OFF_LABEL, RunPhase};
 use jiff::Timestamp;
 use kube::{ResourceExt, api::DeleteParams};
 
@@ -41,7 +41,7 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::RunStatus;
+    use collider_api::RunStatus;
     use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
     use super::*;

@@ -1,7 +1,7 @@
 //! Objects for the unit tests.
 
 use clap::Parser;
-use collider_resources::{
+use collider_api::{
     CollisionRun, ExperimentSpec, FaultKind, Outcome, RunSpec, ScenarioStatus, Verdict,
 };
 use jiff::Timestamp;

@@ -2,7 +2,7 @@
 
 use std::net::SocketAddr;
 
-use collider_resources::GoDuration;
+use collider_api::GoDuration;
 use collider_sandbox::servers::{elasticmq, mysql};
 use k8s_openapi::api::core::v1::ResourceRequirements;
 

@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use collider_resources::RunPhase;
+use collider_api::RunPhase;
 use parking_lot::Mutex;
 
 use crate::{

@@ -1,6 +1,6 @@
 //! What the operator watches, and which objects each change wakes.
 
-use collider_resources::{CollisionExperiment, CollisionRun, RunPhase, hash, sandbox::RUN_LABEL};
+use collider_api::{CollisionExperiment, CollisionRun, RunPhase, hash, sandbox::RUN_LABEL};
 use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use kube::{
     Api, Resource, ResourceExt,

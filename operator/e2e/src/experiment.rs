@@ -1,7 +1,7 @@
 //! Experiments as untyped documents, so that the API server and the plugin see what a user would send.
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::{BrokerKind, CollisionExperiment, FaultKind};
+use collider_api::{BrokerKind, CollisionExperiment, FaultKind};
 use serde_json::{Value, json};
 
 use crate::repository;
@@ -170,7 +170,7 @@ impl Experiment {
     /// Applies the checks that need no run.
     pub fn validate(&self) -> Result<()> {
         let typed: CollisionExperiment = serde_json::from_value(self.document.clone())?;
-        let problems = collider_resources::validate(&typed.spec);
+        let problems = collider_api::validate(&typed.spec);
         ensure!(problems.is_empty(), "{}: {problems:?}", self.name());
         Ok(())
     }

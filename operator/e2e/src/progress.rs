@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::sandbox::{ROLE_LABEL, history_name};
-use collider_resources::{
+use collider_api::sandbox::{ROLE_LABEL, history_name};
+use collider_api::{
     CollisionExperiment, CollisionRun, ExperimentStatus, RUN_REQUEST_ANNOTATION, RunPhase, Trigger,
 };
 use k8s_openapi::api::core::v1::Pod;

@@ -1,7 +1,7 @@
 //! A finished run, and the checks that many tests share.
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::{RunStatus, ScenarioStatus, Verdict, Warning};
+use collider_api::{RunStatus, ScenarioStatus, Verdict, Warning};
 use serde_json::{Value, json};
 
 /// A finished `CollisionRun`.
@@ -86,7 +86,7 @@ impl Run {
                 .predicted
                 .iter()
                 .any(|&count| f64::from(count) == scenario.observed);
-            let dead = scenario.outcome == Some(collider_resources::Outcome::DeadLettered);
+            let dead = scenario.outcome == Some(collider_api::Outcome::DeadLettered);
             ensure!(
                 predicted || (dead && scenario.observed == 0.0),
                 "{name} is Verified outside its prediction"

@@ -1,7 +1,7 @@
 //! What the engine is asked to play.
 
-use collider_resources::ExperimentSpec;
-use collider_resources::sandbox::InitScript;
+use collider_api::ExperimentSpec;
+use collider_api::sandbox::InitScript;
 use collider_sandbox::Logins;
 
 use crate::authority::Authority;

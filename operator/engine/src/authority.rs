@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use collider_resources::ExperimentSpec;
+use collider_api::ExperimentSpec;
 use collider_sandbox::PodNetwork;
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,

@@ -4,8 +4,8 @@ use std::net::SocketAddr;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_judge::Doubt;
-use collider_resources::Toxic;
+use collider_api::Toxic;
+use collider_judge::Finding;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -15,7 +15,7 @@ use crate::link::Link;
 ///
 /// A host starts the servers by itself. It leads each connection of a process to the relay, through
 /// [`listen`](crate::listen) with that process's id. One task makes all calls, one at a time. An
-/// error that is a `Doubt` becomes the run's reason; any other becomes `SandboxFailed`.
+/// error that is a `Finding` becomes the run's reason; any other becomes `SandboxFailed`.
 #[async_trait(?Send)]
 pub trait Host {
     /// Where the relay finds a server. `None` until it has an address, which it then keeps.
@@ -74,7 +74,7 @@ pub trait Host {
 
     /// Which part has failed by itself, and how. Nothing after that is the consumer's
     /// fault.
-    fn failure(&self) -> Option<Doubt>;
+    fn failure(&self) -> Option<Finding>;
 
     /// Ends when an address, an exit or a failure may have changed since it last ended. It must be
     /// safe to cancel.

@@ -1,7 +1,7 @@
 //! Plays a run: brings a sandbox up, learns the consumer's steps, plays each scenario, and judges.
 //!
 //! It owns sockets but knows nothing of where things run. That is the [`Host`]'s business, as the
-//! broker is the `Broker`'s, the database the `Store`'s, and each effect a `Measure`'s.
+//! broker is the `Broker`'s, the database the `Database`'s, and each effect a `Measure`'s.
 
 // Its items are public only for the other crates of this workspace.
 #![doc(hidden)]
@@ -9,6 +9,7 @@
 mod assignment;
 mod authority;
 mod broker;
+mod database;
 mod host;
 mod http_call;
 mod link;
@@ -26,7 +27,6 @@ mod shard;
 mod shards;
 pub mod sql;
 mod status;
-mod store;
 mod stub;
 pub mod toxiproxy;
 mod waits;

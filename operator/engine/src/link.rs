@@ -4,7 +4,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use collider_resources::{ExperimentSpec, Stub};
+use collider_api::{ExperimentSpec, Stub};
 use collider_sandbox::PodNetwork;
 use collider_wire::Dialect;
 use parking_lot::Mutex;

@@ -1,7 +1,7 @@
 //! Makes text from a sandbox fit to be stored and shown.
 
+use collider_api::secrecy::LOG_QUOTE;
 use collider_judge::log;
-use collider_resources::secrecy::LOG_QUOTE;
 
 use crate::assignment::Assignment;
 
@@ -127,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_secret_is_hidden_in_a_log_line_by_line() {
-        let spec = collider_resources::ExperimentSpec::default();
+        let spec = collider_api::ExperimentSpec::default();
         let redactor = Redactor::new(&Assignment {
             authority: None,
             logins: collider_sandbox::Logins::of(&spec, |_| LONG.into()),

@@ -1,7 +1,7 @@
-//! A run from start to end: its first shard, the dealer, and the verdict.
+//! A run from start to end: its first shard, the coordinator, and the verdict.
 
-use collider_judge::{Doubt, History, Strategy};
-use collider_resources::{Bookmark, RunStatus, Verdict};
+use collider_api::{Bookmark, RunStatus, Verdict};
+use collider_judge::{Finding, History, Strategy};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
@@ -11,13 +11,13 @@ use crate::parts::Parts;
 use crate::redact::Redactor;
 use crate::relay::Relay;
 use crate::shard::Shard;
-use crate::shards::{Dealer, Line};
+use crate::shards::{Coordinator, Line};
 
 /// A run that is yet to be played.
 pub struct Run {
     first: (Shard, Line),
     others: Vec<Line>,
-    dealer: Dealer,
+    coordinator: Coordinator,
     redactor: Redactor,
 }
 
@@ -40,24 +40,24 @@ impl Run {
     pub(crate) fn with_parts(assignment: Assignment, parts: Parts) -> Self {
         let (spec, redactor) = (assignment.spec.clone(), Redactor::new(&assignment));
         let first = Shard::with_parts(assignment, parts);
-        let (dealer, line, others) = Dealer::new(&spec, first.status.clone());
+        let (coordinator, line, others) = Coordinator::new(&spec, first.status.clone());
         Self {
             first: (first, line),
             others,
-            dealer,
+            coordinator,
             redactor,
         }
     }
 
     /// Goes on with an earlier run's search, if the image is still the same.
     pub fn resuming(mut self, resume: Option<Bookmark>) -> Self {
-        self.dealer.resume = resume;
+        self.coordinator.resume = resume;
         self
     }
 
     /// Searches in another way than the usual, as a baseline.
     pub fn searching(mut self, strategy: Strategy) -> Self {
-        self.dealer.strategy = strategy;
+        self.coordinator.strategy = strategy;
         self
     }
 
@@ -79,10 +79,11 @@ impl Run {
 
     /// Plays to the end, or until `stop` gives a reason to end early. Whatever goes wrong becomes
     /// part of the verdict.
-    pub async fn play(self, host: &mut dyn Host, stop: impl Future<Output = Doubt>) -> Finished {
+    pub async fn play(self, host: &mut dyn Host, stop: impl Future<Output = Finding>) -> Finished {
         let (first, line) = self.first;
         drop(self.others);
-        let ((), mut finished) = tokio::join!(first.play(line, host, stop), self.dealer.serve());
+        let ((), mut finished) =
+            tokio::join!(first.play(line, host, stop), self.coordinator.serve());
         let status = &mut finished.status;
         if status.verdict == Some(Verdict::Verified) {
             status.server_logs.clear();

@@ -1,8 +1,8 @@
 //! One sandbox's part of a run: provision, learn, play scenarios, count again.
 
-use collider_judge::{Chapter, Doubt, Event, Setup};
-use collider_resources::placeholders::names_entity;
-use collider_resources::{Message, Reason};
+use collider_api::placeholders::names_entity;
+use collider_api::{Message, Reason};
+use collider_judge::{Chapter, Event, Finding, Setup};
 use tokio::time::sleep;
 
 use crate::assignment::Assignment;
@@ -75,7 +75,7 @@ impl Shard {
         self,
         mut line: Line,
         host: &mut dyn Host,
-        stop: impl Future<Output = Doubt>,
+        stop: impl Future<Output = Finding>,
     ) {
         let Self {
             assignment,
@@ -90,7 +90,7 @@ impl Shard {
             &relay,
             &status,
             parts.broker,
-            parts.store,
+            parts.database,
         );
         let limit = supervisor.waits().run();
         let (extension, halt) = line.extend();
@@ -99,21 +99,21 @@ impl Shard {
             outcome = player.play() => outcome,
             () = sleep(limit) => {
                 let text = "the run was not over within timeouts.run; raise that, or list fewer faults";
-                Err(Doubt::new(Reason::DeadlineExceeded, text).into())
+                Err(Finding::new(Reason::DeadlineExceeded, text).into())
             }
-            doubt = halt => Err(doubt.into()),
-            doubt = stop => Err(doubt.into()),
+            finding = halt => Err(finding.into()),
+            finding = stop => Err(finding.into()),
         };
         let is_aborted = outcome.is_err();
         if let Err(error) = outcome {
-            let mut doubt = supervisor.explain(error).await;
-            play::add_clues(&supervisor, &mut doubt).await;
+            let mut finding = supervisor.explain(error).await;
+            play::add_clues(&supervisor, &mut finding).await;
             let Chapter { index, last, .. } = supervisor.chapter();
             if last > 0 && relay.read(|state| state.journal.traces().first()).is_some() {
-                doubt.message = format!("messages[{index}]: {}", doubt.message);
+                finding.message = format!("messages[{index}]: {}", finding.message);
             }
-            doubt.message = redactor.message(&doubt.message);
-            relay.record(Event::Aborted(doubt));
+            finding.message = redactor.message(&finding.message);
+            relay.record(Event::Aborted(finding));
         }
         let has_trouble = is_aborted || status.has_logs();
         if !status.has_logs() {

@@ -1,7 +1,7 @@
 //! A run's status while it is being written. All text in it has been through the [`Redactor`].
 
+use collider_api::{Reason, RunPhase, RunStatus, ScenarioStatus};
 use collider_judge::{History, Setup, judge, model_summary};
-use collider_resources::{Reason, RunPhase, RunStatus, ScenarioStatus};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tokio::sync::watch;
 

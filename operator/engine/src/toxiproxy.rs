@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::ExperimentSpec;
+use collider_api::ExperimentSpec;
 use http::{Method, Request, header};
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -47,8 +47,8 @@ pub async fn send(api: SocketAddr, order: &Order<'_>) -> Result<()> {
         Order::Open(link) => switch(api, &proxy_name(link), true).await,
         Order::AddToxic(number, toxic) => {
             let proxy = proxy_name(&match toxic.link {
-                collider_resources::Link::Broker => Link::Broker,
-                collider_resources::Link::Database => Link::Database,
+                collider_api::Link::Broker => Link::Broker,
+                collider_api::Link::Database => Link::Database,
             });
             let body = json!({
                 "name": format!("toxic-{number}"),

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use collider_api::Timeouts;
 use collider_judge::{Learned, Reaction};
-use collider_resources::Timeouts;
 
 const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
@@ -84,7 +84,7 @@ pub const LONGEST_STANDBY: Duration = ms(28_000);
 /// The least for an effect to arrive before the run goes on without it, the first time.
 const GRACE: Duration = ms(250);
 /// How often all effects that the run has gone on without are looked for.
-pub const ARREARS_POLL: Duration = ms(1000);
+pub const PENDING_POLL: Duration = ms(1000);
 /// The default `duration` of `DatabaseOutage`: longer than a few quick retries last.
 pub const OUTAGE: Duration = ms(3000);
 /// Failed attempts, after the fault is over, that make a loop.
@@ -101,7 +101,7 @@ pub const FAILED_STARTS: u32 = 3;
 /// Messages that one scenario may spend on coming to its step.
 pub const TRIES: usize = 4;
 /// Messages that may be made up to find one whose key leads to a given partition.
-pub const DRAWS: usize = 1000;
+pub const KEY_TRIES: usize = 1000;
 
 /// The waits that depend on the experiment, and on how fast the consumer has shown itself to be.
 #[derive(Clone, Copy)]

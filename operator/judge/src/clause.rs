@@ -1,10 +1,10 @@
 //! Puts what was done to the consumer into words.
 
-use collider_resources::FaultKind;
+use collider_api::FaultKind;
 
 use crate::evidence::Evidence;
 use crate::history::{ACK, Prelude, ProcessId, Side, Signature, Trigger};
-use crate::promise::Hit;
+use crate::proof::Hit;
 use crate::quote::quote;
 
 impl Evidence<'_> {
@@ -20,11 +20,11 @@ impl Evidence<'_> {
             Trigger::Start => {}
             _ => text += &format!(" {}", self.scenario.at),
         }
-        for (hit, blow) in hits.zip(&self.scenario.then) {
+        for (hit, injection) in hits.zip(&self.scenario.then) {
             text += &format!(
                 ", then {}{}",
                 self.harm(&hit),
-                self.point(&blow.step, blow.side)
+                self.point(&injection.step, injection.side)
             );
         }
         text

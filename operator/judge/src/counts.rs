@@ -1,6 +1,6 @@
 //! Each effect's executions for one message, whether it was declared or found.
 
-use collider_resources::Guarantee;
+use collider_api::Guarantee;
 
 use crate::evidence::Evidence;
 use crate::found::{Place, Reading, Survey, repeats_finished_work};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::{Coverage, FaultKind, Outcome, ScenarioStatus, Warning};
+use collider_api::{Coverage, FaultKind, Outcome, ScenarioStatus, Warning};
 
 use crate::history::{Event, History, Side, Trigger};
 

@@ -1,15 +1,15 @@
 //! Says in one sentence how a violation came about, and what usually mends it. It names a cause
 //! only where the history shows that shape.
 
-use collider_checker::AckStage;
-use collider_resources::{BrokerKind, FaultKind, Outcome};
+use collider_api::{BrokerKind, FaultKind, Outcome};
+use collider_model::AckStage;
 
 use crate::effect_diagnosis;
 use crate::evidence::Evidence;
 use crate::found::Survey;
 use crate::history::{Answer, Ending, Event, Fate, Learned, Prelude, Request, Signature};
-use crate::promise::Hit;
-use crate::promise::trail::{Trail, writes};
+use crate::proof::Hit;
+use crate::proof::trail::{Trail, writes};
 use crate::quote::quote;
 use crate::stall_diagnosis::stuck;
 use crate::tally::Tally;

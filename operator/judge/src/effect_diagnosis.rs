@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::DatabaseKind;
-use collider_resources::{FaultKind, Outcome};
+use collider_api::DatabaseKind;
+use collider_api::{FaultKind, Outcome};
 
 use crate::counts::{Source, deciding};
 use crate::evidence::Evidence;

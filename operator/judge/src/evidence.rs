@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use collider_checker::{AckStage, Position, StoreStage};
-use collider_resources::{FaultKind, Reason};
+use collider_api::{FaultKind, Reason};
+use collider_model::{AckStage, Position, StoreStage};
 
 use crate::history::{
-    ACK, Answer, Doubt, Ending, Entry, Event, History, Learned, MessageId, ProcessId, Request,
+    ACK, Answer, Ending, Entry, Event, Finding, History, Learned, MessageId, ProcessId, Request,
     Scenario, Side,
 };
 use crate::ledger::Ledger;
-use crate::promise::Hit;
+use crate::proof::Hit;
 
 /// One scenario's part of a history.
 #[derive(Clone)]
@@ -76,8 +76,8 @@ impl<'a> Evidence<'a> {
 
     /// Whether the search planned it for a step that the consumer does not take each time.
     pub fn is_moot(&self) -> bool {
-        matches!(self.ending(), Some(Ending::Undecided(doubt))
-            if self.scenario.is_searched && doubt.reason == Reason::FaultNotFired.as_str())
+        matches!(self.ending(), Some(Ending::Undecided(finding))
+            if self.scenario.is_searched && finding.reason == Reason::FaultNotFired.as_str())
     }
 
     pub fn ending(&self) -> Option<&'a Ending> {
@@ -130,23 +130,23 @@ impl<'a> Evidence<'a> {
     }
 
     /// Why a count within the prediction would prove nothing, if it would not.
-    pub fn doubt(&self) -> Option<Doubt> {
+    pub fn finding(&self) -> Option<Finding> {
         match self.ending() {
             None => {
                 // A violation's message would else hide why.
                 let why = match self.history.events().next_back() {
-                    Some(Event::Aborted(doubt)) if self.observes() => format!(": {doubt}"),
+                    Some(Event::Aborted(finding)) if self.observes() => format!(": {finding}"),
                     _ => String::new(),
                 };
                 let text = format!("the run ended during this scenario{why}");
-                return Some(Doubt::new(Reason::Interrupted, text));
+                return Some(Finding::new(Reason::Interrupted, text));
             }
-            Some(Ending::Undecided(doubt)) => return Some(doubt.clone()),
+            Some(Ending::Undecided(finding)) => return Some(finding.clone()),
             Some(Ending::Stuck(_)) if !self.is_stuck() => return Some(self.unproven_stall()),
             Some(Ending::Recovered | Ending::Stuck(_)) => {}
         }
         if self.victim().is_none() {
-            return Some(Doubt::new(
+            return Some(Finding::new(
                 Reason::FaultNotFired,
                 "the history shows no fault",
             ));
@@ -154,7 +154,7 @@ impl<'a> Evidence<'a> {
         for &message in &self.messages {
             let progress = self.ledger.progress(message);
             if !progress.settled() || progress.deliveries == 0 {
-                return Some(Doubt::new(
+                return Some(Finding::new(
                     Reason::NoRedelivery,
                     "a delivery was due and was not seen",
                 ));
@@ -162,24 +162,24 @@ impl<'a> Evidence<'a> {
             if progress.settled_while_void {
                 let text = "a later ack or commit covered the message before the broker could \
                             deliver it again, so the redelivery was not tested";
-                return Some(Doubt::new(Reason::NoRedelivery, text));
+                return Some(Finding::new(Reason::NoRedelivery, text));
             }
             if !self.is_counted(message) {
-                return Some(Doubt::new(
+                return Some(Finding::new(
                     Reason::Interrupted,
                     "the message's effects were not counted",
                 ));
             }
             if self.is_unawaited(message) {
                 let text = "an effect was missing, and the run ended before that had had its time";
-                return Some(Doubt::new(Reason::Interrupted, text));
+                return Some(Finding::new(Reason::Interrupted, text));
             }
         }
         if self.scenario.fault == FaultKind::Overlap && !self.overlapped() {
             let text = "no other replica got the message while the first was held";
-            return Some(Doubt::new(Reason::FaultNotFired, text));
+            return Some(Finding::new(Reason::FaultNotFired, text));
         }
-        self.broken_promise()
+        self.unproven()
     }
 
     /// The requests that were answered without an error, in order.

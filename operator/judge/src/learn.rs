@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_resources::Reason;
+use collider_api::Reason;
 
 use crate::history::{
-    ACK, Answer, Doubt, Entry, Event, Learned, Request, RequestId, Signature, Step,
+    ACK, Answer, Entry, Event, Finding, Learned, Request, RequestId, Signature, Step,
 };
 
 /// The most steps that one message may take.
@@ -51,7 +51,7 @@ struct Sighting<'a> {
 /// A message that follows the spell keeps a warm-up from passing for a step, such as a pool that
 /// sets up a connection during each of the first messages. Either the warm-up is over by then, or
 /// the idle consumer was seen at it too.
-pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Doubt> {
+pub fn learn(entries: &[Entry], baselines: Vec<f64>) -> Result<Learned, Finding> {
     let is_publish = |entry: &Entry| matches!(entry.event, Event::Published { .. });
     let idle = entries.iter().position(|e| e.event == Event::Idle);
     let (before, rest) = entries.split_at(idle.unwrap_or(entries.len()));
@@ -145,8 +145,8 @@ pub(crate) fn unique_name(base: &str, taken: impl Fn(&str) -> bool) -> String {
     name
 }
 
-fn too_many_steps() -> Doubt {
-    Doubt::new(
+fn too_many_steps() -> Finding {
+    Finding::new(
         Reason::TooManySteps,
         format!(
             "one message takes the consumer more than {MAX_STEPS} round trips, which is the most \

@@ -3,10 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use collider_checker::{AckStage, Position, StoreStage};
-use collider_resources::FaultKind;
+use collider_api::FaultKind;
+use collider_model::{AckStage, Position, StoreStage};
 
-use crate::history::{Blow, Learned, Prelude, Scenario, Setup, Side, Signature, Step, Trigger};
+use crate::history::{
+    Injection, Learned, Prelude, Scenario, Setup, Side, Signature, Step, Trigger,
+};
 use crate::prediction::risk;
 
 /// Each kind finds bugs of its own, so the kinds take turns, each with its riskiest scenario.
@@ -28,22 +30,22 @@ fn weight(scenario: &Scenario, setup: &Setup, learned: &Learned) -> (usize, bool
     let Trigger::Step { step, side } = &scenario.trigger else {
         return (0, false);
     };
-    let blow = Blow {
+    let injection = Injection {
         fault: scenario.fault,
         step: step.clone(),
         side: *side,
     };
-    let at = position(learned.within(scenario.subscription.as_deref()), &blow);
+    let at = position(learned.within(scenario.subscription.as_deref()), &injection);
     let is_pointed = scenario.prelude != Prelude::None || *side == Side::During;
     (risk(setup, &[(scenario.fault, at)]), is_pointed)
 }
 
 /// Where the model would say that a point of a path is.
-pub(crate) fn position(path: &Learned, blow: &Blow) -> Position {
-    let done = behind(path, blow);
+pub(crate) fn position(path: &Learned, injection: &Injection) -> Position {
+    let done = behind(path, injection);
     let store = match done.iter().any(|step| step.stores) {
         true => StoreStage::Done,
-        false if path.stores().any(|step| step.name == blow.step) => StoreStage::Held,
+        false if path.stores().any(|step| step.name == injection.step) => StoreStage::Held,
         false => StoreStage::Early,
     };
     match done.iter().any(|step| step.signature == Signature::Ack) {
@@ -53,7 +55,10 @@ pub(crate) fn position(path: &Learned, blow: &Blow) -> Position {
 }
 
 /// The steps that have had their effect by a point.
-pub(crate) fn behind<'a>(path: &'a Learned, blow: &Blow) -> &'a [Step] {
-    let index = path.steps.iter().position(|step| step.name == blow.step);
-    &path.steps[..index.map_or(0, |at| at + usize::from(blow.side == Side::After))]
+pub(crate) fn behind<'a>(path: &'a Learned, injection: &Injection) -> &'a [Step] {
+    let index = path
+        .steps
+        .iter()
+        .position(|step| step.name == injection.step);
+    &path.steps[..index.map_or(0, |at| at + usize::from(injection.side == Side::After))]
 }

@@ -1,13 +1,13 @@
 //! Turns a fault schedule and a consumer's steps into scenarios.
 
-use collider_resources::{Fault, FaultKind, Point};
+use collider_api::{Fault, FaultKind, Point};
 use heck::ToKebabCase;
 
 use crate::history::{
     ACK, Learned, Prelude, Role, Scenario, Sequel, Setup, Side, Signature, Step, Trigger,
 };
 use crate::learn::unique_name;
-use crate::promise::trail::is_request;
+use crate::proof::trail::is_request;
 use crate::subscription::plan_each;
 
 const START: &str = "the start";
@@ -24,7 +24,7 @@ pub fn plan(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario>
     if !learned.subscriptions.is_empty() {
         return plan_each(faults, setup, learned);
     }
-    let planner = Planner { setup, learned };
+    let points = Points { setup, learned };
     let mut all: Vec<Scenario> = Vec::new();
     let mut add = |mut scenario: Scenario| {
         scenario.name = unique_name(&scenario.name, |name| all.iter().any(|s| s.name == name));
@@ -34,11 +34,11 @@ pub fn plan(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario>
         let playable = |kind: &FaultKind| *kind != FaultKind::Overlap || setup.replicas > 1;
         let kinds = FaultKind::SWEEP.into_iter().filter(playable);
         kinds
-            .flat_map(|kind| planner.every_step(kind))
+            .flat_map(|kind| points.every_step(kind))
             .for_each(&mut add);
     }
     for (index, fault) in faults.iter().enumerate() {
-        for scenario in planner.entry(fault) {
+        for scenario in points.entry(fault) {
             let replay = replay_entry(fault, &scenario.name);
             add(Scenario {
                 entry: Some(index),
@@ -51,12 +51,12 @@ pub fn plan(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario>
     all
 }
 
-struct Planner<'a> {
+struct Points<'a> {
     setup: &'a Setup,
     learned: &'a Learned,
 }
 
-impl Planner<'_> {
+impl Points<'_> {
     fn entry(&self, fault: &Fault) -> Vec<Scenario> {
         let kind = fault.kind;
         if let Some(why) = unplayable(kind, self.setup.chapter.sequel) {
@@ -95,15 +95,8 @@ impl Planner<'_> {
     fn by_name(&self, kind: FaultKind, name: &str) -> Scenario {
         let mut known = self.every_step(kind);
         known.extend(NAMED.map(|point| self.named(kind, point)));
-        let mut alike = known.iter().filter(|scenario| scenario.name == name);
-        let mut renamed = known
-            .iter()
-            .filter(|one| self.short_name(one).as_deref() == Some(name));
-        if let Some(found) = alike.next().or_else(|| renamed.next()) {
-            return Scenario {
-                name: name.into(),
-                ..found.clone()
-            };
+        if let Some(found) = known.iter().find(|scenario| scenario.name == name) {
+            return found.clone();
         }
         known.retain(Scenario::can_be_played);
         let mut names: Vec<_> = known
@@ -121,31 +114,6 @@ impl Planner<'_> {
             name: name.into(),
             ..scenario(kind, "", name.into(), Trigger::Missing(why))
         }
-    }
-
-    /// The name that release 0.1 gave a scenario at a call to an HTTP companion. It had no path.
-    fn short_name(&self, scenario: &Scenario) -> Option<String> {
-        let Trigger::Step { step, .. } = &scenario.trigger else {
-            return None;
-        };
-        let mut names: Vec<String> = Vec::new();
-        for one in &self.learned.steps {
-            if let Signature::Request {
-                companion: Some(_),
-                text,
-                ..
-            } = &one.signature
-            {
-                let words: Vec<_> = text.split(' ').take(2).collect();
-                let label = words.join("-").to_lowercase();
-                let name = unique_name(&label, |name| names.iter().any(|taken| taken == name));
-                if one.name == *step {
-                    return Some(format!("{}{name}", scenario.name.strip_suffix(step)?));
-                }
-                names.push(name);
-            }
-        }
-        None
     }
 
     /// A call to a stub, or to a companion that keeps an effect, can lose its connection just as a statement can.

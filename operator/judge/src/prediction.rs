@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
-use collider_checker::{self as model, AckStage, Position, StoreStage};
-use collider_resources::{BrokerKind, FaultKind, Mode, ModelSummary};
+use collider_api::{BrokerKind, FaultKind, Mode, ModelSummary};
+use collider_model::{self as model, AckStage, Position, StoreStage};
 
 use crate::evidence::Evidence;
 use crate::history::{MessageId, Setup};

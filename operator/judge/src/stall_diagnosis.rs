@@ -2,7 +2,7 @@
 
 use crate::diagnosis::{Diagnosis, NO_USUAL_CAUSE};
 use crate::evidence::Evidence;
-use crate::promise::Stall;
+use crate::proof::Stall;
 use crate::quote::quote;
 
 /// `how` is the engine's account of the deadline.

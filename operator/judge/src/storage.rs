@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Read};
 
-use collider_resources::Verdict;
+use collider_api::Verdict;
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
@@ -116,7 +116,7 @@ impl History {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::{BrokerKind, Mode};
+    use collider_api::{BrokerKind, Mode};
 
     use super::*;
     use crate::history::{Ending, Entry, Setup};

@@ -5,19 +5,19 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::{Fault, FaultKind};
+use collider_api::{Fault, FaultKind};
 use heck::ToKebabCase;
 
 use crate::evidence::Evidence;
 use crate::history::{
-    DeliveryId, Doubt, Entry, Event, Learned, MessageId, Observation, ProcessId, Scenario, Setup,
+    DeliveryId, Entry, Event, Finding, Learned, MessageId, Observation, ProcessId, Scenario, Setup,
     Signature, Step, Subscription, Trigger,
 };
 use crate::learn::{learn, unique_name};
 use crate::plan::plan;
 
 /// Gives `all`, which was learned from `entries`, the steps of each subscription that they show.
-pub fn learn_subscriptions(entries: &[Entry], all: &mut Learned) -> Result<(), Doubt> {
+pub fn learn_subscriptions(entries: &[Entry], all: &mut Learned) -> Result<(), Finding> {
     let names: BTreeSet<_> = routes(entries).map(|(_, name)| name).collect();
     let mut parts = Vec::new();
     for name in names {

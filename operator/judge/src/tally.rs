@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::{EffectStatus, Guarantee, Outcome};
+use collider_api::{EffectStatus, Guarantee, Outcome};
 
 use crate::counts::{self, Count, Source};
 use crate::evidence::Evidence;

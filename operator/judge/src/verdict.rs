@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::{
+use collider_api::{
     EffectStatus, Outcome, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning,
 };
 
@@ -10,7 +10,7 @@ use crate::coverage::{summary, unfinished_search};
 use crate::diagnosis::diagnose;
 use crate::evidence::Evidence;
 use crate::found::{Survey, Traces};
-use crate::history::{Doubt, Ending, Event, History, MessageId, Try, Unseen};
+use crate::history::{Ending, Event, Finding, History, MessageId, Try, Unseen};
 use crate::ledger::Ledger;
 use crate::prediction::{predict, tolerates_duplicates};
 use crate::story;
@@ -42,7 +42,7 @@ pub(crate) struct Assessment {
     pub outcome: Option<Outcome>,
     pub deliveries: u32,
     /// Unless it has passed.
-    pub finding: Option<(Verdict, Doubt)>,
+    pub finding: Option<(Verdict, Finding)>,
 }
 
 impl Judgement {
@@ -104,15 +104,15 @@ pub fn judge(history: &History) -> Judgement {
         )
     } else if let Some(how) = history.chapters().find_map(lost_with_no_fault) {
         (Verdict::Violated, (Reason::Lost.to_string(), how))
-    } else if let Some(doubt) = aborted.or_else(|| history.chapters().find_map(unobserved)) {
-        (Verdict::Inconclusive, (doubt.reason, doubt.message))
+    } else if let Some(finding) = aborted.or_else(|| history.chapters().find_map(unobserved)) {
+        (Verdict::Inconclusive, (finding.reason, finding.message))
     } else if let Some(index) = worst_is(Verdict::Inconclusive) {
         (
             Verdict::Inconclusive,
             cite(index, format!("{}: ", scenarios[index].name)),
         )
-    } else if let Some(doubt) = incomplete(history, is_whole, &scenarios) {
-        (Verdict::Inconclusive, (doubt.reason, doubt.message))
+    } else if let Some(finding) = incomplete(history, is_whole, &scenarios) {
+        (Verdict::Inconclusive, (finding.reason, finding.message))
     } else {
         (
             Verdict::Verified,
@@ -208,14 +208,14 @@ fn yielded(chapter: &History) -> impl Iterator<Item = &str> {
     })
 }
 
-fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -> Option<Doubt> {
+fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -> Option<Finding> {
     if scenarios.is_empty() && planned(history) == Some(0) {
         let text = "no step is common to all fault-free messages, so there was no point to strike";
-        return Some(Doubt::new(Reason::PointNotFound, text));
+        return Some(Finding::new(Reason::PointNotFound, text));
     }
     let is_short = |one: &History| one.setup.chapter.index != one.setup.chapter.last;
     (!is_whole || history.sandboxes().any(is_short)).then(|| {
-        Doubt::new(
+        Finding::new(
             Reason::Interrupted,
             "the history does not show the run's end",
         )
@@ -223,14 +223,14 @@ fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -
 }
 
 /// With no declared effects, a gap in the changes is a gap in the counts.
-fn unobserved(history: &History) -> Option<Doubt> {
+fn unobserved(history: &History) -> Option<Finding> {
     let mut events = history
         .events()
         .filter(|_| history.setup.effects.is_empty());
     events.find_map(|event| match event {
         Event::Unseen {
             what: Unseen::Changes(why),
-        } => Some(Doubt::changes_unavailable(why)),
+        } => Some(Finding::changes_unavailable(why)),
         _ => None,
     })
 }
@@ -253,9 +253,9 @@ fn lost_with_no_fault(history: &History) -> Option<String> {
     })
 }
 
-fn uncounted(tally: &Tally) -> Option<Doubt> {
+fn uncounted(tally: &Tally) -> Option<Finding> {
     let text = "none of the message's effects could be counted";
-    (tally.outcome.is_none()).then(|| Doubt::new(Reason::NoEffect, text))
+    (tally.outcome.is_none()).then(|| Finding::new(Reason::NoEffect, text))
 }
 
 /// The status of a scenario, unless it is moot.
@@ -271,8 +271,10 @@ fn assess(evidence: &Evidence, survey: &Survey, warnings: &mut Warnings) -> Opti
         true => story::assess(evidence, warnings),
         false => assess_counts(evidence, survey, warnings),
     };
-    let (verdict, doubt) = finding.unzip();
-    let (reason, message) = doubt.map(|doubt| (doubt.reason, doubt.message)).unzip();
+    let (verdict, finding) = finding.unzip();
+    let (reason, message) = finding
+        .map(|finding| (finding.reason, finding.message))
+        .unzip();
     let span = evidence.entries.first().zip(evidence.entries.last());
     (verdict == Some(Verdict::Violated) || !evidence.is_moot()).then(|| ScenarioStatus {
         name: evidence.scenario.name.clone(),
@@ -313,21 +315,21 @@ fn assess_counts(evidence: &Evidence, survey: &Survey, warnings: &mut Warnings) 
     if stuck {
         tally.outcome = Some(Outcome::Stuck);
     }
-    let doubt = unplanned_redelivery(evidence, &tally, deliveries);
+    let finding = unplanned_redelivery(evidence, &tally, deliveries);
     let is_off = tally.exceeds() || (!tally.as_predicted && counts_are_final(evidence, &tally));
-    let violated = stuck || (doubt.is_none() && tally.outcome.is_some() && is_off);
+    let violated = stuck || (finding.is_none() && tally.outcome.is_some() && is_off);
     let finding = if violated {
         let reason = match tally.outcome {
             Some(outcome) if stuck || tally.observed != 1.0 => Reason::of_violation(outcome),
             _ => Reason::NotAsPredicted,
         };
         let diagnosis = diagnose(evidence, survey, &tally);
-        Some((Verdict::Violated, Doubt::new(reason, diagnosis)))
+        Some((Verdict::Violated, Finding::new(reason, diagnosis)))
     } else {
-        (doubt.or_else(|| evidence.doubt()))
+        (finding.or_else(|| evidence.finding()))
             .or_else(|| blind_query(evidence, &tally))
             .or_else(|| uncounted(&tally))
-            .map(|doubt| (Verdict::Inconclusive, doubt))
+            .map(|finding| (Verdict::Inconclusive, finding))
     };
     Assessment {
         effects: tally.effects(),
@@ -342,21 +344,21 @@ fn assess_counts(evidence: &Evidence, survey: &Survey, warnings: &mut Warnings) 
 /// Too few executions count against the consumer only when nothing more can come. If a redelivery
 /// was cancelled, only a message that is missing altogether does.
 fn counts_are_final(evidence: &Evidence, tally: &Tally) -> bool {
-    let is_weak = evidence.broken_promise().is_some();
+    let is_weak = evidence.unproven().is_some();
     let lost_for_good = |message: MessageId| {
         let is_missing = tally.counts.iter().any(|c| c.delta == 0.0);
         evidence.ledger.progress(message).settled()
             && !evidence.is_unawaited(message)
             && (is_missing || (is_weak && tally.outcome == Some(Outcome::Partial)))
     };
-    evidence.doubt().is_none()
+    evidence.finding().is_none()
         || (evidence.ending() == Some(&Ending::Recovered)
             && tally.message.is_some_and(lost_for_good))
 }
 
 /// A consumer that admits to duplicating is not at fault for a redelivery that the scenario did
 /// not ask for: a rebalance, say, or a toxic that closed the link.
-fn unplanned_redelivery(evidence: &Evidence, tally: &Tally, deliveries: u32) -> Option<Doubt> {
+fn unplanned_redelivery(evidence: &Evidence, tally: &Tally, deliveries: u32) -> Option<Finding> {
     let explained = tally.exceeds()
         && tally.outcome == Some(Outcome::Duplicated)
         && tally.observed <= f64::from(deliveries)
@@ -366,6 +368,6 @@ fn unplanned_redelivery(evidence: &Evidence, tally: &Tally, deliveries: u32) -> 
             "the message was delivered {deliveries} times, more often than the fault accounts for; \
              look for toxics or consumer timeouts that drop the link"
         );
-        Doubt::new(Reason::UnplannedRedelivery, text)
+        Finding::new(Reason::UnplannedRedelivery, text)
     })
 }

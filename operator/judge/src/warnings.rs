@@ -1,11 +1,11 @@
 //! What went wrong, or went untested, without deciding the verdict. No text here holds a value.
 
-use collider_resources::{Outcome, Reason, Warning, limits};
+use collider_api::{Outcome, Reason, Warning, limits};
 
 use crate::counts::Source;
 use crate::evidence::Evidence;
 use crate::found::{Place, Reading, Shape, Survey};
-use crate::history::{Doubt, Event, History, Unseen};
+use crate::history::{Event, Finding, History, Unseen};
 use crate::tally::Tally;
 
 /// Each different warning once, with the number of scenarios that showed it.
@@ -122,7 +122,7 @@ impl Warnings {
 }
 
 /// Why a pass would prove nothing: a query stood still, and a table that it reads has a row twice.
-pub(crate) fn blind_query(evidence: &Evidence, tally: &Tally) -> Option<Doubt> {
+pub(crate) fn blind_query(evidence: &Evidence, tally: &Tally) -> Option<Finding> {
     tally.counts.iter().find_map(|count| {
         let Source::Query(index) = count.source else {
             return None;
@@ -137,7 +137,7 @@ pub(crate) fn blind_query(evidence: &Evidence, tally: &Tally) -> Option<Doubt> {
              or list {table} in ignore if copies there do no harm",
             count.name
         );
-        (count.executions <= 1.0).then(|| Doubt::new(Reason::BlindQuery, text))
+        (count.executions <= 1.0).then(|| Finding::new(Reason::BlindQuery, text))
     })
 }
 
@@ -160,7 +160,7 @@ fn concern(evidence: &Evidence, tally: &Tally, reading: &Reading) -> Option<Stri
         Source::Found(_) => reading.executions != 1.0,
     });
     let count = reading.executions;
-    let is_final = tally.outcome != Some(Outcome::DeadLettered) && evidence.doubt().is_none();
+    let is_final = tally.outcome != Some(Outcome::DeadLettered) && evidence.finding().is_none();
     let what = match &reading.shape {
         _ if is_judged => return None,
         Shape::Ambiguous(what) => return Some(what.clone()),

@@ -5,8 +5,8 @@
 
 use std::{error::Error, fs, path::PathBuf};
 
+use collider_api::{CollisionExperiment, CollisionRun, RunStatus, ScenarioStatus, validate};
 use collider_judge::{Event, History, Learned, judge, learn, plan};
-use collider_resources::{CollisionExperiment, CollisionRun, RunStatus, ScenarioStatus, validate};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

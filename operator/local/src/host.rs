@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
+use collider_api::Reason;
 use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program};
-use collider_judge::Doubt;
-use collider_resources::Reason;
+use collider_judge::Finding;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::life::Life;
-use crate::process::Premises;
+use crate::process::Shared;
 use crate::replica::{Form, Replica};
 use crate::servers::Running;
 use crate::waits::SPARES;
@@ -23,7 +23,7 @@ type Preparing = (ProcessId, AbortOnDropHandle<Result<Replica>>);
 
 /// Dropping it stops everything.
 pub struct LocalHost {
-    premises: Arc<Premises>,
+    shared: Arc<Shared>,
     form: Arc<dyn Form>,
     servers: Vec<Running>,
     image_id: Option<String>,
@@ -39,14 +39,14 @@ pub struct LocalHost {
 impl LocalHost {
     /// `started` is the servers and the digest of the consumer's image, or why there are none.
     pub fn new(
-        premises: &Arc<Premises>,
+        shared: &Arc<Shared>,
         form: Arc<dyn Form>,
         started: Result<(Vec<Running>, Option<String>)>,
     ) -> Self {
         let failure = started.as_ref().err().map(|error| format!("{error:#}"));
         let (servers, image_id) = started.unwrap_or_default();
         Self {
-            premises: premises.clone(),
+            shared: shared.clone(),
             form,
             servers,
             image_id,
@@ -54,7 +54,7 @@ impl LocalHost {
             spares: VecDeque::new(),
             next_id: 0,
             failure,
-            changes: premises.changed.subscribe(),
+            changes: shared.changed.subscribe(),
         }
     }
 
@@ -115,7 +115,7 @@ impl Host for LocalHost {
         let (id, preparing) = spare.unwrap_or_else(|| self.begin_preparing(program));
         let prepared = preparing.await?;
         let replica = self.noting(prepared)?;
-        self.processes.insert(id, (replica, self.premises.life()));
+        self.processes.insert(id, (replica, self.shared.life()));
         Ok(id)
     }
 
@@ -161,15 +161,15 @@ impl Host for LocalHost {
         self.image_id.clone()
     }
 
-    fn failure(&self) -> Option<Doubt> {
+    fn failure(&self) -> Option<Finding> {
         let server = || self.servers.iter().find_map(Running::failure);
         let front = || (self.processes.values()).find_map(|(replica, _)| replica.front.failure());
         let failure = self.failure.clone().or_else(server).or_else(front)?;
-        Some(Doubt::new(Reason::SandboxFailed, failure))
+        Some(Finding::new(Reason::SandboxFailed, failure))
     }
 
     async fn changed(&mut self) {
-        // The sender is in `self.premises`, so this cannot fail.
+        // The sender is in `self.shared`, so this cannot fail.
         let _ = self.changes.changed().await;
     }
 }

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 use tokio::process::{Child, Command};
 
 use crate::containers::Engine;
-use crate::process::{Notice, Premises};
+use crate::process::{Notice, Shared};
 use crate::waits::LATE_CONTAINER;
 
 /// The first argument of a janitor.
@@ -28,7 +28,7 @@ pub struct Janitor {
 
 impl Janitor {
     /// Starts one for the run of this name, and only then makes the run's folder.
-    pub fn hire(run: &str, folder: PathBuf) -> Result<(Self, Premises)> {
+    pub fn hire(run: &str, folder: PathBuf) -> Result<(Self, Shared)> {
         let program = std::env::current_exe().context("cannot find this program's own file")?;
         let (reader, writer) = io::pipe()?;
         let process = Command::new(&program)
@@ -43,10 +43,10 @@ impl Janitor {
             .with_context(|| format!("cannot start {}", program.display()))?;
         (DirBuilder::new().mode(0o700).create(&folder))
             .with_context(|| format!("cannot create {}; set TMPDIR", folder.display()))?;
-        Ok((Self { process }, Premises::new(program, folder, writer)))
+        Ok((Self { process }, Shared::new(program, folder, writer)))
     }
 
-    /// Waits until all is gone. The premises must have been left.
+    /// Waits until all is gone. The shared must have been left.
     pub async fn finish(self) -> Result<()> {
         let output = self.process.wait_with_output().await?;
         let complaint = String::from_utf8_lossy(&output.stderr);

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use collider_api::{PullPolicy, RunStatus};
 use collider_engine::{Finished, Host, Link, Redactor, Relay, Run, Shard, Strategy};
-use collider_resources::{PullPolicy, RunStatus};
 use futures::future::try_join_all;
 use tokio::sync::watch;
 use uuid::Uuid;
@@ -15,7 +15,7 @@ use crate::containers::{Engine, Yard};
 use crate::host::LocalHost;
 use crate::janitor::Janitor;
 use crate::plan::{Consumer, Plan};
-use crate::process::{Premises, Program};
+use crate::process::{Program, Shared};
 use crate::replica::{Commands, Form, Images};
 use crate::servers::{self, Found, Kind, Running, image_of};
 
@@ -24,7 +24,7 @@ pub struct Sandbox {
     plan: Plan,
     name: String,
     parts: Parts,
-    premises: Arc<Premises>,
+    shared: Arc<Shared>,
     janitor: Janitor,
 }
 
@@ -54,12 +54,12 @@ impl Sandbox {
         let name = format!("{experiment}-local-{}", &unique[..8]);
         let folder =
             std::path::absolute(std::env::temp_dir().join(format!("collider-{}", &unique[..12])))?;
-        let (janitor, premises) = Janitor::hire(&name, folder)?;
+        let (janitor, shared) = Janitor::hire(&name, folder)?;
         Ok(Self {
             plan,
             name,
             parts,
-            premises: Arc::new(premises),
+            shared: Arc::new(shared),
             janitor,
         })
     }
@@ -106,7 +106,7 @@ impl Sandbox {
                 plan,
                 run: self.name.clone(),
                 relay,
-                premises: self.premises.clone(),
+                shared: self.shared.clone(),
                 toxiproxy: self.parts.toxiproxy.clone(),
                 names_hosts: self.names_hosts(tell).await?,
             }),
@@ -121,7 +121,7 @@ impl Sandbox {
             let image_id = self.fetch_images(tell).await?;
             Ok((self.start_servers()?, image_id))
         };
-        Ok(LocalHost::new(&self.premises, form, started.await))
+        Ok(LocalHost::new(&self.shared, form, started.await))
     }
 
     fn remains(&self, host: LocalHost) -> Remains {
@@ -142,12 +142,12 @@ impl Sandbox {
 
     /// Returns once no process, container or file of the run is left.
     pub async fn close(self) -> Result<()> {
-        self.premises.leave();
+        self.shared.leave();
         self.janitor.finish().await
     }
 
     async fn names_hosts(&self, tell: &impl Fn(&str)) -> Result<bool> {
-        let can = Program::can_name_hosts(&self.premises).await?;
+        let can = Program::can_name_hosts(&self.shared).await?;
         if !can && self.plan.spec().consumer.replicas > 1 {
             tell(
                 "note: the replicas share this machine's host name; one that needs a name of its \
@@ -160,7 +160,7 @@ impl Sandbox {
     fn yard(&self) -> Result<Yard> {
         Ok(Yard {
             engine: (self.parts.engine.clone()).context("there is no container engine")?,
-            premises: self.premises.clone(),
+            shared: self.shared.clone(),
             run: self.name.clone(),
         })
     }
@@ -219,28 +219,28 @@ impl Sandbox {
     }
 
     fn start_servers(&self) -> Result<Vec<Running>> {
-        let (plan, premises) = (&self.plan, &self.premises);
+        let (plan, shared) = (&self.plan, &self.shared);
         let mut all = vec![
             match &self.parts.broker {
-                Some(found) => servers::broker_program(plan, found, premises)?,
+                Some(found) => servers::broker_program(plan, found, shared)?,
                 None => servers::broker_container(plan, &self.yard()?)?,
             },
             match &self.parts.database {
-                Some(found) => servers::database_program(plan, found, premises)?,
+                Some(found) => servers::database_program(plan, found, shared)?,
                 None => servers::database_container(plan, &self.yard()?)?,
             },
         ];
         let companions = plan.spec().companions.iter().zip(&plan.companions);
         for ((companion, blueprint), found) in companions.zip(&self.parts.companions) {
             all.push(match found {
-                Some(found) => servers::redis_program(companion, &blueprint.args, found, premises)?,
+                Some(found) => servers::redis_program(companion, &blueprint.args, found, shared)?,
                 None => servers::companion(companion, blueprint, &self.yard()?)?,
             });
         }
         let redactor = Redactor::new(&plan.assignment);
         let running = all
             .into_iter()
-            .map(|server| server.start(premises, redactor.clone()));
+            .map(|server| server.start(shared, redactor.clone()));
         Ok(running.collect())
     }
 }

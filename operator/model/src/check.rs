@@ -1,57 +1,21 @@
 //! Checks one configuration under every fault.
 
-use collider_checker as current;
+use crate::action::Action;
+use crate::config::{Config, FaultBudget};
+use crate::graph::{Edge, Graph};
+use crate::properties::{self, Claim, PropertyKind};
+use crate::state::State;
+use crate::system::System;
 use serde::Serialize;
+use stateright::{Checker, Model};
 
-use crate::vocabulary::{Broker, Fault, Mode};
-
-/// One model at one size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
-pub struct Config {
-    /// Whose delivery rules apply.
-    pub broker: Broker,
-    /// The workers' program.
-    pub mode: Mode,
-    /// From 1 to 3.
-    pub messages: u8,
-    /// From 1 to 3.
-    pub workers: u8,
-}
-
-/// The faults that one run of the model may suffer. The default is one fault of any kind.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct FaultBudget {
-    /// At most this many, from 1 to 3.
-    pub count: usize,
-    /// Each is of one of these kinds.
-    pub kinds: Vec<Fault>,
-}
-
-impl Default for FaultBudget {
-    fn default() -> Self {
-        Self {
-            count: 1,
-            kinds: Fault::ALL.to_vec(),
-        }
-    }
-}
-
-/// How a property's condition is quantified.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-pub enum PropertyKind {
-    /// True in every state.
-    Invariant,
-    /// True from some point on, in every fair run.
-    Liveness,
-    /// True in some state, which shows that the property listed before it is put to the test.
-    Reachability,
-}
+const MAX_SIZE: usize = 3;
 
 /// Why a configuration cannot be checked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// A size lies outside what the model can count.
-    #[error("{field} must be from 1 to 3, not {value}")]
+    #[error("{field} must be from 1 to {MAX_SIZE}, not {value}")]
     OutOfRange {
         /// `messages`, `workers` or `faults`.
         field: &'static str,
@@ -81,7 +45,7 @@ pub struct PropertyResult {
 #[serde(rename_all = "camelCase")]
 pub struct Report {
     /// Exactly once under every fault: no double execution, no loss, everything settled in the
-    /// end, and none of that vacuously.
+    /// end, the same for the call if there is one, and none of that vacuously.
     pub holds: bool,
     /// Distinct states.
     pub states: u64,
@@ -102,44 +66,96 @@ pub fn check(config: &Config) -> Result<Report, Error> {
 
 /// Checks `config` under every combination of faults that `budget` allows.
 pub fn check_under(config: &Config, budget: &FaultBudget) -> Result<Report, Error> {
-    let (broker, mode) = (config.broker.current(), config.mode.current());
-    let config = current::Config::new(broker, mode, config.messages, config.workers);
-    let kinds = budget.kinds.iter().map(|kind| kind.current()).collect();
-    let budget = current::FaultBudget::new(budget.count, kinds);
-    let report = current::check_under(&config, &budget).map_err(frozen_error)?;
-    let properties = report.properties.into_iter().filter_map(frozen_property);
-    Ok(Report {
-        holds: report.holds,
-        states: report.states,
-        transitions: report.transitions,
-        depth: report.depth,
-        properties: properties.collect(),
-        counterexample: report.counterexample,
-    })
-}
-
-fn frozen_error(error: current::Error) -> Error {
-    let (field, value) = match error {
-        current::Error::OutOfRange { field, value, .. } => (field, value),
-        #[allow(unreachable_patterns, reason = "the current enum may grow")]
-        _ => ("the configuration", 0),
+    for (field, value) in [
+        ("messages", config.messages.into()),
+        ("workers", config.workers.into()),
+        ("faults", budget.count),
+    ] {
+        if !(1..=MAX_SIZE).contains(&value) {
+            return Err(Error::OutOfRange { field, value });
+        }
+    }
+    let system = System {
+        config: *config,
+        budget: budget.clone(),
     };
-    Error::OutOfRange { field, value }
+    let checker = system.clone().checker().spawn_bfs().join();
+    let discoveries = checker.discoveries();
+    let graph = Graph::explore(&system);
+
+    let result = |claim: Claim<System>| {
+        let counterexample = counterexample(&system, &graph, &claim);
+        PropertyResult {
+            name: claim.name,
+            description: claim.description,
+            kind: claim.kind,
+            holds: match claim.kind {
+                PropertyKind::Invariant => !discoveries.contains_key(claim.name),
+                PropertyKind::Reachability => discoveries.contains_key(claim.name),
+                PropertyKind::Liveness => counterexample.is_none(),
+            },
+            counterexample: counterexample.unwrap_or_default(),
+        }
+    };
+    let properties: Vec<_> = properties::claims(config).map(result).collect();
+    let exactly_once = &properties[..properties::exactly_once::<System>(config).count()];
+    let shortest = (exactly_once.iter().map(|result| &result.counterexample))
+        .filter(|steps| !steps.is_empty())
+        .min_by_key(|steps| steps.len());
+    Ok(Report {
+        holds: exactly_once.iter().all(|result| result.holds),
+        states: checker.unique_state_count() as u64,
+        // stateright's count includes the initial state.
+        transitions: checker.state_count() as u64 - 1,
+        depth: checker.max_depth() as u64,
+        counterexample: shortest.cloned().unwrap_or_default(),
+        properties,
+    })
 }
 
-/// A property of a kind that 0.1 did not have is left out.
-fn frozen_property(result: current::PropertyResult) -> Option<PropertyResult> {
-    Some(PropertyResult {
-        name: result.name,
-        description: result.description,
-        kind: match result.kind {
-            current::PropertyKind::Invariant => PropertyKind::Invariant,
-            current::PropertyKind::Liveness => PropertyKind::Liveness,
-            current::PropertyKind::Reachability => PropertyKind::Reachability,
-            #[allow(unreachable_patterns, reason = "the current enum may grow")]
-            _ => return None,
-        },
-        holds: result.holds,
-        counterexample: result.counterexample,
+/// A loss is no step, so it needs a sentence of its own.
+fn losses(state: &State) -> impl Iterator<Item = String> {
+    let finished = (0..state.executions.len()).filter(|&message| state.is_finished(message));
+    finished.filter_map(|message| {
+        let number = message + 1;
+        if !state.is_executed(message) {
+            return Some(format!("Message {number} is lost: acked, and never stored."));
+        }
+        (state.calls.get(message) == Some(&0))
+            .then(|| format!("The call for message {number} is never made, though the message is stored and acked."))
     })
+}
+
+fn counterexample(
+    system: &System,
+    graph: &Graph<System>,
+    claim: &Claim<System>,
+) -> Option<Vec<String>> {
+    let condition = |state: &_| (claim.condition)(system, state);
+    let tell = |edges: Vec<Edge<Action>>| -> Vec<String> {
+        let sentence = |(from, action, to): Edge<Action>| {
+            action.describe(system.config.mode, &graph.states[from], &graph.states[to])
+        };
+        edges.into_iter().map(sentence).collect()
+    };
+    match claim.kind {
+        PropertyKind::Reachability => None,
+        PropertyKind::Invariant => {
+            let broken = graph.states.iter().position(|state| !condition(state))?;
+            let mut steps = tell(graph.trace(broken));
+            steps.extend(losses(&graph.states[broken]));
+            Some(steps)
+        }
+        PropertyKind::Liveness => {
+            let lasso = graph.refute(condition, Action::is_progress)?;
+            let mut steps = tell(graph.trace(lasso.state));
+            steps.push(if lasso.cycle.is_empty() {
+                "Nothing more happens.".to_owned()
+            } else {
+                "The following steps repeat forever.".to_owned()
+            });
+            steps.extend(tell(lasso.cycle));
+            Some(steps)
+        }
+    }
 }

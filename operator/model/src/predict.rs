@@ -1,49 +1,59 @@
 //! Predicts one message's executions under one fault schedule.
 
+use crate::graph::Graph;
+use crate::scenario::{Position, Scenario};
+use crate::schedule::Schedule;
 use std::collections::BTreeSet;
 
-use collider_checker as current;
-
-use crate::vocabulary::{AckStage, Broker, Fault, Mode, StoreStage};
-
-/// Where an attempt stood when a fault struck.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Position {
-    /// The store.
-    pub store: StoreStage,
-    /// The ack.
-    pub ack: AckStage,
-}
-
-impl Position {
-    /// Anywhere, which includes before the delivery, after the end, and missing the message.
-    pub const UNKNOWN: Self = Self {
-        store: StoreStage::Unknown,
-        ack: AckStage::Unknown,
-    };
-}
-
-/// A fault schedule for one message.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Scenario {
-    /// Whose delivery rules apply.
-    pub broker: Broker,
-    /// The workers' program.
-    pub mode: Mode,
-    /// The number of replicas; 0 counts as 1.
-    pub workers: u8,
-    /// The faults in order, each on a later attempt. The search is sized for up to ten.
-    pub hits: Vec<(Fault, Position)>,
-}
-
 /// The message's execution counts over all final states of the model, restricted to `scenario`.
-/// The result is never empty.
+///
+/// A hit at a position that the mode never reaches is searched at [`Position::UNKNOWN`] instead,
+/// so the result is never empty.
 pub fn predict(scenario: &Scenario) -> BTreeSet<u32> {
-    let hits = scenario.hits.iter().map(|(fault, at)| {
-        let position = current::Position::new(at.store.current(), at.ack.current());
-        (fault.current(), position)
-    });
-    let (broker, mode) = (scenario.broker.current(), scenario.mode.current());
-    let scenario = current::Scenario::new(broker, mode, scenario.workers, hits.collect());
-    current::predict(&scenario)
+    search(Schedule::new(scenario))
+}
+
+fn search(mut schedule: Schedule) -> BTreeSet<u32> {
+    loop {
+        let runs = Graph::explore(&schedule).states;
+        let played = runs.iter().map(|run| run.played).max().unwrap_or(0);
+        match schedule.hits.get_mut(played) {
+            Some((_, position)) if *position != Position::UNKNOWN => *position = Position::UNKNOWN,
+            _ => {
+                let ends = (runs.iter()).filter(|r| r.played == played && r.state.all_finished());
+                return ends.map(|run| run.state.executions[0]).collect();
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scenario::{AckStage, StoreStage};
+    use crate::vocabulary::{Broker, Fault, Mode};
+
+    #[test]
+    fn the_workers_that_a_search_leaves_out_would_add_no_count() {
+        use {AckStage as A, StoreStage as S};
+        let stages = [S::Early, S::Held, S::Done, S::Unknown];
+        let positions = stages.map(|s| [A::Pending, A::Done, A::Unknown].map(|a| (s, a)));
+        for (broker, mode) in Broker::ALL
+            .into_iter()
+            .flat_map(|b| Mode::ALL.map(|m| (b, m)))
+        {
+            for fault in Fault::ALL {
+                for &(store, ack) in positions.as_flattened() {
+                    let scenario = Scenario {
+                        broker,
+                        mode,
+                        workers: 4,
+                        hits: vec![(fault, Position { store, ack }); 2],
+                    };
+                    let with_all = search(Schedule::with_workers(&scenario, 4));
+                    assert_eq!(predict(&scenario), with_all, "{scenario:?}");
+                }
+            }
+        }
+    }
 }

@@ -1,48 +1,64 @@
 //! The brokers, modes and faults that the model knows.
 
-use std::fmt;
-
 use serde::Serialize;
 
-/// Declares enums whose variants each have a namesake in `collider-checker`.
-macro_rules! mirrored {
-    ($($(#[$meta:meta])* $name:ident { $($(#[$own:meta])* $variant:ident),+ })+) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        $(#[$meta])*
-        #[allow(missing_docs, reason = "docs/model.md describes the values")]
-        pub enum $name {
-            $($(#[$own])* $variant,)+
-        }
-
-        impl $name {
-            pub(crate) fn current(self) -> collider_checker::$name {
-                match self {
-                    $(Self::$variant => collider_checker::$name::$variant,)+
-                }
-            }
-        }
-    )+};
-}
-
-mirrored! {
-    /// Whose delivery rules apply.
-    #[derive(PartialOrd, Ord, Serialize)]
-    Broker { #[serde(rename = "RabbitMQ")] RabbitMq, #[serde(rename = "NATS")] Nats, Kafka }
-    /// What a consumer claims to do with a delivery.
-    #[derive(PartialOrd, Ord, Serialize)]
-    Mode { Idempotent, AtLeastOnce, AsyncAck, PulseCoupled, CheckThenStore, AtMostOnce }
-    /// What can go wrong.
-    #[derive(PartialOrd, Ord, Serialize)]
-    Fault { Disconnect, Crash, Overlap, DatabaseDisconnect, Terminate, DuplicatePublish, BrokerRestart }
-    /// How far an attempt's store had got: before its commit, with the commit held back, or past it.
-    StoreStage { Early, Held, Done, Unknown }
-    /// Whether the broker had an attempt's ack.
-    AckStage { Pending, Done, Unknown }
+/// Whose delivery rules apply.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub enum Broker {
+    /// A queue whose deliveries belong to the link that they were sent on.
+    #[serde(rename = "RabbitMQ")]
+    RabbitMq,
+    /// A JetStream consumer, which takes an ack from any link at any time.
+    #[serde(rename = "NATS")]
+    Nats,
+    /// A consumer group on a topic with two partitions.
+    Kafka,
+    /// A standard queue of SQS, which delivers in any order and may forget a deletion.
+    #[serde(rename = "SQS")]
+    Sqs,
+    /// A FIFO queue of SQS with two message groups.
+    #[serde(rename = "SQS-FIFO")]
+    SqsFifo,
 }
 
 impl Broker {
     /// Every broker.
-    pub const ALL: [Self; 3] = [Self::RabbitMq, Self::Nats, Self::Kafka];
+    pub const ALL: [Self; 5] = [
+        Self::RabbitMq,
+        Self::Nats,
+        Self::Kafka,
+        Self::Sqs,
+        Self::SqsFifo,
+    ];
+}
+
+impl std::fmt::Display for Broker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::RabbitMq => "RabbitMQ",
+            Self::Nats => "NATS",
+            Self::Kafka => "Kafka",
+            Self::Sqs => "SQS",
+            Self::SqsFifo => "SQS-FIFO",
+        })
+    }
+}
+
+/// What a consumer claims to do with a delivery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub enum Mode {
+    /// Guard and store in one atomic step, then ack.
+    Idempotent,
+    /// Store, then ack, with no guard.
+    AtLeastOnce,
+    /// Store and ack as two independent tasks.
+    AsyncAck,
+    /// Store and ack on a pulse that the workers synchronize on.
+    PulseCoupled,
+    /// Check, then store as a second step, then ack.
+    CheckThenStore,
+    /// Ack, then store.
+    AtMostOnce,
 }
 
 impl Mode {
@@ -57,6 +73,31 @@ impl Mode {
     ];
 }
 
+impl std::fmt::Display for Mode {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}"))
+    }
+}
+
+/// What can go wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub enum Fault {
+    /// A worker's broker link is cut; its attempt ends before the redelivery starts.
+    Disconnect,
+    /// A worker dies and a new one starts.
+    Crash,
+    /// The broker gives up on a live worker, and another one gets the redelivery.
+    Overlap,
+    /// A worker's database connection is reset.
+    DatabaseDisconnect,
+    /// A worker gets SIGTERM.
+    Terminate,
+    /// The producer sends a message again.
+    DuplicatePublish,
+    /// The broker restarts and keeps its data.
+    BrokerRestart,
+}
+
 impl Fault {
     /// Every fault.
     pub const ALL: [Self; 7] = [
@@ -68,16 +109,4 @@ impl Fault {
         Self::DuplicatePublish,
         Self::BrokerRestart,
     ];
-}
-
-impl fmt::Display for Broker {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.current().fmt(f)
-    }
-}
-
-impl fmt::Display for Mode {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.current().fmt(f)
-    }
 }

@@ -5,12 +5,10 @@ use std::net::{IpAddr, SocketAddr};
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
+use collider_api::sandbox::{ISOLATION_PORT, KAFKA_RUNNER_PORT, RESTART_PROXY, TOXIPROXY_PORT};
+use collider_api::{BrokerKind, Isolation, Reason};
 use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program, toxiproxy};
-use collider_judge::Doubt;
-use collider_resources::sandbox::{
-    ISOLATION_PORT, KAFKA_RUNNER_PORT, RESTART_PROXY, TOXIPROXY_PORT,
-};
-use collider_resources::{BrokerKind, Isolation, Reason};
+use collider_judge::Finding;
 use futures::future::join_all;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout, timeout_at};
@@ -77,12 +75,12 @@ impl PodHost {
 
     /// Checks the isolation, and then starts the companions, which are the first of the user's code.
     async fn open(&mut self) -> Result<()> {
-        let brief = &self.factory.brief;
-        let deadline = Instant::now() + brief.spec.timeouts.startup();
+        let config = &self.factory.config;
+        let deadline = Instant::now() + config.spec.timeouts.startup();
         let route = || self.check().map(|()| self.route());
-        self.isolation = isolation::check(brief.confinement, deadline, route).await?;
-        isolation::require(brief.confinement, self.isolation)?;
-        for companion in &brief.companions {
+        self.isolation = isolation::check(config.confinement, deadline, route).await?;
+        isolation::require(config.confinement, self.isolation)?;
+        for companion in &config.companions {
             self.pods().create(&companion.manifest).await?;
         }
         Ok(())
@@ -107,17 +105,17 @@ impl PodHost {
     }
 
     /// Its pod, and how it failed.
-    fn failed_server(&self) -> Option<(&str, Doubt)> {
-        let brief = &self.factory.brief;
+    fn failed_server(&self) -> Option<(&str, Finding)> {
+        let config = &self.factory.config;
         let servers = [
             (
                 Link::Broker.to_string(),
-                &brief.broker_pod,
+                &config.broker_pod,
                 self.broker_restarts,
             ),
-            (Link::Database.to_string(), &brief.database_pod, 0),
+            (Link::Database.to_string(), &config.database_pod, 0),
         ];
-        let companions = (brief.companions.iter()).map(|companion| {
+        let companions = (config.companions.iter()).map(|companion| {
             (
                 format!("the companion {}", companion.name),
                 &companion.pod,
@@ -136,25 +134,25 @@ impl PodHost {
                 ),
             };
             let text = format!("{part} {how} during the run");
-            Some((pod.as_str(), Doubt::new(reason, text)))
+            Some((pod.as_str(), Finding::new(reason, text)))
         })
     }
 
-    fn failed_consumer_pod(&self) -> Option<Doubt> {
+    fn failed_consumer_pod(&self) -> Option<Finding> {
         let all = self.processes.values().chain(self.spares.all());
         all.filter(|process| !process.terminating)
             .find_map(|process| {
                 let (pod, state) = (&process.pod, self.pods().state(&process.pod));
                 if let Some(how) = state.removed {
                     let text = format!("the consumer's pod {pod} {how}");
-                    return Some(Doubt::new(Reason::PodLost, text));
+                    return Some(Finding::new(Reason::PodLost, text));
                 }
                 let text = format!("the Toxiproxy sidecar of {pod} restarted");
-                (state.sidecar_restarts > 0).then(|| Doubt::new(Reason::SandboxFailed, text))
+                (state.sidecar_restarts > 0).then(|| Finding::new(Reason::SandboxFailed, text))
             })
     }
 
-    fn check(&self) -> Result<(), Doubt> {
+    fn check(&self) -> Result<(), Finding> {
         self.failure().map_or(Ok(()), Err)
     }
 }
@@ -162,12 +160,12 @@ impl PodHost {
 #[async_trait(?Send)]
 impl Host for PodHost {
     fn address(&self, link: &Link) -> Option<SocketAddr> {
-        let brief = &self.factory.brief;
+        let config = &self.factory.config;
         let (pod, port) = match link {
-            Link::Broker => (&brief.broker_pod, brief.broker_listen.port()),
-            Link::Database => (&brief.database_pod, brief.database_listen.port()),
+            Link::Broker => (&config.broker_pod, config.broker_listen.port()),
+            Link::Database => (&config.database_pod, config.database_listen.port()),
             Link::Companion { name, port } => {
-                let mut companions = brief.companions.iter();
+                let mut companions = config.companions.iter();
                 (&companions.find(|known| known.name == *name)?.pod, *port)
             }
         };
@@ -176,7 +174,7 @@ impl Host for PodHost {
 
     fn broker_control_address(&self) -> Option<SocketAddr> {
         let mut address = self.address(&Link::Broker)?;
-        if self.factory.brief.spec.broker.kind == BrokerKind::Kafka {
+        if self.factory.config.spec.broker.kind == BrokerKind::Kafka {
             address.set_port(KAFKA_RUNNER_PORT);
         }
         Some(address)
@@ -184,7 +182,7 @@ impl Host for PodHost {
 
     /// Fails the broker's liveness probe, so that the kubelet restarts it on the same volume.
     async fn restart_broker(&mut self, deadline: Instant) -> Result<()> {
-        let pod = self.factory.brief.broker_pod.clone();
+        let pod = self.factory.config.broker_pod.clone();
         let address = (self.address(&Link::Broker)).context("the broker's pod has no address")?;
         let sidecar = SocketAddr::new(address.ip(), TOXIPROXY_PORT);
         let switch = async |enabled| {
@@ -197,7 +195,7 @@ impl Host for PodHost {
         while self.pods().state(&pod).restarts < self.broker_restarts {
             if Instant::now() >= deadline {
                 let text = "the broker did not restart within timeouts.startup";
-                return Err(Doubt::new(Reason::SandboxNotReady, text).into());
+                return Err(Finding::new(Reason::SandboxNotReady, text).into());
             }
             // The probe must pass again before the new container is asked.
             if !going_down && TcpStream::connect(address).await.is_err() {
@@ -213,7 +211,7 @@ impl Host for PodHost {
     async fn anticipate(&mut self, demand: Demand) -> Result<()> {
         if !std::mem::replace(&mut self.is_open, true) {
             // Spares must not take the companions' room.
-            let later = demand.later * usize::from(self.factory.brief.companions.is_empty());
+            let later = demand.later * usize::from(self.factory.config.companions.is_empty());
             (self
                 .spares
                 .restock(&mut self.factory, Demand { later, ..demand }))
@@ -242,10 +240,10 @@ impl Host for PodHost {
         (self.processes.entry(id)).and_modify(|process| process.terminating = true);
         let Process { pod, uid, gate, .. } = self.process(id)?;
         self.pods().delete(pod, uid, true).await?;
-        let limit = self.factory.brief.spec.timeouts.startup();
+        let limit = self.factory.config.spec.timeouts.startup();
         if timeout(limit, gate.stopping()).await.is_err() {
             let text = format!("the kubelet did not stop {pod} within timeouts.startup");
-            return Err(Doubt::new(Reason::FaultNotFired, text).into());
+            return Err(Finding::new(Reason::FaultNotFired, text).into());
         }
         about_to();
         Ok(())
@@ -280,7 +278,7 @@ impl Host for PodHost {
         let text = format!("the Toxiproxy sidecar of {pod} failed: {error:#}");
         Ok(exit
             .map(drop)
-            .ok_or(Doubt::new(Reason::SandboxFailed, text))?)
+            .ok_or(Finding::new(Reason::SandboxFailed, text))?)
     }
 
     async fn log(&self, id: ProcessId) -> Vec<String> {
@@ -291,12 +289,12 @@ impl Host for PodHost {
     }
 
     async fn server_logs(&self) -> Vec<(String, Vec<String>)> {
-        let brief = &self.factory.brief;
-        let companions = (brief.companions.iter())
+        let config = &self.factory.config;
+        let companions = (config.companions.iter())
             .map(|companion| (format!("companion {}", companion.name), &companion.pod));
         let own = [
-            ("broker".to_owned(), &brief.broker_pod),
-            ("database".to_owned(), &brief.database_pod),
+            ("broker".to_owned(), &config.broker_pod),
+            ("database".to_owned(), &config.database_pod),
         ];
         let all = own.into_iter().chain(companions);
         join_all(all.map(async |(name, pod)| (name, self.pods().log(pod).await))).await
@@ -308,8 +306,8 @@ impl Host for PodHost {
         self.await_word(&pod, |state| state.image_id).await
     }
 
-    fn failure(&self) -> Option<Doubt> {
-        let server = self.failed_server().map(|(_, doubt)| doubt);
+    fn failure(&self) -> Option<Finding> {
+        let server = self.failed_server().map(|(_, finding)| finding);
         server.or_else(|| self.failed_consumer_pod())
     }
 

@@ -7,10 +7,10 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use collider_api::sandbox::Confinement;
+use collider_api::{Isolation, Reason};
 use collider_engine::toxiproxy::{populate, proxy_config, switch};
-use collider_judge::Doubt;
-use collider_resources::sandbox::Confinement;
-use collider_resources::{Isolation, Reason};
+use collider_judge::Finding;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout};
@@ -26,8 +26,8 @@ const GREETING: [u8; 8] = [0, 0, 0, 8, 4, 210, 22, 47];
 pub async fn check(
     confinement: Confinement,
     deadline: Instant,
-    route: impl Fn() -> Result<Option<Route>, Doubt>,
-) -> Result<Option<Isolation>, Doubt> {
+    route: impl Fn() -> Result<Option<Route>, Finding>,
+) -> Result<Option<Isolation>, Finding> {
     let patience = match confinement {
         Confinement::None => return Ok(None),
         Confinement::Checked => Duration::ZERO,
@@ -49,18 +49,18 @@ pub async fn check(
     let text = format!(
         "the database or a consumer's sidecar was not ready within timeouts.startup: {why}"
     );
-    let unready = Doubt::new(Reason::SandboxNotReady, text);
+    let unready = Finding::new(Reason::SandboxNotReady, text);
     (open_since.map(|_| Some(Isolation::NotEnforced))).ok_or(unready)
 }
 
 /// Ends a run that must be isolated and is not.
-pub fn require(confinement: Confinement, found: Option<Isolation>) -> Result<(), Doubt> {
+pub fn require(confinement: Confinement, found: Option<Isolation>) -> Result<(), Finding> {
     if confinement == Confinement::Required && found != Some(Isolation::Enforced) {
         let text = format!(
             "{}, and the chart has networkPolicy.required",
             Isolation::WARNING
         );
-        return Err(Doubt::new(Reason::NotIsolated, text));
+        return Err(Finding::new(Reason::NotIsolated, text));
     }
     Ok(())
 }

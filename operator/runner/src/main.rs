@@ -15,10 +15,10 @@ mod waits;
 use std::net::IpAddr;
 
 use anyhow::{Context, Result};
+use collider_api::sandbox::{AUTHORITY_ANNOTATION, CONFIG_PATH, RunnerConfig};
+use collider_api::{Reason, Verdict};
 use collider_engine::{Assignment, Authority, Redactor, Run, Shard};
-use collider_judge::Doubt;
-use collider_resources::sandbox::{AUTHORITY_ANNOTATION, BRIEF_PATH, Brief};
-use collider_resources::{Reason, Verdict};
+use collider_judge::Finding;
 use collider_sandbox::Logins;
 use futures::TryFutureExt;
 use kube::{Api, ResourceExt};
@@ -39,29 +39,31 @@ async fn main() -> Result<()> {
         .with_env_filter(filter)
         .init();
 
-    let brief = std::fs::read(BRIEF_PATH).with_context(|| format!("cannot read {BRIEF_PATH}"))?;
-    let mut brief: Brief = serde_json::from_slice(&brief).context("cannot parse the brief")?;
+    let config =
+        std::fs::read(CONFIG_PATH).with_context(|| format!("cannot read {CONFIG_PATH}"))?;
+    let mut config: RunnerConfig =
+        serde_json::from_slice(&config).context("cannot parse the config")?;
     let shard = meeting::own_shard()?;
-    brief.move_to_shard(shard);
+    config.move_to_shard(shard);
     let ip: IpAddr = std::env::var("POD_IP")
         .context("POD_IP is not set")?
         .parse()?;
     let client = kube::Client::try_default().await?;
     let mut terminate = signal(SignalKind::terminate())?;
-    let (missing, keeps) = (secrets::missing(&brief.spec), brief.keeps);
+    let (missing, keeps) = (secrets::missing(&config.spec), config.keeps);
     let stop = async {
         if let Some(missing) = missing {
             return missing;
         }
         terminate.recv().await;
-        Doubt::new(
+        Finding::new(
             Reason::RunnerFailed,
             "the runner was stopped during the run",
         )
     };
 
-    let authority = Authority::of(&brief.spec)?;
-    for pod in brief.migrate.iter_mut().chain([&mut brief.consumer]) {
+    let authority = Authority::of(&config.spec)?;
+    for pod in config.migrate.iter_mut().chain([&mut config.consumer]) {
         (pod.annotations_mut()).extend(
             authority
                 .iter()
@@ -70,26 +72,26 @@ async fn main() -> Result<()> {
     }
     let assignment = Assignment {
         authority,
-        spec: brief.spec.clone(),
+        spec: config.spec.clone(),
         logins: Logins {
-            broker: brief.broker_login.clone(),
-            database: brief.database_login.clone(),
-            database_name: brief.database_name.clone(),
+            broker: config.broker_login.clone(),
+            database: config.database_login.clone(),
+            database_name: config.database_name.clone(),
         },
         secrets: secrets::values(),
-        init_sql: brief.init_sql.clone(),
+        init_sql: config.init_sql.clone(),
     };
-    let api = Api::namespaced(client.clone(), &brief.namespace);
+    let api = Api::namespaced(client.clone(), &config.namespace);
     let (pods, startup) = (
-        Pods::watch(api, &brief.run_uid),
-        brief.spec.timeouts.startup(),
+        Pods::watch(api, &config.run_uid),
+        config.spec.timeouts.startup(),
     );
     if shard > 0 {
         let (line, part) = (
             meeting::call(pods.clone(), startup).await?,
             Shard::new(assignment),
         );
-        let mut host = PodHost::new(Factory::new(brief, ip, part.relay(), pods));
+        let mut host = PodHost::new(Factory::new(config, ip, part.relay(), pods));
         part.play(line, &mut host, stop).await;
         // A runner that exits before the verdict has ended the run.
         terminate.recv().await;
@@ -97,11 +99,11 @@ async fn main() -> Result<()> {
     }
 
     let redactor = Redactor::new(&assignment);
-    let mut run = Run::new(assignment).resuming(brief.resume.clone());
-    let report = Report::start(client, &brief, run.progress());
+    let mut run = Run::new(assignment).resuming(config.resume.clone());
+    let report = Report::start(client, &config, run.progress());
     let meeting = meeting::host(run.take_lines(), ip, pods.clone(), startup);
     tokio::spawn(meeting.inspect_err(|error| tracing::error!("{error:#}")));
-    let mut host = PodHost::new(Factory::new(brief, ip, run.relay(), pods));
+    let mut host = PodHost::new(Factory::new(config, ip, run.relay(), pods));
     let mut finished = run.play(&mut host, stop).await;
     finished.status.isolation = host.isolation;
     if let Some(message) = &mut finished.status.message

@@ -7,8 +7,8 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use collider_api::sandbox::SHARD_PORT;
 use collider_engine::Line;
-use collider_resources::sandbox::SHARD_PORT;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use tokio::net::{TcpListener, TcpStream};

@@ -5,10 +5,10 @@ use std::net::IpAddr;
 use std::pin::pin;
 
 use anyhow::Result;
+use collider_api::Reason;
+use collider_api::sandbox::{MAIN_CONTAINER_ANNOTATION, RUN_UID_LABEL, TOXIPROXY_CONTAINER};
 use collider_engine::Exit;
-use collider_judge::Doubt;
-use collider_resources::Reason;
-use collider_resources::sandbox::{MAIN_CONTAINER_ANNOTATION, RUN_UID_LABEL, TOXIPROXY_CONTAINER};
+use collider_judge::Finding;
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use kube::api::{DeleteParams, LogParams, PostParams, Preconditions};
@@ -26,8 +26,8 @@ const COMPLETION_INDEX: &str = "batch.kubernetes.io/job-completion-index";
 
 /// Whether [`Pods::create`] failed because a ResourceQuota is full.
 pub fn is_over_quota(error: &anyhow::Error) -> bool {
-    (error.downcast_ref::<Doubt>())
-        .is_some_and(|doubt| doubt.reason == Reason::QuotaExceeded.as_str())
+    (error.downcast_ref::<Finding>())
+        .is_some_and(|finding| finding.reason == Reason::QuotaExceeded.as_str())
 }
 
 /// What matters about a pod.
@@ -161,7 +161,7 @@ impl Pods {
                     true => Reason::QuotaExceeded,
                     false => Reason::AdmissionRefused,
                 };
-                Err(Doubt::new(reason, text).into())
+                Err(Finding::new(reason, text).into())
             }
             Err(error) => Err(error.into()),
         }
@@ -175,7 +175,7 @@ impl Pods {
             let text = format!(
                 "the Pod {name} exists already and is not this run's, so it was left alone"
             );
-            return Err(Doubt::new(Reason::NameTaken, text).into());
+            return Err(Finding::new(Reason::NameTaken, text).into());
         }
         Ok(existing.uid().unwrap_or_default())
     }

@@ -3,9 +3,9 @@
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use anyhow::{Context, Result};
+use collider_api::sandbox::{GATE_PORT, PROXIES_ANNOTATION, RunnerConfig};
 use collider_engine::toxiproxy::{ipv6_twins, proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Program, Relay};
-use collider_resources::sandbox::{Brief, GATE_PORT, PROXIES_ANNOTATION};
 use kube::ResourceExt;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
@@ -27,7 +27,7 @@ pub struct Process {
 
 /// Makes a run's consumer pods.
 pub struct Factory {
-    pub brief: Brief,
+    pub config: RunnerConfig,
     pub pods: Pods,
     runner_ip: IpAddr,
     relay: Relay,
@@ -35,9 +35,9 @@ pub struct Factory {
 }
 
 impl Factory {
-    pub fn new(brief: Brief, runner_ip: IpAddr, relay: Relay, pods: Pods) -> Self {
+    pub fn new(config: RunnerConfig, runner_ip: IpAddr, relay: Relay, pods: Pods) -> Self {
         Self {
-            brief,
+            config,
             pods,
             runner_ip,
             relay,
@@ -49,14 +49,16 @@ impl Factory {
     pub async fn prepare(&mut self, program: Program) -> Result<Process> {
         let id = ProcessId(self.next_id);
         self.next_id += 1;
-        let (brief, runner_ip) = (&self.brief, self.runner_ip);
+        let (config, runner_ip) = (&self.config, self.runner_ip);
         let template = match program {
-            Program::Consumer => &brief.consumer,
-            Program::Migration => (brief.migrate.as_ref()).context("the brief has no migration")?,
+            Program::Consumer => &config.consumer,
+            Program::Migration => {
+                (config.migrate.as_ref()).context("the config has no migration")?
+            }
         };
         let mut listeners = JoinSet::new();
         let mut proxies = Vec::new();
-        for (link, listen) in Link::all(&brief.spec) {
+        for (link, listen) in Link::all(&config.spec) {
             let listener = TcpListener::bind((runner_ip, 0)).await?;
             proxies.push(proxy_config(
                 &proxy_name(&link),
@@ -81,7 +83,7 @@ impl Factory {
             listener.local_addr()?,
         ));
         listeners.spawn(gate.clone().serve(listener));
-        proxies.extend(ipv6_twins(&brief.spec));
+        proxies.extend(ipv6_twins(&config.spec));
 
         // A fixed name makes the call safe to repeat.
         let mut pod = template.clone();

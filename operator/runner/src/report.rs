@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use collider_api::sandbox::{HISTORY_KEY, RunnerConfig, history_name};
+use collider_api::{CollisionRun, RunPhase, RunStatus, Verdict};
 use collider_engine::Finished;
 use collider_judge::History;
-use collider_resources::sandbox::{Brief, HISTORY_KEY, history_name};
-use collider_resources::{CollisionRun, RunPhase, RunStatus, Verdict};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{Patch, PatchParams};
 use kube::{Api, Client};
@@ -33,11 +33,15 @@ struct Destination {
 impl Report {
     /// Writes `progress` as it changes. Scenarios never wait for the API server; of several changes
     /// only the last is written.
-    pub fn start(client: Client, brief: &Brief, mut progress: watch::Receiver<RunStatus>) -> Self {
+    pub fn start(
+        client: Client,
+        config: &RunnerConfig,
+        mut progress: watch::Receiver<RunStatus>,
+    ) -> Self {
         let destination = Destination {
             client,
-            namespace: brief.namespace.clone(),
-            run: brief.run.clone(),
+            namespace: config.namespace.clone(),
+            run: config.run.clone(),
         };
         let target = destination.clone();
         let writer = tokio::spawn(async move {

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use collider_judge::Doubt;
-use collider_resources::sandbox::SECRETS_PATH;
-use collider_resources::secrecy::secrets_of;
-use collider_resources::{ExperimentSpec, Reason};
+use collider_api::sandbox::SECRETS_PATH;
+use collider_api::secrecy::secrets_of;
+use collider_api::{ExperimentSpec, Reason};
+use collider_judge::Finding;
 
 /// There is no folder for a run without Secrets.
 fn within(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
@@ -20,7 +20,7 @@ pub fn values() -> Vec<String> {
 }
 
 /// A pod whose volume is missing only hangs, and the operator has no right to look a Secret up.
-pub fn missing(spec: &ExperimentSpec) -> Option<Doubt> {
+pub fn missing(spec: &ExperimentSpec) -> Option<Finding> {
     let mounted = secrets_of(spec);
     let mut volumes = spec.consumer.volumes.iter().enumerate();
     volumes.find_map(|(i, volume)| {
@@ -41,6 +41,6 @@ pub fn missing(spec: &ExperimentSpec) -> Option<Doubt> {
             "consumer.volumes[{i}]: the Secret {} {problem}",
             secret.name
         );
-        Some(Doubt::new(Reason::ConfigMissing, text))
+        Some(Finding::new(Reason::ConfigMissing, text))
     })
 }

@@ -2,11 +2,9 @@
 
 use std::net::SocketAddr;
 
-use collider_resources::placeholders::{
-    ADDRESS_NAMES, AWS_ACCOUNT, AWS_VARIABLES, CA_FILE, QUEUE_URL,
-};
-use collider_resources::sandbox::{AUTHORITY_PATH, Login};
-use collider_resources::{Broker, BrokerKind, Database, DatabaseKind, ExperimentSpec};
+use collider_api::placeholders::{ADDRESS_NAMES, AWS_ACCOUNT, AWS_VARIABLES, CA_FILE, QUEUE_URL};
+use collider_api::sandbox::{AUTHORITY_PATH, Login};
+use collider_api::{Broker, BrokerKind, Database, DatabaseKind, ExperimentSpec};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 const DEFAULT_NAME: &str = "collider";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
-use collider_resources::ExperimentSpec;
+use collider_api::ExperimentSpec;
 
 /// Where the sidecar listens for the consumer.
 #[derive(Clone, Debug)]

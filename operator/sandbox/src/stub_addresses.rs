@@ -5,7 +5,7 @@
 
 use std::net::SocketAddr;
 
-use collider_resources::Stub;
+use collider_api::Stub;
 
 /// Where one process finds each stub.
 #[derive(Clone, Debug, Default)]

@@ -1,4 +1,4 @@
-# Generated from operator/resources. Do not edit.
+# Generated from operator/api. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -3,7 +3,7 @@
 //! A client may depend on the scheme, on where the login stands and on a parameter. Hosts, logins
 //! and any parameter that could be a secret are never copied.
 
-use collider_resources::BrokerKind;
+use collider_api::BrokerKind;
 
 /// Parameters that say where in a database the tables are.
 const SCHEMAS: [&str; 3] = ["schema", "currentschema", "search_path"];
@@ -12,23 +12,23 @@ const SCHEMAS: [&str; 3] = ["schema", "currentschema", "search_path"];
 #[derive(Debug, Default, PartialEq)]
 pub struct Guess {
     pub value: Option<String>,
-    pub doubts: Vec<String>,
+    pub caveats: Vec<String>,
 }
 
 impl Guess {
     pub fn of(value: impl Into<String>) -> Self {
         Self {
             value: Some(value.into()),
-            doubts: Vec::new(),
+            caveats: Vec::new(),
         }
     }
 
-    pub fn unknown(doubt: impl Into<String>) -> Self {
-        Self::default().doubting(true, doubt)
+    pub fn unknown(caveat: impl Into<String>) -> Self {
+        Self::default().with_caveat(true, caveat)
     }
 
-    pub fn doubting(mut self, applies: bool, doubt: impl Into<String>) -> Self {
-        self.doubts.extend(applies.then(|| doubt.into()));
+    pub fn with_caveat(mut self, applies: bool, caveat: impl Into<String>) -> Self {
+        self.caveats.extend(applies.then(|| caveat.into()));
         self
     }
 }
@@ -86,11 +86,11 @@ impl<'a> Url<'a> {
         };
         let has_own_host = !["", "/", "%2f"].contains(&self.path.to_lowercase().as_str());
         self.with_query(&start)
-            .doubting(
+            .with_caveat(
                 is_secure,
                 "it asks for TLS or SASL, which the sandbox has only with broker.tls or broker.user",
             )
-            .doubting(
+            .with_caveat(
                 has_own_host && kind == BrokerKind::RabbitMq,
                 "it names a virtual host, and the sandbox has only /",
             )
@@ -130,8 +130,8 @@ fn settings<'a>(pairs: impl Iterator<Item = &'a str>, separator: &str) -> Guess 
             None => dropped += 1,
         }
     }
-    let doubt = format!("left out {dropped} of its parameters, which may hold secrets or paths");
-    Guess::of(kept.join(separator)).doubting(dropped > 0, doubt)
+    let caveat = format!("left out {dropped} of its parameters, which may hold secrets or paths");
+    Guess::of(kept.join(separator)).with_caveat(dropped > 0, caveat)
 }
 
 fn setting<'a>(key: &str, value: &'a str) -> Option<&'a str> {

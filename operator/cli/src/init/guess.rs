@@ -1,7 +1,7 @@
 //! Guesses what a Deployment's variables must be in a sandbox, and says where it is unsure.
 
-use collider_resources::placeholders::ADDRESS_NAMES;
-use collider_resources::{BrokerKind, DatabaseKind};
+use collider_api::placeholders::ADDRESS_NAMES;
+use collider_api::{BrokerKind, DatabaseKind};
 use k8s_openapi::api::core::v1::{Container, EnvVar};
 
 use super::form::Guess;
@@ -16,7 +16,7 @@ pub struct Guesses {
     /// The names of the rest.
     pub others: Vec<String>,
     /// What to check that is about no one variable.
-    pub doubts: Vec<String>,
+    pub caveats: Vec<String>,
 }
 
 /// No value is copied: it may be a secret, and it points at production.
@@ -57,7 +57,7 @@ pub fn guess(container: &Container, broker: BrokerKind, database: DatabaseKind) 
         let maps = source.config_map_ref.iter().map(|r| ("ConfigMap", &r.name));
         let secrets = source.secret_ref.iter().map(|r| ("Secret", &r.name));
         guesses
-            .doubts
+            .caveats
             .extend(maps.chain(secrets).map(|(kind, name)| {
                 format!(
                     "envFrom takes variables from the {kind} {name}, which was not read; add those \
@@ -66,9 +66,9 @@ pub fn guess(container: &Container, broker: BrokerKind, database: DatabaseKind) 
             }));
     }
     if words.iter().any(|word| has_fixed_address(word)) {
-        let doubt = "the command or the args hold an address, which the sandbox would get as it \
+        let caveat = "the command or the args hold an address, which the sandbox would get as it \
                      is; set consumer.args, with placeholders";
-        guesses.doubts.push(doubt.to_owned());
+        guesses.caveats.push(caveat.to_owned());
     }
     guesses
 }
@@ -77,7 +77,8 @@ pub fn guess(container: &Container, broker: BrokerKind, database: DatabaseKind) 
 fn filled(guess: Guess) -> Guess {
     let is_unset = guess.value.is_none();
     let value = guess.value.clone().or(Some(TO_CHANGE.to_owned()));
-    Guess { value, ..guess }.doubting(is_unset, "the command or the args use it; give it a value")
+    Guess { value, ..guess }
+        .with_caveat(is_unset, "the command or the args use it; give it a value")
 }
 
 /// The names in `$(NAME)`, each once.
@@ -105,7 +106,7 @@ fn has_fixed_address(word: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::BrokerKind::RabbitMq;
+    use collider_api::BrokerKind::RabbitMq;
     use serde_json::{Value, json};
 
     use super::*;
@@ -129,7 +130,7 @@ mod tests {
             (
                 name.as_str(),
                 guess.value.as_deref().unwrap(),
-                guess.doubts.len(),
+                guess.caveats.len(),
             )
         });
         let expected = [
@@ -139,7 +140,7 @@ mod tests {
         ];
         assert_eq!(Vec::from_iter(set), expected);
         assert_eq!(
-            (guesses.others, guesses.doubts),
+            (guesses.others, guesses.caveats),
             (vec!["OTHER".to_owned()], vec![])
         );
     }
@@ -151,14 +152,14 @@ mod tests {
             "args": ["--brokers", "prod:9092"],
             "envFrom": [{"configMapRef": {"name": "shop"}}, {"secretRef": {"name": "keys"}}],
         }));
-        assert_eq!(guesses.doubts.len(), 3);
-        for (doubt, part) in
+        assert_eq!(guesses.caveats.len(), 3);
+        for (caveat, part) in
             guesses
-                .doubts
+                .caveats
                 .iter()
                 .zip(["ConfigMap shop", "Secret keys", "consumer.args"])
         {
-            assert!(doubt.contains(part), "{doubt}");
+            assert!(caveat.contains(part), "{caveat}");
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Tells from one variable's name and value which address it holds.
 
-use collider_resources::{BrokerKind, DatabaseKind};
+use collider_api::{BrokerKind, DatabaseKind};
 use k8s_openapi::api::core::v1::EnvVar;
 
 use super::form::{Guess, Url, connection_string};
@@ -201,8 +201,8 @@ impl<'a> Variable<'a> {
             return self.part().map(|_| Guess::unknown(ELSEWHERE));
         }
         if let Some(guess) = self.value.and_then(connection_string) {
-            let doubt = format!("taken to be for {}", self.database);
-            return Some(guess.doubting(!self.name_has(DATABASE), doubt));
+            let caveat = format!("taken to be for {}", self.database);
+            return Some(guess.with_caveat(!self.name_has(DATABASE), caveat));
         }
         let part = self.part()?;
         let is_other_broker = BrokerKind::ALL
@@ -221,8 +221,8 @@ impl<'a> Variable<'a> {
             Some(_) => "its value is no URL, so it may be no address",
             None => "its value is in another object, so the URL's form is a guess",
         };
-        let guess = guess.doubting(part == Part::Url && !self.has_port(), unseen);
-        Some(self.doubting_name(guess, broker))
+        let guess = guess.with_caveat(part == Part::Url && !self.has_port(), unseen);
+        Some(self.with_caveat_name(guess, broker))
     }
 
     fn by_scheme(&self, url: &Url, broker: BrokerKind) -> Guess {
@@ -266,9 +266,8 @@ impl<'a> Variable<'a> {
     fn of_sqs(&self) -> Guess {
         match self.name_has(&["ENDPOINT"]) {
             true => Guess::of("$(BROKER_URL)"),
-            false => {
-                Guess::of("$(QUEUE_URL)").doubting(true, "this is the queue in message.destination")
-            }
+            false => Guess::of("$(QUEUE_URL)")
+                .with_caveat(true, "this is the queue in message.destination"),
         }
     }
 
@@ -300,11 +299,11 @@ impl<'a> Variable<'a> {
     }
 
     /// `ANALYTICS_DB_HOST` may be a second database, and `DB_TABLE_NAME` no part of an address.
-    fn doubting_name(&self, guess: Guess, broker: BrokerKind) -> Guess {
+    fn with_caveat_name(&self, guess: Guess, broker: BrokerKind) -> Guess {
         let usual = [DATABASE, NEUTRAL, signs(broker)].concat();
         let mut leading = self.name.iter().rev().skip(1);
         let is_unusual = leading.any(|word| !usual.contains(&word.as_str()));
-        guess.doubting(
+        guess.with_caveat(
             is_unusual,
             "guessed from its name, which may mean something else",
         )
@@ -313,7 +312,7 @@ impl<'a> Variable<'a> {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
+    use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
 
     use super::*;
 
@@ -334,12 +333,12 @@ mod tests {
     }
 
     #[track_caller]
-    fn check(broker: BrokerKind, line: &str, value: Option<&str>, doubt: Option<&str>) {
+    fn check(broker: BrokerKind, line: &str, value: Option<&str>, caveat: Option<&str>) {
         let guess = Variable::read(&variable(line)).guess(broker).expect(line);
         assert_eq!(guess.value.as_deref(), value, "{line}");
-        match doubt {
-            Some(doubt) => assert!(guess.doubts.concat().contains(doubt), "{line}: {guess:?}"),
-            None => assert_eq!(guess.doubts, [""; 0], "{line}"),
+        match caveat {
+            Some(caveat) => assert!(guess.caveats.concat().contains(caveat), "{line}: {guess:?}"),
+            None => assert_eq!(guess.caveats, [""; 0], "{line}"),
         }
         assert!(!format!("{guess:?}").contains("prod"), "{line}: {guess:?}");
     }
@@ -449,7 +448,7 @@ mod tests {
 
     #[test]
     fn what_is_unsure_is_marked() {
-        for (line, expected, doubt) in [
+        for (line, expected, caveat) in [
             ("CELERY_BROKER_URL", "$(BROKER_URL)", "form is a guess"),
             (
                 "SPRING_DATASOURCE_URL",
@@ -470,7 +469,7 @@ mod tests {
                 "left out 2",
             ),
         ] {
-            check(RabbitMq, line, Some(&spelt(expected)), Some(doubt));
+            check(RabbitMq, line, Some(&spelt(expected)), Some(caveat));
         }
         check(Kafka, "KAFKA_PASSWORD=prod", None, Some("no login"));
     }

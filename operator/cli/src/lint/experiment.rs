@@ -1,7 +1,7 @@
 //! Checks one experiment as the API server would, and then as the operator would.
 
 use anyhow::{Result, ensure};
-use collider_resources::{CollisionExperiment, ExperimentSpec, Problem, validate, validate_name};
+use collider_api::{CollisionExperiment, ExperimentSpec, Problem, validate, validate_name};
 use kube::core::cel::Validator;
 use kube::{CustomResourceExt, Resource};
 use serde::Deserialize;
@@ -73,7 +73,7 @@ impl Checker {
                 .for_each(|rule| add(Problem::new(rule.field_path, rule.message)));
         }
         // A map that seems to lack one of its alternatives may only have misspelt it.
-        problems.retain(|problem| !departures.with_slips.contains(&problem.field));
+        problems.retain(|problem| !departures.with_mistakes.contains(&problem.field));
         if let (Err(error), true) = (spec, problems.is_empty()) {
             problems.push(Problem::new("spec", error.to_string()));
         }

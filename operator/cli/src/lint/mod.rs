@@ -1,8 +1,8 @@
 //! `lint`: everything that can be said of an experiment with no cluster.
 
 mod experiment;
+mod mistakes;
 mod schema;
-mod slips;
 mod source;
 mod yaml;
 
@@ -11,13 +11,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use collider_resources::{ExperimentSpec, Problem};
+use collider_api::{ExperimentSpec, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::output::{self, Format};
 use crate::text::{count, plain};
-pub use slips::TO_CHANGE;
+pub use mistakes::TO_CHANGE;
 use yaml::Node;
 
 /// The flags of `lint`.
@@ -68,7 +68,7 @@ pub struct Review {
     /// What keeps an experiment from being run.
     pub findings: Vec<Finding>,
     /// What does not, but looks like a mistake.
-    slips: Vec<Finding>,
+    mistakes: Vec<Finding>,
     image: Option<String>,
 }
 
@@ -76,7 +76,7 @@ pub struct Review {
 pub fn execute(options: &Options) -> Result<ExitCode> {
     let review = read(&[&options.paths[..], &options.filename[..]].concat(), None)?;
     let names: Vec<_> = review.experiments.iter().map(name_of).collect();
-    let all = review.findings.iter().chain(&review.slips);
+    let all = review.findings.iter().chain(&review.mistakes);
     let (warnings, problems): (Vec<_>, Vec<_>) = all.partition(|found| found.is_warning);
     match options.output {
         Format::Json => {
@@ -110,9 +110,9 @@ pub fn execute(options: &Options) -> Result<ExitCode> {
 /// `image` stands in for that of a consumer that names none.
 pub fn review(paths: &[PathBuf], image: Option<&str>) -> Result<Review> {
     let mut review = read(paths, image)?;
-    for mut slip in review.slips.drain(..) {
-        slip.is_warning = true;
-        output::remark(&slip.to_string());
+    for mut mistake in review.mistakes.drain(..) {
+        mistake.is_warning = true;
+        output::remark(&mistake.to_string());
     }
     Ok(review)
 }
@@ -195,7 +195,7 @@ impl Review {
             for problem in problems {
                 self.refuse(file, node.line_of(&problem.field), problem);
             }
-            self.add_slips(file, node, &object);
+            self.add_mistakes(file, node, &object);
             self.experiments.push(object);
         } else if kind.is_empty() {
             let message = "is required: this document is not a Kubernetes object";
@@ -205,18 +205,19 @@ impl Review {
         }
     }
 
-    fn add_slips(&mut self, file: &str, node: &Node, object: &Value) {
+    fn add_mistakes(&mut self, file: &str, node: &Node, object: &Value) {
         let Ok(spec) = ExperimentSpec::deserialize(&object["spec"]) else {
             return;
         };
-        let mut slips = slips::find(object, &spec);
-        slips.sort_by_key(|slip| node.line_of(&slip.problem.field));
-        self.slips.extend(slips.into_iter().map(|slip| Finding {
-            file: file.to_owned(),
-            line: node.line_of(&slip.problem.field),
-            problem: slip.problem,
-            is_warning: !slip.is_sure,
-        }));
+        let mut mistakes = mistakes::find(object, &spec);
+        mistakes.sort_by_key(|mistake| node.line_of(&mistake.problem.field));
+        self.mistakes
+            .extend(mistakes.into_iter().map(|mistake| Finding {
+                file: file.to_owned(),
+                line: node.line_of(&mistake.problem.field),
+                problem: mistake.problem,
+                is_warning: !mistake.is_sure,
+            }));
     }
 
     fn refuse(&mut self, file: &str, line: u64, problem: Problem) {

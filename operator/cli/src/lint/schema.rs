@@ -1,7 +1,7 @@
 //! Holds a value to a CRD's structural schema. Unlike a general JSON Schema validator, it knows
 //! Kubernetes' extensions, refuses unknown fields, and says how to mend what it finds.
 
-use collider_resources::Problem;
+use collider_api::Problem;
 use regex::Regex;
 use serde_json::{Map, Value};
 
@@ -16,7 +16,7 @@ pub struct Departures {
     /// Whether a value is missing or of the wrong type, so that CEL rules would fail on it.
     pub malformed: bool,
     /// The maps that have a misspelt key.
-    pub with_slips: Vec<String>,
+    pub with_mistakes: Vec<String>,
 }
 
 /// Checks `value`, but not the schema's CEL rules.
@@ -72,7 +72,7 @@ impl Departures {
                         None => format!("unknown field; the fields here are {}", list(known())),
                     };
                     misspelt.extend(meant);
-                    self.with_slips.extend(meant.map(|_| field.to_owned()));
+                    self.with_mistakes.extend(meant.map(|_| field.to_owned()));
                     self.problems.push(Problem::new(path(key), message));
                 }
             }
@@ -190,7 +190,7 @@ fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     names.collect::<Vec<_>>().join(", ")
 }
 
-/// The known name that `written` is a slip for, if any.
+/// The known name that `written` is a mistake for, if any.
 pub fn nearest<'a>(written: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let written = written.to_lowercase();
     known

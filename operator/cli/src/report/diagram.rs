@@ -2,7 +2,7 @@
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::story::{Reach, Row, Shape, Story};
+use super::sequence::{Reach, Row, Sequence, Shape};
 use crate::text::{Palette, Tone, WIDTH, clip, plain};
 
 /// The columns that the times take.
@@ -10,12 +10,12 @@ const GUTTER: usize = 7;
 const FIRST_LANE: usize = GUTTER + 1;
 
 /// The diagram, within [`WIDTH`].
-pub fn draw(story: &Story, palette: Palette) -> String {
-    let gap = (WIDTH - 1 - FIRST_LANE) / story.lanes.len().saturating_sub(1).max(1);
-    let sheet = Sheet { story, gap };
+pub fn draw(sequence: &Sequence, palette: Palette) -> String {
+    let gap = (WIDTH - 1 - FIRST_LANE) / sequence.lanes.len().saturating_sub(1).max(1);
+    let sheet = Sheet { sequence, gap };
     let mut lines = vec![sheet.heading()];
     let mut previous = String::new();
-    for row in &story.rows {
+    for row in &sequence.rows {
         let mut drawn = sheet.row(row);
         let time = row.time();
         if let Some(line) = drawn.last_mut().filter(|_| time != previous) {
@@ -28,7 +28,7 @@ pub fn draw(story: &Story, palette: Palette) -> String {
 }
 
 struct Sheet<'a> {
-    story: &'a Story,
+    sequence: &'a Sequence,
     gap: usize,
 }
 
@@ -39,7 +39,7 @@ impl Sheet<'_> {
 
     fn heading(&self) -> Line {
         let mut line = Line::blank();
-        for (lane, (_, name)) in self.story.lanes.iter().enumerate() {
+        for (lane, (_, name)) in self.sequence.lanes.iter().enumerate() {
             // The last name ends at its lifeline, so it shares a gap with half of its neighbour.
             let room = (self.gap * 2 / 3).max(2);
             let name = match name.strip_prefix("replica ") {
@@ -53,7 +53,7 @@ impl Sheet<'_> {
 
     fn lifelines(&self) -> Line {
         let mut line = Line::blank();
-        for lane in 0..self.story.lanes.len() {
+        for lane in 0..self.sequence.lanes.len() {
             line.write(self.column(lane), "│", Tone::Faint);
         }
         line
@@ -63,14 +63,14 @@ impl Sheet<'_> {
         let mut line = self.lifelines();
         match &row.shape {
             Shape::Banner => {
-                let last = self.column(self.story.lanes.len().saturating_sub(1));
+                let last = self.column(self.sequence.lanes.len().saturating_sub(1));
                 let span = last - FIRST_LANE + 1;
                 line.write(FIRST_LANE, &"━".repeat(span), row.tone);
                 let label = format!(" {} ", clip(&row.label, span.saturating_sub(4)));
                 line.centre(FIRST_LANE + span / 2, &label, row.tone);
             }
             Shape::Note(lane) => {
-                let column = self.column(self.story.index(lane));
+                let column = self.column(self.sequence.index(lane));
                 let (left, right) = (column - FIRST_LANE, WIDTH - column);
                 if plain(&row.label).width() + 2 <= right || right >= left {
                     line.write(column, &clip(&format!("● {}", row.label), right), row.tone);
@@ -85,7 +85,7 @@ impl Sheet<'_> {
                 reach,
                 is_reply,
             } => {
-                let ends = [from, to].map(|lane| self.column(self.story.index(lane)));
+                let ends = [from, to].map(|lane| self.column(self.sequence.index(lane)));
                 return self.arrow(row, ends, *reach, *is_reply);
             }
         }

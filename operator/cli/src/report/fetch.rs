@@ -1,7 +1,7 @@
 //! Reads a report's material from the cluster.
 
 use anyhow::{Context, Result, bail};
-use collider_resources::{CollisionExperiment, CollisionRun};
+use collider_api::{CollisionExperiment, CollisionRun};
 use kube::ResourceExt;
 
 use super::{Report, summary::PastRun};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use collider_api::{Outcome, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
 use collider_judge::{Ending, Event, History, executions};
-use collider_resources::{Outcome, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
 
 use crate::text::{count, listed};
 
@@ -117,7 +117,7 @@ pub fn skipped(status: &RunStatus, history: Option<&History>) -> Option<String> 
         .collect();
     let mut sandboxes = history.into_iter().flat_map(History::sandboxes);
     let aborted = (sandboxes.find_map(History::why_aborted))
-        .map(|doubt| format!("the run ended early ({})", doubt.reason));
+        .map(|finding| format!("the run ended early ({})", finding.reason));
     let stuck = (!stuck.is_empty()).then(|| {
         let kinds = listed(stuck.iter().map(ToString::to_string));
         format!("the consumer did not recover from {kinds}, so no more of that kind were played")

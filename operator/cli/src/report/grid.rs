@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use collider_api::{FaultKind, ScenarioStatus, Verdict};
 use collider_judge::{History, Prelude, Scenario, Side, Trigger};
-use collider_resources::{FaultKind, ScenarioStatus, Verdict};
 
 use super::Report;
 use crate::text::{Tone, mark};

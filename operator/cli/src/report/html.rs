@@ -4,7 +4,7 @@
 
 use anyhow::Result;
 use askama::Template;
-use collider_resources::{RunStatus, ScenarioStatus};
+use collider_api::{RunStatus, ScenarioStatus};
 use kube::ResourceExt;
 
 use super::changes::Changes;
@@ -65,7 +65,9 @@ fn render_with(
     let section = |scenario| Section {
         scenario,
         is_default: shown.is_some_and(|shown| std::ptr::eq(shown, scenario)),
-        drawing: report.story(scenario).map(|story| svg::draw(&story)),
+        drawing: report
+            .sequence(scenario)
+            .map(|sequence| svg::draw(&sequence)),
         repeats: report.repeats(scenario),
         changes: changes(scenario),
     };

@@ -7,7 +7,7 @@ pub mod findings;
 mod grid;
 mod html;
 mod sendings;
-mod story;
+mod sequence;
 mod summary;
 mod svg;
 pub mod terminal;
@@ -17,8 +17,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{CollisionRun, RunPhase, ScenarioStatus, Verdict, Warning};
 use collider_judge::{FORMAT, History, Try, compare, deciding_try};
-use collider_resources::{CollisionRun, RunPhase, ScenarioStatus, Verdict, Warning};
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
@@ -32,7 +32,7 @@ pub use summary::{is_one_of_many, verdict_of};
 /// The flags of `report`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// An experiment or a run; run/NAME and experiment/NAME leave no doubt
+    /// An experiment or a run; run/NAME and experiment/NAME leave no finding
     #[arg(required_unless_present = "filename", conflicts_with = "filename")]
     name: Option<String>,
     /// Read what `run --save` or `report -o json` wrote, with no cluster
@@ -227,14 +227,15 @@ impl Report {
     }
 
     /// What happened in a scenario, or why that cannot be shown.
-    fn story(&self, scenario: &ScenarioStatus) -> Result<story::Story, &'static str> {
+    fn sequence(&self, scenario: &ScenarioStatus) -> Result<sequence::Sequence, &'static str> {
         let history = self.history.as_ref().ok_or(match self.run.phase() {
             RunPhase::Finished => "There is no diagram, because the run stored no history.",
             _ => "There is no diagram yet: the history is stored when the run ends.",
         })?;
         let played = self.played(scenario);
-        let story = played.and_then(|(history, usual, played)| story::tell(history, usual, played));
-        story.ok_or(match history.chapters().map(|one| one.truncated).sum() {
+        let sequence =
+            played.and_then(|(history, usual, played)| sequence::build(history, usual, played));
+        sequence.ok_or(match history.chapters().map(|one| one.truncated).sum() {
             0 => "There is no diagram, because no message was sent in this scenario.",
             _ => "There is no diagram, because the history was cut to fit in a ConfigMap.",
         })

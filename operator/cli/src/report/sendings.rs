@@ -60,7 +60,7 @@ impl Usual {
             background: BTreeSet::new(),
         };
         let (mut messages, mut is_idle) = (0, false);
-        for event in history.lesson().iter().map(|entry| &entry.event) {
+        for event in history.learning().iter().map(|entry| &entry.event) {
             match (event, usual.sending(event)) {
                 (Event::Published { .. }, _) => (messages, is_idle) = (messages + 1, false),
                 (Event::Idle, _) => is_idle = true,

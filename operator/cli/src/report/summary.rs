@@ -1,8 +1,6 @@
 //! The facts and sentences that the terminal and the page share.
 
-use collider_resources::{
-    CollisionRun, Coverage, Outcome, RunStatus, ScenarioStatus, Trigger, Verdict,
-};
+use collider_api::{CollisionRun, Coverage, Outcome, RunStatus, ScenarioStatus, Trigger, Verdict};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};

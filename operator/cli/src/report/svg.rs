@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use super::story::{Reach, Row, Shape, Story};
+use super::sequence::{Reach, Row, Sequence, Shape};
 use crate::text::{clip, plain};
 
 const WIDTH: usize = 760;
@@ -52,14 +52,14 @@ pub enum Figure {
 }
 
 /// Places everything.
-pub fn draw(story: &Story) -> Drawing {
-    let gap = (RIGHT - LEFT) / story.lanes.len().saturating_sub(1).max(1);
+pub fn draw(sequence: &Sequence) -> Drawing {
+    let gap = (RIGHT - LEFT) / sequence.lanes.len().saturating_sub(1).max(1);
     let x = |lane: usize| LEFT + lane * gap;
     let mark = |(index, row): (usize, &Row)| {
         let (figure, room) = match &row.shape {
             Shape::Banner => (Figure::Banner, RIGHT - LEFT),
             Shape::Note(lane) => {
-                let x = x(story.index(lane));
+                let x = x(sequence.index(lane));
                 let (left, right) = (x - LEFT, WIDTH - x);
                 let fits = (plain(&row.label).width() + 2) * CHARACTER <= right;
                 let (anchor, room) = match fits || right >= left {
@@ -74,11 +74,11 @@ pub fn draw(story: &Story) -> Drawing {
                 reach,
                 is_reply,
             } => {
-                let (from, to) = (x(story.index(from)), x(story.index(to)));
+                let (from, to) = (x(sequence.index(from)), x(sequence.index(to)));
                 (arrow(from, to, *reach, *is_reply), from.abs_diff(to))
             }
         };
-        let is_new = index == 0 || story.rows[index - 1].time() != row.time();
+        let is_new = index == 0 || sequence.rows[index - 1].time() != row.time();
         Mark {
             y: TOP + index * ROW,
             time: if is_new { row.time() } else { String::new() },
@@ -92,14 +92,14 @@ pub fn draw(story: &Story) -> Drawing {
             figure,
         }
     };
-    let lanes = story.lanes.iter().enumerate();
+    let lanes = sequence.lanes.iter().enumerate();
     Drawing {
         width: WIDTH,
-        height: TOP + story.rows.len() * ROW - 8,
+        height: TOP + sequence.rows.len() * ROW - 8,
         lanes: lanes
             .map(|(lane, (_, name))| (x(lane), clip(name, 11)))
             .collect(),
-        marks: story.rows.iter().enumerate().map(mark).collect(),
+        marks: sequence.rows.iter().enumerate().map(mark).collect(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The report for a terminal.
 
+use collider_api::{CollisionRun, FaultKind, RunStatus, ScenarioStatus, Verdict, Warning};
 use collider_judge::{History, log};
-use collider_resources::{CollisionRun, FaultKind, RunStatus, ScenarioStatus, Verdict, Warning};
 use kube::ResourceExt;
 
 use super::findings::{self, Bug};
@@ -112,8 +112,8 @@ fn scenario(report: &Report, scenario: &ScenarioStatus, palette: Palette) -> Str
         }
     }
     text += "\n";
-    text += &match report.story(scenario) {
-        Ok(story) => diagram::draw(&story, palette),
+    text += &match report.sequence(scenario) {
+        Ok(sequence) => diagram::draw(&sequence, palette),
         Err(why) => paragraph("  ", why),
     };
     let repeats = report.repeats(scenario);

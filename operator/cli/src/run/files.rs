@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use collider_resources::CollisionRun;
+use collider_api::CollisionRun;
 
 use super::junit;
 use crate::output;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use collider_resources::{CollisionExperiment, CollisionRun, RUN_REQUEST_ANNOTATION, RunPhase};
+use collider_api::{CollisionExperiment, CollisionRun, RUN_REQUEST_ANNOTATION, RunPhase};
 use kube::ResourceExt;
 use kube::api::ObjectMeta;
 
@@ -189,7 +189,7 @@ async fn patiently<T>(read: impl AsyncFn() -> kube::Result<T>) -> Result<T> {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::{ExperimentSpec, RunSpec, RunStatus};
+    use collider_api::{ExperimentSpec, RunSpec, RunStatus};
 
     use super::*;
 

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_resources::{CollisionRun, ScenarioStatus, Verdict, Warning, secrecy::without_log};
+use collider_api::{CollisionRun, ScenarioStatus, Verdict, Warning, secrecy::without_log};
 use kube::ResourceExt;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
@@ -130,7 +130,7 @@ mod tests {
             "name": "crash-before-ack", "fault": "Crash", "at": "BeforeAck",
             "predicted": [1], "observed": 1, "verdict": scenario, "message": message,
         });
-        let mut run = CollisionRun::new("payments-1", collider_resources::RunSpec::default());
+        let mut run = CollisionRun::new("payments-1", collider_api::RunSpec::default());
         run.status = serde_json::from_value(json!({
             "phase": "Finished", "verdict": verdict, "message": message,
             "scenarios": [scenario], "logs": [message],

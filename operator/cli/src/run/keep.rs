@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use collider_api::sandbox::RUN_LABEL;
+use collider_api::{CollisionRun, DatabaseKind, GoDuration, Verdict, limits};
 use collider_local::{Remains, Sandbox};
-use collider_resources::sandbox::RUN_LABEL;
-use collider_resources::{CollisionRun, DatabaseKind, GoDuration, Verdict, limits};
 use jiff::Timestamp;
 use kube::ResourceExt;
 

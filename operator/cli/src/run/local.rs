@@ -4,9 +4,9 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use collider_api::{CollisionRun, ExperimentSpec, RunSpec, RunStatus, Trigger};
 use collider_engine::Finished;
 use collider_local::{Plan, Remains, Sandbox};
-use collider_resources::{CollisionRun, ExperimentSpec, RunSpec, RunStatus, Trigger};
 use futures::future::{join_all, try_join_all};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::Deserialize;

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail, ensure};
-use collider_resources::{CollisionRun, GoDuration, Verdict};
+use collider_api::{CollisionRun, GoDuration, Verdict};
 use kube::ResourceExt;
 use serde_json::json;
 

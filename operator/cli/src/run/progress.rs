@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use collider_resources::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
+use collider_api::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
 
 use crate::report::{is_one_of_many, terminal};
 use crate::text::{Palette, Tone, count, duration, either, fit, mark, number, paragraph, plain};

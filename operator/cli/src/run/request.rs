@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
-use collider_resources::{
+use collider_api::{
     CollisionExperiment, ExperimentSpec, FAIL_FAST_ANNOTATION, GoDuration, KEEP_ANNOTATION,
     RUN_REQUEST_ANNOTATION,
 };
@@ -38,7 +38,7 @@ pub fn name_in(reference: &str) -> Result<&str> {
     let name = reference
         .split_once('/')
         .map_or(reference, |(_, name)| name);
-    if let Some(problem) = collider_resources::validate_name(name) {
+    if let Some(problem) = collider_api::validate_name(name) {
         bail!(
             "an experiment's name {}; for a file, use -f",
             problem.message

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use collider_api::{ExperimentSpec, validate};
 use collider_engine::sql::{self, SqlFile};
-use collider_resources::{ExperimentSpec, validate};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -102,7 +102,7 @@ impl Schema {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::limits;
+    use collider_api::limits;
     use serde_json::json;
 
     use super::*;

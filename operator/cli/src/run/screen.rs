@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_resources::{CollisionRun, Isolation, RunPhase, Verdict};
+use collider_api::{CollisionRun, Isolation, RunPhase, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::progress::Progress;

@@ -15,11 +15,11 @@ mod commands;
 mod diagram;
 mod findings;
 mod lint;
+mod mistakes;
 mod page;
 mod proxy;
 mod release;
 mod report;
-mod slips;
 
 use std::io::Write;
 use std::path::PathBuf;

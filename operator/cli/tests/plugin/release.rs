@@ -1,7 +1,7 @@
 //! Reports that release 0.1 saved must open, and say what they said then.
 
+use collider_api::RunStatus;
 use collider_judge::{History, judge};
-use collider_resources::RunStatus;
 use serde::Deserialize;
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! A Deployment or a StatefulSet that an experiment may follow.
 
-use collider_resources::{DeploymentRef, Reason};
+use collider_api::{DeploymentRef, Reason};
 use k8s_openapi::api::{
     apps::v1::{Deployment, StatefulSet},
     core::v1::{LocalObjectReference, PodTemplateSpec},

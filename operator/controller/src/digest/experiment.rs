@@ -1,6 +1,6 @@
 //! An experiment, read untyped so that an unreadable spec still has a digest.
 
-use collider_resources::{Coverage, ExperimentStatus, FaultSummary, Verdict};
+use collider_api::{Coverage, ExperimentStatus, FaultSummary, Verdict};
 use jiff::Timestamp;
 use kube::{ResourceExt, api::DynamicObject};
 use serde::Deserialize;

@@ -1,7 +1,7 @@
 //! Reads from a sandbox's pod whether it can start.
 
-use collider_resources::Reason;
-use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER};
+use collider_api::Reason;
+use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
 use kube::ResourceExt;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use collider_resources::{CollisionRun, RunPhase, RunStatus, Trigger, Verdict};
+use collider_api::{CollisionRun, RunPhase, RunStatus, Trigger, Verdict};
 use jiff::Timestamp;
 use kube::ResourceExt;
 

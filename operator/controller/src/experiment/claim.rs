@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_resources::{Effect, ExperimentSpec, hash, schema::is_default};
+use collider_api::{Effect, ExperimentSpec, hash, schema::is_default};
 use serde::Serialize;
 
 /// What widens or narrows a claim, beyond the mode and the faults. The order of a list does not.

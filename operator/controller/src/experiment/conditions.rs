@@ -1,6 +1,6 @@
 //! An experiment's conditions, in the conventions of kstatus.
 
-use collider_resources::{ExperimentStatus, Reason, Trigger, Verdict};
+use collider_api::{ExperimentStatus, Reason, Trigger, Verdict};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 

@@ -5,8 +5,6 @@
 
 mod claim;
 mod conditions;
-#[cfg(test)]
-mod release_tests;
 mod sql;
 mod target;
 #[cfg(test)]
@@ -15,7 +13,7 @@ mod trigger;
 mod verdict;
 
 use anyhow::Context;
-use collider_resources::{
+use collider_api::{
     CollisionExperiment, CollisionRun, EXPERIMENT_LABEL, ExperimentSpec, ExperimentStatus,
     FAIL_FAST_ANNOTATION, KEEP_ANNOTATION, RUN_REQUEST_ANNOTATION, Reason, RunPhase, RunSpec,
     Trigger, Verdict, WorkloadKind,

@@ -1,6 +1,6 @@
 //! The SQL in the ConfigMaps of `initSqlFrom` is part of what a run tests.
 
-use collider_resources::{ConfigMapKey, Ledger, hash};
+use collider_api::{ConfigMapKey, Ledger, hash};
 use k8s_openapi::api::core::v1::ConfigMap;
 
 use super::target::Target;
@@ -31,9 +31,8 @@ fn taken(map: &ConfigMap, key: Option<&str>) -> Option<String> {
     }
 }
 
-/// Makes a change of the SQL a change of the fingerprint. The first that is seen changes nothing,
-/// since release 0.1 did not count it and an upgrade must start no run. Nor does a ConfigMap that is
-/// missing, as it is for a moment when a tool replaces it.
+/// Makes a change of the SQL a change of the fingerprint. The first that is seen is no change.
+/// Nor is a ConfigMap that is missing, as it is for a moment when a tool replaces it.
 pub fn include(sql: Option<String>, ledger: &mut Ledger, target: &mut Target) {
     if let Some(sql) = sql {
         if ledger.first_sql.is_empty() {

@@ -1,6 +1,6 @@
 //! What an experiment asks to be tested right now.
 
-use collider_resources::{ExperimentSpec, Reason, Schedule};
+use collider_api::{ExperimentSpec, Reason, Schedule};
 
 use crate::{cause::Cause, digest::DeploymentDigest};
 
@@ -65,7 +65,7 @@ impl Target {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::DeploymentRef;
+    use collider_api::DeploymentRef;
     use k8s_openapi::api::core::v1::LocalObjectReference;
     use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! The life of an experiment, played through the pure decisions.
 
-use collider_resources::{
+use collider_api::{
     Bookmark, EffectStatus, Mode, Outcome, RunStatus, Trigger,
     Verdict::{Inconclusive, Verified, Violated},
     Warning, limits,

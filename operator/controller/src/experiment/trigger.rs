@@ -1,8 +1,6 @@
 //! When a run starts, and which runs are kept.
 
-use collider_resources::{
-    Bookmark, CollisionRun, ExperimentStatus, Ledger, Trigger, Verdict, hash,
-};
+use collider_api::{Bookmark, CollisionRun, ExperimentStatus, Ledger, Trigger, Verdict, hash};
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use kube::ResourceExt;

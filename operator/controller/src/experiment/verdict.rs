@@ -1,7 +1,7 @@
 //! How a finished run changes its experiment's verdict.
 
 use backon::BackoffBuilder;
-use collider_resources::{
+use collider_api::{
     CollisionRun, ExperimentStatus, FaultKind, FaultSummary, LastVerified, Outcome, Reason,
     RunStatus, ScenarioStatus, Trigger, Verdict, limits, secrecy::without_log,
 };

@@ -4,7 +4,7 @@ mod series;
 
 use std::time::Duration;
 
-use collider_resources::{RunPhase, Verdict};
+use collider_api::{RunPhase, Verdict};
 use prometheus::{
     GaugeVec, Histogram, HistogramOpts, HistogramVec, IntCounterVec, IntGauge, Opts, Registry,
     Result, TextEncoder, core::Collector,

@@ -5,7 +5,7 @@
 
 use std::{fmt, sync::Arc};
 
-use collider_resources::Verdict;
+use collider_api::Verdict;
 use jiff::Timestamp;
 
 use crate::{cache::Key, digest::ExperimentDigest};

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use collider_resources::{CollisionRun, ExperimentSpec, GoDuration, Reason, RunPhase, RunStatus};
+use collider_api::{CollisionRun, ExperimentSpec, GoDuration, Reason, RunPhase, RunStatus};
 use jiff::Timestamp;
 use k8s_openapi::api::batch::v1::Job;
 
@@ -139,7 +139,7 @@ pub fn end(status: &mut RunStatus, cause: Cause, now: Timestamp) {
 
 #[cfg(test)]
 mod tests {
-    use collider_resources::Verdict;
+    use collider_api::Verdict;
     use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
     use super::*;

@@ -6,7 +6,7 @@ mod services;
 
 use std::sync::Arc;
 
-use collider_resources::{CollisionRun, Isolation, Reason, RunPhase, RunStatus};
+use collider_api::{CollisionRun, Isolation, Reason, RunPhase, RunStatus};
 use k8s_openapi::{api::batch::v1::Job, apimachinery::pkg::apis::meta::v1::Time};
 use kube::{Resource, ResourceExt, runtime::events::EventType};
 

@@ -1,6 +1,6 @@
 //! Creates and removes a sandbox's objects.
 
-use collider_resources::{CollisionRun, Reason};
+use collider_api::{CollisionRun, Reason};
 use futures::{future::try_join_all, try_join};
 use k8s_openapi::api::{
     batch::v1::Job,
@@ -80,7 +80,7 @@ async fn create_all(
         try_join_all(sandbox.policies.iter().map(|policy| own.ensure(policy))),
         own.ensure(&sandbox.files),
         own.ensure(&sandbox.history),
-        own.ensure(&sandbox.brief),
+        own.ensure(&sandbox.config),
         own.ensure(&sandbox.account),
         own.ensure(&sandbox.role),
     )?;

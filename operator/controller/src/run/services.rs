@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collider_resources::Reason;
+use collider_api::Reason;
 use k8s_openapi::api::core::v1::Service;
 use kube::ResourceExt;
 

@@ -1,6 +1,6 @@
 //! The broker's pod.
 
-use collider_resources::{
+use collider_api::{
     BrokerKind, FaultKind,
     sandbox::{KAFKA_RUNNER_PORT, PROXIES_ANNOTATION, RESTART_PORT, RESTART_PROXY, TOXIPROXY_PORT},
 };

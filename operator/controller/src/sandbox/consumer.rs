@@ -1,6 +1,6 @@
 //! The pods that run the user's images: replicas, the migration and companions.
 
-use collider_resources::{
+use collider_api::{
     Companion,
     sandbox::{CONSUMER_CONTAINER, GATE_PORT},
 };

@@ -1,6 +1,6 @@
 //! The database's pod, on its official image.
 
-use collider_resources::DatabaseKind;
+use collider_api::DatabaseKind;
 use collider_sandbox::servers::{mysql, postgres};
 use k8s_openapi::api::core::v1::{Container, Pod, PodSpec};
 

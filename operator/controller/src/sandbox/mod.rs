@@ -11,9 +11,9 @@ mod site;
 #[cfg(test)]
 mod tests;
 
-use collider_resources::{
+use collider_api::{
     CollisionRun,
-    sandbox::{Brief, CompanionPod, Confinement, history_name, pod_in_shard},
+    sandbox::{CompanionPod, Confinement, RunnerConfig, history_name, pod_in_shard},
 };
 use k8s_openapi::api::{
     batch::v1::Job,
@@ -32,7 +32,7 @@ pub struct Sandbox {
     pub policies: Vec<NetworkPolicy>,
     pub files: ConfigMap,
     pub history: ConfigMap,
-    pub brief: ConfigMap,
+    pub config: ConfigMap,
     pub account: ServiceAccount,
     pub role: Role,
     pub binding: RoleBinding,
@@ -67,7 +67,7 @@ impl Sandbox {
             pod: site.companion_pod(&companion.name),
             manifest: consumer::companion(site, companion),
         });
-        let brief = Brief {
+        let config = RunnerConfig {
             namespace: run.namespace().unwrap_or_default(),
             run: run.name_any(),
             run_uid: run.uid().unwrap_or_default(),
@@ -92,7 +92,7 @@ impl Sandbox {
             migrate: consumer::migration(site),
         };
         let history = ObjectMeta {
-            name: Some(history_name(&brief.run)),
+            name: Some(history_name(&config.run)),
             ..site.meta(SANDBOX)
         };
         Ok(Self {
@@ -111,7 +111,7 @@ impl Sandbox {
                 metadata: history,
                 ..ConfigMap::default()
             },
-            brief: runner::brief(site, &brief)?,
+            config: runner::config(site, &config)?,
             account: ServiceAccount {
                 metadata: site.meta(RUNNER),
                 ..ServiceAccount::default()
@@ -120,8 +120,8 @@ impl Sandbox {
             binding: runner::binding(site),
             pods,
             job: runner::job(site, shards),
-            consumer: brief.consumer,
-            companions: (brief
+            consumer: config.consumer,
+            companions: (config
                 .companions
                 .into_iter()
                 .map(|companion| companion.manifest))

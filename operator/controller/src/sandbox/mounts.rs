@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use collider_resources::sandbox::{AUTHORITY_ANNOTATION, AUTHORITY_PATH};
-use collider_resources::{File, placeholders};
+use collider_api::sandbox::{AUTHORITY_ANNOTATION, AUTHORITY_PATH};
+use collider_api::{File, placeholders};
 use k8s_openapi::api::core::v1::{Volume, VolumeMount};
 
 use super::{

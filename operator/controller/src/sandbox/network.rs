@@ -1,6 +1,6 @@
 //! The NetworkPolicies that cut a sandbox off.
 
-use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL, RUN_UID_LABEL};
+use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL, RUN_UID_LABEL};
 use k8s_openapi::{
     api::networking::v1::{
         NetworkPolicy, NetworkPolicyEgressRule, NetworkPolicyIngressRule, NetworkPolicyPeer,

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, net::Ipv4Addr};
 
-use collider_resources::sandbox::{
+use collider_api::sandbox::{
     MAIN_CONTAINER_ANNOTATION, PROXIES_ANNOTATION, ROLE_LABEL, TOXIPROXY_CONTAINER, TOXIPROXY_PORT,
 };
 use collider_sandbox::servers::{Recipe, toxiproxy};

@@ -1,11 +1,11 @@
-//! The runner's Job, its brief and its rights.
+//! The runner's Job, its config and its rights.
 
 use std::collections::BTreeMap;
 
-use collider_resources::sandbox::{
-    BRIEF_PATH, Brief, InitScript, SECRETS_PATH, ScriptSource, history_name,
+use collider_api::sandbox::{
+    CONFIG_PATH, InitScript, RunnerConfig, SECRETS_PATH, ScriptSource, history_name,
 };
-use collider_resources::secrecy::secrets_of;
+use collider_api::secrecy::secrets_of;
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
     core::v1::{
@@ -21,7 +21,7 @@ use super::{
     site::{RUNNER, Site},
 };
 
-const BRIEF: &str = "brief";
+const CONFIG: &str = "config";
 const SCRIPT: &str = "init.sql";
 
 fn script_folder(index: usize) -> String {
@@ -46,8 +46,8 @@ pub fn init_scripts(site: &Site) -> Vec<InitScript> {
 }
 
 /// It holds nothing that the pods' specs do not show, and so the operator needs no right to Secrets.
-pub fn brief(site: &Site, brief: &Brief) -> serde_json::Result<ConfigMap> {
-    let data = BTreeMap::from([(BRIEF.into(), serde_json::to_string(brief)?)]);
+pub fn config(site: &Site, config: &RunnerConfig) -> serde_json::Result<ConfigMap> {
+    let data = BTreeMap::from([(CONFIG.into(), serde_json::to_string(config)?)]);
     Ok(ConfigMap {
         metadata: site.meta(RUNNER),
         data: Some(data),
@@ -113,18 +113,18 @@ pub fn binding(site: &Site) -> RoleBinding {
 
 /// With several `shards` it is an Indexed Job, of a runner for each.
 pub fn job(site: &Site, shards: u32) -> Job {
-    let brief = ConfigMapVolumeSource {
+    let config = ConfigMapVolumeSource {
         name: site.name(RUNNER),
         ..ConfigMapVolumeSource::default()
     };
     let mut volumes = vec![Volume {
-        name: BRIEF.into(),
-        config_map: Some(brief),
+        name: CONFIG.into(),
+        config_map: Some(config),
         ..Volume::default()
     }];
     let mut mounts = vec![VolumeMount {
-        sub_path: Some(BRIEF.into()),
-        ..mount(BRIEF, BRIEF_PATH)
+        sub_path: Some(CONFIG.into()),
+        ..mount(CONFIG, CONFIG_PATH)
     }];
     for (i, script) in site.spec.database.init_sql_from.iter().enumerate() {
         let source = ConfigMapVolumeSource {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collider_resources::{
+use collider_api::{
     CollisionRun, ExperimentSpec, hash,
     sandbox::{EXPERIMENT_LABEL, RUN_LABEL, RUN_UID_LABEL},
 };

@@ -1,14 +1,14 @@
-use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL, RUN_UID_LABEL, ScriptSource};
+use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL, RUN_UID_LABEL, ScriptSource};
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 
 use super::*;
 use crate::fixtures::{run, settings, spec_with};
 
-fn build(yaml: &str) -> (Sandbox, Brief) {
+fn build(yaml: &str) -> (Sandbox, RunnerConfig) {
     let sandbox = Sandbox::build(&run(spec_with(yaml)), &settings("").sandbox).unwrap();
-    let json = sandbox.brief.data.iter().flatten().next().unwrap().1;
-    let brief = serde_json::from_str(json).unwrap();
-    (sandbox, brief)
+    let json = sandbox.config.data.iter().flatten().next().unwrap().1;
+    let config = serde_json::from_str(json).unwrap();
+    (sandbox, config)
 }
 
 fn spec_of(pod: &Pod) -> &PodSpec {
@@ -27,7 +27,7 @@ fn variable<'a>(container: &'a Container, name: &str) -> &'a str {
 
 #[test]
 fn every_pod_is_owned_bounded_and_without_a_token() {
-    let (sandbox, brief) = build(
+    let (sandbox, config) = build(
         "consumer: {image: app, migrate: [migrate]}
 companions: [{name: cache, image: redis, ports: [6379]}]
 pods: {labels: {team: shop}, imagePullSecrets: [{name: registry}]}",
@@ -36,8 +36,8 @@ pods: {labels: {team: shop}, imagePullSecrets: [{name: registry}]}",
         .pods
         .iter()
         .chain(&sandbox.companions)
-        .chain([&brief.consumer])
-        .chain(&brief.migrate)
+        .chain([&config.consumer])
+        .chain(&config.migrate)
         .collect();
     let roles: Vec<_> = pods.iter().map(|pod| &pod.labels()[ROLE_LABEL]).collect();
     assert_eq!(
@@ -69,7 +69,7 @@ pods: {labels: {team: shop}, imagePullSecrets: [{name: registry}]}",
         );
     }
     assert_eq!(
-        spec_of(&brief.consumer).containers[0].security_context,
+        spec_of(&config.consumer).containers[0].security_context,
         None
     );
 }
@@ -88,14 +88,14 @@ fn user_ids_can_be_left_to_the_cluster() {
 
 #[test]
 fn credentials_are_escaped_for_where_they_go_and_the_users_variables_win() {
-    let (sandbox, brief) = build(
+    let (sandbox, config) = build(
         "database: {name: shop, user: app, password: 'p@ss$(X)'}
 consumer:
   image: app
   env: [{name: BROKER_HOST, value: mine}]
   files: [{path: /app.conf, content: 'password=$(DATABASE_PASSWORD) $$(HOME)'}]",
     );
-    let consumer = &spec_of(&brief.consumer).containers[0];
+    let consumer = &spec_of(&config.consumer).containers[0];
     assert_eq!(
         variable(consumer, "DATABASE_URL"),
         "postgresql://app:p%40ss%24%28X%29@127.0.0.1:5432/shop?sslmode=disable"
@@ -110,14 +110,14 @@ consumer:
 
 #[test]
 fn a_companion_whose_port_is_taken_gets_the_next_address() {
-    let (_, brief) = build(
+    let (_, config) = build(
         "broker: {kind: RabbitMQ, aliases: [rabbitmq]}
 companions:
   - {name: a, image: stub, ports: [80]}
   - {name: b, image: stub, ports: [81, 80]}
   - {name: c, image: stub, ports: [5432]}",
     );
-    let listens: Vec<_> = collider_sandbox::PodNetwork::of(&brief.spec)
+    let listens: Vec<_> = collider_sandbox::PodNetwork::of(&config.spec)
         .companions
         .iter()
         .map(|link| link.listen.to_string())
@@ -131,7 +131,7 @@ companions:
             "127.0.0.2:5432"
         ]
     );
-    let spec = spec_of(&brief.consumer);
+    let spec = spec_of(&config.consumer);
     let hosts = spec.host_aliases.iter().flatten();
     let hosts: Vec<_> = hosts
         .map(|host| format!("{} {}", host.ip, host.hostnames.as_ref().unwrap().join(" ")))
@@ -142,7 +142,7 @@ companions:
 
 #[test]
 fn a_stub_has_names_a_low_port_and_placeholders_but_no_pod_and_no_variables() {
-    let (sandbox, brief) = build(
+    let (sandbox, config) = build(
         "stubs: [{name: psp}, {name: tax, aliases: [api.tax.test]}]
 consumer:
   image: app
@@ -152,7 +152,7 @@ consumer:
   files: [{path: /app.conf, content: '$(TAX_HOST) $$(TAX_HOST)'}]",
     );
     assert_eq!(sandbox.pods.len(), 2);
-    let spec = spec_of(&brief.consumer);
+    let spec = spec_of(&config.consumer);
     let hosts = spec.host_aliases.iter().flatten();
     let hosts: Vec<_> = hosts
         .map(|host| format!("{} {}", host.ip, host.hostnames.as_ref().unwrap().join(" ")))
@@ -167,7 +167,7 @@ consumer:
         "http://127.0.0.1:80/v1 $$(PSP_HOST)"
     );
     assert!(consumer.env.iter().flatten().all(|v| v.name != "PSP_HOST"));
-    let migration = &spec_of(brief.migrate.as_ref().unwrap()).containers[0];
+    let migration = &spec_of(config.migrate.as_ref().unwrap()).containers[0];
     assert_eq!(migration.command.as_deref().unwrap(), ["migrate", "80"]);
     let files = sandbox.files.data.unwrap();
     assert_eq!(files["consumer-0"], "127.0.0.2 $(TAX_HOST)");
@@ -201,8 +201,9 @@ fn the_broker_can_restart_only_if_a_fault_asks_for_it() {
 
 #[test]
 fn scripts_from_config_maps_run_before_the_inline_one() {
-    let (_, brief) = build("database: {initSql: seed, initSqlFrom: [{name: schema, key: up.sql}]}");
-    let sources: Vec<_> = brief
+    let (_, config) =
+        build("database: {initSql: seed, initSqlFrom: [{name: schema, key: up.sql}]}");
+    let sources: Vec<_> = config
         .init_sql
         .into_iter()
         .map(|script| script.source)
@@ -234,20 +235,20 @@ fn a_consumer_may_talk_only_to_its_own_runner() {
 
 #[test]
 fn a_consumers_lookup_of_a_name_fails_within_a_second() {
-    let (_, brief) = build("");
+    let (_, config) = build("");
     let expected = serde_json::json!({
         "nameservers": ["127.0.0.1"],
         "options": [{"name": "timeout", "value": "1"}, {"name": "attempts", "value": "1"}],
     });
     assert_eq!(
-        serde_json::json!(spec_of(&brief.consumer).dns_config),
+        serde_json::json!(spec_of(&config.consumer).dns_config),
         expected
     );
 }
 
 #[test]
 fn each_shard_has_a_runner_and_the_servers_that_it_looks_for() {
-    let (sandbox, brief) = build("parallelism: 3");
+    let (sandbox, config) = build("parallelism: 3");
     let job = sandbox.job.spec.unwrap();
     let shape = (
         job.completion_mode.as_deref(),
@@ -257,7 +258,7 @@ fn each_shard_has_a_runner_and_the_servers_that_it_looks_for() {
     assert_eq!(shape, (Some("Indexed"), Some(3), Some(3)));
     let (mut servers, mut consumers) = (Vec::new(), std::collections::BTreeSet::new());
     for shard in 0..3 {
-        let mut own = brief.clone();
+        let mut own = config.clone();
         own.move_to_shard(shard);
         servers.extend([own.broker_pod, own.database_pod]);
         assert!(consumers.insert(own.consumer.metadata.generate_name));

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::lost_ack;
 use collider_e2e::{Experiment, Form, Local};
 use collider_judge::Event;
-use collider_resources::BrokerKind::Nats;
 
 use crate::table::{Table, Target, median};
 

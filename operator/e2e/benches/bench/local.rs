@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use collider_api::BrokerKind;
 use collider_e2e::{Experiment, Form, Local, Namespace, Run};
-use collider_resources::BrokerKind;
 
 use crate::plain::Blueprint;
 use crate::runs::{self, BROKERS};

@@ -1,14 +1,14 @@
 //! The model checker beside TLC: one process and one thread for each configuration, on both sides.
 
 #[allow(dead_code, reason = "the model's tests use the rest")]
-#[path = "../../../checker/tests/support/mod.rs"]
+#[path = "../../../model/tests/support/mod.rs"]
 mod tlc;
 
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use collider_checker::{Broker, Config, Mode};
 use collider_e2e::command;
+use collider_model::{Broker, Config, Mode};
 use serde_json::Value;
 
 use crate::table::{Table, Target};

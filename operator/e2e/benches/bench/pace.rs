@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{Kafka, Nats};
+use collider_api::{Timeouts, Verdict};
 use collider_e2e::catalogue::{example, verdicts};
 use collider_e2e::{Experiment, Form, Local, Run};
-use collider_resources::BrokerKind::{Kafka, Nats};
-use collider_resources::{Timeouts, Verdict};
 use serde_json::json;
 
 use crate::local::timed;

@@ -4,9 +4,9 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind;
+use collider_api::sandbox::KAFKA_RUNNER_PORT;
 use collider_e2e::{Experiment, Namespace, until};
-use collider_resources::BrokerKind;
-use collider_resources::sandbox::KAFKA_RUNNER_PORT;
 use k8s_openapi::api::core::v1::{ConfigMap, Pod};
 use kube::ResourceExt;
 use serde_json::{Value, json};

@@ -4,8 +4,8 @@ use std::net::IpAddr;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_resources::BrokerKind;
-use collider_resources::sandbox::KAFKA_RUNNER_PORT;
+use collider_api::BrokerKind;
+use collider_api::sandbox::KAFKA_RUNNER_PORT;
 use rdkafka::producer::{FutureProducer, FutureRecord};
 
 use crate::runs::LOGIN;

@@ -7,9 +7,9 @@ use std::net::SocketAddr;
 use std::time::Instant;
 
 use anyhow::{Context, Result};
+use collider_api::CollisionRun;
+use collider_api::sandbox::TOXIPROXY_PORT;
 use collider_e2e::Namespace;
-use collider_resources::CollisionRun;
-use collider_resources::sandbox::TOXIPROXY_PORT;
 use serde_json::{Value, json};
 
 use crate::http;

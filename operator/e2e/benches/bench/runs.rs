@@ -4,9 +4,9 @@ use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind;
+use collider_api::sandbox::ROLE_LABEL;
 use collider_e2e::{Experiment, Namespace, until};
-use collider_resources::BrokerKind;
-use collider_resources::sandbox::ROLE_LABEL;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use kube::api::ListParams;

@@ -10,8 +10,8 @@ use std::pin::pin;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{BrokerKind, CollisionExperiment, CollisionRun, RunPhase, RunStatus};
 use collider_e2e::{Experiment, Namespace, Operator, Process, Progress, until};
-use collider_resources::{BrokerKind, CollisionExperiment, CollisionRun, RunPhase, RunStatus};
 use futures::TryStreamExt;
 use kube::ResourceExt;
 use kube::api::{Patch, PatchParams, PostParams};

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use collider_api::{BrokerKind, Coverage, ScenarioStatus, Search, Verdict};
 use collider_e2e::catalogue::{CARELESS_TAKEOVER, DROPS_REDELIVERED, DeepBug};
 use collider_e2e::{Form, Host, Local, Run};
-use collider_resources::{BrokerKind, Coverage, ScenarioStatus, Search, Verdict};
 use serde_json::json;
 
 use crate::runs::{self, BROKERS};

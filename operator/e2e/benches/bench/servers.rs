@@ -5,8 +5,8 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use collider_api::BrokerKind;
 use collider_e2e::{Footprint, until};
-use collider_resources::BrokerKind;
 use rdkafka::producer::{BaseProducer, Producer};
 use tokio::net::TcpStream;
 use tokio::process::Command;

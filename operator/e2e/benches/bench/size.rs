@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::Nats;
 use collider_e2e::{Experiment, Form, Local, Metered, Namespace};
-use collider_resources::BrokerKind::Nats;
 use serde_json::json;
 
 use crate::runs;
@@ -51,7 +51,7 @@ async fn storage(table: &mut Table, namespace: &Namespace) -> Result<()> {
     let run = namespace.run_within(&entries(60), LIMIT).await?;
     let (status, history) = (&run.status, namespace.history(&run).await?);
     ensure!(
-        status.verdict == Some(collider_resources::Verdict::Verified),
+        status.verdict == Some(collider_api::Verdict::Verified),
         "{}",
         run.message()
     );

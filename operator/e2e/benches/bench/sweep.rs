@@ -4,9 +4,9 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{BrokerKind, CollisionRun, FaultKind, RunPhase};
 use collider_e2e::{Namespace, Run};
 use collider_judge::{History, judge, model_summary};
-use collider_resources::{BrokerKind, CollisionRun, FaultKind, RunPhase};
 
 use crate::plain::Blueprint;
 use crate::runs::{self, BROKERS, LIMIT};

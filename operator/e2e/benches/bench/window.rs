@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use collider_api::{BrokerKind, Outcome, ScenarioStatus, limits};
 use collider_e2e::Namespace;
-use collider_resources::{BrokerKind, Outcome, ScenarioStatus, limits};
 use futures::future::try_join_all;
 use serde_json::json;
 use tokio::time::sleep;

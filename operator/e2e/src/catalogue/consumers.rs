@@ -1,7 +1,7 @@
 //! The wrong consumers that a count of rows shows, and the right ones that the sweep must pass.
 
-use collider_resources::FaultKind::*;
-use collider_resources::Outcome::*;
+use collider_api::FaultKind::*;
+use collider_api::Outcome::*;
 
 use super::subject::{Bug, Consumer, Needs, bug, keyed, plain};
 

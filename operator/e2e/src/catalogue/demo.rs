@@ -1,7 +1,7 @@
 //! The demo's experiments: a lost ack, on each broker.
 
 use anyhow::{Result, ensure};
-use collider_resources::{BrokerKind, Verdict};
+use collider_api::{BrokerKind, Verdict};
 
 use crate::{Experiment, Run};
 

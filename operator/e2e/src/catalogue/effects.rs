@@ -1,9 +1,9 @@
 //! The wrong consumers that a count of rows does not show, and the right ones that look like them.
 
 use anyhow::{Result, ensure};
-use collider_resources::BrokerKind;
-use collider_resources::FaultKind::*;
-use collider_resources::Outcome::{self, *};
+use collider_api::BrokerKind;
+use collider_api::FaultKind::*;
+use collider_api::Outcome::{self, *};
 use serde_json::json;
 
 use super::UNIQUE_KEY;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, ensure};
-use collider_resources::BrokerKind;
+use collider_api::BrokerKind;
 use serde_json::json;
 
 use crate::{Experiment, Host};

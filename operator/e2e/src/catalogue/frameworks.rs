@@ -1,8 +1,8 @@
 //! The consumers on real frameworks, swept as their example experiments describe them.
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::FaultKind::{self, Crash, DatabaseDisconnect, Disconnect};
-use collider_resources::Outcome::{self, Duplicated, Lost};
+use collider_api::FaultKind::{self, Crash, DatabaseDisconnect, Disconnect};
+use collider_api::Outcome::{self, Duplicated, Lost};
 use serde_json::{Value, json};
 
 use super::{search::searched_clean, swept_clean};

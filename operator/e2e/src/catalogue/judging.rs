@@ -1,8 +1,8 @@
 //! What `effects`, `ignore` and `guarantee` do to a verdict, and what is only warned of.
 
 use anyhow::{Result, ensure};
-use collider_resources::BrokerKind::Nats;
-use collider_resources::{Guarantee, Verdict};
+use collider_api::BrokerKind::Nats;
+use collider_api::{Guarantee, Verdict};
 use serde_json::{Value, json};
 
 use super::subject::{keyed, plain, with_mail_server, with_provider};

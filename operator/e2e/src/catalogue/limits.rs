@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use collider_resources::Verdict;
+use collider_api::Verdict;
 use serde_json::json;
 
 use super::{SOUND, scripted, small};

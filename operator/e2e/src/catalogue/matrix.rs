@@ -8,9 +8,9 @@ macro_rules! on_each_broker {
             use super::*;
 
             cases! {
-                rabbitmq => $check($($argument,)* collider_resources::BrokerKind::RabbitMq);
-                nats => $check($($argument,)* collider_resources::BrokerKind::Nats);
-                kafka => $check($($argument,)* collider_resources::BrokerKind::Kafka);
+                rabbitmq => $check($($argument,)* collider_api::BrokerKind::RabbitMq);
+                nats => $check($($argument,)* collider_api::BrokerKind::Nats);
+                kafka => $check($($argument,)* collider_api::BrokerKind::Kafka);
             }
         }
     )+};
@@ -47,12 +47,12 @@ macro_rules! every_behaviour {
             finds_fresh_key => finds(FRESH_KEY);
             finds_retry_without_key => finds(RETRY_WITHOUT_KEY);
 
-            predicts_idempotent => as_predicted(collider_resources::Mode::Idempotent);
-            predicts_at_least_once => as_predicted(collider_resources::Mode::AtLeastOnce);
-            predicts_async_ack => as_predicted(collider_resources::Mode::AsyncAck);
-            predicts_pulse_coupled => as_predicted(collider_resources::Mode::PulseCoupled);
-            predicts_check_then_store => as_predicted(collider_resources::Mode::CheckThenStore);
-            predicts_at_most_once => as_predicted(collider_resources::Mode::AtMostOnce);
+            predicts_idempotent => as_predicted(collider_api::Mode::Idempotent);
+            predicts_at_least_once => as_predicted(collider_api::Mode::AtLeastOnce);
+            predicts_async_ack => as_predicted(collider_api::Mode::AsyncAck);
+            predicts_pulse_coupled => as_predicted(collider_api::Mode::PulseCoupled);
+            predicts_check_then_store => as_predicted(collider_api::Mode::CheckThenStore);
+            predicts_at_most_once => as_predicted(collider_api::Mode::AtMostOnce);
         }
     };
 }
@@ -66,9 +66,9 @@ macro_rules! both_ways {
             finds_worker_pool => finds(WORKER_POOL.$way());
         }
         cases! {
-            finds_no_ack_on_rabbitmq => finds(NO_ACK.$way(), collider_resources::BrokerKind::RabbitMq);
-            finds_no_ack_on_nats => finds(NO_ACK.$way(), collider_resources::BrokerKind::Nats);
-            finds_timed_commit_on_kafka => finds(TIMED_COMMIT.$way(), collider_resources::BrokerKind::Kafka);
+            finds_no_ack_on_rabbitmq => finds(NO_ACK.$way(), collider_api::BrokerKind::RabbitMq);
+            finds_no_ack_on_nats => finds(NO_ACK.$way(), collider_api::BrokerKind::Nats);
+            finds_timed_commit_on_kafka => finds(TIMED_COMMIT.$way(), collider_api::BrokerKind::Kafka);
         }
     };
 }

@@ -1,8 +1,8 @@
 //! The reference consumer of each mode stays within what the model predicts for it.
 
 use anyhow::{Result, ensure};
-use collider_resources::BrokerKind;
-use collider_resources::Mode::{self, *};
+use collider_api::BrokerKind;
+use collider_api::Mode::{self, *};
 use serde_json::json;
 
 use super::swept_clean;

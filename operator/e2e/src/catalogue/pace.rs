@@ -1,9 +1,9 @@
 //! `parallelism` and `failFast` change how soon a run has its verdict, and nothing else.
 
 use anyhow::{Result, ensure};
-use collider_resources::BrokerKind::Nats;
-use collider_resources::FaultKind::{Crash, Disconnect, Overlap};
-use collider_resources::Verdict;
+use collider_api::BrokerKind::Nats;
+use collider_api::FaultKind::{Crash, Disconnect, Overlap};
+use collider_api::Verdict;
 
 use super::FAULTY;
 use crate::{Experiment, Host, Run};

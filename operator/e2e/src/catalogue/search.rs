@@ -1,9 +1,9 @@
 //! The bugs that take two faults or two messages, and what `search` must show of each.
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::FaultKind::{self, *};
-use collider_resources::Outcome::{self, *};
-use collider_resources::{BrokerKind, ScenarioStatus};
+use collider_api::FaultKind::{self, *};
+use collider_api::Outcome::{self, *};
+use collider_api::{BrokerKind, ScenarioStatus};
 use serde_json::json;
 
 use super::subject::{Consumer, Needs, SHORT_TIMEOUT, keyed, plain};

@@ -1,8 +1,8 @@
 //! The parts of `spec` that let an image run unmodified.
 
 use anyhow::{Result, ensure};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
-use collider_resources::Verdict;
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_api::Verdict;
 use serde_json::{Value, json};
 
 use super::{FAULTY, PROMPTLY, SOUND, canary, duplicated, lost_ack, scripted, small};

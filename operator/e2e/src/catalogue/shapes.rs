@@ -1,9 +1,9 @@
 //! Shapes of consumer from bug reports and real applications, which are easy to misjudge.
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
-use collider_resources::FaultKind;
-use collider_resources::Verdict::{self, Violated};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_api::FaultKind;
+use collider_api::Verdict::{self, Violated};
 use serde_json::{Value, json};
 
 use super::subject::{keyed, plain, with_mail_server};

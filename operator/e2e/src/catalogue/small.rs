@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_resources::{BrokerKind::Nats, Verdict};
+use collider_api::{BrokerKind::Nats, Verdict};
 use serde_json::{Value, json};
 
 use crate::{Experiment, Run};

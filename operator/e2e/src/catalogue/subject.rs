@@ -1,7 +1,7 @@
 //! A behaviour of the reference consumer as the subject of an experiment.
 
-use collider_resources::Outcome::{self, Lost, Partial, Stuck};
-use collider_resources::{BrokerKind, FaultKind};
+use collider_api::Outcome::{self, Lost, Partial, Stuck};
+use collider_api::{BrokerKind, FaultKind};
 use serde_json::{Value, json};
 
 use crate::Experiment;

@@ -1,8 +1,8 @@
 //! What the sweep of a wrong consumer must show, and that of a right one.
 
 use anyhow::{Result, ensure};
-use collider_resources::Outcome::{DeadLettered, ExactlyOnce, Partial, Stuck};
-use collider_resources::{BrokerKind, FaultKind, ScenarioStatus};
+use collider_api::Outcome::{DeadLettered, ExactlyOnce, Partial, Stuck};
+use collider_api::{BrokerKind, FaultKind, ScenarioStatus};
 
 use super::{Bug, Consumer, DEAD_LETTER};
 use crate::{Host, Run, has};

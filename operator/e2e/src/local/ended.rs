@@ -5,8 +5,8 @@ use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{CollisionRun, RunPhase, Verdict};
 use collider_judge::History;
-use collider_resources::{CollisionRun, RunPhase, Verdict};
 use kube::ResourceExt;
 use serde_json::Value;
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_resources::{RunStatus, ScenarioStatus, Verdict};
+use collider_api::{RunStatus, ScenarioStatus, Verdict};
 
 /// The verdict and the number of scenarios.
 pub fn tally(status: &RunStatus) -> String {

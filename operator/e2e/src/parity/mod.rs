@@ -7,7 +7,7 @@ use std::cell::OnceCell;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::RunStatus;
+use collider_api::RunStatus;
 
 use crate::{Experiment, Form, Host, Local, Namespace, Run};
 use difference::{differences, tally};

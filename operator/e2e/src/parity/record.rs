@@ -7,7 +7,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::{RunStatus, hash};
+use collider_api::{RunStatus, hash};
 
 use crate::local::locate;
 use crate::{Experiment, Run};

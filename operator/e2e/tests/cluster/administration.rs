@@ -2,8 +2,8 @@
 
 mod alone {
     use anyhow::{Result, ensure};
+    use collider_api::{CollisionRun, ExperimentStatus, RunPhase, Verdict};
     use collider_e2e::{Namespace, Operator, Progress, command};
-    use collider_resources::{CollisionRun, ExperimentStatus, RunPhase, Verdict};
     use kube::ResourceExt;
     use serde_json::json;
 

@@ -4,9 +4,9 @@ mod alone {
     use std::time::Duration;
 
     use anyhow::{Context, Result, ensure};
+    use collider_api::{Trigger::*, Verdict};
     use collider_e2e::{Experiment, Monitoring, Namespace, Operator, Progress};
     use collider_e2e::{command, metrics, repository, until};
-    use collider_resources::{Trigger::*, Verdict};
     use serde_json::{Value, json};
 
     use crate::subjects::*;

@@ -3,9 +3,9 @@
 use std::panic::{AssertUnwindSafe, resume_unwind};
 
 use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind::RabbitMq;
 use collider_e2e::catalogue::UNGUARDED;
 use collider_e2e::{Namespace, OPERATOR_NAMESPACE, command, repository};
-use collider_resources::BrokerKind::RabbitMq;
 use futures::FutureExt;
 use serde_json::Value;
 

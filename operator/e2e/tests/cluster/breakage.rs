@@ -1,8 +1,8 @@
 //! A part of the sandbox that fails is named, and is never held against the consumer.
 
 use anyhow::{Result, ensure};
+use collider_api::Verdict;
 use collider_e2e::{Experiment, Namespace, Process, Progress, Run};
-use collider_resources::Verdict;
 use serde_json::json;
 
 use crate::subjects::*;

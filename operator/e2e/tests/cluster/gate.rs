@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{CollisionRun, Trigger::Created};
 use collider_e2e::catalogue::PROMPTLY;
 use collider_e2e::{Namespace, Progress, command, eventually, has, metrics};
-use collider_resources::{CollisionRun, Trigger::Created};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use kube::api::{Patch, PatchParams};

@@ -1,9 +1,9 @@
 //! A run notices that the development cluster enforces no NetworkPolicy.
 
 use anyhow::{Result, ensure};
+use collider_api::{Isolation, Verdict};
 use collider_e2e::catalogue::{PROMPTLY, redis};
 use collider_e2e::{Namespace, Operator, eventually, has};
-use collider_resources::{Isolation, Verdict};
 use serde_json::json;
 
 use crate::subjects::*;

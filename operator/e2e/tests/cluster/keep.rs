@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::CollisionRun;
 use collider_e2e::{Namespace, Progress, command, has};
-use collider_resources::CollisionRun;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 

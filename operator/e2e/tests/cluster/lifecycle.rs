@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::Nats;
+use collider_api::{CollisionRun, RunPhase};
 use collider_e2e::catalogue::{FAULTY, UNGUARDED, small};
 use collider_e2e::{Experiment, Namespace, Progress, eventually, metrics};
-use collider_resources::BrokerKind::Nats;
-use collider_resources::{CollisionRun, RunPhase};
 use k8s_openapi::api::core::v1::Event;
 use serde_json::json;
 

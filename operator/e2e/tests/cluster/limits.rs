@@ -1,9 +1,9 @@
 //! The longest name, and what a runner's pod must withstand.
 
 use anyhow::{Result, ensure};
+use collider_api::limits;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Namespace, Progress};
-use collider_resources::limits;
 
 async fn longest_name(namespace: &Namespace) -> Result<()> {
     let name = format!("{}.{}", "a".repeat(39), "b".repeat(limits::NAME - 40));

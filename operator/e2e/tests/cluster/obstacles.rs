@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use collider_api::{CollisionRun, ExperimentStatus, Trigger, Verdict};
 use collider_e2e::{Experiment, Namespace, Progress, has};
-use collider_resources::{CollisionRun, ExperimentStatus, Trigger, Verdict};
 use k8s_openapi::api::core::v1::{Pod, ResourceQuota};
 use kube::ResourceExt;
 use serde_json::{Value, json};

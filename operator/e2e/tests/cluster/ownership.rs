@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL};
+use collider_api::{CollisionRun, Verdict};
 use collider_e2e::{Namespace, Progress, Run};
-use collider_resources::sandbox::{ROLE_LABEL, RUN_LABEL};
-use collider_resources::{CollisionRun, Verdict};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::{Value, json};

@@ -1,10 +1,10 @@
 //! Shards as the pods of an Indexed Job, and `run --fail-fast`.
 
 use anyhow::{Context, Result, ensure};
+use collider_api::FaultKind::Disconnect;
+use collider_api::{CollisionExperiment, Verdict};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Namespace, Process, Progress};
-use collider_resources::FaultKind::Disconnect;
-use collider_resources::{CollisionExperiment, Verdict};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::json;

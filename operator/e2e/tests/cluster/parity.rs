@@ -1,7 +1,7 @@
 //! An experiment has the same verdict locally and on the cluster, scenario by scenario.
 
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::*;
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
 
 cases! {
     finds_check_then_store_on_rabbitmq => finds(CHECK_THEN_STORE.found(), RabbitMq);

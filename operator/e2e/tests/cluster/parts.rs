@@ -8,7 +8,7 @@ cases! {
 
 mod full {
     use super::*;
-    use collider_resources::BrokerKind::{Nats, Sqs};
+    use collider_api::BrokerKind::{Nats, Sqs};
 
     cases! {
         a_total_in_redis => finds(REDIS_TOTAL, Nats);

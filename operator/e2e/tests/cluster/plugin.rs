@@ -1,9 +1,9 @@
 //! `kubectl collider`, as a pipeline would use it.
 
 use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind::Nats;
+use collider_api::CollisionExperiment;
 use collider_e2e::{Experiment, Namespace, has};
-use collider_resources::BrokerKind::Nats;
-use collider_resources::CollisionExperiment;
 use serde_json::{Value, json};
 
 use crate::lost_ack;

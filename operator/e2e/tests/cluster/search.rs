@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind::Nats;
+use collider_api::CollisionExperiment;
+use collider_api::Trigger::{Created, Scheduled};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Namespace, Progress};
-use collider_resources::BrokerKind::Nats;
-use collider_resources::CollisionExperiment;
-use collider_resources::Trigger::{Created, Scheduled};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::api::{Patch, PatchParams};
 use serde_json::json;

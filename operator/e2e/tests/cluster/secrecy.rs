@@ -1,9 +1,9 @@
 //! Production stays out of the sandbox, and the sandbox's passwords stay in it.
 
 use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind::RabbitMq;
 use collider_e2e::catalogue::PROMPTLY;
 use collider_e2e::{Namespace, OPERATOR_NAMESPACE, Progress, command, has, until};
-use collider_resources::BrokerKind::RabbitMq;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 

@@ -1,9 +1,9 @@
 //! The parts of `spec` that a pod provides in its own way.
 
 use anyhow::Result;
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Namespace};
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
 use serde_json::{Value, json};
 
 /// Without the probe this consumer is `Stuck`. The probe wants a connection to port 5672 (1628).

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use collider_api::Trigger;
 use collider_e2e::{Namespace, OPERATOR_NAMESPACE, Operator, Process, Progress, until};
-use collider_resources::Trigger;
 use kube::ResourceExt;
 use serde_json::json;
 use tokio::task::spawn_blocking;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{CollisionExperiment, ExperimentStatus, Trigger::*, Verdict};
 use collider_e2e::{Namespace, Progress, until};
-use collider_resources::{CollisionExperiment, ExperimentStatus, Trigger::*, Verdict};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::api::{Patch, PatchParams};
 use serde_json::json;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use collider_api::{CollisionRun, ExperimentStatus, Trigger::*, Verdict};
 use collider_e2e::{Namespace, OPERATOR_NAMESPACE, Operator, Progress, command, until};
-use collider_resources::{CollisionRun, ExperimentStatus, Trigger::*, Verdict};
 use serde_json::{Value, json};
 
 use crate::subjects::*;

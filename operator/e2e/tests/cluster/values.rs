@@ -1,9 +1,9 @@
 //! The values in a consumer's rows and calls stay with the run.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Namespace, eventually, has, metrics};
-use collider_resources::BrokerKind::Nats;
 
 /// It is in the order's id, and so in each row, call and event.
 const VALUE: &str = "tangerine";

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use collider_api::BrokerKind::{self, Nats};
+use collider_api::Verdict::Violated;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, Run, on_each_broker, record};
-use collider_resources::BrokerKind::{self, Nats};
-use collider_resources::Verdict::Violated;
 use serde_json::json;
 
 /// Runs the Rust consumer as a command, and keeps the run for the comparison with the cluster.

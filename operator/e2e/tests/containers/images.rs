@@ -1,8 +1,8 @@
 //! The consumer as its image, with the addresses and the paths that it has in a pod.
 
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::*;
 use collider_e2e::on_each_broker;
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
 
 cases! {
     finds_no_guard => finds(NO_GUARD, Nats);

@@ -1,9 +1,9 @@
 //! A server is a container where its program is missing, or its image is set.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Local, on_each_broker};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use serde_json::json;
 
 use crate::has_containers;

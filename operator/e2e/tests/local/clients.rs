@@ -1,9 +1,9 @@
 //! The ways in which clients consume, beyond the reference consumer's defaults.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::{UNIQUE_PAYMENTS, lost_ack};
 use collider_e2e::{Experiment, Host, Local};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use serde_json::json;
 
 /// Enough messages to reach both partitions of a topic.
@@ -38,7 +38,7 @@ pub async fn compressed_retry(local: &Local, codec: &str) -> Result<()> {
     run.counted(1, 1, 1)?;
     run.verified()?;
     ensure!(
-        run.status.scenarios[0].outcome == Some(collider_resources::Outcome::ExactlyOnce),
+        run.status.scenarios[0].outcome == Some(collider_api::Outcome::ExactlyOnce),
         "the retry was taken for a dead letter"
     );
     Ok(())

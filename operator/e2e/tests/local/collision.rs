@@ -1,10 +1,10 @@
 //! The demo's experiments: a lost ack, on each broker, many times over.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::{AT_LEAST_ONCE, GUARDED, Row, UNGUARDED, lost_ack};
 use collider_e2e::{Host, Local};
 use collider_judge::{ACK, Event};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 
 async fn twenty_hits(local: &Local, row: Row, broker: BrokerKind) -> Result<()> {
     let run = local

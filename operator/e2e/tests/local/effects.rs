@@ -1,8 +1,8 @@
 //! Each consumer that a count of rows cannot judge, once, under the faults that matter to it.
 
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
+use collider_api::FaultKind::*;
 use collider_e2e::catalogue::*;
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
-use collider_resources::FaultKind::*;
 
 cases! {
     finds_guard_in_statement_100_times => races_every_time(GUARD_IN_STATEMENT, Nats);

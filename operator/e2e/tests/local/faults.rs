@@ -1,9 +1,9 @@
 //! The fault settings that the sweep does not use: clocks, repeats, toxics and broker restarts.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{Nats, RabbitMq};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Host, Local, on_each_broker};
-use collider_resources::BrokerKind::{Nats, RabbitMq};
 use serde_json::json;
 
 async fn clock_misses(local: &Local) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::net::TcpListener;
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::RabbitMq;
 use collider_e2e::catalogue::{PROMPTLY, SOUND, lost_ack, scripted, small};
 use collider_e2e::{Experiment, Host, Local, Run, has};
-use collider_resources::BrokerKind::RabbitMq;
 use serde_json::json;
 
 fn with_variable(experiment: Experiment, name: &str, value: &str) -> Experiment {

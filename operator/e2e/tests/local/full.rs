@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Nats};
+use collider_api::Mode::*;
+use collider_api::Verdict;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Host, Local, every_behaviour, on_each_broker};
-use collider_resources::BrokerKind::{self, Nats};
-use collider_resources::Mode::*;
-use collider_resources::Verdict;
 
 use crate::clients::compressed_retry;
 use crate::collision::without_fast_forward;

@@ -1,9 +1,9 @@
 //! An experiment that cannot work ends `Inconclusive`, soon, and names the cause.
 
 use anyhow::Result;
+use collider_api::BrokerKind::{Nats, RabbitMq};
 use collider_e2e::catalogue::{PROMPTLY, UNGUARDED, UNIQUE_PAYMENTS, lost_ack};
 use collider_e2e::{Experiment, Host, Local};
-use collider_resources::BrokerKind::{Nats, RabbitMq};
 use serde_json::json;
 
 fn consumer(args: &str) -> Experiment {

@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, Running, on_each_broker};
-use collider_resources::BrokerKind;
 use serde_json::json;
 
 use crate::leftovers::server;

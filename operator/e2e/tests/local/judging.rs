@@ -1,8 +1,8 @@
 //! What `effects`, `ignore` and `guarantee` do to a verdict, and what is only warned of.
 
+use collider_api::Guarantee::*;
+use collider_api::Verdict::{Verified, Violated};
 use collider_e2e::catalogue::*;
-use collider_resources::Guarantee::*;
-use collider_resources::Verdict::{Verified, Violated};
 
 cases! {
     an_ignored_column => ignored(UPSERT_AND_TOTAL);

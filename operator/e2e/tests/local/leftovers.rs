@@ -1,10 +1,10 @@
 //! However a run ends, no process and no folder is left. The harness checks that as the plugin ends.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::Stop::{CtrlC, Kill, KillGroup, Term};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, Running};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use serde_json::json;
 
 /// The kernel's name for the Rust consumer.

@@ -1,8 +1,8 @@
 //! The reference consumer of each mode stays within what the model predicts for it.
 
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
+use collider_api::Mode::*;
 use collider_e2e::catalogue::disconnects;
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
-use collider_resources::Mode::*;
 
 cases! {
     idempotent_on_nats => disconnects(Idempotent, Nats);

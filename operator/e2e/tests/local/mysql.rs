@@ -1,10 +1,10 @@
 //! MySQL and MariaDB.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{Nats, Sqs};
+use collider_api::FaultKind::Overlap;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, OnMySql, has};
-use collider_resources::BrokerKind::{Nats, Sqs};
-use collider_resources::FaultKind::Overlap;
 
 /// A trigger of the dump moves a total, in a row with a clock that is no total.
 async fn loads_a_dump(local: &Local) -> Result<()> {
@@ -114,7 +114,7 @@ on_mysql! {
 
 mod full {
     use super::*;
-    use collider_resources::Mode;
+    use collider_api::Mode;
 
     /// Each runs on SQS as well, which so gets the same proof.
     macro_rules! and_sqs {

@@ -1,12 +1,12 @@
 //! What makes a run quicker: shards, `--fail-fast`, one wait for all losses, and replicas that stand by.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{Kafka, Nats};
+use collider_api::FaultKind::{Crash, DatabaseDisconnect, Disconnect};
+use collider_api::Verdict::Violated;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, command, has};
 use collider_judge::Event;
-use collider_resources::BrokerKind::{Kafka, Nats};
-use collider_resources::FaultKind::{Crash, DatabaseDisconnect, Disconnect};
-use collider_resources::Verdict::Violated;
 
 cases! {
     three_shards_say_what_one_says => sharded();

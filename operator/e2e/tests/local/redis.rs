@@ -1,9 +1,9 @@
 //! Redis from `PATH`, as a companion that keeps an effect.
 
 use anyhow::Result;
+use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Host, Local};
-use collider_resources::BrokerKind::Nats;
 use serde_json::json;
 
 async fn names_a_command_that_fails(local: &Local) -> Result<()> {

@@ -1,9 +1,9 @@
 //! What cannot apply is noted, and what cannot run is refused with its cause.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Local};
-use collider_resources::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use serde_json::{Value, json};
 
 const NOTED: [&str; 4] = ["pods", "resources", "securityContext", "schedule"];

@@ -1,11 +1,11 @@
 //! Stories, and the search for bugs that take several faults.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq, Sqs};
+use collider_api::FaultKind::{Burst, DatabaseOutage, Race, Reorder, Replay};
+use collider_api::Verdict;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local};
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq, Sqs};
-use collider_resources::FaultKind::{Burst, DatabaseOutage, Race, Reorder, Replay};
-use collider_resources::Verdict;
 use serde_json::json;
 
 async fn names_a_failing_given(local: &Local) -> Result<()> {
@@ -215,6 +215,6 @@ mod full {
         a_keyed_balance_does_not_race => relies_on_order(KEYED_READ_AND_WRITE);
         pruning_keeps_a_pass => prunes_nothing_away(UNIQUE_KEY.experiment(Nats), Verdict::Verified);
         pruning_keeps_a_loss => prunes_nothing_away(DROPS_REDELIVERED.experiment(Nats), Verdict::Violated);
-        pruning_keeps_a_duplicate => prunes_nothing_away(CARELESS_TAKEOVER.experiment(Nats).only(&[collider_resources::FaultKind::Crash, collider_resources::FaultKind::DatabaseDisconnect]), Verdict::Violated);
+        pruning_keeps_a_duplicate => prunes_nothing_away(CARELESS_TAKEOVER.experiment(Nats).only(&[collider_api::FaultKind::Crash, collider_api::FaultKind::DatabaseDisconnect]), Verdict::Violated);
     }
 }

@@ -1,10 +1,10 @@
 //! The parts of `spec` that let a program run unmodified.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::Nats;
+use collider_api::Verdict::Violated;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, on_each_broker};
-use collider_resources::BrokerKind::Nats;
-use collider_resources::Verdict::Violated;
 use serde_json::json;
 
 async fn migrated_by_psql(local: &Local) -> Result<()> {
@@ -93,7 +93,7 @@ cases! {
 }
 
 mod full {
-    use collider_resources::BrokerKind::RabbitMq;
+    use collider_api::BrokerKind::RabbitMq;
 
     use super::*;
 

@@ -2,8 +2,8 @@
 //!
 //! Those with a companion are in the suite `containers`.
 
+use collider_api::BrokerKind::{Nats, RabbitMq};
 use collider_e2e::catalogue::*;
-use collider_resources::BrokerKind::{Nats, RabbitMq};
 
 cases! {
     an_offset_for_each_key_is_right => one_key_is_one_partition();

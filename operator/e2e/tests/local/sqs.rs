@@ -1,11 +1,11 @@
 //! What only SQS has. `mysql::full` has the reference consumer's behaviours on it.
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::Sqs;
+use collider_api::FaultKind::{Race, Reorder};
+use collider_api::Outcome::DeadLettered;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local};
-use collider_resources::BrokerKind::Sqs;
-use collider_resources::FaultKind::{Race, Reorder};
-use collider_resources::Outcome::DeadLettered;
 use serde_json::json;
 
 async fn redrives(local: &Local) -> Result<()> {

@@ -1,8 +1,8 @@
 //! Each wrong and each right consumer once, mostly on NATS, whose sandbox is the cheapest. Most have
 //! no `effects`.
 
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::*;
-use collider_resources::BrokerKind::{Kafka, Nats, RabbitMq};
 
 cases! {
     finds_no_guard => finds(NO_GUARD, Nats);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_judge::Doubt;
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::Finding;
 use collider_wire::{Fate, ProcessId, Receipt};
 use tokio::time::timeout;
 
@@ -139,7 +139,7 @@ impl BrokerClient {
             Err(_) => {
                 let text = "the broker's own timeouts are longer than timeouts.scenario; raise \
                             that, or set fastForward: true";
-                Err(Doubt::new(Reason::NoRedelivery, text).into())
+                Err(Finding::new(Reason::NoRedelivery, text).into())
             }
         }
     }

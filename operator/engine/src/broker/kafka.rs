@@ -13,8 +13,8 @@ use std::sync::atomic::{AtomicI32, Ordering};
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
-use collider_resources::ExperimentSpec;
-use collider_resources::sandbox::Login;
+use collider_api::ExperimentSpec;
+use collider_api::sandbox::Login;
 use collider_wire::kafka::{self as wire, Group, Identity, Waiting, without_group};
 use collider_wire::{ProcessId, Receipt};
 use parking_lot::Mutex;

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use async_trait::async_trait;
-use collider_resources::sandbox::Login;
-use collider_resources::{ExperimentSpec, Topology};
+use collider_api::sandbox::Login;
+use collider_api::{ExperimentSpec, Topology};
 use collider_wire::amqp::{Amqp, Target};
 use collider_wire::{ProcessId, Receipt};
 use lapin::options::{BasicPublishOptions, ExchangeDeclareOptions, QueueDeclareOptions};

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use collider_resources::ExperimentSpec;
+use collider_api::ExperimentSpec;
 
 /// The exchange and the destination of each message, and which of them is under test.
 pub struct Routes {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
-use collider_resources::placeholders::{AWS_ACCOUNT, AWS_REGION};
-use collider_resources::{ExperimentSpec, Queue};
+use collider_api::placeholders::{AWS_ACCOUNT, AWS_REGION};
+use collider_api::{ExperimentSpec, Queue};
 use collider_wire::{Fate, ProcessId, Receipt, sqs as wire};
 use http::Request;
 use parking_lot::Mutex;

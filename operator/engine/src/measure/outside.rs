@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
+use collider_api::Effect;
+use collider_api::placeholders::MessageValues;
 use collider_judge::{EffectInfo, MessageId, Outlet};
-use collider_resources::Effect;
-use collider_resources::placeholders::MessageValues;
 use collider_wire::http::mask_path;
 
 use super::seam::Measure;

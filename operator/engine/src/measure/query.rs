@@ -4,27 +4,27 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_judge::{Doubt, EffectInfo, MessageId};
-use collider_resources::placeholders::{MessageValues, expand, identifies, names_entity};
-use collider_resources::{Effect, Reason};
+use collider_api::placeholders::{MessageValues, expand, identifies, names_entity};
+use collider_api::{Effect, Reason};
+use collider_judge::{EffectInfo, Finding, MessageId};
 
 use super::seam::Measure;
+use crate::database::Database;
 use crate::relay::Relay;
-use crate::store::Store;
 
 pub struct Query {
     index: usize,
     effect: Effect,
-    store: Arc<dyn Store>,
+    database: Arc<dyn Database>,
 }
 
 impl Query {
     /// The measure of `effects[index]`.
-    pub fn new(index: usize, effect: &Effect, store: Arc<dyn Store>) -> Self {
+    pub fn new(index: usize, effect: &Effect, database: Arc<dyn Database>) -> Self {
         Self {
             index,
             effect: effect.clone(),
-            store,
+            database,
         }
     }
 
@@ -32,9 +32,10 @@ impl Query {
         format!("{} ({})", self.field(), self.effect.name)
     }
 
-    fn sql(&self, values: &MessageValues) -> Result<String, Doubt> {
-        expand(self.effect.query.as_deref().unwrap_or_default(), values)
-            .map_err(|error| Doubt::new(Reason::InvalidSpec, format!("{}: {error}", self.place())))
+    fn sql(&self, values: &MessageValues) -> Result<String, Finding> {
+        expand(self.effect.query.as_deref().unwrap_or_default(), values).map_err(|error| {
+            Finding::new(Reason::InvalidSpec, format!("{}: {error}", self.place()))
+        })
     }
 }
 
@@ -55,10 +56,12 @@ impl Measure for Query {
     }
 
     async fn read(&self, _: &Relay, _: MessageId, values: &MessageValues) -> Result<Option<f64>> {
-        self.store.number(&self.place(), &self.sql(values)?).await
+        self.database
+            .number(&self.place(), &self.sql(values)?)
+            .await
     }
 
     async fn tables(&self, values: &MessageValues) -> Result<Vec<String>> {
-        self.store.tables_of(&self.sql(values)?).await
+        self.database.tables_of(&self.sql(values)?).await
     }
 }

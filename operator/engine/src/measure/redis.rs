@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use async_trait::async_trait;
-use collider_judge::{Doubt, EffectInfo, MessageId};
-use collider_resources::placeholders::{MessageValues, expand, identifies, names_entity};
-use collider_resources::{Effect, ExperimentSpec, Reason, RedisEffect};
+use collider_api::placeholders::{MessageValues, expand, identifies, names_entity};
+use collider_api::{Effect, ExperimentSpec, Reason, RedisEffect};
+use collider_judge::{EffectInfo, Finding, MessageId};
 use collider_wire::redis::value_length;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -71,7 +71,7 @@ impl Measure for Redis {
         values: &MessageValues,
     ) -> Result<Option<f64>> {
         let refusal = |why: String| {
-            Doubt::new(
+            Finding::new(
                 Reason::EffectQueryFailed,
                 format!("{} ({}) {why}", self.field(), self.effect.name),
             )

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use async_trait::async_trait;
+use collider_api::placeholders::MessageValues;
 use collider_judge::{EffectInfo, MessageId};
-use collider_resources::placeholders::MessageValues;
 
 use crate::relay::Relay;
 

@@ -4,8 +4,8 @@ mod stories;
 
 use std::time::Duration;
 
-use collider_judge::{Doubt, Prelude, Scenario, Side, Trigger};
-use collider_resources::{Fault, FaultKind, Reason, Toxic};
+use collider_api::{Fault, FaultKind, Reason, Toxic};
+use collider_judge::{Finding, Prelude, Scenario, Side, Trigger};
 
 use crate::link::Link;
 use crate::waits::OUTAGE;
@@ -23,7 +23,7 @@ pub enum Move {
     /// Gives every replica these toxics.
     AddToxics(Vec<Toxic>),
     /// Makes the messages, and sets the stage for them.
-    Compose(Cast),
+    Compose(Workload),
     /// Opens the history's part, and sets a trap for the subject's first attempt.
     Start(Option<Trap>),
     /// Publishes the message at this place in the cast, or a copy of it.
@@ -104,7 +104,7 @@ pub enum Move {
 
 /// The messages of a scenario.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cast {
+pub enum Workload {
     /// This many, each in a story of its own.
     Strangers(usize),
     /// A message and its sequel, in different lanes if they can be and are to be `apart`.
@@ -122,17 +122,17 @@ pub enum Occasion {
 }
 
 /// The moves of a scenario that comes from `fault`, or why it cannot be played.
-pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Move>, Doubt> {
+pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Move>, Finding> {
     let (trap, time) = match &scenario.trigger {
         Trigger::Step { step, side } => (Some((step.clone(), *side)), Duration::ZERO),
         Trigger::Clock { after_ms } => (None, Duration::from_millis(*after_ms)),
         Trigger::Start => (None, Duration::ZERO),
         Trigger::Missing(why) if scenario.fault.is_story() => {
-            return Err(Doubt::new(Reason::PointNotFound, why));
+            return Err(Finding::new(Reason::PointNotFound, why));
         }
         Trigger::Missing(why) => {
             let text = format!("{why}; choose another point, or leave `at` out for every step");
-            return Err(Doubt::new(Reason::PointNotFound, text));
+            return Err(Finding::new(Reason::PointNotFound, text));
         }
     };
     if scenario.fault.is_story() {
@@ -145,7 +145,10 @@ pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Mo
         0
     };
     let has_toxics = !fault.toxics.is_empty();
-    let mut moves = vec![Move::AwaitReady, Move::Compose(Cast::Strangers(1 + others))];
+    let mut moves = vec![
+        Move::AwaitReady,
+        Move::Compose(Workload::Strangers(1 + others)),
+    ];
     moves.extend(has_toxics.then(|| Move::AddToxics(fault.toxics.clone())));
     moves.extend([Move::Start(trap.clone()), Move::Send(0)]);
     moves.extend((has_toxics && trap.is_some()).then_some(Move::OutwaitToxics));
@@ -154,8 +157,9 @@ pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Mo
         FaultKind::DuplicatePublish => 1,
         _ => fault.repeat.unwrap_or(1),
     };
-    let later =
-        |index: usize| (scenario.then.get(index)).map(|blow| (blow.step.clone(), blow.side));
+    let later = |index: usize| {
+        (scenario.then.get(index)).map(|injection| (injection.step.clone(), injection.side))
+    };
     for hit in 1..=hits {
         let occasion = if hit == 1 {
             Occasion::First
@@ -175,14 +179,14 @@ pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Mo
             if hit < hits { trap.clone() } else { later(0) },
         ));
     }
-    for (index, blow) in scenario.then.iter().enumerate() {
+    for (index, injection) in scenario.then.iter().enumerate() {
         moves.push(Move::Catch {
-            trap: (blow.step.clone(), blow.side),
+            trap: (injection.step.clone(), injection.side),
             occasion: Occasion::Recovery,
         });
         moves.extend(strike(
             &Fault {
-                kind: blow.fault,
+                kind: injection.fault,
                 ..Fault::default()
             },
             later(index + 1),
@@ -247,7 +251,7 @@ fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
                 .map_or(OUTAGE, |duration| duration.get());
             vec![LoseDatabase, Outlast(time), rearm, RegainDatabase]
         }
-        // These are no blow to one process.
+        // These are no injection to one process.
         FaultKind::Replay | FaultKind::Race | FaultKind::Reorder | FaultKind::Burst => Vec::new(),
         FaultKind::Terminate => vec![Terminate, rearm, outlast, Rejoin],
         FaultKind::DuplicatePublish => {

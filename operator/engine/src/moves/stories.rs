@@ -1,17 +1,17 @@
 //! The moves of the scenarios that play several messages, and of their rehearsals.
 
+use collider_api::FaultKind;
 use collider_judge::{Prelude, Rehearsal, Scenario};
-use collider_resources::FaultKind;
 
 use super::Move::*;
-use super::{Cast, Move, Occasion, Trap};
+use super::{Move, Occasion, Trap, Workload};
 
 const A: usize = 0;
 const B: usize = 1;
 
 pub(super) fn scenario(scenario: &Scenario, trap: Option<Trap>, replicas: u32) -> Vec<Move> {
     let disorder = Disorder(scenario.fault);
-    let apart = Cast::Pair { apart: true };
+    let apart = Workload::Pair { apart: true };
     let (cast, core) = match (scenario.fault, trap.clone()) {
         (_, Some(trap)) => {
             let catch = Catch {
@@ -26,7 +26,7 @@ pub(super) fn scenario(scenario: &Scenario, trap: Option<Trap>, replicas: u32) -
         ),
         (FaultKind::Burst, _) => (crowd(replicas), burst(scenario, replicas as usize)),
         _ => (
-            Cast::Pair { apart: false },
+            Workload::Pair { apart: false },
             [in_order(), vec![disorder, Send(A)]].concat(),
         ),
     };
@@ -36,9 +36,9 @@ pub(super) fn scenario(scenario: &Scenario, trap: Option<Trap>, replicas: u32) -
 /// The moves of a story with no fault.
 pub fn rehearsal(order: Rehearsal, replicas: u32) -> Vec<Move> {
     let (cast, core) = match order {
-        Rehearsal::InOrder => (Cast::Pair { apart: false }, in_order()),
+        Rehearsal::InOrder => (Workload::Pair { apart: false }, in_order()),
         Rehearsal::Reversed => (
-            Cast::Pair { apart: true },
+            Workload::Pair { apart: true },
             vec![Send(B), AwaitAnswer(B), Rest, Send(A)],
         ),
         Rehearsal::Singly => {
@@ -50,7 +50,7 @@ pub fn rehearsal(order: Rehearsal, replicas: u32) -> Vec<Move> {
     framed(cast, None, core)
 }
 
-fn framed(cast: Cast, trap: Option<Trap>, core: Vec<Move>) -> Vec<Move> {
+fn framed(cast: Workload, trap: Option<Trap>, core: Vec<Move>) -> Vec<Move> {
     [
         vec![AwaitReady, Compose(cast), Start(trap)],
         core,
@@ -75,8 +75,8 @@ fn crowd_size(replicas: usize) -> usize {
     1 + 2 * replicas.max(2)
 }
 
-fn crowd(replicas: u32) -> Cast {
-    Cast::Strangers(crowd_size(replicas as usize))
+fn crowd(replicas: u32) -> Workload {
+    Workload::Strangers(crowd_size(replicas as usize))
 }
 
 /// The copy comes after one round of the replicas. So one of them gets both A and the copy, and the

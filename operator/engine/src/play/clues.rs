@@ -1,7 +1,7 @@
 //! What the relay and the logs can add when a consumer does not get going.
 
-use collider_judge::{Doubt, Event, History};
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::{Event, Finding, History};
 use collider_wire::ProcessId;
 
 use super::supervisor::Supervisor;
@@ -10,12 +10,12 @@ use crate::link::Link;
 use crate::relay::State;
 
 /// Adds what a server or the consumer has said of the cause. Quotes come last in the message.
-pub async fn add_clues(supervisor: &Supervisor<'_>, doubt: &mut Doubt) {
+pub async fn add_clues(supervisor: &Supervisor<'_>, finding: &mut Finding) {
     let (relay, replicas) = (&supervisor.relay, &supervisor.replicas);
     let handler = relay.read(|state| last_delivery(state.journal.history()));
     let handler = handler.map(|(_, process)| process);
     let starting = replicas.live().find(|process| !process.was_ready);
-    let (from_servers, from_log) = match doubt.reason.parse() {
+    let (from_servers, from_log) = match finding.reason.parse() {
         Ok(Reason::ConsumerExited) => (relay.read(refusals), replicas.quote_end(None).await),
         Ok(Reason::ConsumerNotReady) => (
             relay.read(refusals),
@@ -25,7 +25,7 @@ pub async fn add_clues(supervisor: &Supervisor<'_>, doubt: &mut Doubt) {
         Ok(Reason::NoEffect) => (relay.read(mishaps), replicas.quote_errors(handler).await),
         _ => return,
     };
-    doubt.message.extend([from_servers, from_log]);
+    finding.message.extend([from_servers, from_log]);
 }
 
 /// How far the consumer has come on its way to being ready, as a clause.

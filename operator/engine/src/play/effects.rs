@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
-use collider_judge::{Doubt, Event, MessageId, declared_executions, executions, fewest_expected};
-use collider_resources::placeholders::MessageValues;
-use collider_resources::{Guarantee, Reason};
+use collider_api::placeholders::MessageValues;
+use collider_api::{Guarantee, Reason};
+use collider_judge::{Event, Finding, MessageId, declared_executions, executions, fewest_expected};
 use tokio::time::Instant;
 
-use super::arrears::{Arrears, Debt};
+use super::pending::{PendingEffect, PendingEffects};
 use super::supervisor::Supervisor;
 use crate::measure::Measure;
 use crate::relay::Relay;
@@ -36,7 +36,7 @@ pub struct Effects {
     missing: BTreeMap<MessageId, Instant>,
     /// Once a message is lost the verdict is clear, and further losses can wait side by side.
     pub loss_confirmed: bool,
-    pub arrears: Arrears,
+    pub pending: PendingEffects,
 }
 
 /// What is missing of a message's effects, the gravest last.
@@ -74,7 +74,7 @@ impl Effects {
             latest_alone: None,
             missing: BTreeMap::new(),
             loss_confirmed: false,
-            arrears: Arrears::default(),
+            pending: PendingEffects::default(),
         }
     }
 
@@ -83,7 +83,7 @@ impl Effects {
     }
 
     /// Forgets the message that was under test, for the next of its story.
-    pub fn turn_page(&mut self) {
+    pub fn next_chapter(&mut self) {
         let baselines = std::mem::take(&mut self.baselines).into_iter().enumerate();
         self.moved
             .extend(baselines.filter(|one| one.1 != 0.0).map(|one| one.0));
@@ -224,17 +224,17 @@ impl Effects {
                 };
                 let lack = self.lack(supervisor, message, &deltas, due).await?;
                 let lost = lack >= Lack::Own;
-                self.arrears.came_late |= was_late && !lost;
+                self.pending.came_late |= was_late && !lost;
                 if !patient || lack == Lack::None {
                     break deltas;
                 }
-                let is_first = self.arrears.debts.is_empty();
+                let is_first = self.pending.debts.is_empty();
                 let late =
                     *late.get_or_insert_with(|| began + waits.grace(supervisor.lag(), is_first));
                 was_late |= lost && Instant::now() >= late;
                 // A shared effect cannot be counted again later, so its loss must be sure at once.
                 let is_own = lack == Lack::Own;
-                let defers = is_own && self.arrears.may_grow && !self.arrears.came_late;
+                let defers = is_own && self.pending.may_grow && !self.pending.came_late;
                 let deadline = match lost {
                     _ if defers => late.min(at_last),
                     true if !(is_own && self.loss_confirmed) => at_last,
@@ -252,7 +252,7 @@ impl Effects {
                 self.missing.extend(lost.then_some((message, at_last)));
                 if defers {
                     let deadline = at_last;
-                    self.arrears.debts.push(Debt {
+                    self.pending.debts.push(PendingEffect {
                         message,
                         due,
                         deadline,
@@ -276,8 +276,12 @@ impl Effects {
     }
 
     /// Whether a message still lacks an effect. It leaves the shared effects' last reading alone.
-    pub async fn is_missing(&self, supervisor: &mut Supervisor<'_>, debt: Debt) -> Result<bool> {
-        let Debt { message, due, .. } = debt;
+    pub async fn is_missing(
+        &self,
+        supervisor: &mut Supervisor<'_>,
+        debt: PendingEffect,
+    ) -> Result<bool> {
+        let PendingEffect { message, due, .. } = debt;
         let (values, before) = self.followed.get(&message).context("no such message")?;
         let deltas = changes(&self.read(supervisor, message, values).await?, before);
         let deltas = self.own(deltas);
@@ -351,7 +355,7 @@ impl Effects {
     }
 
     /// Checks that the fault-free message that `which` names did just what the first one did.
-    pub fn check_baseline(&self, deltas: &[f64], which: &str) -> Result<(), Doubt> {
+    pub fn check_baseline(&self, deltas: &[f64], which: &str) -> Result<(), Finding> {
         let Some(index) = self.executions(deltas).position(|count| count != 1.0) else {
             return Ok(());
         };
@@ -362,7 +366,7 @@ impl Effects {
             self.baselines[index],
             deltas[index]
         );
-        Err(Doubt::new(Reason::UnstableBaseline, text))
+        Err(Finding::new(Reason::UnstableBaseline, text))
     }
 
     async fn lack(
@@ -430,7 +434,7 @@ impl Effects {
             }
         }
         let text = "the consumer keeps a table locked that an effect's query reads";
-        Err(Doubt::new(Reason::EffectQueryFailed, text).into())
+        Err(Finding::new(Reason::EffectQueryFailed, text).into())
     }
 }
 

@@ -1,8 +1,8 @@
 //! Sees a message through that nothing is done to.
 
 use anyhow::Result;
-use collider_judge::{Doubt, Event, MessageId};
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::{Event, Finding, MessageId};
 use tokio::time::Instant;
 
 use super::clues::last_step;
@@ -51,12 +51,12 @@ pub async fn flush(
     }
 }
 
-fn unsteady(name: &str) -> Doubt {
+fn unsteady(name: &str) -> Finding {
     let text = format!(
         "the last fault-free message did not do to {name} what the first ones did; list it in \
          ignore if it is no effect, or count it in effects"
     );
-    Doubt::new(Reason::UnstableBaseline, text)
+    Finding::new(Reason::UnstableBaseline, text)
 }
 
 /// Ends the run if a settled fault-free message has had no effect. It is lost if a later one does
@@ -88,11 +88,11 @@ pub async fn require_effect(
         }
         let text = "a fault-free message was set aside, or took far longer than the others to \
                     have its effect; see status.logs, or raise timeouts.scenario";
-        return Err(Doubt::new(Reason::UnstableBaseline, text).into());
+        return Err(Finding::new(Reason::UnstableBaseline, text).into());
     }
     let text = "four fault-free messages in a row had no effect, unlike the first; put $(UUID) or \
                 $(ID) in every part of message by which the consumer knows a repeat";
-    Err(Doubt::new(Reason::UnstableBaseline, text).into())
+    Err(Finding::new(Reason::UnstableBaseline, text).into())
 }
 
 /// The effect that is still absent at the deadline, if one is.
@@ -141,7 +141,7 @@ pub async fn await_settled(supervisor: &mut Supervisor<'_>, message: MessageId) 
         ),
     };
     supervisor.check_own_parts().await?;
-    Err(Doubt::new(reason, format!("a fault-free message {what}")).into())
+    Err(Finding::new(reason, format!("a fault-free message {what}")).into())
 }
 
 /// Counts until the deltas are `complete` or it is too late, and returns the last ones.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collider_judge::{
-    Doubt, Event, Extent, Learned, MessageId, Reading, Survey, Unseen, lag, writes,
+    Event, Extent, Finding, Learned, MessageId, Reading, Survey, Unseen, lag, writes,
 };
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
@@ -14,14 +14,14 @@ use crate::relay::{State, observe};
 
 /// Follows the database's commits for the rest of the run. Declared effects can do without.
 pub async fn watch(supervisor: &mut Supervisor<'_>, deadline: Instant) -> Result<()> {
-    let changes = timeout_at(deadline, supervisor.store.changes()).await;
+    let changes = timeout_at(deadline, supervisor.database.changes()).await;
     match changes.context("the database does not answer")? {
         Ok(changes) => {
             let task = tokio::spawn(observe(changes, supervisor.relay.clone()));
             supervisor.observer = Some(AbortOnDropHandle::new(task));
         }
         Err(error) if supervisor.finds_effects() => {
-            return Err(Doubt::changes_unavailable(&format!("{error:#}")).into());
+            return Err(Finding::changes_unavailable(&format!("{error:#}")).into());
         }
         Err(error) => {
             let what = Unseen::Changes(format!("{error:#}"));
@@ -50,7 +50,7 @@ impl Supervisor<'_> {
     /// cannot show at all.
     pub async fn prepare_tables(&self) -> Result<Vec<String>> {
         match self.observer {
-            Some(_) => self.store.prepare_tables().await,
+            Some(_) => self.database.prepare_tables().await,
             None => Ok(Vec::new()),
         }
     }
@@ -61,7 +61,7 @@ impl Supervisor<'_> {
             return Ok(());
         };
         if !observer.is_finished() {
-            self.store.catch_up().await?;
+            self.database.catch_up().await?;
         }
         self.watch(Instant::now()).await
     }
@@ -102,7 +102,7 @@ pub fn survey(state: &State) -> Survey<'_> {
 }
 
 /// The steps, with what the changes show of each.
-pub fn learn(state: &mut State, baselines: Vec<f64>) -> Result<Learned, Doubt> {
+pub fn learn(state: &mut State, baselines: Vec<f64>) -> Result<Learned, Finding> {
     let history = state.journal.history();
     let (finds, found) = (history.setup.effects.is_empty(), survey(state));
     let (writes, traceable) = (writes(history, &found), found.is_traceable());
@@ -113,7 +113,7 @@ pub fn learn(state: &mut State, baselines: Vec<f64>) -> Result<Learned, Doubt> {
             state.journal.record(Event::Stored { request });
         }
     }
-    let mut learned = collider_judge::learn(&state.journal.history().lesson(), baselines)?;
+    let mut learned = collider_judge::learn(&state.journal.history().learning(), baselines)?;
     for step in &learned.steps {
         if let Some(tables) = (writes.commits).get(&(step.signature.clone(), step.occurrence)) {
             learned.commits.insert(step.name.clone(), tables.clone());

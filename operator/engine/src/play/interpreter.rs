@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_judge::{Doubt, Ending, Event, MessageId, Observation, Rehearsal, Scenario, Standing};
-use collider_resources::{Fault, Reason};
+use collider_api::{Fault, Reason};
+use collider_judge::{
+    Ending, Event, Finding, MessageId, Observation, Rehearsal, Scenario, Standing,
+};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -33,7 +35,7 @@ pub struct Played {
 }
 
 /// What moves are played with.
-pub struct Props<'a, 'host> {
+pub struct Sandbox<'a, 'host> {
     pub supervisor: &'a mut Supervisor<'host>,
     pub messages: &'a mut Messages,
     pub effects: &'a mut Effects,
@@ -42,27 +44,27 @@ pub struct Props<'a, 'host> {
 
 /// Plays one scenario of `fault`. If it `traces_recovery`, the steps after each fault get names.
 pub async fn scenario(
-    props: Props<'_, '_>,
+    sandbox: Sandbox<'_, '_>,
     scenario: &Scenario,
     fault: &Fault,
     traces_recovery: bool,
 ) -> Result<Played> {
-    let relay = props.supervisor.relay.clone();
+    let relay = sandbox.supervisor.relay.clone();
     let opening = Event::ScenarioStarted(scenario.clone());
-    let played = match moves(scenario, fault, props.supervisor.replicas.count()) {
+    let played = match moves(scenario, fault, sandbox.supervisor.replicas.count()) {
         Ok(moves) => {
             let interpreter = Interpreter {
                 traces_recovery,
-                ..Interpreter::new(props, opening)
+                ..Interpreter::new(sandbox, opening)
             };
             interpreter
                 .play(&moves, scenario.subscription.as_deref())
                 .await?
         }
-        Err(doubt) => {
+        Err(finding) => {
             relay.record(opening);
             Played {
-                ending: Ending::Undecided(doubt),
+                ending: Ending::Undecided(finding),
                 clean: true,
                 needs_reversal: false,
             }
@@ -74,10 +76,10 @@ pub async fn scenario(
 }
 
 /// Plays a story with no fault.
-pub async fn rehearse(props: Props<'_, '_>, order: Rehearsal) -> Result<Played> {
-    let relay = props.supervisor.relay.clone();
-    let moves = rehearsal(order, props.supervisor.replicas.count());
-    let played = Interpreter::new(props, Event::RehearsalStarted { order })
+pub async fn rehearse(sandbox: Sandbox<'_, '_>, order: Rehearsal) -> Result<Played> {
+    let relay = sandbox.supervisor.relay.clone();
+    let moves = rehearsal(order, sandbox.supervisor.replicas.count());
+    let played = Interpreter::new(sandbox, Event::RehearsalStarted { order })
         .play(&moves, None)
         .await?;
     relay.record(Event::RehearsalEnded {
@@ -103,19 +105,19 @@ struct Interpreter<'a, 'host> {
     intoxicated: Vec<ProcessId>,
     toxics_until: Option<Instant>,
     /// Why the scenario shows less than its name says.
-    missed: Option<Doubt>,
+    missed: Option<Finding>,
     needs_reversal: bool,
     recovery: Option<Ending>,
 }
 
 impl<'a, 'host> Interpreter<'a, 'host> {
     fn new(
-        Props {
+        Sandbox {
             supervisor,
             messages,
             effects,
             lane,
-        }: Props<'a, 'host>,
+        }: Sandbox<'a, 'host>,
         opening: Event,
     ) -> Self {
         Self {
@@ -366,7 +368,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             stories::compare(self.supervisor, self.effects, &self.published, patient).await?;
         if standing == Standing::NeedsReversal {
             let text = "the story had not been played in the other order yet";
-            (self.needs_reversal, self.missed) = (true, Some(Doubt::new(Reason::Unproven, text)));
+            (self.needs_reversal, self.missed) = (true, Some(Finding::new(Reason::Unproven, text)));
         }
         Ok(())
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use collider_api::FaultKind;
 use collider_judge::Awaited;
-use collider_resources::FaultKind;
 use tokio::time::Instant;
 
 use super::supervisor::Supervisor;

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_judge::{Doubt, Event, Extent, MessageId, RequestId, Unseen, learn_subscriptions};
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::{Event, Extent, Finding, MessageId, RequestId, Unseen, learn_subscriptions};
 use tokio::time::Instant;
 
 use super::effects::Effects;
@@ -25,36 +25,36 @@ pub async fn learn(
     messages: &mut Messages,
     effects: &mut Effects,
 ) -> Result<()> {
-    let mut lesson = Lesson {
+    let mut learner = Learner {
         supervisor,
         messages,
         effects,
         extent: Extent::default(),
         lateness: Duration::ZERO,
     };
-    lesson.supervisor.prepare_tables().await?;
+    learner.supervisor.prepare_tables().await?;
     // Each partition gets a committed offset, and one gets two messages in a row, which shows the
     // period of a commit timer. The first message is left to warm the consumer up.
-    let first = lesson.first_message(0).await?;
+    let first = learner.first_message(0).await?;
     // It may have made tables of its own.
-    let unlogged = lesson.supervisor.prepare_tables().await?;
+    let unlogged = learner.supervisor.prepare_tables().await?;
     if !unlogged.is_empty() {
         let what = Unseen::Tables(unlogged);
-        lesson.supervisor.relay.record(Event::Unseen { what });
+        learner.supervisor.relay.record(Event::Unseen { what });
     }
     let began = Instant::now();
-    let probe = lesson.has_query();
-    let second = lesson.later_message(1, probe).await?;
-    let third = lesson.later_message(1, false).await?;
-    let fourth = lesson.later_message(0, false).await?;
+    let probe = learner.has_query();
+    let second = learner.later_message(1, probe).await?;
+    let third = learner.later_message(1, false).await?;
+    let fourth = learner.later_message(0, false).await?;
 
     // Anything periodic that fell into each of those messages falls into this time too.
     let watch = (began.elapsed().mul_f32(1.2)).clamp(STEADY, LONGEST_IDLE_WATCH);
-    lesson.supervisor.relay.update(State::record_idle);
-    lesson.supervisor.spend(watch).await?;
-    lesson.count_again(&[first, second, third], fourth).await?;
+    learner.supervisor.relay.update(State::record_idle);
+    learner.supervisor.spend(watch).await?;
+    learner.count_again(&[first, second, third], fourth).await?;
     // What this one does not repeat was the consumer warming up.
-    lesson.later_message(1, false).await?;
+    learner.later_message(1, false).await?;
 
     let baselines = effects.baselines.clone();
     let is_found = |state: &State| !baselines.is_empty() || !survey(state).names().is_empty();
@@ -67,14 +67,14 @@ pub async fn learn(
     let (relay, sequel) = (&supervisor.relay, messages.sequel(supervisor)?);
     relay.update(|state| state.journal.set_sequel(sequel));
     let mut learned = relay.update(|state| findings::learn(state, baselines))?;
-    relay.read(|state| learn_subscriptions(&state.journal.history().lesson(), &mut learned))?;
+    relay.read(|state| learn_subscriptions(&state.journal.history().learning(), &mut learned))?;
     relay.update(|state| state.learn(learned.clone()));
     supervisor.learned = learned;
     // Only now is it known where the messages come from, which is what readiness is about.
     await_ready(supervisor, Instant::now() + supervisor.waits().startup).await
 }
 
-struct Lesson<'a, 'host> {
+struct Learner<'a, 'host> {
     supervisor: &'a mut Supervisor<'host>,
     messages: &'a mut Messages,
     effects: &'a mut Effects,
@@ -88,7 +88,7 @@ fn as_first(effects: &Effects, deltas: &[f64]) -> bool {
     effects.executions(deltas).all(|count| count == 1.0)
 }
 
-impl Lesson<'_, '_> {
+impl Learner<'_, '_> {
     /// Sets the baselines.
     async fn first_message(&mut self, lane: u8) -> Result<MessageId> {
         let Self {
@@ -268,7 +268,7 @@ impl Lesson<'_, '_> {
     }
 }
 
-fn no_effect(supervisor: &Supervisor<'_>, measure: &dyn Measure) -> Doubt {
+fn no_effect(supervisor: &Supervisor<'_>, measure: &dyn Measure) -> Finding {
     let text = supervisor.relay.read(|state| {
         let history = state.journal.history();
         let advice = match history.events().any(|e| matches!(e, Event::Requested(_))) {
@@ -284,10 +284,10 @@ fn no_effect(supervisor: &Supervisor<'_>, measure: &dyn Measure) -> Doubt {
             supervisor.waits().fault_free()
         )
     });
-    Doubt::new(Reason::NoEffect, text)
+    Finding::new(Reason::NoEffect, text)
 }
 
-fn nothing_found(supervisor: &Supervisor<'_>) -> Doubt {
+fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
     let text = supervisor.relay.read(|state| {
         let history = state.journal.history();
         let advice = match history.events().any(|e| matches!(e, Event::Requested(_))) {
@@ -305,5 +305,5 @@ fn nothing_found(supervisor: &Supervisor<'_>) -> Doubt {
              rows, move a number, call, mail or publish in the same way; {advice}"
         )
     });
-    Doubt::new(Reason::NoEffect, text)
+    Finding::new(Reason::NoEffect, text)
 }

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_judge::{Doubt, Event, MessageId, Sequel};
-use collider_resources::placeholders::{self, expand};
-use collider_resources::{Message, Reason};
+use collider_api::placeholders::{self, expand};
+use collider_api::{Message, Reason};
+use collider_judge::{Event, Finding, MessageId, Sequel};
 use tokio::time::timeout;
 
-use super::drawing::{self, Drawn};
 use super::effects::Effects;
 use super::fault_free::await_settled;
 use super::supervisor::Supervisor;
+use super::values::{self, Filled};
 use crate::broker::Accepted;
-use crate::moves::Cast;
+use crate::moves::Workload;
 use crate::relay::MessageMatcher;
 
 pub struct Messages {
@@ -22,7 +22,7 @@ pub struct Messages {
     /// The index of the one under test.
     index: usize,
     /// Each message that has been made, by its id, with the index of its template.
-    made: Vec<(usize, Drawn)>,
+    made: Vec<(usize, Filled)>,
     /// How many subscriptions each exchange and destination feeds, where those are several.
     fan_outs: BTreeMap<(Option<String>, String), u32>,
     /// How long the earlier messages of the story are worked on, if that goes on after their acks.
@@ -41,7 +41,7 @@ impl Messages {
     }
 
     /// Goes on to the next message of the story. The last one had this `lag`.
-    pub fn turn_page(&mut self, lag: Duration) {
+    pub fn next_chapter(&mut self, lag: Duration) {
         (self.index, self.lag) = (self.index + 1, self.lag.max(lag));
     }
 
@@ -53,12 +53,12 @@ impl Messages {
 
     /// What follows the message under test.
     pub fn sequel(&self, supervisor: &Supervisor<'_>) -> Result<Sequel> {
-        let story = self.draw(supervisor, 0, Cast::Pair { apart: true })?;
+        let story = self.draw(supervisor, 0, Workload::Pair { apart: true })?;
         let [first, second, ..] = &story[self.index..] else {
             return Ok(Sequel::None);
         };
         let [one, other] =
-            [first, second].map(|drawn| MessageMatcher::of(0, &drawn.values, &drawn.outgoing));
+            [first, second].map(|filled| MessageMatcher::of(0, &filled.values, &filled.outgoing));
         Ok(if one.is_like(&other) {
             Sequel::Alike
         } else if supervisor.broker.orders(&first.outgoing, &second.outgoing) {
@@ -76,7 +76,7 @@ impl Messages {
         lane: u8,
     ) -> Result<MessageId> {
         let cast = self
-            .cast(supervisor, effects, lane, Cast::Strangers(1))
+            .cast(supervisor, effects, lane, Workload::Strangers(1))
             .await?;
         cast.first().copied().context("no message was made")
     }
@@ -87,11 +87,11 @@ impl Messages {
         supervisor: &mut Supervisor<'_>,
         effects: &mut Effects,
         lane: u8,
-        cast: Cast,
+        cast: Workload,
     ) -> Result<Vec<MessageId>> {
         let (stories, each) = match cast {
-            Cast::Strangers(count) => (count, 1),
-            Cast::Pair { .. } => (1, 2),
+            Workload::Strangers(count) => (count, 1),
+            Workload::Pair { .. } => (1, 2),
         };
         let mut members = Vec::new();
         for _ in 0..stories {
@@ -100,8 +100,8 @@ impl Messages {
                 self.stage(supervisor, &story).await?;
                 effects.forget_last_reading();
             }
-            for (index, drawn) in story.into_iter().enumerate().skip(self.index).take(each) {
-                members.push((self.keep(index, drawn.clone()), drawn.values));
+            for (index, filled) in story.into_iter().enumerate().skip(self.index).take(each) {
+                members.push((self.keep(index, filled.clone()), filled.values));
             }
         }
         for (message, values) in &members {
@@ -117,7 +117,7 @@ impl Messages {
 
     /// Publishes a message or a copy of it, which the broker need not keep.
     pub async fn offer(&self, supervisor: &Supervisor<'_>, message: MessageId) -> Result<Accepted> {
-        let (index, Drawn { values, outgoing }) =
+        let (index, Filled { values, outgoing }) =
             self.made.get(message as usize).context("no such message")?;
         let subscriptions = self.fan_outs.get(&self.route(*index)).copied().unwrap_or(0);
         // The history has the publish first, because the delivery can outrun the broker's confirm.
@@ -137,27 +137,32 @@ impl Messages {
         Ok(require_stored(self.offer(supervisor, message).await?)?)
     }
 
-    fn draw(&self, supervisor: &Supervisor<'_>, lane: u8, cast: Cast) -> Result<Vec<Drawn>, Doubt> {
+    fn draw(
+        &self,
+        supervisor: &Supervisor<'_>,
+        lane: u8,
+        cast: Workload,
+    ) -> Result<Vec<Filled>, Finding> {
         let templates = match (&self.story[..], cast) {
-            ([lone], Cast::Pair { .. }) => vec![lone, lone],
+            ([lone], Workload::Pair { .. }) => vec![lone, lone],
             (all, _) => all.iter().collect(),
         };
-        let is_apart = |index| index == self.index + 1 && cast == Cast::Pair { apart: true };
+        let is_apart = |index| index == self.index + 1 && cast == Workload::Pair { apart: true };
         let lane_of = |index| lane ^ u8::from(is_apart(index));
-        drawing::story(&templates, self.index, lane_of, &supervisor.broker).map_err(invalid)
+        values::story(&templates, self.index, lane_of, &supervisor.broker).map_err(invalid)
     }
 
     /// Runs each `given`, and sees the messages through that come before the one under test.
-    async fn stage(&mut self, supervisor: &mut Supervisor<'_>, story: &[Drawn]) -> Result<()> {
+    async fn stage(&mut self, supervisor: &mut Supervisor<'_>, story: &[Filled]) -> Result<()> {
         supervisor.catch_up().await?;
         supervisor.relay.record(Event::Staging);
-        for (index, drawn) in story.iter().enumerate() {
+        for (index, filled) in story.iter().enumerate() {
             let (field, given) = match &self.story[..] {
                 [lone] => (
                     "message.given".to_owned(),
                     lone.given
                         .as_ref()
-                        .filter(|sql| index == 0 || drawing::is_per_message(sql)),
+                        .filter(|sql| index == 0 || values::is_per_message(sql)),
                 ),
                 all => (
                     format!("messages[{index}].given"),
@@ -165,18 +170,18 @@ impl Messages {
                 ),
             };
             let Some(given) = given else { continue };
-            let sql = expand(given, &drawn.values).map_err(invalid)?;
+            let sql = expand(given, &filled.values).map_err(invalid)?;
             let running = timeout(
                 supervisor.waits().scenario,
-                supervisor.store.initialize(&field, &sql),
+                supervisor.database.initialize(&field, &sql),
             )
             .await;
             let late = || format!("{field} was still running after timeouts.scenario");
-            running.map_err(|_| Doubt::new(Reason::InitSqlFailed, late()))??;
+            running.map_err(|_| Finding::new(Reason::InitSqlFailed, late()))??;
         }
         supervisor.catch_up().await?;
-        for (index, drawn) in story.iter().enumerate().take(self.index) {
-            let earlier = self.keep(index, drawn.clone());
+        for (index, filled) in story.iter().enumerate().take(self.index) {
+            let earlier = self.keep(index, filled.clone());
             self.publish(supervisor, earlier).await?;
             await_settled(supervisor, earlier).await?;
             supervisor.rest(self.lag).await?;
@@ -185,8 +190,8 @@ impl Messages {
         Ok(())
     }
 
-    fn keep(&mut self, index: usize, drawn: Drawn) -> MessageId {
-        self.made.push((index.min(self.story.len() - 1), drawn));
+    fn keep(&mut self, index: usize, filled: Filled) -> MessageId {
+        self.made.push((index.min(self.story.len() - 1), filled));
         self.made.len() as MessageId - 1
     }
 
@@ -198,15 +203,15 @@ impl Messages {
     }
 }
 
-fn invalid(error: placeholders::Error) -> Doubt {
-    Doubt::new(Reason::InvalidSpec, format!("message: {error}"))
+fn invalid(error: placeholders::Error) -> Finding {
+    Finding::new(Reason::InvalidSpec, format!("message: {error}"))
 }
 
-pub fn require_stored(accepted: Accepted) -> Result<(), Doubt> {
+pub fn require_stored(accepted: Accepted) -> Result<(), Finding> {
     match accepted {
         Accepted::Stored => Ok(()),
-        Accepted::Unroutable(why) => Err(Doubt::new(Reason::Unroutable, why)),
-        Accepted::Deduplicated => Err(Doubt::new(
+        Accepted::Unroutable(why) => Err(Finding::new(Reason::Unroutable, why)),
+        Accepted::Deduplicated => Err(Finding::new(
             Reason::Unroutable,
             "the broker takes each message for a duplicate of the first; put $(UUID) in the id \
              that message.headers gives it",

@@ -3,9 +3,7 @@
 //! Three things have state: the [`Supervisor`] with its replicas, the [`Messages`] and the
 //! [`Effects`]. Each phase of a run is a function of those.
 
-mod arrears;
 mod clues;
-mod drawing;
 mod effects;
 mod fault_free;
 mod findings;
@@ -13,6 +11,7 @@ mod interpreter;
 mod late_work;
 mod learning;
 mod messages;
+mod pending;
 mod player;
 mod provision;
 mod recovery;
@@ -24,6 +23,7 @@ mod subscriptions;
 mod supervisor;
 mod termination;
 mod trap;
+mod values;
 mod victim;
 
 pub use clues::add_clues;

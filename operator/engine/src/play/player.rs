@@ -1,17 +1,15 @@
 //! The order of a shard's work: for each message of the story, learn, play scenarios, search, count.
 
 use anyhow::Result;
+use collider_api::{Fault, FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
 use collider_judge::{
-    Bill, Doubt, Ending, Event, Programme, Rehearsal, Scenario, judge_latest, rehearsal_for,
-};
-use collider_resources::{
-    Fault, FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits,
+    Ending, Event, Finding, Plan, Planner, Rehearsal, Scenario, judge_latest, rehearsal_for,
 };
 use tokio::time::{Instant, timeout};
 
 use super::effects::Effects;
 use super::fault_free::flush;
-use super::interpreter::{self, Played, Props};
+use super::interpreter::{self, Played, Sandbox};
 use super::late_work::LateWork;
 use super::learning::learn;
 use super::messages::Messages;
@@ -22,7 +20,7 @@ use crate::assignment::Assignment;
 use crate::measure::Measure;
 use crate::moves::ends_process;
 use crate::relay::State;
-use crate::shards::{Account, Call, FORESIGHT, Lesson, Line, Reply, failed_fast};
+use crate::shards::{Call, ChapterPlan, FORESIGHT, Line, Reply, ScenarioReport, failed_fast};
 use crate::waits::{CARE, STANDBY, TRIES};
 
 pub struct Player<'a, 'host> {
@@ -32,8 +30,8 @@ pub struct Player<'a, 'host> {
     /// To whoever shares the scenarios out.
     line: Line,
     messages: Messages,
-    programme: Programme,
-    /// How many scenarios the programme has had so far.
+    planner: Planner,
+    /// How many scenarios the planner has had so far.
     listed: usize,
     /// Whether the replicas, as they first joined their group, can stand by for each other.
     suits_standby: bool,
@@ -61,7 +59,7 @@ impl<'a, 'host> Player<'a, 'host> {
             line,
             messages: Messages::new(assignment.spec.story()),
             effects: Effects::new(measures),
-            programme: Programme::new(&assignment.spec),
+            planner: Planner::new(&assignment.spec),
             listed: 0,
             suits_standby: false,
             chapter: Progress::default(),
@@ -85,7 +83,7 @@ impl<'a, 'host> Player<'a, 'host> {
             (self.supervisor.broker).suits_standby(&self.supervisor.replicas.ids());
         self.play_chapter(&digest).await?;
         for index in 1..self.assignment.spec.story().len() {
-            self.turn_page(index).await?;
+            self.next_chapter(index).await?;
             learn(self.supervisor, &mut self.messages, &mut self.effects).await?;
             self.play_chapter(&digest).await?;
         }
@@ -116,10 +114,10 @@ impl<'a, 'host> Player<'a, 'host> {
             let upcoming = &scenarios[index + 1..];
             self.expect(upcoming.iter().flat_map(Scenario::kinds));
             (self.play_scenario(scenario, may_defer && !upcoming.is_empty())).await?;
-            self.review_arrears().await?;
+            self.review_pending().await?;
         }
         self.expect(std::iter::empty());
-        self.settle_arrears().await?;
+        self.settle_pending().await?;
         if spec.search.is_some() {
             self.search(scenarios.len()).await?;
         }
@@ -135,8 +133,8 @@ impl<'a, 'host> Player<'a, 'host> {
         let (relay, mut scenarios) = (self.supervisor.relay.clone(), listed as u32);
         loop {
             let is_full = relay.read(State::is_half_full);
-            match self.ask(Call::Draw { is_full }).await? {
-                Reply::Deal { scenario, upcoming } => {
+            match self.ask(Call::Next { is_full }).await? {
+                Reply::Assign { scenario, upcoming } => {
                     self.expect(upcoming.into_iter());
                     let (_, result) = self.play_and_tell(&scenario).await?;
                     scenarios += u32::from(result.is_some());
@@ -162,12 +160,12 @@ impl<'a, 'host> Player<'a, 'host> {
         }
     }
 
-    async fn turn_page(&mut self, index: usize) -> Result<()> {
-        self.messages.turn_page(self.supervisor.lag());
-        self.effects.turn_page();
+    async fn next_chapter(&mut self, index: usize) -> Result<()> {
+        self.messages.next_chapter(self.supervisor.lag());
+        self.effects.next_chapter();
         self.chapter = Progress::default();
         self.supervisor.learned = Default::default();
-        self.supervisor.relay.update(State::turn_page);
+        self.supervisor.relay.update(State::next_chapter);
         self.supervisor.broker.aim(index);
         self.admit_all().await
     }
@@ -190,10 +188,10 @@ impl<'a, 'host> Player<'a, 'host> {
         }
     }
 
-    fn plan(&mut self, digest: &str) -> Result<Vec<Scenario>, Doubt> {
+    fn plan(&mut self, digest: &str) -> Result<Vec<Scenario>, Finding> {
         let Supervisor { relay, learned, .. } = &*self.supervisor;
         let setup = relay.read(|state| state.journal.history().setup.clone());
-        let Bill { scenarios, skipped } = self.programme.next(&setup, learned);
+        let Plan { scenarios, skipped } = self.planner.next(&setup, learned);
         self.listed += scenarios.len();
         if self.listed > limits::SCENARIOS {
             let text = format!(
@@ -202,14 +200,14 @@ impl<'a, 'host> Player<'a, 'host> {
                 self.listed,
                 limits::SCENARIOS
             );
-            return Err(Doubt::new(Reason::TooManyScenarios, text));
+            return Err(Finding::new(Reason::TooManyScenarios, text));
         }
         skipped
             .into_iter()
             .for_each(|why| relay.record(Event::Skipped { why }));
         let planned = scenarios.len() as u32;
         relay.record(Event::Planned { scenarios: planned });
-        self.line.tell(Call::Plan(Box::new(Lesson {
+        self.line.tell(Call::Plan(Box::new(ChapterPlan {
             digest: digest.into(),
             setup,
             learned: learned.clone(),
@@ -242,9 +240,12 @@ impl<'a, 'host> Player<'a, 'host> {
                 self.start_afresh().await?;
             }
             for order in &orders {
-                if !interpreter::rehearse(self.props(lane), *order).await?.clean {
+                if !interpreter::rehearse(self.sandbox(lane), *order)
+                    .await?
+                    .clean
+                {
                     let text = "the messages of a story with no fault were not all settled";
-                    return Err(Doubt::new(Reason::NotSettled, text).into());
+                    return Err(Finding::new(Reason::NotSettled, text).into());
                 }
             }
         }
@@ -258,16 +259,16 @@ impl<'a, 'host> Player<'a, 'host> {
         scenario: &Scenario,
         may_defer: bool,
     ) -> Result<bool> {
-        self.effects.arrears.may_grow = may_defer && !self.effects.loss_confirmed;
-        let is_listed = self.effects.arrears.scenarios.first() == Some(scenario);
+        self.effects.pending.may_grow = may_defer && !self.effects.loss_confirmed;
+        let is_listed = self.effects.pending.scenarios.first() == Some(scenario);
         let (has_deferred, result) = self.play_and_tell(scenario).await?;
-        let (arrears, violated) = (
-            &mut self.effects.arrears,
+        let (pending, violated) = (
+            &mut self.effects.pending,
             result.as_ref().is_some_and(is_violated),
         );
-        arrears.may_grow = false;
-        if !is_listed && (has_deferred || (!violated && !arrears.debts.is_empty())) {
-            arrears.scenarios.push(scenario.clone());
+        pending.may_grow = false;
+        if !is_listed && (has_deferred || (!violated && !pending.debts.is_empty())) {
+            pending.scenarios.push(scenario.clone());
         }
         Ok(violated)
     }
@@ -290,16 +291,16 @@ impl<'a, 'host> Player<'a, 'host> {
                 false => state.end_standby(),
             }
         });
-        let debts = self.effects.arrears.debts.len();
+        let debts = self.effects.pending.debts.len();
         let (played, result) = self.try_until_shown(scenario).await?;
-        let has_deferred = self.effects.arrears.debts.len() > debts;
+        let has_deferred = self.effects.pending.debts.len() > debts;
         let violated = result.as_ref().is_some_and(is_violated);
         // The lines around the first violation say more than those at the end.
         if (violated || has_deferred) && !self.supervisor.status.has_logs() {
             (self.supervisor.status).set_logs(&self.supervisor.replicas.logs().await);
         }
         let extract = || relay.read(|state| state.journal.history().extract_latest());
-        self.line.tell(Call::Played(Box::new(Account {
+        self.line.tell(Call::Played(Box::new(ScenarioReport {
             status: result.clone().filter(|_| violated || !has_deferred),
             stuck: matches!(played.ending, Ending::Stuck(_)).then(|| scenario.last_kind()),
             history: spec.search.is_some().then(extract),
@@ -328,13 +329,14 @@ impl<'a, 'host> Player<'a, 'host> {
         });
         let traces_recovery =
             (spec.search.is_some() || !scenario.then.is_empty()) && fault.repeat.is_none();
-        let (mut tries, debts) = (0, self.effects.arrears.debts.len());
+        let (mut tries, debts) = (0, self.effects.pending.debts.len());
         loop {
             let lane = ((scenario.place + tries) % 2) as u8;
             let played =
-                interpreter::scenario(self.props(lane), scenario, &fault, traces_recovery).await?;
+                interpreter::scenario(self.sandbox(lane), scenario, &fault, traces_recovery)
+                    .await?;
             if played.needs_reversal {
-                if !interpreter::rehearse(self.props(lane), Rehearsal::Reversed)
+                if !interpreter::rehearse(self.sandbox(lane), Rehearsal::Reversed)
                     .await?
                     .clean
                 {
@@ -347,9 +349,9 @@ impl<'a, 'host> Player<'a, 'host> {
                 relay.read(|state| judge_latest(state.journal.history(), state.journal.traces()));
             tries += 1;
             let is = |test: fn(&ScenarioStatus) -> bool| result.as_ref().is_some_and(test);
-            let has_deferred = self.effects.arrears.debts.len() > debts;
+            let has_deferred = self.effects.pending.debts.len() > debts;
             // One that passes beside a debt is played again, unless the run is violated anyway.
-            if self.effects.arrears.debts.is_empty() || is(is_violated) {
+            if self.effects.pending.debts.is_empty() || is(is_violated) {
                 (self.chapter.late_work).note(
                     self.supervisor,
                     scenario.last_kind(),
@@ -372,8 +374,8 @@ impl<'a, 'host> Player<'a, 'host> {
         reset(self.supervisor, &mut self.effects).await
     }
 
-    fn props(&mut self, lane: u8) -> Props<'_, 'host> {
-        Props {
+    fn sandbox(&mut self, lane: u8) -> Sandbox<'_, 'host> {
+        Sandbox {
             supervisor: self.supervisor,
             messages: &mut self.messages,
             effects: &mut self.effects,

@@ -4,9 +4,9 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use collider_judge::Doubt;
-use collider_resources::Reason;
-use collider_resources::sandbox::{InitScript, ScriptSource};
+use collider_api::Reason;
+use collider_api::sandbox::{InitScript, ScriptSource};
+use collider_judge::Finding;
 use collider_wire::opaque::Opaque;
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
@@ -16,10 +16,10 @@ use super::findings;
 use super::recovery::await_ready;
 use super::supervisor::Supervisor;
 use crate::assignment::Assignment;
+use crate::database::Database;
 use crate::host::Program;
 use crate::link::{Link, SharedDialect};
 use crate::sql::{self, SqlFile};
-use crate::store::Store;
 use crate::waits::{CONNECT, SERVER_POLL};
 
 /// Returns once every replica is ready for a message.
@@ -33,14 +33,14 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     }
     supervisor.replicas.tend().await?;
 
-    let store = supervisor.store.clone();
-    let connect = async |address| store.connect(address).await;
-    let database = reach(supervisor, &Link::Database, deadline, connect).await?;
+    let database = supervisor.database.clone();
+    let connect = async |address| database.connect(address).await;
+    let address = reach(supervisor, &Link::Database, deadline, connect).await?;
     for script in &assignment.init_sql {
-        initialize(&*store, script, deadline).await?;
+        initialize(&*database, script, deadline).await?;
     }
     findings::watch(supervisor, deadline).await?;
-    route(supervisor, Link::Database, database, store.dialect());
+    route(supervisor, Link::Database, address, database.dialect());
 
     for stub in &spec.stubs {
         supervisor.stubs.start(stub, &supervisor.relay).await?;
@@ -56,9 +56,9 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
         }
     }
 
-    let address = connect_broker(supervisor, deadline).await?;
+    let broker = connect_broker(supervisor, deadline).await?;
     supervisor.broker.declare().await.map_err(|error| {
-        Doubt::new(
+        Finding::new(
             Reason::TopologyFailed,
             format!("broker.topology: {error:#}"),
         )
@@ -66,7 +66,7 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     route(
         supervisor,
         Link::Broker,
-        address,
+        broker,
         supervisor.broker.dialect(),
     );
 
@@ -77,7 +77,7 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     supervisor.replicas.on_hold = false;
     await_ready(supervisor, deadline).await?;
     // A session has only the defaults that were set before it began, such as a `search_path`.
-    let connected = timeout(CONNECT, store.connect(database)).await;
+    let connected = timeout(CONNECT, database.connect(address)).await;
     connected.context("the database does not answer")??;
     if let Some(sql) = &spec.database.seed_sql {
         seed(supervisor, sql, deadline).await?;
@@ -130,15 +130,15 @@ async fn reach(
         }
     }
     let text = format!("{link} was not ready within timeouts.startup: {why}");
-    Err(Doubt::new(Reason::SandboxNotReady, text).into())
+    Err(Finding::new(Reason::SandboxNotReady, text).into())
 }
 
-async fn initialize(store: &dyn Store, script: &InitScript, deadline: Instant) -> Result<()> {
-    let refusal = |text| Doubt::new(Reason::InitSqlFailed, text);
+async fn initialize(database: &dyn Database, script: &InitScript, deadline: Instant) -> Result<()> {
+    let refusal = |text| Finding::new(Reason::InitSqlFailed, text);
     let files = sql::expand(script)
         .map_err(|error| refusal(format!("{} cannot be loaded: {error:#}", script.field)))?;
     for SqlFile { name, sql } in files {
-        (timeout_at(deadline, store.initialize(&name, &sql)).await)
+        (timeout_at(deadline, database.initialize(&name, &sql)).await)
             .map_err(|_| refusal(format!("{name} was still running after timeouts.startup")))??;
     }
     Ok(())
@@ -149,7 +149,7 @@ async fn seed(supervisor: &mut Supervisor<'_>, sql: &str, deadline: Instant) -> 
         field: "database.seedSql".into(),
         source: ScriptSource::Inline(sql.into()),
     };
-    initialize(&*supervisor.store, &script, deadline).await?;
+    initialize(&*supervisor.database, &script, deadline).await?;
     // Rows that the stream showed after the first message would pass for that message's.
     supervisor.catch_up().await
 }
@@ -167,5 +167,5 @@ async fn migrate(supervisor: &mut Supervisor<'_>, deadline: Instant) -> Result<(
     };
     let quote = supervisor.replicas.keep_last_words(process).await;
     let text = format!("consumer.migrate {failure}{quote}");
-    Err(Doubt::new(Reason::MigrationFailed, text).into())
+    Err(Finding::new(Reason::MigrationFailed, text).into())
 }

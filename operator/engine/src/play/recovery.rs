@@ -1,8 +1,8 @@
 //! Waits for the consumer to be ready and its messages settled, and starts over when it is stuck.
 
 use anyhow::Result;
-use collider_judge::{Doubt, Ending, MessageId, Observation, Progress};
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::{Ending, Finding, MessageId, Observation, Progress};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -24,7 +24,7 @@ pub async fn await_ready(supervisor: &mut Supervisor<'_>, deadline: Instant) -> 
         if !unready.elsewhere {
             last_hope = Instant::now();
         } else if is_first_time && last_hope.elapsed() > supervisor.waits().scenario {
-            return Err(Doubt::new(Reason::Unroutable, unready.why).into());
+            return Err(Finding::new(Reason::Unroutable, unready.why).into());
         }
         if Instant::now() >= deadline {
             supervisor.check_own_parts().await?;
@@ -70,7 +70,9 @@ pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) ->
                 let unready = unready.and_then(|unready| Some(unready.process?.0));
                 relay.observe(Observation::Deadline { unready });
                 let hung = supervisor.playing(|playing| playing.hung_companion());
-                return hung.flatten().map_or(Ok(ending), |doubt| Err(doubt.into()));
+                return hung
+                    .flatten()
+                    .map_or(Ok(ending), |finding| Err(finding.into()));
             }
             let late = (supervisor.replicas.live())
                 .any(|process| !process.was_ready && process.started.elapsed() > waits.startup);
@@ -117,10 +119,10 @@ pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Re
     Ok(())
 }
 
-fn never_ready(supervisor: &Supervisor<'_>, unready: &Unready) -> Doubt {
+fn never_ready(supervisor: &Supervisor<'_>, unready: &Unready) -> Finding {
     let so_far = start_up(supervisor, unready);
     let text = format!("the consumer was not ready within timeouts.startup: {so_far}");
-    Doubt::new(Reason::ConsumerNotReady, text)
+    Finding::new(Reason::ConsumerNotReady, text)
 }
 
 fn stall(

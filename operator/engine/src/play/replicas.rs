@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_judge::{Doubt, Event, Observation, log};
-use collider_resources::{ExperimentSpec, FaultKind, Point, Reason};
+use collider_api::{ExperimentSpec, FaultKind, Point, Reason};
+use collider_judge::{Event, Finding, Observation, log};
 use collider_wire::ProcessId;
 use tokio::time::{Instant, timeout};
 
@@ -184,7 +184,7 @@ impl<'host> Replicas<'host> {
                     "the consumer {} before it was ready, {FAILED_STARTS} times in a row",
                     exit.how
                 );
-                return Err(Doubt::new(Reason::ConsumerExited, text).into());
+                return Err(Finding::new(Reason::ConsumerExited, text).into());
             }
             self.retire(id, true).await?;
         }

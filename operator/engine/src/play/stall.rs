@@ -1,9 +1,9 @@
 //! Decides whose fault it is that a scenario has not ended by its deadline.
 
-use collider_resources::Reason;
+use collider_api::Reason;
 use std::time::Duration;
 
-use collider_judge::{Doubt, Ending};
+use collider_judge::{Ending, Finding};
 
 use crate::waits::{LOOP, PATIENT_LOOP};
 
@@ -31,7 +31,7 @@ impl Stall {
     /// How the scenario ends, or `None` while a slow start may still explain the delay.
     pub fn ending(&self) -> Option<Ending> {
         let timeout = self.timeout;
-        let undecided = |reason, text: &str| Ending::Undecided(Doubt::new(reason, text));
+        let undecided = |reason, text: &str| Ending::Undecided(Finding::new(reason, text));
         let backs_off = self.delayed && !self.fails_for_good;
         if self.failures >= if backs_off { PATIENT_LOOP } else { LOOP } {
             let how = format!(
@@ -74,7 +74,7 @@ mod tests {
         match stall.ending() {
             None => "wait".into(),
             Some(Ending::Stuck(_)) => "Stuck".into(),
-            Some(Ending::Undecided(doubt)) => doubt.reason,
+            Some(Ending::Undecided(finding)) => finding.reason,
             Some(Ending::Recovered) => "Recovered".into(),
         }
     }

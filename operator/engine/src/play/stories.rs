@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use collider_api::FaultKind;
 use collider_judge::{Awaited, Event, MessageId, Observation, Standing};
-use collider_resources::FaultKind;
 use tokio::time::Instant;
 
 use super::effects::Effects;
@@ -42,7 +42,7 @@ pub async fn race(
         if progress.returns > 0 || (progress.settled() && !asking && quiet >= rest) {
             break;
         }
-        if asking && supervisor.store.has_blocked_session().await? {
+        if asking && supervisor.database.has_blocked_session().await? {
             relay.observe(Observation::Blocked);
             break;
         }

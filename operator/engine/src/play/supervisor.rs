@@ -8,8 +8,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_judge::{Awaited, Chapter, Doubt, Learned, Observation, Playing};
-use collider_resources::{Reason, Timeouts};
+use collider_api::{Reason, Timeouts};
+use collider_judge::{Awaited, Chapter, Finding, Learned, Observation, Playing};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
@@ -17,18 +17,18 @@ use tokio_util::task::AbortOnDropHandle;
 use super::replicas::Replicas;
 use crate::assignment::Assignment;
 use crate::broker::{Broker, BrokerClient};
+use crate::database::Database;
 use crate::host::{Host, Order};
 use crate::redact::Redactor;
 use crate::relay::{Relay, State};
 use crate::status::Status;
-use crate::store::Store;
 use crate::stub::Stubs;
 use crate::waits::{HOST_LAG, Waits};
 
 pub struct Supervisor<'host> {
     pub relay: Relay,
     pub broker: BrokerClient,
-    pub store: Arc<dyn Store>,
+    pub database: Arc<dyn Database>,
     pub stubs: Stubs,
     pub status: Status,
     pub replicas: Replicas<'host>,
@@ -52,7 +52,7 @@ impl<'host> Supervisor<'host> {
         relay: &Relay,
         status: &Status,
         broker: Arc<dyn Broker>,
-        store: Arc<dyn Store>,
+        database: Arc<dyn Database>,
     ) -> Self {
         let learned = Learned::default();
         let waits = Waits::new(&spec.timeouts, &learned);
@@ -62,7 +62,7 @@ impl<'host> Supervisor<'host> {
             relay: relay.clone(),
             replicas: Replicas::new(count, host, relay.clone(), broker.clone(), redactor),
             broker,
-            store,
+            database,
             stubs: Stubs::default(),
             status: status.clone(),
             learned,
@@ -113,7 +113,7 @@ impl<'host> Supervisor<'host> {
     pub async fn watch(&mut self, deadline: Instant) -> Result<()> {
         self.idle(deadline).await;
         match self.failure().or_else(|| self.relay.read(State::trouble)) {
-            Some(doubt) => Err(doubt.into()),
+            Some(finding) => Err(finding.into()),
             None => Ok(()),
         }
     }
@@ -168,19 +168,19 @@ impl<'host> Supervisor<'host> {
 
     /// Turns the error that stopped a run into its reason. When a connection breaks, the host's
     /// word on the part behind it comes a moment later, and says more.
-    pub async fn explain(&mut self, error: anyhow::Error) -> Doubt {
-        let error = match error.downcast::<Doubt>() {
-            Ok(doubt) => return doubt,
+    pub async fn explain(&mut self, error: anyhow::Error) -> Finding {
+        let error = match error.downcast::<Finding>() {
+            Ok(finding) => return finding,
             Err(error) => error,
         };
         let deadline = Instant::now() + HOST_LAG;
         while Instant::now() < deadline {
-            if let Some(doubt) = self.failure() {
-                return doubt;
+            if let Some(finding) = self.failure() {
+                return finding;
             }
             self.idle(deadline).await;
         }
-        Doubt::new(Reason::SandboxFailed, format!("{error:#}"))
+        Finding::new(Reason::SandboxFailed, format!("{error:#}"))
     }
 
     async fn idle(&mut self, deadline: Instant) {
@@ -191,7 +191,7 @@ impl<'host> Supervisor<'host> {
         }
     }
 
-    fn failure(&self) -> Option<Doubt> {
+    fn failure(&self) -> Option<Finding> {
         self.replicas.host.failure()
     }
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use anyhow::Result;
+use collider_api::FaultKind;
 use collider_judge::{Awaited, MessageId, Observation, Reaction, reaction};
-use collider_resources::FaultKind;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_judge::{Doubt, MessageId, Side};
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::{Finding, MessageId, Side};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -15,7 +15,7 @@ use crate::moves::{Occasion, Trap};
 use crate::relay::State;
 use crate::waits::{LOOP, POLL};
 
-pub type Caught = Result<ProcessId, Doubt>;
+pub type Caught = Result<ProcessId, Finding>;
 
 /// Waits for the trap that is set.
 pub async fn at_step(
@@ -73,7 +73,7 @@ pub async fn at_step(
                  one; make the consumer treat all messages alike, or name other points in faults"
             ),
         };
-        Doubt::new(Reason::FaultNotFired, text)
+        Finding::new(Reason::FaultNotFired, text)
     }))
 }
 
@@ -95,7 +95,7 @@ pub async fn on_clock(
                 "the fault missed its window: {after:?} after the publish the message {when}; use \
                  `at: BeforeAck`, which fires on the event and not on the clock"
             );
-            Doubt::new(Reason::WindowMissed, text)
+            Finding::new(Reason::WindowMissed, text)
         })
     }))
 }

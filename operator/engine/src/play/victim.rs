@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use collider_api::FaultKind;
 use collider_judge::{Awaited, Event, MessageId, Observation, Playing, Rival};
-use collider_resources::FaultKind;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -49,7 +49,7 @@ impl Victim {
             });
             // One of its requests is the held store.
             let asking = relay.read(|state| state.requests_in_flight(self.process) > 1);
-            let is_over = quiet && (!asking || supervisor.store.has_blocked_session().await?);
+            let is_over = quiet && (!asking || supervisor.database.has_blocked_session().await?);
             if is_over || Instant::now() >= limit {
                 if is_over || supervisor.patient {
                     supervisor.stop_awaiting(Awaited::Ack);
@@ -223,7 +223,7 @@ impl Victim {
                 Rival::Absent => supervisor.silence(usual),
                 Rival::Arrived => usual,
             };
-            if asking && supervisor.store.has_blocked_session().await? {
+            if asking && supervisor.database.has_blocked_session().await? {
                 relay.observe(Observation::Blocked);
                 return Ok(());
             }

@@ -1,11 +1,11 @@
 //! Records the database's commits, and holds the one that a trap is set for.
 
-use collider_judge::{Change, Doubt, Event, Observation, Row, Side, Unseen};
-use collider_resources::{Reason, hash};
+use collider_api::{Reason, hash};
+use collider_judge::{Change, Event, Finding, Observation, Row, Side, Unseen};
 
 use super::shared::Relay;
 use super::state::{Catch, State};
-use crate::store::{Cells, Changes, Commit, MAX_COMMIT_ROWS, RowChange};
+use crate::database::{Cells, Changes, Commit, MAX_COMMIT_ROWS, RowChange};
 
 /// Bytes of rows and sendings in one history.
 const MAX_RECORDED: usize = 32 << 20;
@@ -44,8 +44,8 @@ pub async fn observe(mut changes: Box<dyn Changes>, relay: Relay) {
         }
     };
     let text = format!("the database stopped sending its changes: {error:#}");
-    let doubt = Doubt::new(Reason::SandboxFailed, text);
-    relay.update(|state| _ = state.trouble.get_or_insert(doubt));
+    let finding = Finding::new(Reason::SandboxFailed, text);
+    relay.update(|state| _ = state.trouble.get_or_insert(finding));
 }
 
 impl State {
@@ -122,7 +122,8 @@ impl State {
             );
             let effects = &self.journal.history().setup.effects;
             if effects.is_empty() || effects.iter().any(|effect| effect.outlet.is_some()) {
-                self.trouble.get_or_insert(Doubt::changes_unavailable(&why));
+                self.trouble
+                    .get_or_insert(Finding::changes_unavailable(&why));
             }
             let what = Unseen::Changes(why);
             self.journal.record(Event::Unseen { what });

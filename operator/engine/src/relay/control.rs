@@ -1,11 +1,11 @@
 //! What the code that plays scenarios can ask of the relay, and do with it.
 
-use collider_resources::Reason;
+use collider_api::Reason;
 use std::collections::VecDeque;
 use std::net::SocketAddr;
 
-use collider_judge::{Doubt, Event, Learned, MessageId, Observation, RequestId, Side};
-use collider_resources::placeholders::MessageValues;
+use collider_api::placeholders::MessageValues;
+use collider_judge::{Event, Finding, Learned, MessageId, Observation, RequestId, Side};
 use collider_wire::{ConnectionId, Fate, ProcessId, Receipt};
 use tokio::time::Instant;
 
@@ -67,8 +67,8 @@ impl State {
     }
 
     /// Forgets what was learned of one message, for the next of its story.
-    pub fn turn_page(&mut self) {
-        self.journal.turn_page();
+    pub fn next_chapter(&mut self) {
+        self.journal.next_chapter();
         (self.steps, self.subscriptions, self.source) = Default::default();
     }
 
@@ -121,12 +121,12 @@ impl State {
     }
 
     /// Why the relay's view can no longer be trusted, if it cannot.
-    pub fn trouble(&self) -> Option<Doubt> {
+    pub fn trouble(&self) -> Option<Finding> {
         self.trouble.clone().or_else(|| {
             let text = "the run has made more traffic than a history holds; list fewer faults";
             self.journal
                 .is_full()
-                .then(|| Doubt::new(Reason::TooMuchTraffic, text))
+                .then(|| Finding::new(Reason::TooMuchTraffic, text))
         })
     }
 

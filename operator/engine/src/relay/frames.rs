@@ -2,8 +2,8 @@
 
 use std::net::SocketAddr;
 
-use collider_judge::{ACK, Doubt, Event, Side};
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::{ACK, Event, Finding, Side};
 use collider_wire::{self as wire, ConnectionId, Direction, Disposition, Handling, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -55,7 +55,7 @@ impl State {
         if self.connections.len() >= MAX_CONNECTIONS {
             let text = format!("the consumer has more than {MAX_CONNECTIONS} connections open");
             self.trouble
-                .get_or_insert(Doubt::new(Reason::TooMuchTraffic, text));
+                .get_or_insert(Finding::new(Reason::TooMuchTraffic, text));
             return None;
         }
         let (address, dialect) = self.servers.get(link)?;
@@ -100,8 +100,8 @@ impl State {
         } = match self.decode(id, direction, buffered) {
             Ok(Some(frame)) => frame,
             Ok(None) => return Next::Read,
-            Err(doubt) => {
-                self.trouble.get_or_insert(doubt);
+            Err(finding) => {
+                self.trouble.get_or_insert(finding);
                 return Next::Stop;
             }
         };
@@ -296,7 +296,7 @@ impl State {
         id: ConnectionId,
         direction: Direction,
         buffered: &[u8],
-    ) -> Result<Option<wire::Frame>, Doubt> {
+    ) -> Result<Option<wire::Frame>, Finding> {
         let Some(connection) = self
             .connections
             .get_mut(&id)
@@ -308,8 +308,8 @@ impl State {
             return Ok(None);
         };
         let frame = dialect.lock().handle_bytes(id, direction, buffered);
-        let frame =
-            frame.map_err(|unfollowable| Doubt::new(Reason::UnsupportedTraffic, unfollowable.0))?;
+        let frame = frame
+            .map_err(|unfollowable| Finding::new(Reason::UnsupportedTraffic, unfollowable.0))?;
         let now = if frame.is_none() { buffered.len() } else { 0 };
         let before = std::mem::replace(&mut connection.unfinished[slot(direction)], now);
         self.unfinished = self.unfinished - before + now;
@@ -318,7 +318,7 @@ impl State {
                 "the consumer has more than {} MiB of unfinished frames in flight",
                 MAX_UNFINISHED >> 20
             );
-            return Err(Doubt::new(Reason::TooMuchTraffic, text));
+            return Err(Finding::new(Reason::TooMuchTraffic, text));
         }
         Ok(frame)
     }

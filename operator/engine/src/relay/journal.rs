@@ -43,8 +43,8 @@ impl Journal {
     }
 
     /// Begins the history of the story's next message.
-    pub fn turn_page(&mut self) {
-        self.history.turn_page();
+    pub fn next_chapter(&mut self) {
+        self.history.next_chapter();
         self.traces = Traces::of(self.history.events());
     }
 

@@ -1,8 +1,8 @@
 //! Tells the engine's messages from each other and from the consumer's own traffic, with no
 //! header added for the purpose.
 
+use collider_api::placeholders::MessageValues;
 use collider_judge::MessageId;
-use collider_resources::placeholders::MessageValues;
 use collider_wire::Content;
 use memchr::memmem;
 

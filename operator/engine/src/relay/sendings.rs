@@ -1,7 +1,7 @@
 //! Records calls, mail and publishes, with what would let the far side recognize a repeat.
 
+use collider_api::hash;
 use collider_judge::{Channel, Event, Identity, MessageId, Outlet, Sent};
-use collider_resources::hash;
 use collider_wire::{self as wire, ConnectionId, Content, Outbound, ProcessId};
 
 use super::changes::RECORD;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::net::SocketAddr;
 
-use collider_judge::{Doubt, MessageId, RequestId, Setup, Side};
+use collider_judge::{Finding, MessageId, RequestId, Setup, Side};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -59,7 +59,7 @@ pub struct State {
     pub(super) withholding: bool,
     /// While commits go one at a time: those that wait for their turn.
     pub(super) turns: Option<VecDeque<RequestId>>,
-    pub(super) trouble: Option<Doubt>,
+    pub(super) trouble: Option<Finding>,
 }
 
 /// Who cannot reach the database.

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use collider_api::{BrokerKind, Mode};
 use collider_judge::{Event, Learned, Role, Setup, Side, Signature, Step};
-use collider_resources::{BrokerKind, Mode};
 use collider_wire::opaque::Opaque;
 use collider_wire::postgres::Postgres;
 use collider_wire::{self as wire, ConnectionId, Direction, MAX_FRAME, ProcessId};

@@ -1,7 +1,7 @@
 //! Runs in which the database's changes are followed.
 
+use collider_api::Verdict::{Inconclusive, Verified, Violated};
 use collider_judge::{Event, Side};
-use collider_resources::Verdict::{Inconclusive, Verified, Violated};
 use serde_json::json;
 
 use super::consumer::{Reaction, Script};

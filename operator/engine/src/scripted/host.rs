@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_judge::Doubt;
-use collider_resources::Reason;
+use collider_api::Reason;
+use collider_judge::Finding;
 use parking_lot::Mutex;
 use tokio::io::{DuplexStream, copy_bidirectional, duplex};
 use tokio::sync::watch;
@@ -180,9 +180,9 @@ impl Host for ScriptedHost {
         vec![format!("process {} knows the-secret-of-the-broker", id.0)]
     }
 
-    fn failure(&self) -> Option<Doubt> {
+    fn failure(&self) -> Option<Finding> {
         let is_dead = self.broker_dies.is_some_and(|time| time <= Instant::now());
-        is_dead.then(|| Doubt::new(Reason::SandboxFailed, "the broker died"))
+        is_dead.then(|| Finding::new(Reason::SandboxFailed, "the broker died"))
     }
 
     async fn changed(&mut self) {

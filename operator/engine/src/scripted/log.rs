@@ -4,7 +4,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::store::{Changes, Commit, RowChange};
+use crate::database::{Changes, Commit, RowChange};
 
 /// A commit, and the way to let its session go on.
 pub type Record = (RowChange, oneshot::Sender<()>);

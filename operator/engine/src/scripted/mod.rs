@@ -3,13 +3,13 @@
 //! The relay, the interpreter and the judge are the real ones. The broker, the database and the
 //! consumers are small programs that speak in lines.
 
-mod arrears;
 mod consumer;
 mod dialect;
 mod found;
 mod host;
 mod log;
 mod patience;
+mod pending;
 mod program;
 mod search;
 mod servers;
@@ -22,15 +22,15 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use collider_api::{ExperimentSpec, RunStatus, ScenarioStatus, Verdict};
 use collider_judge::{Event, History};
-use collider_resources::{ExperimentSpec, RunStatus, ScenarioStatus, Verdict};
 use collider_sandbox::Logins;
 use futures::future::join_all;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
+use crate::database::Database;
 use crate::parts::{Parts, measures};
-use crate::store::Store;
 use crate::{Assignment, Finished, Line, Run, Shard};
 use consumer::Script;
 use host::ScriptedHost;
@@ -72,11 +72,11 @@ async fn play_with(script: Script, fields: Value, adjusted: impl FnOnce(Run) -> 
     };
     let sandbox = || {
         let servers = Arc::new(Servers::new(script.database_logs));
-        let store: Arc<dyn Store> = servers.clone();
+        let database: Arc<dyn Database> = servers.clone();
         let parts = Parts {
             broker: servers.clone(),
-            measures: measures(&assignment.spec, &store),
-            store,
+            measures: measures(&assignment.spec, &database),
+            database,
         };
         (servers, parts)
     };

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use collider_api::Verdict::{Inconclusive, Verified, Violated};
 use collider_judge::Event;
-use collider_resources::Verdict::{Inconclusive, Verified, Violated};
 use serde_json::{Value, json};
 
 use super::consumer::Script;

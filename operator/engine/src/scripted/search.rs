@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use collider_api::FaultKind::{Crash, DatabaseDisconnect};
+use collider_api::Verdict::{Inconclusive, Verified, Violated};
+use collider_api::{Bookmark, ScenarioStatus};
 use collider_judge::Strategy;
-use collider_resources::FaultKind::{Crash, DatabaseDisconnect};
-use collider_resources::Verdict::{Inconclusive, Verified, Violated};
-use collider_resources::{Bookmark, ScenarioStatus};
 use serde_json::{Value, json};
 
 use super::consumer::Script;
@@ -190,7 +190,7 @@ async fn pruning_loses_nothing(seeds: std::ops::Range<u64>) {
     for seed in seeds.clone() {
         let program = Program::random(seed);
         let search = async |strategy| {
-            let kinds = collider_resources::FaultKind::SWEEP.map(|kind| json!({"kind": kind}));
+            let kinds = collider_api::FaultKind::SWEEP.map(|kind| json!({"kind": kind}));
             let timeouts = json!({"run": "24h", "scenario": "6s"});
             let fields = json!({"faults": kinds, "search": {"budget": "20h"}, "timeouts": timeouts, "failFast": true});
             play_with(running(program.clone()), fields, |run| {

@@ -18,8 +18,8 @@ use tokio_util::sync::CancellationToken;
 use super::dialect::Lines;
 use super::log::{Log, Record};
 use crate::broker::{Accepted, Broker, Outgoing, Unready};
+use crate::database::{Changes, Database, RowChange};
 use crate::link::SharedDialect;
-use crate::store::{Changes, RowChange, Store};
 
 const LEASE: Duration = Duration::from_secs(8);
 
@@ -254,7 +254,7 @@ impl Broker for Servers {
 }
 
 #[async_trait]
-impl Store for Servers {
+impl Database for Servers {
     fn dialect(&self) -> SharedDialect {
         Arc::new(Mutex::new(Lines::default()))
     }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use collider_api::Verdict::{self, Inconclusive, Verified, Violated};
 use collider_judge::{Event, History, judge};
-use collider_resources::Verdict::{self, Inconclusive, Verified, Violated};
 use serde_json::json;
 
 use super::consumer::{Reaction, Script};

@@ -1,8 +1,8 @@
 //! Runs whose scenarios play several messages.
 
+use collider_api::FaultKind;
+use collider_api::Verdict::{Inconclusive, Verified, Violated};
 use collider_judge::Event;
-use collider_resources::FaultKind;
-use collider_resources::Verdict::{Inconclusive, Verified, Violated};
 use serde_json::{Value, json};
 
 use super::consumer::{Reaction, Script};

@@ -1,7 +1,7 @@
 //! A consumer that gets each message twice, through the queues `audit` and `payments`.
 
+use collider_api::Verdict::{Verified, Violated};
 use collider_judge::Event;
-use collider_resources::Verdict::{Verified, Violated};
 use serde_json::json;
 
 use super::consumer::Script;

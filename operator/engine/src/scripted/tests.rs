@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use collider_api::Verdict::{Inconclusive, Verified, Violated};
+use collider_api::{FaultKind, Outcome};
 use collider_judge::Event;
-use collider_resources::Verdict::{Inconclusive, Verified, Violated};
-use collider_resources::{FaultKind, Outcome};
 use serde_json::{Value, json};
 
 use super::consumer::{Reaction, Script};

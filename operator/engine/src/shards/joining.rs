@@ -1,7 +1,7 @@
 //! Makes one history and one verdict of what the shards have played.
 
+use collider_api::{Bookmark, Reason, ScenarioStatus, Verdict};
 use collider_judge::History;
-use collider_resources::{Bookmark, Reason, ScenarioStatus, Verdict};
 
 use crate::run::Finished;
 use crate::status::Status;
@@ -28,7 +28,7 @@ pub fn join(
     let aborted = Vec::from_iter(history.sandboxes().map(History::why_aborted));
     // What a shard was playing when it broke off is owed, and no bookmark says so.
     status.bookmark = bookmark.filter(|_| aborted.iter().all(Option::is_none));
-    if (aborted.iter().flatten()).any(|doubt| doubt.reason == Reason::FailedFast.as_str()) {
+    if (aborted.iter().flatten()).any(|finding| finding.reason == Reason::FailedFast.as_str()) {
         let interrupted = Some(Reason::Interrupted.as_str());
         (status.scenarios).retain(|one| one.reason.as_deref() != interrupted);
     }

@@ -1,8 +1,8 @@
-//! What a shard and the dealer say to each other, in memory or over a socket.
+//! What a shard and the coordinator say to each other, in memory or over a socket.
 
 use anyhow::Result;
-use collider_judge::{Doubt, History, Learned, Scenario, Setup};
-use collider_resources::{Coverage, FaultKind, Reason, ScenarioStatus};
+use collider_api::{Coverage, FaultKind, Reason, ScenarioStatus};
+use collider_judge::{Finding, History, Learned, Scenario, Setup};
 use futures::{SinkExt, StreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -18,15 +18,15 @@ const MAX_FRAME: usize = 512 << 20;
 #[derive(Serialize, Deserialize)]
 pub enum Call {
     /// The shard begins a chapter.
-    Plan(Box<Lesson>),
+    Plan(Box<ChapterPlan>),
     /// It asks to play a scenario of its plan, whose last fault is of this kind.
     Claim {
         name: String,
         kind: FaultKind,
     },
-    Played(Box<Account>),
+    Played(Box<ScenarioReport>),
     /// It asks for a scenario of the search. If its history `is_full`, the search should end.
-    Draw {
+    Next {
         is_full: bool,
     },
     /// It is over. The status has no verdict.
@@ -34,7 +34,7 @@ pub enum Call {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Lesson {
+pub struct ChapterPlan {
     /// Of the consumer's image.
     pub digest: String,
     pub setup: Setup,
@@ -44,7 +44,7 @@ pub struct Lesson {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Account {
+pub struct ScenarioReport {
     /// Unless the scenario is moot, or has yet to show anything.
     pub status: Option<ScenarioStatus>,
     /// The kind of fault that the consumer has not recovered from.
@@ -60,7 +60,7 @@ pub enum Reply {
     Taken(String),
     /// Its kind is played no more.
     Spared,
-    Deal {
+    Assign {
         scenario: Box<Scenario>,
         upcoming: Vec<FaultKind>,
     },
@@ -70,16 +70,16 @@ pub enum Reply {
         coverage: Coverage,
     },
     /// The shard is to stop at once. It answers no call.
-    Halt(Doubt),
+    Halt(Finding),
 }
 
-/// A shard's end of its connection to the dealer.
+/// A shard's end of its connection to the coordinator.
 pub struct Line {
     calls: UnboundedSender<Call>,
     replies: UnboundedReceiver<Reply>,
 }
 
-/// The dealer's end.
+/// The coordinator's end.
 pub(super) struct FarEnd {
     pub calls: UnboundedReceiver<Call>,
     pub replies: UnboundedSender<Reply>,
@@ -113,24 +113,27 @@ impl Line {
         let _ = self.calls.send(call);
     }
 
-    pub(crate) async fn hear(&mut self) -> Result<Reply, Doubt> {
+    pub(crate) async fn hear(&mut self) -> Result<Reply, Finding> {
         match self.replies.recv().await {
-            Some(Reply::Halt(doubt)) => Err(doubt),
+            Some(Reply::Halt(finding)) => Err(finding),
             Some(reply) => Ok(reply),
-            None => Err(Doubt::new(Reason::RunnerFailed, "the first shard is gone")),
+            None => Err(Finding::new(
+                Reason::RunnerFailed,
+                "the first shard is gone",
+            )),
         }
     }
 
     /// A second line, and the work of passing it this one's replies. That ends with a reason to stop,
     /// also while the other's owner is not listening.
-    pub(crate) fn extend(&mut self) -> (Self, impl Future<Output = Doubt>) {
+    pub(crate) fn extend(&mut self) -> (Self, impl Future<Output = Finding>) {
         let (onward, replies) = unbounded_channel();
         let calls = self.calls.clone();
         let passing = async move {
             loop {
                 match self.hear().await {
                     Ok(reply) => _ = onward.send(reply),
-                    Err(doubt) => return doubt,
+                    Err(finding) => return finding,
                 }
             }
         };

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use collider_api::{Bookmark, Coverage, ExperimentSpec, FaultKind, Verdict, limits};
 use collider_judge::{History, Scenario, Search, Strategy};
-use collider_resources::{Bookmark, Coverage, ExperimentSpec, FaultKind, Verdict, limits};
 use tokio::time::Instant;
 
 use super::FORESIGHT;
-use super::line::Lesson;
+use super::line::ChapterPlan;
 
 pub struct Searching {
     search: Search,
@@ -18,7 +18,7 @@ pub struct Searching {
     /// When it must stop, for the run to end within its own time.
     deadline: Instant,
     /// That of the first shard to begin the chapter.
-    lesson: Lesson,
+    plan: ChapterPlan,
     /// From the chapter's first draw.
     share: Option<Share>,
     /// Whether the last chapter has yet to end.
@@ -41,25 +41,25 @@ impl Searching {
         strategy: Strategy,
         resume: Option<Bookmark>,
         deadline: Instant,
-        lesson: Lesson,
+        plan: ChapterPlan,
     ) -> Option<Self> {
         let asked = spec.search.as_ref()?;
-        let resume = resume.filter(|bookmark| bookmark.digest == lesson.digest);
+        let resume = resume.filter(|bookmark| bookmark.digest == plan.digest);
         Some(Self {
             search: Search::new(spec, strategy, resume.as_ref())?,
             faults: asked.faults(),
             time: asked.budget(),
             room: limits::SCENARIOS,
             deadline,
-            lesson,
+            plan,
             share: None,
             is_cut_short: true,
         })
     }
 
-    pub fn learn(&mut self, lesson: Lesson) {
-        if lesson.setup.chapter.index > self.lesson.setup.chapter.index {
-            self.lesson = lesson;
+    pub fn learn(&mut self, plan: ChapterPlan) {
+        if plan.setup.chapter.index > self.plan.setup.chapter.index {
+            self.plan = plan;
         }
     }
 
@@ -79,14 +79,14 @@ impl Searching {
     /// go on from each other come to an end.
     pub fn draw(&mut self, may_play: impl Fn(&Scenario) -> bool) -> Option<Scenario> {
         let (
-            Lesson {
+            ChapterPlan {
                 setup,
                 learned,
                 scenarios,
                 ..
             },
             now,
-        ) = (&self.lesson, Instant::now());
+        ) = (&self.plan, Instant::now());
         let shares = setup.chapter.last - setup.chapter.index + 1;
         let share = self.share.get_or_insert(Share {
             began: now,
@@ -122,7 +122,7 @@ impl Searching {
             self.time = self.time.saturating_sub(share.began.elapsed());
             self.room = self.room.saturating_sub(share.dealt);
         }
-        let chapter = self.lesson.setup.chapter;
+        let chapter = self.plan.setup.chapter;
         self.is_cut_short = chapter.index < chapter.last;
         self.search.end_chapter();
         (self.faults, self.coverage())
@@ -130,6 +130,6 @@ impl Searching {
 
     /// Where a later run can go on.
     pub fn bookmark(self) -> Option<Bookmark> {
-        (self.search.bookmark(self.lesson.digest)).filter(|_| !self.is_cut_short)
+        (self.search.bookmark(self.plan.digest)).filter(|_| !self.is_cut_short)
     }
 }

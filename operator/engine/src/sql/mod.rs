@@ -8,7 +8,7 @@ mod text;
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
-use collider_resources::sandbox::{InitScript, ScriptSource};
+use collider_api::sandbox::{InitScript, ScriptSource};
 
 use crate::migration::without_down;
 pub use bundle::bundle;

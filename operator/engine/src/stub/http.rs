@@ -2,8 +2,8 @@
 
 use anyhow::{Result, anyhow};
 use bytes::Bytes;
-use collider_resources::StubResponse;
-use collider_resources::placeholders::MessageValues;
+use collider_api::StubResponse;
+use collider_api::placeholders::MessageValues;
 use collider_wire::Content;
 use collider_wire::http::MAX_BODY;
 use http::{Request, Response};

@@ -11,7 +11,7 @@ use std::net::Ipv4Addr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use collider_resources::{Stub, StubProtocol};
+use collider_api::{Stub, StubProtocol};
 use collider_wire::http::Http;
 use collider_wire::smtp::Smtp;
 use parking_lot::Mutex;

@@ -1,8 +1,8 @@
 //! Chooses an HTTP stub's response, and fills it in.
 
 use anyhow::Result;
-use collider_resources::placeholders::{MessageValues, expand};
-use collider_resources::{StubResponse, path_matches};
+use collider_api::placeholders::{MessageValues, expand};
+use collider_api::{StubResponse, path_matches};
 use http::header::CONTENT_TYPE;
 use http::{HeaderValue, Response};
 

@@ -1,7 +1,7 @@
 //! One connection to an SMTP stub. It takes any login and any mail, and keeps none.
 
 use anyhow::Result;
-use collider_resources::Stub;
+use collider_api::Stub;
 use collider_wire::smtp::{Reader, Said};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;

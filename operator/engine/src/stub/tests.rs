@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use collider_api::placeholders::MessageValues;
+use collider_api::{BrokerKind, Mode};
 use collider_judge::{Event, Setup};
-use collider_resources::placeholders::MessageValues;
-use collider_resources::{BrokerKind, Mode};
 use collider_wire::ProcessId;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};

@@ -267,8 +267,8 @@ impl Traces {
         }
         self.idle = false;
         self.window.push(message);
-        let is_lesson = self.learned.is_none() && !self.staging;
-        self.learning.extend(is_lesson.then_some(message));
+        let is_learning = self.learned.is_none() && !self.staging;
+        self.learning.extend(is_learning.then_some(message));
         if self.window.len() > 1 {
             self.crowd(self.window.clone());
         }

@@ -76,7 +76,7 @@ impl History {
     }
 
     /// Begins the next chapter. It keeps the entries that still hold.
-    pub fn turn_page(&mut self) {
+    pub fn next_chapter(&mut self) {
         let has_ended = |who: ProcessId| {
             (self.events())
                 .any(|e| matches!(e, Event::ProcessEnded { process, .. } if *process == who))
@@ -96,7 +96,7 @@ impl History {
     }
 
     /// The entries before learning was over, less those that only set the stage for a message.
-    pub fn lesson(&self) -> Vec<Entry> {
+    pub fn learning(&self) -> Vec<Entry> {
         let mut is_staging = false;
         let all = (self.entries.iter()).take_while(|one| !matches!(one.event, Event::Learned(_)));
         let own = all.filter(|entry| {

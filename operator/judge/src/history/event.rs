@@ -1,11 +1,11 @@
 //! The things that can happen in a run.
 
-use collider_resources::{Coverage, FaultKind};
+use collider_api::{Coverage, FaultKind};
 use serde::{Deserialize, Serialize};
 
 use super::chapter::Rehearsal;
-use super::doubt::Doubt;
 use super::effect::{Change, Sent, Unseen};
+use super::finding::Finding;
 use super::observation::Observation;
 use super::scenario::{Ending, Scenario};
 use super::step::{Learned, Role, Side, Signature};
@@ -161,7 +161,7 @@ pub enum Event {
     /// All replicas were replaced and the queue was emptied, after the consumer got stuck.
     Reset,
     /// The run cannot go on.
-    Aborted(Doubt),
+    Aborted(Finding),
     /// Late effects were flushed out and everything was counted again.
     Finished,
 }

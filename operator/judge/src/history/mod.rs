@@ -2,21 +2,21 @@
 //! histories readable.
 
 mod chapter;
-mod doubt;
 mod effect;
 mod event;
+mod finding;
 mod observation;
 mod scenario;
 mod step;
 mod tries;
 
-use collider_resources::{BrokerKind, DatabaseKind, Guarantee, Mode};
+use collider_api::{BrokerKind, DatabaseKind, Guarantee, Mode};
 use serde::{Deserialize, Serialize};
 
 pub use chapter::*;
-pub use doubt::*;
 pub use effect::*;
 pub use event::*;
+pub use finding::*;
 pub use observation::*;
 pub use scenario::*;
 pub use step::*;
@@ -54,16 +54,10 @@ pub struct Setup {
     /// The kind of broker.
     pub broker: BrokerKind,
     /// Whether the messages go to a FIFO queue of SQS.
-    #[serde(
-        default,
-        skip_serializing_if = "collider_resources::schema::is_default"
-    )]
+    #[serde(default, skip_serializing_if = "collider_api::schema::is_default")]
     pub fifo: bool,
     /// The kind of database.
-    #[serde(
-        default,
-        skip_serializing_if = "collider_resources::schema::is_default"
-    )]
+    #[serde(default, skip_serializing_if = "collider_api::schema::is_default")]
     pub database: DatabaseKind,
     /// What the consumer claims.
     pub mode: Mode,
@@ -82,10 +76,7 @@ pub struct Setup {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub stores: Vec<String>,
     /// Which message it is about.
-    #[serde(
-        default,
-        skip_serializing_if = "collider_resources::schema::is_default"
-    )]
+    #[serde(default, skip_serializing_if = "collider_api::schema::is_default")]
     pub chapter: Chapter,
 }
 
@@ -179,9 +170,9 @@ impl History {
     }
 
     /// Why the run could not go on in this sandbox, if it could not.
-    pub fn why_aborted(&self) -> Option<&Doubt> {
+    pub fn why_aborted(&self) -> Option<&Finding> {
         self.events().find_map(|event| match event {
-            Event::Aborted(doubt) => Some(doubt),
+            Event::Aborted(finding) => Some(finding),
             _ => None,
         })
     }

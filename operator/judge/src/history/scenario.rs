@@ -1,9 +1,9 @@
 //! A schedule of faults, and how playing it can end.
 
-use collider_resources::FaultKind;
+use collider_api::FaultKind;
 use serde::{Deserialize, Serialize};
 
-use super::{doubt::Doubt, step::Side};
+use super::{finding::Finding, step::Side};
 
 /// A fault at one point, and any that follow it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -12,16 +12,13 @@ pub struct Scenario {
     /// Unique within a run, and the same from run to run.
     pub name: String,
     /// Where its chapter's plan has it, whenever and by whichever shard it is played.
-    #[serde(
-        default,
-        skip_serializing_if = "collider_resources::schema::is_default"
-    )]
+    #[serde(default, skip_serializing_if = "collider_api::schema::is_default")]
     pub place: usize,
     /// What goes wrong first.
     pub fault: FaultKind,
     /// What goes wrong while the consumer recovers, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub then: Vec<Blow>,
+    pub then: Vec<Injection>,
     /// The point, for people.
     pub at: String,
     /// What sets it off.
@@ -46,7 +43,7 @@ pub struct Scenario {
 impl Scenario {
     /// The kinds of all its faults.
     pub fn kinds(&self) -> Vec<FaultKind> {
-        let later = self.then.iter().map(|blow| blow.fault);
+        let later = self.then.iter().map(|injection| injection.fault);
         [self.fault].into_iter().chain(later).collect()
     }
 
@@ -57,7 +54,9 @@ impl Scenario {
 
     /// The kind of its last fault.
     pub fn last_kind(&self) -> FaultKind {
-        self.then.last().map_or(self.fault, |blow| blow.fault)
+        self.then
+            .last()
+            .map_or(self.fault, |injection| injection.fault)
     }
 
     /// Appends to its name, also in its replay entry, and to its point.
@@ -71,7 +70,7 @@ impl Scenario {
 
 /// A fault at one end of a step.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Blow {
+pub struct Injection {
     /// What goes wrong.
     pub fault: FaultKind,
     /// The name of a learned step, or of one that only recovery takes.
@@ -123,5 +122,5 @@ pub enum Ending {
     /// A live consumer made no progress, as the text tells.
     Stuck(String),
     /// The runner could not play it to the end.
-    Undecided(Doubt),
+    Undecided(Finding),
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::{Bookmark, hash};
+use collider_api::{Bookmark, hash};
 
 const DIGITS: usize = 10;
 /// About 80 KiB. What does not fit is played again.

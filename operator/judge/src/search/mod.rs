@@ -12,10 +12,10 @@ mod schedule;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use collider_resources::{Bookmark, Coverage, ExperimentSpec, Fault, FaultKind, Verdict, hash};
+use collider_api::{Bookmark, Coverage, ExperimentSpec, Fault, FaultKind, Verdict, hash};
 
 use crate::evidence::Evidence;
-use crate::history::{Blow, History, Learned, Scenario, Setup};
+use crate::history::{History, Injection, Learned, Scenario, Setup};
 use crate::likelihood::position;
 use crate::plan::plan;
 use crate::prediction::{Hit, risk};
@@ -133,7 +133,7 @@ impl Search {
             return;
         };
         let recovery = Recovery::of(&evidence);
-        if let [only] = &schedule.blows[..] {
+        if let [only] = &schedule.injections[..] {
             self.chapter.habits.note(only, evidence.learned, &recovery);
         } else if verdict == Verdict::Verified {
             self.newly_passed += u32::from(self.is_new(scenario));
@@ -145,7 +145,8 @@ impl Search {
             self.chapter
                 .violated
                 .extend((verdict == Verdict::Violated).then_some(schedule));
-        } else if schedule.blows.len() < self.most_faults && leaves_a_recovery(scenario.last_kind())
+        } else if schedule.injections.len() < self.most_faults
+            && leaves_a_recovery(scenario.last_kind())
         {
             self.chapter.survivors.push(Survivor {
                 scenario: scenario.clone(),
@@ -245,7 +246,7 @@ impl Search {
             hits,
             recovery,
         } = survivor;
-        let all = self.blows(recovery, setup);
+        let all = self.injections(recovery, setup);
         let needed = match self.strategy {
             Strategy::Full | Strategy::Random(_) => all.clone(),
             Strategy::Pruned => match self.is_first_of_its_class(survivor, setup) {
@@ -254,14 +255,18 @@ impl Search {
             },
         };
         self.coverage.pruned += (all.len() - needed.len()) as u32;
-        for blow in needed {
-            let hits = [&hits[..], &[(blow.fault, position(&recovery.path, &blow))]].concat();
-            let is_usual_step = usual.step(&blow.step).is_some();
+        for injection in needed {
+            let hits = [
+                &hits[..],
+                &[(injection.fault, position(&recovery.path, &injection))],
+            ]
+            .concat();
+            let is_usual_step = usual.step(&injection.step).is_some();
             let mut longer = Scenario {
                 is_searched: true,
                 ..scenario.clone()
             };
-            longer.follow_with(blow);
+            longer.follow_with(injection);
             if self.marks.has(Mark::Done, &longer.name) {
                 continue;
             }
@@ -298,17 +303,18 @@ impl Search {
     }
 
     /// The sweep of a recovery's steps.
-    fn blows(&self, recovery: &Recovery, setup: &Setup) -> Vec<Blow> {
+    fn injections(&self, recovery: &Recovery, setup: &Setup) -> Vec<Injection> {
         let entries = self.kinds.iter().map(|&kind| Fault {
             kind,
             ..Fault::default()
         });
         let sweep = entries.flat_map(|fault| plan(&[fault], setup, &recovery.path));
-        let blows = sweep.filter_map(|scenario| Schedule::of(&scenario)?.blows.pop());
+        let injections = sweep.filter_map(|scenario| Schedule::of(&scenario)?.injections.pop());
         // A process that is starting has no message to lose, only its life.
-        let can_strike =
-            |blow: &Blow| blow.fault == FaultKind::Crash || !recovery.at_start.contains(&blow.step);
-        blows.filter(can_strike).collect()
+        let can_strike = |injection: &Injection| {
+            injection.fault == FaultKind::Crash || !recovery.at_start.contains(&injection.step)
+        };
+        injections.filter(can_strike).collect()
     }
 }
 

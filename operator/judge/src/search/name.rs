@@ -1,9 +1,9 @@
 //! The names of later faults and of their steps. A name says all that a replay needs.
 
-use collider_resources::{FaultKind, hash};
+use collider_api::{FaultKind, hash};
 use heck::ToKebabCase;
 
-use crate::history::{Blow, Learned, Scenario, Side, Signature};
+use crate::history::{Injection, Learned, Scenario, Side, Signature};
 
 pub(super) const THEN: &str = "-then-";
 
@@ -28,25 +28,25 @@ pub fn detour_name(
 }
 
 /// The name of a scenario's first fault, and the faults that follow it.
-pub fn split_name(name: &str) -> (&str, Vec<Blow>) {
+pub fn split_name(name: &str) -> (&str, Vec<Injection>) {
     let mut first = name;
     let mut then = Vec::new();
     for (at, _) in name.rmatch_indices(THEN) {
-        if let Some(blow) = first.get(at + THEN.len()..).and_then(parse) {
-            then.insert(0, blow);
+        if let Some(injection) = first.get(at + THEN.len()..).and_then(parse) {
+            then.insert(0, injection);
             first = &name[..at];
         }
     }
     (first, then)
 }
 
-fn parse(text: &str) -> Option<Blow> {
+fn parse(text: &str) -> Option<Injection> {
     let kinds = FaultKind::ALL.into_iter().filter(|kind| !kind.is_story());
     let sides = [Side::Before, Side::During, Side::After];
     let mut ends = kinds.flat_map(|kind| sides.map(|side| (kind, side)));
     ends.find_map(|(fault, side)| {
         let step = text.strip_prefix(&prefix(fault, side))?.to_owned();
-        Some(Blow { fault, step, side })
+        Some(Injection { fault, step, side })
     })
 }
 
@@ -56,13 +56,13 @@ fn prefix(fault: FaultKind, side: Side) -> String {
 
 impl Scenario {
     /// Adds a fault to its end.
-    pub(crate) fn follow_with(&mut self, blow: Blow) {
-        let Blow { fault, step, side } = &blow;
+    pub(crate) fn follow_with(&mut self, injection: Injection) {
+        let Injection { fault, step, side } = &injection;
         self.extend(
             &format!("{THEN}{}{step}", prefix(*fault, *side)),
             &format!(", then {fault} {} {step}", side.word()),
         );
-        self.then.push(blow);
+        self.then.push(injection);
     }
 }
 

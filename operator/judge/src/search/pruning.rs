@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_resources::FaultKind;
+use collider_api::FaultKind;
 
 use super::recovery::Recovery;
-use crate::history::{Blow, Learned, Role, Setup, Side, Signature, Step};
+use crate::history::{Injection, Learned, Role, Setup, Side, Signature, Step};
 use crate::likelihood::behind;
 
 /// What single faults have shown of the consumer.
@@ -17,14 +17,17 @@ pub(super) struct Habits {
 }
 
 impl Habits {
-    pub fn note(&mut self, blow: &Blow, usual: &Learned, recovery: &Recovery) {
+    pub fn note(&mut self, injection: &Injection, usual: &Learned, recovery: &Recovery) {
         let lasts = |step: &&Step| match &step.signature {
             Signature::Request {
                 companion: None, ..
             } => step.stores || usual.commits.contains_key(&step.name),
             _ => true,
         };
-        let class = (blow.fault, behind(usual, blow).iter().filter(lasts).count());
+        let class = (
+            injection.fault,
+            behind(usual, injection).iter().filter(lasts).count(),
+        );
         self.seen
             .entry(class)
             .or_default()
@@ -38,26 +41,26 @@ impl Habits {
         pairs.peek().is_some() && pairs.all(|pair| pair[0] == pair[1])
     }
 
-    /// The blows that stand for all of these.
+    /// The injections that stand for all of these.
     pub fn thin_out(
         &self,
-        blows: &[Blow],
+        injections: &[Injection],
         recovery: &Recovery,
         usual: &Learned,
         setup: &Setup,
-    ) -> Vec<Blow> {
+    ) -> Vec<Injection> {
         let mut classes = BTreeSet::new();
-        let needed = blows.iter().filter(|blow| {
-            let mut is_first = || classes.insert((blow.fault, recovery.progress(blow)));
-            match blow.fault {
+        let needed = injections.iter().filter(|injection| {
+            let mut is_first = || classes.insert((injection.fault, recovery.progress(injection)));
+            match injection.fault {
                 FaultKind::Crash => is_first(),
                 // These two leave the process alive, so what they do is up to the code at that step.
                 FaultKind::Disconnect | FaultKind::Terminate => {
-                    !self.is_indifferent(blow.fault)
-                        || usual.step(&blow.step).is_none()
+                    !self.is_indifferent(injection.fault)
+                        || usual.step(&injection.step).is_none()
                         || is_first()
                 }
-                FaultKind::Overlap => !commutes(blow, &recovery.path, setup),
+                FaultKind::Overlap => !commutes(injection, &recovery.path, setup),
                 _ => true,
             }
         });
@@ -68,7 +71,7 @@ impl Habits {
 /// Whether a rival finds at this point what it finds before the next statement. No rival can tell
 /// whether a reply has been heard, or a stub been called. What a statement reads is unknown, so
 /// each is taken to conflict with any other.
-fn commutes(blow: &Blow, path: &Learned, setup: &Setup) -> bool {
+fn commutes(injection: &Injection, path: &Learned, setup: &Setup) -> bool {
     let is_stubbed = |step: &Step| matches!(&step.signature, Signature::Request { companion: Some(name), .. } if setup.stubs.contains(name));
     let is_statement = |step: &Step| match step.signature {
         Signature::Request { role, .. } => {
@@ -76,8 +79,11 @@ fn commutes(blow: &Blow, path: &Learned, setup: &Setup) -> bool {
         }
         Signature::Publish { .. } | Signature::Ack => false,
     };
-    let mut ahead = path.steps.iter().skip_while(|step| step.name != blow.step);
-    let changes_nothing = match blow.side {
+    let mut ahead = path
+        .steps
+        .iter()
+        .skip_while(|step| step.name != injection.step);
+    let changes_nothing = match injection.side {
         Side::Before => ahead.next().is_some_and(is_stubbed),
         Side::After => ahead.next().is_some(),
         Side::During => false,

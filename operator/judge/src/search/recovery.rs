@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_resources::hash;
+use collider_api::hash;
 
 use super::name::detour_name;
 use crate::evidence::Evidence;
 use crate::history::{
-    ACK, Answer, Blow, Entry, Event, Learned, Observation, ProcessId, Request, RequestId,
+    ACK, Answer, Entry, Event, Injection, Learned, Observation, ProcessId, Request, RequestId,
     Signature, Step,
 };
 use crate::learn::Occurrences;
 use crate::likelihood::behind;
-use crate::promise::events;
-use crate::promise::trail::writes;
+use crate::proof::events;
+use crate::proof::trail::writes;
 
 /// What followed a fault.
 #[derive(Default)]
@@ -50,8 +50,8 @@ impl Recovery {
     }
 
     /// How many lasting steps lie behind a point. To a crash, that is all that sets points apart.
-    pub fn progress(&self, blow: &Blow) -> usize {
-        behind(&self.path, blow)
+    pub fn progress(&self, injection: &Injection) -> usize {
+        behind(&self.path, injection)
             .iter()
             .filter(|step| self.lasting.contains(&step.name))
             .count()
@@ -72,12 +72,12 @@ struct Reader<'a, 'e> {
 
 impl<'a, 'e> Reader<'a, 'e> {
     fn new(evidence: &'e Evidence<'a>) -> Self {
-        let mut lesson =
+        let mut learning =
             (evidence.history.events()).take_while(|e| !matches!(e, Event::Learned(_)));
         Self {
             evidence,
             is_blind: !evidence.learned.unheld.is_empty()
-                || lesson.any(|e| matches!(e, Event::Unseen { .. })),
+                || learning.any(|e| matches!(e, Event::Unseen { .. })),
             recovery: Recovery::default(),
             gist: Vec::new(),
             asked: BTreeMap::new(),

@@ -1,11 +1,11 @@
 //! A scenario's faults, apart from its name.
 
-use crate::history::{Blow, Prelude, Scenario, Trigger};
+use crate::history::{Injection, Prelude, Scenario, Trigger};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Schedule {
     subscription: Option<String>,
-    pub blows: Vec<Blow>,
+    pub injections: Vec<Injection>,
 }
 
 impl Schedule {
@@ -15,25 +15,25 @@ impl Schedule {
         else {
             return None;
         };
-        let first = Blow {
+        let first = Injection {
             fault: scenario.fault,
             step: step.clone(),
             side: *side,
         };
         Some(Self {
             subscription: scenario.subscription.clone(),
-            blows: [first].into_iter().chain(scenario.then.clone()).collect(),
+            injections: [first].into_iter().chain(scenario.then.clone()).collect(),
         })
     }
 
     /// Each schedule that leaves out some of these faults.
     pub fn shorter(&self) -> impl Iterator<Item = Self> {
-        (1..(1 << self.blows.len()) - 1).map(|kept: usize| {
-            let all = self.blows.iter().enumerate();
+        (1..(1 << self.injections.len()) - 1).map(|kept: usize| {
+            let all = self.injections.iter().enumerate();
             let some = all.filter(|(index, _)| (kept >> index) & 1 == 1);
             Self {
                 subscription: self.subscription.clone(),
-                blows: some.map(|(_, blow)| blow.clone()).collect(),
+                injections: some.map(|(_, injection)| injection.clone()).collect(),
             }
         })
     }

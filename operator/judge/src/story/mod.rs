@@ -8,14 +8,14 @@ mod telling;
 
 use std::collections::BTreeSet;
 
-use collider_resources::{EffectStatus, FaultKind, Outcome, Reason, Verdict};
+use collider_api::{EffectStatus, FaultKind, Outcome, Reason, Verdict};
 
 use crate::counts::executions;
 use crate::diagnosis::GUARD;
 use crate::evidence::Evidence;
-use crate::history::{Doubt, Ending, Rehearsal};
+use crate::history::{Ending, Finding, Rehearsal};
 use crate::prediction::predict;
-use crate::promise::Playing;
+use crate::proof::Playing;
 use crate::stall_diagnosis::stuck;
 use crate::verdict::Assessment;
 use crate::warnings::Warnings;
@@ -82,7 +82,7 @@ pub(crate) fn assess(evidence: &Evidence, warnings: &mut Warnings) -> Assessment
         );
         Some((
             Verdict::Violated,
-            Doubt::new(Reason::of_violation(outcome), text),
+            Finding::new(Reason::of_violation(outcome), text),
         ))
     };
     if let Some(Ending::Stuck(how)) = evidence.ending().filter(|_| evidence.is_stuck()) {
@@ -91,12 +91,14 @@ pub(crate) fn assess(evidence: &Evidence, warnings: &mut Warnings) -> Assessment
         assessment.finding = violation(Outcome::Stuck, format!("{finding}. {fix}."));
         return assessment;
     }
-    let doubt = evidence.doubt().or_else(|| end.as_ref()?.doubt());
-    assessment.finding = doubt.map(|doubt| (Verdict::Inconclusive, doubt));
+    let finding = evidence.finding().or_else(|| end.as_ref()?.finding());
+    assessment.finding = finding.map(|finding| (Verdict::Inconclusive, finding));
     let Some(end) = end.filter(|end| !end.needs_reversal()) else {
         let text = "the history does not show how the story ends with no fault";
-        (assessment.finding)
-            .get_or_insert((Verdict::Inconclusive, Doubt::new(Reason::Interrupted, text)));
+        (assessment.finding).get_or_insert((
+            Verdict::Inconclusive,
+            Finding::new(Reason::Interrupted, text),
+        ));
         return assessment;
     };
     let is_settled = |one: &u32| evidence.ledger.progress(*one).settled();
@@ -164,7 +166,7 @@ impl<'a, 'e> End<'a, 'e> {
     }
 
     /// Why agreement would prove nothing.
-    fn doubt(&self) -> Option<Doubt> {
+    fn finding(&self) -> Option<Finding> {
         let setup = &self.evidence.history.setup;
         let (steady, unsteady): (Vec<_>, Vec<_>) = (self.oracle.usual[1].keys())
             .partition(|one| self.oracle.steadiness(one) != (false, false));
@@ -178,7 +180,7 @@ impl<'a, 'e> End<'a, 'e> {
             "the story was played twice with no fault, and {name} did not end the same; put \
              $(ENTITY) in the messages and in the queries, so that each story starts afresh"
         );
-        Some(Doubt::new(Reason::UnstableBaseline, text))
+        Some(Finding::new(Reason::UnstableBaseline, text))
     }
 
     /// The difference that says most, and what it amounts to.

@@ -5,14 +5,14 @@
 
 use std::collections::BTreeSet;
 
-use collider_resources::{FaultKind, Guarantee};
+use collider_api::{FaultKind, Guarantee};
 
 use super::state::{Aspect, Fact, Lens, State};
 use super::telling::Telling;
 use crate::counts::executions;
 use crate::evidence::Evidence;
 use crate::history::{Entry, Event, History, Rehearsal};
-use crate::promise::events;
+use crate::proof::events;
 
 /// The rehearsal that shows how a scenario of this kind must end.
 pub fn rehearsal_for(kind: FaultKind) -> Option<Rehearsal> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::history::{Change, Entry, Event, MessageId, Row, Sent};
-use crate::promise::{events, until};
+use crate::proof::{events, until};
 
 /// A rehearsal, or a scenario.
 #[derive(Default)]

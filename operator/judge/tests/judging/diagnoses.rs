@@ -1,8 +1,8 @@
 //! A diagnosis gives a cause and a fix only where the history shows that shape.
 
+use collider_api::BrokerKind;
+use collider_api::Mode::Idempotent;
 use collider_judge::*;
-use collider_resources::BrokerKind;
-use collider_resources::Mode::Idempotent;
 
 use crate::script::{CHECK, INSERT};
 use crate::verdicts::{failed_store, lost_ack, stalled};

@@ -1,7 +1,7 @@
 //! Effects that are found in the changes, on histories written by hand.
 
+use collider_api::{FaultKind, Guarantee, Mode, Verdict};
 use collider_judge::*;
-use collider_resources::{FaultKind, Guarantee, Mode, Verdict};
 
 use crate::script::{CHECK, INSERT, Script};
 

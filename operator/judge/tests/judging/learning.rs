@@ -1,7 +1,7 @@
 //! Which traffic becomes a step.
 
+use collider_api::Mode;
 use collider_judge::*;
-use collider_resources::Mode;
 
 use crate::script::{CHECK, INSERT, Script};
 

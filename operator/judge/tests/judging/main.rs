@@ -7,6 +7,6 @@ mod found;
 mod learning;
 mod logs;
 mod planning;
-mod promises;
+mod proofs;
 mod script;
 mod verdicts;

@@ -1,7 +1,7 @@
 //! Which scenarios a fault schedule makes. Their names are part of the contract.
 
+use collider_api::{Fault, Mode};
 use collider_judge::*;
-use collider_resources::{Fault, Mode};
 use serde_json::{Value, json};
 
 use crate::script::Script;

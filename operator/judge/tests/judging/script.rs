@@ -1,7 +1,7 @@
 //! A way to write histories down briefly.
 
+use collider_api::{BrokerKind, FaultKind, Mode};
 use collider_judge::*;
-use collider_resources::{BrokerKind, FaultKind, Mode};
 
 pub const CHECK: &str = "SELECT ? FROM payments WHERE order_id = ?";
 pub const INSERT: &str = "INSERT INTO payments VALUES (?)";

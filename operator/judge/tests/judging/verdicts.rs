@@ -1,11 +1,11 @@
 //! What is a pass, what is a violation, and what is neither.
 
+use collider_api::FaultKind::{Crash, DatabaseDisconnect, Overlap};
+use collider_api::Mode::{self, AtLeastOnce, Idempotent};
+use collider_api::Outcome;
+use collider_api::Reason;
+use collider_api::Verdict::{self, *};
 use collider_judge::*;
-use collider_resources::FaultKind::{Crash, DatabaseDisconnect, Overlap};
-use collider_resources::Mode::{self, AtLeastOnce, Idempotent};
-use collider_resources::Outcome;
-use collider_resources::Reason;
-use collider_resources::Verdict::{self, *};
 
 use crate::script::{CHECK, INSERT, Script};
 
@@ -115,7 +115,12 @@ fn a_late_duplicate_overturns_an_early_pass() {
 
 #[test]
 fn a_failed_sandbox_neither_makes_a_violation_nor_loses_one() {
-    let aborted = || Event::Aborted(Doubt::new(Reason::SandboxFailed, "the broker was deleted"));
+    let aborted = || {
+        Event::Aborted(Finding::new(
+            Reason::SandboxFailed,
+            "the broker was deleted",
+        ))
+    };
     let mut found = redelivered(Idempotent);
     found.count(2.0).end(Ending::Recovered).push(aborted());
     assert_ends(&judge(&found.history), Violated, "Duplicated");

@@ -11,8 +11,8 @@ use bollard::models::{ContainerCreateBody, HostConfig, PortBinding};
 use bollard::query_parameters::{
     CreateContainerOptions, KillContainerOptions, LogsOptions, UploadToContainerOptions,
 };
+use collider_api::sandbox::RUN_LABEL;
 use collider_engine::Exit;
-use collider_resources::sandbox::RUN_LABEL;
 use collider_sandbox::servers::Recipe;
 use futures::StreamExt;
 use tokio::time::timeout;
@@ -20,7 +20,7 @@ use tokio::time::timeout;
 use super::engine::{Engine, explain};
 use crate::entry::Entry;
 use crate::life::{Life, Runnable};
-use crate::process::{Notice, Premises};
+use crate::process::{Notice, Shared};
 use crate::waits::LAST_WORDS;
 
 /// What a container is made from.
@@ -66,7 +66,7 @@ pub enum Network {
 #[derive(Clone)]
 pub struct Yard {
     pub engine: Engine,
-    pub premises: Arc<Premises>,
+    pub shared: Arc<Shared>,
     pub run: String,
 }
 
@@ -91,9 +91,9 @@ impl Yard {
             ..CreateContainerOptions::default()
         };
         let body = self.describe(blueprint, &network);
-        self.premises.tell_janitor(Notice::Creating)?;
+        self.shared.tell_janitor(Notice::Creating)?;
         let created = self.engine.0.create_container(Some(options), body).await;
-        self.premises.tell_janitor(Notice::Created)?;
+        self.shared.tell_janitor(Notice::Created)?;
         let context = || format!("cannot create a container of {}", blueprint.image);
         let container = Container {
             engine: self.engine.clone(),

@@ -10,7 +10,7 @@ use bollard::errors::Error;
 use bollard::query_parameters::{
     CreateImageOptions, ListContainersOptions, RemoveContainerOptions,
 };
-use collider_resources::sandbox::RUN_LABEL;
+use collider_api::sandbox::RUN_LABEL;
 use futures::TryStreamExt;
 use futures::future::join_all;
 use tokio::time::{Instant, sleep, timeout};

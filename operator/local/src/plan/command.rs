@@ -5,9 +5,9 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
+use collider_api::Companion;
+use collider_api::sandbox::AUTHORITY_PATH;
 use collider_engine::{Link, Program};
-use collider_resources::Companion;
-use collider_resources::sandbox::AUTHORITY_PATH;
 use collider_sandbox::PodNetwork;
 
 use super::environment::{Variables, expand_all, expand_typed};
@@ -25,16 +25,16 @@ pub struct Launch {
 }
 
 impl Plan {
-    /// The command of a process called `name`, which has its links at `doors`, and its files and
+    /// The command of a process called `name`, which has its links at `ports`, and its files and
     /// its `tmp` below `root`.
     pub(crate) fn launch(
         &self,
         program: Program,
         name: &str,
-        doors: &BTreeMap<Link, SocketAddr>,
+        ports: &BTreeMap<Link, SocketAddr>,
         root: &Path,
     ) -> Result<Launch> {
-        let addresses = self.addresses(doors)?;
+        let addresses = self.addresses(ports)?;
         let mut own = self.environment.resolve(&addresses, name);
         own.entry("HOSTNAME".into()).or_insert_with(|| name.into());
         let fill = |words: &[String]| addresses.stubs.fill_all(words);
@@ -53,7 +53,7 @@ impl Plan {
         // What a process leaves there goes with it, as in a container.
         variables.insert("TMPDIR".into(), root.join("tmp").display().to_string());
         variables.extend(own);
-        let mut relocation = self.relocation(doors, root);
+        let mut relocation = self.relocation(ports, root);
         Ok(Launch {
             files: self.files(&addresses, |text| relocation.text(text))?,
             words: words.iter().map(|word| relocation.text(word)).collect(),
@@ -62,7 +62,7 @@ impl Plan {
         })
     }
 
-    fn relocation(&self, doors: &BTreeMap<Link, SocketAddr>, root: &Path) -> Relocation {
+    fn relocation(&self, ports: &BTreeMap<Link, SocketAddr>, root: &Path) -> Relocation {
         let (spec, mut relocation) = (self.spec(), Relocation::default());
         let hosts = PodNetwork::of(spec).hosts;
         for (link, there) in self.links() {
@@ -76,7 +76,7 @@ impl Plan {
             names.extend((there.ip() == Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
             for (name, here) in names
                 .iter()
-                .flat_map(|name| Some(name).zip(doors.get(&link)))
+                .flat_map(|name| Some(name).zip(ports.get(&link)))
             {
                 relocation.address(&field, name, there.port(), *here);
             }
@@ -85,7 +85,7 @@ impl Plan {
         for stub in &spec.stubs {
             let names = stub.aliases.iter().chain([&stub.name]);
             for (name, here) in
-                names.filter_map(|name| Some(name).zip(doors.get(&Link::stub(stub))))
+                names.filter_map(|name| Some(name).zip(ports.get(&Link::stub(stub))))
             {
                 relocation.address("stubs", name, here.port(), *here);
             }
@@ -117,17 +117,17 @@ impl Plan {
         relocation
     }
 
-    fn dry_launch(&self, program: Program, doors: &BTreeMap<Link, SocketAddr>) -> Result<Launch> {
-        self.launch(program, "rehearsal", doors, Path::new("/rehearsal"))
+    fn dry_launch(&self, program: Program, ports: &BTreeMap<Link, SocketAddr>) -> Result<Launch> {
+        self.launch(program, "rehearsal", ports, Path::new("/rehearsal"))
     }
 
     /// A consumer that is not told a stub's port would call whatever it calls by default, which may be
     /// the real service. It is told if its launch changes with that port.
-    fn check_stubs(&self, doors: &BTreeMap<Link, SocketAddr>, usual: &Launch) -> Result<()> {
+    fn check_stubs(&self, ports: &BTreeMap<Link, SocketAddr>, usual: &Launch) -> Result<()> {
         for (index, stub) in self.spec().stubs.iter().enumerate() {
-            let mut doors = doors.clone();
-            doors.insert(Link::stub(stub), ([127, 0, 0, 1], 1).into());
-            let moved = self.dry_launch(Program::Consumer, &doors)?;
+            let mut ports = ports.clone();
+            ports.insert(Link::stub(stub), ([127, 0, 0, 1], 1).into());
+            let moved = self.dry_launch(Program::Consumer, &ports)?;
             let (name, [host, port]) = (&stub.name, stub.placeholders());
             ensure!(
                 (&moved.words, &moved.variables, &moved.files)
@@ -143,16 +143,16 @@ impl Plan {
     /// Checks that a command can be led to each of its files, companions and stubs.
     pub(super) fn rehearse(&mut self) -> Result<()> {
         let nowhere = SocketAddr::from(([127, 0, 0, 1], 0));
-        let doors: BTreeMap<_, _> = self
+        let ports: BTreeMap<_, _> = self
             .links()
             .into_iter()
             .map(|(link, _)| (link, nowhere))
             .collect();
         let launches = [
-            self.dry_launch(Program::Consumer, &doors)?,
-            self.dry_launch(Program::Migration, &doors)?,
+            self.dry_launch(Program::Consumer, &ports)?,
+            self.dry_launch(Program::Migration, &ports)?,
         ];
-        self.check_stubs(&doors, &launches[0])?;
+        self.check_stubs(&ports, &launches[0])?;
         let is_named = |field: &str| launches.iter().any(|l| l.relocation.has_served(field));
         let spec = &self.assignment.spec;
         for (index, file) in spec.consumer.files.iter().enumerate() {

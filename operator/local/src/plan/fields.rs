@@ -1,7 +1,7 @@
 //! The fields of a spec that a local run cannot honour.
 
 use anyhow::{Result, ensure};
-use collider_resources::{ExperimentSpec, PodSettings};
+use collider_api::{ExperimentSpec, PodSettings};
 
 /// Refuses a spec whose verdict could differ here from what it is on a cluster.
 pub fn check(spec: &ExperimentSpec, has_command: bool) -> Result<()> {

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Error, Result, anyhow, bail};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use collider_resources::ExperimentSpec;
-use collider_resources::secrecy::secrets_of;
+use collider_api::ExperimentSpec;
+use collider_api::secrecy::secrets_of;
 use serde_json::Value;
 
 /// The kinds of object that hold keys and values.

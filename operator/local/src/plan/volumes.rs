@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use collider_resources::{Consumer, Projection, Volume, VolumeMount};
+use collider_api::{Consumer, Projection, Volume, VolumeMount};
 
 use super::objects::{Kind, Objects, no_key};
 use crate::entry::Entry;

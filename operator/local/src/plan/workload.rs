@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
+use collider_api::placeholders::expand_with;
+use collider_api::sandbox::{AUTHORITY_PATH, InitScript, ScriptSource};
+use collider_api::{Companion, ConfigMapKey, ExperimentSpec};
 use collider_engine::sql::{self, SqlFile};
 use collider_engine::{Assignment, Authority, Link, Program};
-use collider_resources::placeholders::expand_with;
-use collider_resources::sandbox::{AUTHORITY_PATH, InitScript, ScriptSource};
-use collider_resources::{Companion, ConfigMapKey, ExperimentSpec};
 use collider_sandbox::Logins;
 use k8s_openapi::api::core::v1::{PodSecurityContext, SecurityContext};
 use serde_json::Value;

@@ -5,10 +5,10 @@
 
 mod host_name;
 mod keeper;
-mod premises;
 mod program;
+mod shared;
 
 pub use host_name::host_name;
 pub use keeper::{KEEPER, Stop, keep};
-pub use premises::{Notice, Premises};
 pub use program::Program;
+pub use shared::{Notice, Shared};

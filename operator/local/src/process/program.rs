@@ -16,13 +16,13 @@ use tokio::time::timeout;
 
 use super::host_name::host_name;
 use super::keeper::{KEEPER, Stop};
-use super::premises::Premises;
+use super::shared::Shared;
 use crate::life::{Life, Runnable};
 use crate::waits::LAST_WORDS;
 
 /// A command, which inherits the plugin's environment and folder unless these say otherwise.
 pub struct Program {
-    premises: Arc<Premises>,
+    shared: Arc<Shared>,
     /// The program and its arguments.
     pub words: Vec<OsString>,
     /// Variables to set.
@@ -43,11 +43,11 @@ pub struct Program {
 
 impl Program {
     pub fn new<W: Into<OsString>>(
-        premises: &Arc<Premises>,
+        shared: &Arc<Shared>,
         words: impl IntoIterator<Item = W>,
     ) -> Self {
         Self {
-            premises: premises.clone(),
+            shared: shared.clone(),
             words: words.into_iter().map(Into::into).collect(),
             env: Vec::new(),
             hidden: &[],
@@ -60,8 +60,8 @@ impl Program {
     }
 
     /// Whether this system lets a program have a host name of its own. Only trying tells.
-    pub async fn can_name_hosts(premises: &Arc<Premises>) -> Result<bool> {
-        let (mut trial, life) = (Self::new(premises, ["/bin/sh", "-c", ":"]), premises.life());
+    pub async fn can_name_hosts(shared: &Arc<Shared>) -> Result<bool> {
+        let (mut trial, life) = (Self::new(shared, ["/bin/sh", "-c", ":"]), shared.life());
         trial.host_name = Some(host_name(0));
         trial.start(life.clone()).await?;
         Ok(life.ended().await.code == 0)
@@ -82,7 +82,7 @@ impl Program {
 impl Runnable for Program {
     async fn start(&mut self, life: Life) -> Result<()> {
         let (ours, theirs) = UnixStream::pair()?;
-        let mut command = Command::new(&self.premises.helper);
+        let mut command = Command::new(&self.shared.helper);
         command.args([KEEPER, self.stop.as_str()]);
         command.arg(self.host_name.as_deref().unwrap_or_default());
         command.arg(&self.input).args(&self.words);
@@ -99,7 +99,7 @@ impl Runnable for Program {
         let keeper = command
             .stdin(OwnedFd::from(theirs))
             .stdout(std::process::Stdio::piped())
-            .stderr(self.premises.key()?)
+            .stderr(self.shared.key()?)
             .process_group(0)
             .spawn();
         let name = self.words.first().map(|word| word.to_string_lossy());

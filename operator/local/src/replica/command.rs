@@ -11,19 +11,19 @@ use collider_engine::toxiproxy::{proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Relay};
 use collider_sandbox::servers::toxiproxy;
 
-use super::doors::Doors;
 use super::front::{Form, Front, Relayed, Replica, part_name};
+use super::ports::Ports;
 use super::sidecar::Sidecar;
 use crate::life::Runnable;
 use crate::plan::Plan;
 use crate::port::Port;
-use crate::process::{Premises, Program, host_name};
+use crate::process::{Program, Shared, host_name};
 
 pub struct Commands {
     pub plan: Plan,
     pub run: String,
     pub relay: Relay,
-    pub premises: Arc<Premises>,
+    pub shared: Arc<Shared>,
     /// Toxiproxy's program, if the run has toxics.
     pub toxiproxy: Option<PathBuf>,
     /// Whether each process gets a host name of its own.
@@ -39,28 +39,28 @@ impl Form for Commands {
     async fn prepare(&self, id: ProcessId, program: collider_engine::Program) -> Result<Replica> {
         let relayed =
             Relayed::listen(&self.plan, &self.relay, id, Ipv4Addr::LOCALHOST.into()).await?;
-        let (mut ways, mut doors) = (Vec::new(), BTreeMap::new());
+        let (mut ways, mut ports) = (Vec::new(), BTreeMap::new());
         for (link, relay) in &relayed.addresses {
             let port = Port::reserve()?;
             if *link == Link::Broker {
                 self.relay.readvertise(id, port.number());
             }
-            doors.insert(link.clone(), port.address());
+            ports.insert(link.clone(), port.address());
             ways.push((link.clone(), port, *relay));
         }
         let front: Box<dyn Front> = match &self.toxiproxy {
             Some(toxiproxy) => Box::new(self.sidecar(toxiproxy, ways).await?),
-            None => Box::new(Doors::open(ways).await?),
+            None => Box::new(Ports::open(ways).await?),
         };
 
         let part = part_name(id, program);
-        let (name, root) = (format!("{}-{part}", self.run), self.premises.path(&part));
-        let launch = self.plan.launch(program, &name, &doors, &root)?;
+        let (name, root) = (format!("{}-{part}", self.run), self.shared.path(&part));
+        let launch = self.plan.launch(program, &name, &ports, &root)?;
         std::fs::create_dir_all(root.join("tmp"))?;
         for entry in &launch.files {
             (entry.write(&root)).with_context(|| format!("cannot write {}", entry.path))?;
         }
-        let mut process = Program::new(&self.premises, launch.words).with(launch.variables);
+        let mut process = Program::new(&self.shared, launch.words).with(launch.variables);
         process.host_name = self.names_hosts.then(|| host_name(id.0));
         Ok(Replica {
             process: Box::new(process),
@@ -74,11 +74,11 @@ impl Commands {
     async fn sidecar(&self, path: &Path, ways: Vec<(Link, Port, SocketAddr)>) -> Result<Sidecar> {
         let api = Port::reserve()?;
         let (address, recipe) = (api.address(), toxiproxy::recipe(api.address()));
-        let mut program = Program::new(&self.premises, [path]).with(recipe.env);
+        let mut program = Program::new(&self.shared, [path]).with(recipe.env);
         program
             .words
             .extend(recipe.args.into_iter().map(Into::into));
-        let life = self.premises.life();
+        let life = self.shared.life();
         program.start(life.clone()).await?;
         let (proxies, mut ports): (Vec<_>, Vec<_>) = (ways.into_iter())
             .map(|(link, port, relay)| {

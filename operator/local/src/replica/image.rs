@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
+use collider_api::sandbox::{GATE_PORT, TOXIPROXY_PORT};
 use collider_engine::toxiproxy::{ipv6_twins, populate, proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Program, Relay};
-use collider_resources::sandbox::{GATE_PORT, TOXIPROXY_PORT};
 use collider_sandbox::PodNetwork;
 use collider_sandbox::servers::toxiproxy;
 use tokio::net::{TcpListener, TcpStream};
@@ -39,7 +39,7 @@ impl Form for Images {
         let (api, echo) = (Port::reserve()?, Port::reserve()?);
         let (api_address, echo_address) = (api.address(), echo.address());
         let mut toxiproxy = self.toxiproxy(&part, api_address, echo_address).await?;
-        let life = self.yard.premises.life();
+        let life = self.yard.shared.life();
         (toxiproxy.start(life.clone()).await).context("cannot start Toxiproxy")?;
         let toxiproxy = Arc::new(toxiproxy);
 

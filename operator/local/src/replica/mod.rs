@@ -1,9 +1,9 @@
 //! One process of the consumer, with the way from it to the relay.
 
 mod command;
-mod doors;
 mod front;
 mod image;
+mod ports;
 mod sidecar;
 
 pub use command::Commands;

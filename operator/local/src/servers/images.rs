@@ -3,8 +3,8 @@
 use std::net::SocketAddr;
 
 use anyhow::Result;
+use collider_api::{BrokerKind, Companion, DatabaseKind, ExperimentSpec};
 use collider_engine::Link;
-use collider_resources::{BrokerKind, Companion, DatabaseKind, ExperimentSpec};
 use collider_sandbox::servers::{elasticmq, kafka, mysql, nats, postgres, rabbitmq, toxiproxy};
 
 use super::search::Kind;

@@ -7,15 +7,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use collider_api::{BrokerKind, Companion, DatabaseKind};
 use collider_engine::Link;
-use collider_resources::{BrokerKind, Companion, DatabaseKind};
 use collider_sandbox::servers::{elasticmq, kafka, nats, postgres, rabbitmq};
 
 use super::search::Found;
 use super::server::Server;
 use super::site::Site;
 use crate::plan::Plan;
-use crate::process::{Premises, Program, Stop};
+use crate::process::{Program, Shared, Stop};
 
 /// PostgreSQL refuses to run as root. It becomes `nobody`, and keeps the one right that lets it
 /// reach programs and folders below root's home.
@@ -29,8 +29,8 @@ const AS_NOBODY: [&str; 7] = [
     "--ambient-caps=+dac_override",
 ];
 
-pub fn broker(plan: &Plan, found: &Found, premises: &Arc<Premises>) -> Result<Server> {
-    let mut site = Site::new("broker", premises)?;
+pub fn broker(plan: &Plan, found: &Found, shared: &Arc<Shared>) -> Result<Server> {
+    let mut site = Site::new("broker", shared)?;
     let port = site.port.address();
     let broker = &plan.spec().broker;
     let mut control = None;
@@ -76,8 +76,8 @@ pub fn broker(plan: &Plan, found: &Found, premises: &Arc<Premises>) -> Result<Se
     })
 }
 
-pub fn database(plan: &Plan, found: &Found, premises: &Arc<Premises>) -> Result<Server> {
-    let site = Site::new("database", premises)?;
+pub fn database(plan: &Plan, found: &Found, shared: &Arc<Shared>) -> Result<Server> {
+    let site = Site::new("database", shared)?;
     let stages = match plan.spec().database.kind {
         DatabaseKind::PostgreSql => postgres_programs(plan, found, &site)?,
         DatabaseKind::MySql => super::mysql::programs(plan, found, &site)?,
@@ -90,9 +90,9 @@ pub fn redis(
     companion: &Companion,
     args: &[String],
     found: &Found,
-    premises: &Arc<Premises>,
+    shared: &Arc<Shared>,
 ) -> Result<Server> {
-    let site = Site::new(&format!("companion-{}", companion.name), premises)?;
+    let site = Site::new(&format!("companion-{}", companion.name), shared)?;
     let (address, port) = (
         site.port.address(),
         companion.ports.first().copied().unwrap_or_default(),

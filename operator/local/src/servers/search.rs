@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use collider_resources::{BrokerKind, Companion, DatabaseKind};
+use collider_api::{BrokerKind, Companion, DatabaseKind};
 
 /// A server that can be a program.
 #[derive(Clone, Copy)]

@@ -15,7 +15,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::life::{Life, Runnable};
 use crate::port::Port;
-use crate::process::Premises;
+use crate::process::Shared;
 use crate::waits::{LISTENING, POLL};
 
 /// A server that has yet to be started.
@@ -54,11 +54,11 @@ struct State {
 }
 
 impl Server {
-    pub fn start(self, premises: &Arc<Premises>, redactor: Redactor) -> Running {
+    pub fn start(self, shared: &Arc<Shared>, redactor: Redactor) -> Running {
         let (restarts, requests) = mpsc::channel(1);
         let (links, control, state) = (self.links.clone(), self.control, Arc::<State>::default());
         let keeping = Keeping {
-            premises: premises.clone(),
+            shared: shared.clone(),
             redactor,
             state: state.clone(),
             requests,
@@ -108,7 +108,7 @@ impl Running {
 }
 
 struct Keeping {
-    premises: Arc<Premises>,
+    shared: Arc<Shared>,
     redactor: Redactor,
     state: Arc<State>,
     requests: mpsc::Receiver<oneshot::Sender<()>>,
@@ -124,7 +124,7 @@ impl Keeping {
             ports: _ports,
             ..
         } = server;
-        let (state, changed) = (self.state.clone(), self.premises.changed.clone());
+        let (state, changed) = (self.state.clone(), self.shared.changed.clone());
         let announce = async {
             for (_, address) in links.iter().filter(|_| probed) {
                 while !listens(*address).await {
@@ -176,7 +176,7 @@ impl Keeping {
     }
 
     async fn start(&self, runnable: &mut dyn Runnable) -> Result<Life> {
-        let life = self.premises.life();
+        let life = self.shared.life();
         *self.state.life.lock() = Some(life.clone());
         (runnable.start(life.clone()).await).context("could not be started")?;
         Ok(life)

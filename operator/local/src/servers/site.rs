@@ -10,14 +10,14 @@ use collider_engine::Link;
 use super::server::Server;
 use crate::life::Runnable;
 use crate::port::Port;
-use crate::process::{Premises, Program};
+use crate::process::{Program, Shared};
 
 /// A developer's variables for the servers of their own.
 const FOREIGN: &[&str] = &["PG", "RABBITMQ_", "ERL_", "KAFKA_", "JMX_PORT", "MYSQL_"];
 
 /// One server's folder and ports.
 pub struct Site {
-    premises: Arc<Premises>,
+    shared: Arc<Shared>,
     pub folder: PathBuf,
     /// The one that the relay dials.
     pub port: Port,
@@ -25,12 +25,12 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(name: &str, premises: &Arc<Premises>) -> Result<Self> {
-        let folder = premises.path(name);
+    pub fn new(name: &str, shared: &Arc<Shared>) -> Result<Self> {
+        let folder = shared.path(name);
         std::fs::create_dir(&folder)
             .with_context(|| format!("cannot create {}", folder.display()))?;
         Ok(Self {
-            premises: premises.clone(),
+            shared: shared.clone(),
             folder,
             port: Port::reserve()?,
             others: Vec::new(),
@@ -45,7 +45,7 @@ impl Site {
     }
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
-        self.premises.write(self.folder.join(name), text)
+        self.shared.write(self.folder.join(name), text)
     }
 
     /// A program that runs in the folder.
@@ -57,7 +57,7 @@ impl Site {
         let words = [path.into()]
             .into_iter()
             .chain(args.into_iter().map(Into::into));
-        let mut program = Program::new::<OsString>(&self.premises, words);
+        let mut program = Program::new::<OsString>(&self.shared, words);
         program.folder = Some(self.folder.clone());
         program.hidden = FOREIGN;
         program.with([("TMPDIR", &self.folder)])

@@ -1,7 +1,7 @@
 //! ElasticMQ, which speaks SQS.
 
-use collider_resources::Broker;
-use collider_resources::placeholders::{AWS_ACCOUNT, AWS_REGION};
+use collider_api::Broker;
+use collider_api::placeholders::{AWS_ACCOUNT, AWS_REGION};
 
 use super::recipe::{Recipe, overridden};
 

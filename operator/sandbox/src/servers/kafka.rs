@@ -1,7 +1,7 @@
 //! Apache Kafka, as one KRaft node.
 
-use collider_resources::Broker;
-use collider_resources::sandbox::Login;
+use collider_api::Broker;
+use collider_api::sandbox::Login;
 
 use super::recipe::{Recipe, Settings, overridden, owned};
 

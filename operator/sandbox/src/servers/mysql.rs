@@ -1,7 +1,7 @@
 //! MySQL and MariaDB. Both take the same options, and their images the same variables.
 
-use collider_resources::hash;
-use collider_resources::sandbox::Login;
+use collider_api::hash;
+use collider_api::sandbox::Login;
 
 use super::recipe::{Recipe, owned};
 use crate::logins::Logins;

@@ -1,6 +1,6 @@
 //! NATS, with JetStream.
 
-use collider_resources::Broker;
+use collider_api::Broker;
 
 use super::recipe::{Recipe, overridden};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collider_resources::Broker;
+use collider_api::Broker;
 
 /// The keys and values of a server's configuration file.
 pub type Settings = BTreeMap<String, String>;

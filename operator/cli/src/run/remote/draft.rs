@@ -3,7 +3,7 @@
 //! The spec stays JSON, so that a field which is newer than this plugin still reaches the run.
 
 use anyhow::{Context, Result};
-use collider_resources::{CollisionRun, DeploymentRef, ExperimentSpec, ONE_OFF_LABEL, Trigger};
+use collider_api::{CollisionRun, DeploymentRef, ExperimentSpec, ONE_OFF_LABEL, Trigger};
 use k8s_openapi::api::core::v1::{Container, PodSpec};
 use kube::Resource;
 use serde::Deserialize;

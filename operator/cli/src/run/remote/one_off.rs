@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use collider_resources::{CollisionRun, GoDuration, WorkloadKind};
+use collider_api::{CollisionRun, GoDuration, WorkloadKind};
 use k8s_openapi::api::apps::v1::{Deployment, StatefulSet};
 use kube::api::{ApiResource, DeleteParams, DynamicObject};
 use kube::{Api, ResourceExt};

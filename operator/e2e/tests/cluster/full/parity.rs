@@ -1,8 +1,8 @@
 //! Every reference consumer, on each broker where it can exist, locally and on the cluster.
 
+use collider_api::BrokerKind::RabbitMq;
 use collider_e2e::catalogue::*;
 use collider_e2e::{every_behaviour, on_each_broker};
-use collider_resources::BrokerKind::RabbitMq;
 
 every_behaviour!();
 

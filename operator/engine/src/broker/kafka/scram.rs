@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use anyhow::{Result, ensure};
-use collider_resources::sandbox::Login;
+use collider_api::sandbox::Login;
 use kafka_protocol::messages::AlterUserScramCredentialsRequest;
 use kafka_protocol::messages::alter_user_scram_credentials_request::ScramCredentialUpsertion;
 use ring::pbkdf2::{self, PBKDF2_HMAC_SHA256, PBKDF2_HMAC_SHA512};

@@ -1,0 +1,120 @@
+//! Whether a second attempt really ran into the held one, or past it.
+
+use collider_api::FaultKind;
+
+use super::trail::{Trail, writes};
+use super::{Hit, MORE_TIME, events, observations, silence, until};
+use crate::evidence::Evidence;
+use crate::history::{Answer, Awaited, Entry, Event, Fate, Observation, ProcessId};
+
+/// How far another replica has come with a message that is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rival {
+    /// None has it.
+    Absent,
+    /// One has it, and has yet to meet the held attempt.
+    Working,
+    /// It has finished, answered the broker, blocked on a lock, got an error, or polls; or it saw
+    /// the held attempt's mark and fell silent.
+    Arrived,
+}
+
+pub(super) fn progress(evidence: &Evidence, hit: &Hit) -> Rival {
+    let held = hit.held();
+    let Some(start) = events(held).position(|event| taker(evidence, hit, event).is_some()) else {
+        return Rival::Absent;
+    };
+    let (since, learned) = (&held[start..], evidence.learned);
+    let answers = events(since).any(|event| match *event {
+        Event::Answered {
+            message,
+            process,
+            answer,
+            ..
+        } => evidence.is_subject(message) && process != hit.victim && answer != Answer::Extend,
+        Event::Republished { process, fate, .. } => process != hit.victim && fate == Fate::Delayed,
+        _ => false,
+    });
+    let trail = Trail::of(since, |process| process != hit.victim);
+    let gave_way = |patient: bool| {
+        // Not every reply can be read, so a long silence after the victim's claim must do.
+        let claimed = || {
+            let own = Trail::of(hit.before, |process| process == hit.victim);
+            (own.0.iter()).any(|trip| trip.succeeded() && writes(&trip.signature))
+        };
+        trail.was_turned_away(evidence.history, learned)
+            || (patient && !trail.0.is_empty() && claimed())
+    };
+    let has_arrived = answers
+        || observations(since).any(|seen| *seen == Observation::Blocked)
+        || trail.is_finished(learned)
+        || trail.has_failed()
+        || trail.polls(learned)
+        || silence(since, Awaited::Rival).is_some_and(|end| gave_way(end.patient));
+    match has_arrived {
+        true => Rival::Arrived,
+        false => Rival::Working,
+    }
+}
+
+pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
+    if hit.found_settled(evidence) {
+        return None;
+    }
+    let is_short = match progress(evidence, hit) {
+        Rival::Arrived => false,
+        Rival::Working => true,
+        Rival::Absent if hit.fault == FaultKind::Overlap => events(hit.held()).any(
+            |event| matches!(event, Event::Returned { delivery, .. } if evidence.is_own(*delivery)),
+        ),
+        // A broker may keep a copy back for as long as the first is unanswered.
+        Rival::Absent => {
+            came_late(evidence, hit, hit.after)
+                && !silence(hit.held(), Awaited::Rival).is_some_and(|end| end.patient)
+        }
+    };
+    is_short.then(|| {
+        format!(
+            "the held attempt went on before the other replica's had finished or run into it; \
+             {MORE_TIME}"
+        )
+    })
+}
+
+/// Whether the copy went to another replica after all.
+fn came_late(evidence: &Evidence, hit: &Hit, after: &[Entry]) -> bool {
+    let first_round = until(after, |event| match event {
+        Event::Settled { answer, .. } => matches!(answer, Answer::Refuse(_)),
+        _ => matches!(event, Event::Returned { .. }),
+    });
+    events(first_round).any(|event| taker(evidence, hit, event).is_some())
+}
+
+/// The process that this hands the subject to, unless that is the victim.
+fn taker(evidence: &Evidence, hit: &Hit, event: &Event) -> Option<ProcessId> {
+    match *event {
+        Event::Delivered {
+            message,
+            delivery,
+            process,
+            ..
+        } if evidence.is_subject(message) && evidence.is_own(delivery) => {
+            Some(process).filter(|process| *process != hit.victim)
+        }
+        _ => None,
+    }
+}
+
+/// The held step, if the other attempt never came to it because an earlier commit of its own had to
+/// wait behind the held one.
+pub(super) fn stopped_short<'a>(evidence: &Evidence, hit: &Hit<'a>) -> Option<&'a str> {
+    let (held, step) = (hit.held(), hit.step()?);
+    let signature = &evidence.learned.step(step)?.signature;
+    let trips = Trail::of(held, |process| process != hit.victim).0;
+    let is_short = observations(held).any(|seen| *seen == Observation::Queued)
+        && trips.iter().all(|trip| trip.signature != *signature)
+        && trips
+            .iter()
+            .any(|trip| trip.reply.is_none() && trip.request.role.commits());
+    is_short.then_some(step)
+}
