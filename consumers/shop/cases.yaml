@@ -202,6 +202,11 @@
   names: [synchronous_commit]
   faults: [{kind: Overlap}]
 
+- name: one-asynchronous-commit
+  verdict: Inconclusive
+  names: [synchronous_commit]
+  faults: [{kind: Overlap}]
+
 - name: unlogged-table
   sql: create unlogged table picks (order_id text not null);
   verdict: Inconclusive
@@ -290,7 +295,13 @@
   faults: [{kind: Crash}, {kind: Overlap}]
 
 - name: mail-cut-short
-  spec: *mail
+  spec:
+    stubs: [{name: smtp, protocol: SMTP}]
+    companions: [{name: cache, image: "redis:8", ports: [6379]}]
+    consumer:
+      env:
+        - {name: MAIL_URL, value: "smtp://$(SMTP_HOST):$(SMTP_PORT)"}
+        - {name: CACHE_URL, value: "redis://cache:6379"}
   verdict: Verified
   allowance: Unavoidable
   faults: [{kind: Terminate}]
@@ -317,6 +328,25 @@
 - name: late-table
   verdict: Verified
   faults: [{kind: DuplicatePublish}]
+
+- name: late-partitions
+  sql: |
+    create table jobs (id bigint primary key, order_id text not null, state text not null)
+      partition by range (id);
+    create sequence job_ids;
+    create function next_job() returns bigint language plpgsql as $$
+    declare
+      job bigint := nextval('job_ids');
+      low bigint := job - job % 10;
+    begin
+      perform pg_advisory_xact_lock(hashtext('jobs'));
+      execute format(
+        'create table if not exists %I partition of jobs for values from (%s) to (%s)',
+        'jobs_' || low, low, low + 10);
+      return job;
+    end $$;
+  verdict: Verified
+  faults: [{kind: Disconnect}]
 
 - name: collects-until-deadline
   verdict: Verified
@@ -366,7 +396,7 @@
     database: {kind: MySQL}
   verdict: Verified
   allowance: Bookkeeping
-  faults: [{kind: DuplicatePublish}]
+  faults: [{kind: Disconnect}]
 
 - name: mysql-json
   spec: *mysql-account

@@ -1,6 +1,5 @@
 """Mail that is never lost, and is repeated only if its attempt was cut short."""
 
-from shop.behaviour import Behaviour
 from shop.mail import send_receipt
 from shop.order import Order
 from shop.postgres import database, store_payment
@@ -12,6 +11,3 @@ def mark_then_mail(order: Order) -> None:
     with db.transaction():
         if store_payment(db, order):
             send_receipt(order)
-
-
-mail_cut_short = Behaviour(mark_then_mail, finishes_on_sigterm=False)

@@ -30,6 +30,16 @@ def late_table(order: Order) -> None:
             db.execute("UPDATE takings SET cents = cents + %s WHERE till = 'web'", (order.cents,))
 
 
+def late_partitions(order: Order) -> None:
+    """Adds and updates a row in a table that gets a new partition every few orders."""
+    db = database()
+    job = number(db.execute("SELECT next_job()"))
+    with db.transaction():
+        if store_payment(db, order):
+            db.execute("INSERT INTO jobs VALUES (%s, %s, 'working')", (job, order.id))
+            db.execute("UPDATE jobs SET state = 'done' WHERE id = %s", (job,))
+
+
 def ledger(order: Order) -> None:
     """Books two entries under a serial transfer. Each holds its account's running balance."""
     db = database()

@@ -4,6 +4,8 @@ import os
 import socket
 from urllib.parse import urlsplit
 
+import psycopg
+
 from shop.behaviour import Behaviour
 from shop.order import Order
 from shop.postgres import database, store_payment
@@ -12,16 +14,27 @@ ARCHIVE = "archive"
 
 
 def asynchronous_commit(order: Order) -> None:
-    """Checks and inserts in one statement with no key, whose commit waits for no standby."""
+    """Checks and inserts in one statement with no key. No commit waits for a standby."""
     db = database()
+    _issue_voucher(db, order)
+    store_payment(db, order)
+
+
+def one_asynchronous_commit(order: Order) -> None:
+    """The same, but the payment's commit does wait."""
+    db = database()
+    _issue_voucher(db, order)
+    db.execute("RESET synchronous_commit")
+    store_payment(db, order)
+
+
+def _issue_voucher(db: psycopg.Connection, order: Order) -> None:
     db.execute("SET synchronous_commit = off")
     db.execute(
         "INSERT INTO vouchers SELECT %(id)s, %(cents)s"
         " WHERE NOT EXISTS (SELECT FROM vouchers WHERE order_id = %(id)s)",
         {"id": order.id, "cents": order.cents},
     )
-    db.execute("RESET synchronous_commit")
-    store_payment(db, order)
 
 
 def unlogged_table(order: Order) -> None:
