@@ -19,7 +19,7 @@ SHELL := bash
 MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: help demo setup build up down demo-cluster lint quick model e2e-local e2e-containers e2e \
-	test test-full bench generate images dist
+	test test-full bench generate record images dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' Makefile | expand -t 16
@@ -102,6 +102,10 @@ generate: ## Rewrite the generated files
 	@dev/setup quick kubernetes
 	COLLIDER_BLESS=1 $(CARGO) test --workspace
 	manifest=$$(dev/render-install); echo "$$manifest" >manifests/install.yaml
+
+record: build ## Play the runs of the recorded histories again (E2E=filter selects some)
+	@dev/setup consumers
+	COLLIDER_RECORD=1 dev/local $(CARGO) test --offline --workspace --test recorded -- --test-threads 3 --skip mutation:: $(E2E)
 
 dist: ## Pack the plugin for this machine, the chart and a krew manifest into DIST
 	@dev/dist "$(DIST)"

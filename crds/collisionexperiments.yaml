@@ -1,4 +1,4 @@
-# Generated from operator/resources. Do not edit.
+# Generated from operator/api. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -1978,11 +1978,13 @@ spec:
                     type: string
                 type: object
               effects:
-                description: "The effects that decide the verdict. With none, Collider finds them: rows, totals, calls, mail and publishes."
+                description: >-
+                  Effects that add to those that Collider finds, or that set the key or the
+                  guarantee of a found one.
                 items:
                   description: >-
-                    Something that handling a message does. It has one of `query`, `http`, `mail`,
-                    `publish` and `redis`.
+                    Adds a number to the effects that Collider finds, or sets the key or the
+                    guarantee of a found one. It has one of `query`, `http`, `mail`, `publish` and `redis`.
                   properties:
                     guarantee:
                       description: How often an effect may happen for one message.
@@ -1998,8 +2000,8 @@ spec:
                       properties:
                         key:
                           description: >-
-                            The header by which the far side recognizes a repeat. The default is
-                            `Idempotency-Key`.
+                            The header, or the field of a JSON or form body, by which the far side
+                            recognizes a repeat. The default is the stub's `key`.
                           maxLength: 128
                           minLength: 1
                           nullable: true
@@ -2051,6 +2053,14 @@ spec:
                           description: The queue, routing key or exchange, the subject, or the topic.
                           maxLength: 255
                           minLength: 1
+                          type: string
+                        key:
+                          description: >-
+                            The header, or the field of a JSON body, by which readers recognize a repeat.
+                            The default is any well-known message id.
+                          maxLength: 128
+                          minLength: 1
+                          nullable: true
                           type: string
                       required:
                       - destination
@@ -2230,7 +2240,7 @@ spec:
                 nullable: true
                 type: integer
               ignore:
-                description: Tables, columns (`table.column`), stubs and destinations that are not effects.
+                description: "What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys or a destination."
                 items:
                   maxLength: 255
                   minLength: 1
@@ -2584,6 +2594,22 @@ spec:
                         type: string
                       maxItems: 16
                       type: array
+                    guarantee:
+                      description: How often an effect may happen for one message.
+                      enum:
+                      - ExactlyOnce
+                      - AtLeastOnce
+                      - AtMostOnce
+                      nullable: true
+                      type: string
+                    key:
+                      description: >-
+                        The header, or the field of a JSON or form body, by which it recognizes a
+                        repeated call. The default is any well-known idempotency key.
+                      maxLength: 128
+                      minLength: 1
+                      nullable: true
+                      type: string
                     name:
                       description: >-
                         Its host name. For `psp`, the consumer's `env`, `args` and `files` may also
@@ -2879,7 +2905,9 @@ spec:
                 nullable: true
                 properties:
                   claim:
-                    description: A hash of the mode and the faults under which it ran.
+                    description: >-
+                      A hash of what it asked of the consumer, and of the version of the rules that
+                      judged it.
                     type: string
                   image:
                     description: The image that it tested.
@@ -3009,11 +3037,24 @@ spec:
                 type: string
               warnings:
                 description: >-
-                  What else went wrong in the verdict's run, or could not be tested. It does not
-                  change the verdict.
+                  The allowances that the verdict's run used, and its remarks. They do not change
+                  the verdict.
                 items:
-                  description: Something that a person should look at, and that does not decide the verdict.
+                  description: An allowance that was used, or a remark. It does not decide the verdict.
                   properties:
+                    allowance:
+                      description: Why a difference from a run with no fault is no violation.
+                      enum:
+                      - Ignored
+                      - Guaranteed
+                      - Deduplicated
+                      - Unavoidable
+                      - DeadLettered
+                      - Background
+                      - Bookkeeping
+                      - Expires
+                      nullable: true
+                      type: string
                     effect:
                       description: The effect that it is about, if it is about one.
                       type: string

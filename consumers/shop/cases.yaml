@@ -4,7 +4,7 @@
 #   spec       Replaces fields of base.yaml's spec. `consumer` and `database` are merged one level deep.
 #   sql        Follows schema.sql, or schema-mysql.sql, in `database.initSql`.
 #   verdict    The run's verdict, and `reason` its reason.
-#   names      Words that the run's message contains.
+#   names      Words that the run's message or its warnings contain.
 #   allowance  An allowance that the run uses.
 #   faults     The fewest faults that show all this.
 
@@ -188,6 +188,7 @@
 # Its effects are right. The run must warn that the message used up its deliveries.
 - name: naks-duplicates
   verdict: Verified
+  names: [acknowledge a duplicate]
   faults: [{kind: DuplicatePublish}]
 
 # Wrong, where it is hard to see. Each is Violated if the change is seen, and otherwise Inconclusive.
@@ -209,7 +210,8 @@
 
 - name: unlogged-table
   sql: create unlogged table picks (order_id text not null);
-  verdict: Inconclusive
+  verdict: Violated
+  reason: Duplicated
   names: [picks]
   faults: [{kind: DuplicatePublish}]
 
@@ -219,7 +221,8 @@
   faults: [{kind: DuplicatePublish}]
 
 - name: logical-message
-  verdict: Inconclusive
+  verdict: Violated
+  reason: Duplicated
   names: [outbox]
   faults: [{kind: DuplicatePublish}]
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{limits, schema::names};
 
-/// Something that handling a message does. It has one of `query`, `http`, `mail`, `publish` and `redis`.
+/// Adds a number to the effects that Collider finds, or sets the key or the guarantee of a found one. It has one of `query`, `http`, `mail`, `publish` and `redis`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
@@ -37,7 +37,7 @@ pub struct Effect {
     pub guarantee: Option<Guarantee>,
 }
 
-/// Calls to an HTTP stub or companion. Those with the same key, and the same `PUT` or `DELETE`, count as one.
+/// Calls to an HTTP stub or companion.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct HttpEffect {
@@ -52,13 +52,13 @@ pub struct HttpEffect {
     #[schemars(length(min = 1, max = 1024))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
-    /// The header by which the far side recognizes a repeat. The default is `Idempotency-Key`.
-    #[schemars(length(min = 1, max = 128))]
+    /// The header, or the field of a JSON or form body, by which the far side recognizes a repeat. The default is the stub's `key`.
+    #[schemars(length(min = 1, max = limits::KEY))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
 }
 
-/// Mail to an SMTP stub or companion. Each mail counts.
+/// Mail to an SMTP stub or companion.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MailEffect {
@@ -67,13 +67,17 @@ pub struct MailEffect {
     pub to: String,
 }
 
-/// Messages that the consumer publishes. Those with the same id or, with no id, the same bytes count as one.
+/// Messages that the consumer publishes.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PublishEffect {
     /// The queue, routing key or exchange, the subject, or the topic.
     #[schemars(length(min = 1, max = 255))]
     pub destination: String,
+    /// The header, or the field of a JSON body, by which readers recognize a repeat. The default is any well-known message id.
+    #[schemars(length(min = 1, max = limits::KEY))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
 }
 
 /// A number that a Redis companion keeps.

@@ -91,11 +91,11 @@ pub struct ExperimentSpec {
     #[schemars(length(min = 1, max = limits::MESSAGES))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub messages: Vec<Message>,
-    /// The effects that decide the verdict. With none, Collider finds them: rows, totals, calls, mail and publishes.
+    /// Effects that add to those that Collider finds, or that set the key or the guarantee of a found one.
     #[schemars(length(max = limits::EFFECTS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub effects: Vec<Effect>,
-    /// Tables, columns (`table.column`), stubs and destinations that are not effects.
+    /// What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys or a destination.
     #[schemars(length(max = limits::LIST), inner(length(min = 1, max = 255)))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub ignore: Vec<String>,
@@ -311,7 +311,7 @@ pub struct ExperimentStatus {
     /// The worst scenario of each kind of fault in the verdict's run.
     #[serde(default, skip_serializing_if = "is_default")]
     pub faults: Vec<FaultSummary>,
-    /// What else went wrong in the verdict's run, or could not be tested. It does not change the verdict.
+    /// The allowances that the verdict's run used, and its remarks. They do not change the verdict.
     #[serde(default, skip_serializing_if = "is_default")]
     pub warnings: Vec<Warning>,
     /// How much of the search the verdict's run covered.
@@ -339,7 +339,7 @@ pub struct LastVerified {
     pub image: String,
     /// When it finished.
     pub time: Time,
-    /// A hash of the mode and the faults under which it ran.
+    /// A hash of what it asked of the consumer, and of the version of the rules that judged it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub claim: String,
 }

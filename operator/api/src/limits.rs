@@ -54,3 +54,5 @@ pub const STORED_SCENARIOS: usize = 700 * 1024;
 pub const HISTORY: u32 = 100;
 /// How long a sandbox is kept after its run.
 pub const KEEP: std::time::Duration = std::time::Duration::from_secs(24 * 3600);
+/// Bytes in the name of an idempotency key.
+pub const KEY: usize = 128;

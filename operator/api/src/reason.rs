@@ -37,7 +37,7 @@ reasons! {
         Stuck = "Stuck",
         /// The message ended where no replica reads.
         DeadLettered = "DeadLettered",
-        /// A story ended in a state that it never does with no fault.
+        /// A message left something that it never does with no fault.
         Diverged = "Diverged",
     }
     "The experiment does not fit the consumer" {
@@ -65,13 +65,14 @@ reasons! {
         NoEffect = "NoEffect",
         /// A query of `effects` fails, or does not return one number.
         EffectQueryFailed = "EffectQueryFailed",
-        /// A query stays at one while its table has the row twice. Use `count(*)`, or leave `effects` out.
-        BlindQuery = "BlindQuery",
-        /// The database does not give the stream of its changes. Check `database.image`, or declare
-        /// `effects`.
+        /// An effect cannot be seen, such as a write to a second database, or a request in a protocol that
+        /// Collider does not know. The message names it, and the fix.
         ChangesUnavailable = "ChangesUnavailable",
-        /// Fault-free messages move an effect by different amounts. Put `$(UUID)` in the message and in the
-        /// query.
+        /// A stub or a companion refuses a fault-free message's call, and the consumer settles the message
+        /// all the same. Give the stub a response that succeeds.
+        CallRefused = "CallRefused",
+        /// Fault-free messages do different things, so nothing is known to be due. Put `$(UUID)` in the
+        /// message and in any query, or list what is no effect in `ignore`.
         UnstableBaseline = "UnstableBaseline",
         /// The relay cannot follow the consumer's traffic. Set `tls` on that link, or change the client's
         /// setting that the message names.

@@ -20,11 +20,11 @@ pub const ONE_OFF_LABEL: &str = "collider.dev/one-off";
 names! {
     /// What a run or a scenario showed. They are ordered from best to worst.
     Verdict {
-        /// Every fault fired, every count was predicted, and the consumer recovered.
+        /// Every fault fired, nothing differed that no allowance covers, and the consumer recovered.
         Verified = "Verified",
         /// Collider could not tell.
         Inconclusive = "Inconclusive",
-        /// A count lay outside the prediction, or the consumer got stuck.
+        /// Something differed from a run with no fault, or the consumer got stuck.
         Violated = "Violated",
     }
 }
@@ -38,14 +38,36 @@ names! {
         Duplicated = "Duplicated",
         /// It was settled and took no effect.
         Lost = "Lost",
-        /// A fraction of an execution took effect.
+        /// Its work was left half done.
         Partial = "Partial",
         /// The consumer made no progress, or looped on it.
         Stuck = "Stuck",
         /// It ended where no replica reads.
         DeadLettered = "DeadLettered",
-        /// Its story ended in a state that it never does with no fault.
+        /// It left something that it never does with no fault.
         Diverged = "Diverged",
+    }
+}
+
+names! {
+    /// Why a difference from a run with no fault is no violation.
+    Allowance {
+        /// `ignore` lists it.
+        Ignored = "Ignored",
+        /// A `guarantee`, or the prediction for `consumer.mode`, allows that count.
+        Guaranteed = "Guaranteed",
+        /// The far side can tell that it is a repeat.
+        Deduplicated = "Deduplicated",
+        /// A mail was in flight when its attempt was cut short, and went out once more.
+        Unavoidable = "Unavoidable",
+        /// The message is parked, and has done nothing or everything.
+        DeadLettered = "DeadLettered",
+        /// The consumer does the same with no message.
+        Background = "Background",
+        /// It records the handling, and not the business.
+        Bookkeeping = "Bookkeeping",
+        /// A key with a time to live is there or not.
+        Expires = "Expires",
     }
 }
 
@@ -183,7 +205,7 @@ pub struct RunStatus {
     /// Those that were played, and that `scenarios` has no room for.
     #[serde(default, skip_serializing_if = "is_default")]
     pub omitted: Omitted,
-    /// What else went wrong, or could not be tested. It does not change the verdict.
+    /// The allowances that were used, and remarks. They do not change the verdict.
     #[serde(default, skip_serializing_if = "is_default")]
     pub warnings: Vec<Warning>,
     /// How many scenarios the run means to play.
@@ -205,6 +227,9 @@ pub struct RunStatus {
     /// What the model checker says of this broker and mode.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<ModelSummary>,
+    /// The version of the rules that judged it. A verdict can regress only from one by the same rules.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub oracle: u32,
     /// The consumer's image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub image: Option<String>,
@@ -247,12 +272,15 @@ pub struct ScenarioStatus {
     /// The executions that the model allows.
     #[serde(default)]
     pub predicted: Vec<u32>,
-    /// The executions of the effect that is furthest from the prediction.
+    /// How many times the effect happened that is furthest from the prediction, whether or not that is allowed.
     #[serde(serialize_with = "number")]
     pub observed: f64,
     /// How each effect changed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub effects: Vec<EffectStatus>,
+    /// The allowances that cover its differences.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub allowances: Vec<Allowance>,
     /// What became of the message.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Outcome>,
@@ -350,10 +378,13 @@ pub struct EffectStatus {
     pub delta: f64,
 }
 
-/// Something that a person should look at, and that does not decide the verdict.
+/// An allowance that was used, or a remark. It does not decide the verdict.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Warning {
+    /// The allowance, unless it is a remark.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allowance: Option<Allowance>,
     /// The effect that it is about, if it is about one.
     #[serde(default, skip_serializing_if = "is_default")]
     pub effect: String,

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    limits,
+    Guarantee, limits,
     schema::{HOST_NAME, is_default, names},
 };
 
@@ -50,6 +50,13 @@ pub struct Stub {
     /// Whether consumers reach it over TLS. `$(CA_FILE)` is the authority to trust. SMTP uses STARTTLS, except on port 465.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tls: bool,
+    /// The header, or the field of a JSON or form body, by which it recognizes a repeated call. The default is any well-known idempotency key.
+    #[schemars(length(min = 1, max = limits::KEY))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// How often each call or mail to it may happen. Without this, they are held to the prediction for `consumer.mode`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub guarantee: Option<Guarantee>,
     /// What it answers. The first match wins; with none, the answer is 200 and `{}`.
     #[schemars(length(max = limits::LIST))]
     #[serde(default, skip_serializing_if = "is_default")]

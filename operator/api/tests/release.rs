@@ -1,4 +1,4 @@
-//! What a cluster with release 0.1 holds must stay valid, and be read whole.
+//! What a cluster with an earlier release holds must stay valid, and be read whole.
 
 #![allow(clippy::unwrap_used, reason = "test helpers")]
 
@@ -117,7 +117,12 @@ fn unused(path: &str, schema: &Value, values: &[&Value]) -> Vec<String> {
 #[test]
 fn the_crds_only_gain() {
     let current = [CollisionExperiment::crd(), CollisionRun::crd()].map(|crd| json!(crd));
-    for (old, new) in released_crds().iter().zip(&current) {
+    let later: [Value; 2] = serde_json::from_str(include_str!("fixtures/0.2.0/crds.json")).unwrap();
+    for (old, new) in released_crds()
+        .iter()
+        .chain(&later)
+        .zip(current.iter().cycle())
+    {
         for part in ["group", "names", "scope"] {
             assert_eq!(new["spec"][part], old["spec"][part]);
         }

@@ -89,6 +89,8 @@ effects[0].http.to | effects: [{name: a, http: {to: a}}]
 effects[0].http.to | stubs: [{name: a, protocol: SMTP}], effects: [{name: a, http: {to: a}}]
 effects[0].http.path | stubs: [{name: a}], effects: [{name: a, http: {to: a, path: /$(UUDI)}}]
 effects[0].http.key | stubs: [{name: a}], effects: [{name: a, http: {to: a, key: 'Key: 1'}}]
+stubs[0].key | stubs: [{name: a, key: $(UUID)}]
+stubs[0].key | stubs: [{name: a, protocol: SMTP, key: id}]
 effects[0].mail.to | stubs: [{name: a}], effects: [{name: a, mail: {to: a}}]
 message | message: {destination: d}
 message | message: {destination: d, body: a, bodyBase64: YQ==}

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use collider_api::{CollisionRun, EXPERIMENT_LABEL, sandbox};
-use collider_judge::History;
+use collider_history::History;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::ListParams;

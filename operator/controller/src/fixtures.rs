@@ -74,6 +74,7 @@ pub fn scenario(verdict: Verdict) -> ScenarioStatus {
         at: "BeforeAck".into(),
         predicted: vec![1],
         observed,
+        allowances: vec![],
         effects: Vec::new(),
         outcome,
         verdict,

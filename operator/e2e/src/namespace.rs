@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use collider_api::{CollisionExperiment, CollisionRun, EXPERIMENT_LABEL, RunPhase, sandbox};
-use collider_judge::History;
+use collider_history::History;
 use futures::{FutureExt, StreamExt};
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{self as core, ConfigMap, ServiceAccount};

@@ -24,7 +24,7 @@ pub fn state() -> Result<PathBuf> {
 
 /// A process on the node, or of a local run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Process(pub(crate) u32);
+pub struct Process(pub u32);
 
 impl Process {
     /// The first process of a pod's container or sidecar.
@@ -79,6 +79,18 @@ impl Process {
             samples.tick().await;
         }
         Ok(peak)
+    }
+
+    /// Waits for the end of a child that nothing has reaped, and returns the CPU time of its own threads.
+    pub async fn cpu_at_its_end(self) -> Result<Duration> {
+        let mut samples = tokio::time::interval(Duration::from_millis(100));
+        while !self.field("State")?.starts_with('Z') {
+            samples.tick().await;
+        }
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.0))?;
+        let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
+        let ticks: Result<u64, _> = fields.skip(11).take(2).map(str::parse::<u64>).sum();
+        Ok(Duration::from_millis(10 * ticks?))
     }
 
     /// Its resident set now, in MiB.

@@ -1,6 +1,7 @@
 //! A finished run, and the checks that many tests share.
 
 use anyhow::{Context, Result, ensure};
+use collider_api::Allowance::{Background, Deduplicated, Ignored, Unavoidable};
 use collider_api::{RunStatus, ScenarioStatus, Verdict, Warning};
 use serde_json::{Value, json};
 
@@ -44,9 +45,11 @@ impl Run {
         found.with_context(|| format!("no warning is about {effect}: {warnings:#?}"))
     }
 
-    /// Checks that there is no warning.
+    /// Checks that there is no remark, and no allowance but those that any right consumer may need.
     pub fn unwarned(&self) -> Result<()> {
-        let warnings = &self.status.warnings;
+        let is_usual =
+            |one: &&Warning| matches!(one.allowance, Some(Deduplicated | Background | Ignored));
+        let warnings = Vec::from_iter(self.status.warnings.iter().filter(|one| !is_usual(one)));
         ensure!(warnings.is_empty(), "it warns of {warnings:#?}");
         Ok(())
     }
@@ -86,9 +89,15 @@ impl Run {
                 .predicted
                 .iter()
                 .any(|&count| f64::from(count) == scenario.observed);
+            let is_repeated = scenario
+                .allowances
+                .iter()
+                .any(|one| matches!(one, Deduplicated | Unavoidable));
             let dead = scenario.outcome == Some(collider_api::Outcome::DeadLettered);
             ensure!(
-                predicted || (dead && scenario.observed == 0.0),
+                predicted
+                    || (dead && scenario.observed == 0.0)
+                    || (is_repeated && scenario.observed > 1.0),
                 "{name} is Verified outside its prediction"
             );
         }

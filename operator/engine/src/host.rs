@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use anyhow::Result;
 use async_trait::async_trait;
 use collider_api::Toxic;
-use collider_judge::Finding;
+use collider_history::Finding;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 

@@ -18,11 +18,14 @@ mod migration;
 mod moves;
 mod parts;
 mod play;
+mod record;
 mod redact;
+mod redis;
 mod relay;
 mod run;
 #[cfg(test)]
 mod scripted;
+mod setup;
 mod shard;
 mod shards;
 pub mod sql;

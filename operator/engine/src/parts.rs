@@ -5,14 +5,13 @@ use std::sync::Arc;
 use crate::assignment::Assignment;
 use crate::broker::{Broker, Kafka, Nats, RabbitMq, Sqs};
 use crate::database::{Database, MySql, Postgres};
-use crate::measure::{Measure, Outside, Query, Redis};
+use crate::measure::{Measure, Query, Redis};
 use collider_api::{BrokerKind, DatabaseKind, ExperimentSpec};
 
 /// One of each seam but the host. None is connected yet.
 pub struct Parts {
     pub broker: Arc<dyn Broker>,
     pub database: Arc<dyn Database>,
-    /// One for each effect, in the order of the history's lists.
     pub measures: Vec<Box<dyn Measure>>,
 }
 
@@ -37,14 +36,13 @@ impl Parts {
     }
 }
 
-/// One for each declared effect.
+/// One for each declared effect that reads a number.
 pub fn measures(spec: &ExperimentSpec, database: &Arc<dyn Database>) -> Vec<Box<dyn Measure>> {
     let effects = spec.effects.iter().enumerate();
-    let measures = effects.map(|(index, effect)| -> Box<dyn Measure> {
-        match (Outside::new(index, effect), Redis::new(index, spec)) {
-            (Some(outside), _) => Box::new(outside),
-            (_, Some(redis)) => Box::new(redis),
-            _ => Box::new(Query::new(index, effect, database.clone())),
+    let measures = effects.filter_map(|(index, effect)| -> Option<Box<dyn Measure>> {
+        match effect.query {
+            Some(_) => Some(Box::new(Query::new(index, effect, database.clone()))),
+            None => Some(Box::new(Redis::new(index, spec)?)),
         }
     });
     measures.collect()

@@ -50,10 +50,19 @@ impl Redactor {
         self.present(text, MAX_MESSAGE)
     }
 
+    /// A value in a row or a call.
+    pub(crate) fn value(&self, text: &str) -> String {
+        self.present(&self.without_secrets(text), usize::MAX)
+    }
+
+    fn without_secrets(&self, text: &str) -> String {
+        let hide = |text: String, secret: &String| text.replace(secret, "***");
+        self.secrets.iter().fold(text.to_owned(), hide)
+    }
+
     /// A line of a log.
     pub fn log_line(&self, text: &str) -> String {
-        let hide = |text: String, secret: &String| text.replace(secret, "***");
-        let text = &self.secrets.iter().fold(text.to_owned(), hide);
+        let text = &self.without_secrets(text);
         match log::complains(text) {
             true => self.present(text, MAX_ERROR_LINE),
             false => self.present(text, MAX_LOG_LINE),
@@ -87,7 +96,10 @@ impl Redactor {
     /// where it reads as a password.
     pub(crate) fn present(&self, text: &str, limit: usize) -> String {
         let mut text = text.to_owned();
-        for password in self.passwords.iter().filter(|word| !word.is_empty()) {
+        for password in (self.passwords.iter()).filter(|word| !word.is_empty()) {
+            if !text.contains(password) {
+                continue;
+            }
             let settings: &[(&str, &str)] = match password.len() {
                 12.. => &[("", "")],
                 _ => &[

@@ -1,7 +1,8 @@
 //! A run from start to end: its first shard, the coordinator, and the verdict.
 
 use collider_api::{Bookmark, RunStatus, Verdict};
-use collider_judge::{Finding, History, Strategy};
+use collider_history::{Finding, History};
+use collider_judge::Strategy;
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 

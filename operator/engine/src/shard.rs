@@ -1,8 +1,7 @@
 //! One sandbox's part of a run: provision, learn, play scenarios, count again.
 
-use collider_api::placeholders::names_entity;
-use collider_api::{Message, Reason};
-use collider_judge::{Chapter, Event, Finding, Setup};
+use collider_api::Reason;
+use collider_history::{Chapter, Event, Finding};
 use tokio::time::sleep;
 
 use crate::assignment::Assignment;
@@ -12,6 +11,7 @@ use crate::play::{self, Player, Supervisor};
 use crate::redact::Redactor;
 use crate::relay::{Relay, State, Tls};
 use crate::run::Finished;
+use crate::setup::setup;
 use crate::shards::{Call, Line};
 use crate::status::Status;
 
@@ -31,29 +31,9 @@ impl Shard {
     }
 
     pub(crate) fn with_parts(assignment: Assignment, parts: Parts) -> Self {
-        let spec = &assignment.spec;
-        let mut state = State::new(Setup {
-            broker: spec.broker.kind,
-            fifo: (spec.story().iter()).all(|message| spec.broker.is_fifo(&message.destination)),
-            database: spec.database.kind,
-            mode: spec.consumer.mode,
-            replicas: spec.consumer.replicas,
-            effects: parts.measures.iter().map(|effect| effect.info()).collect(),
-            ignore: spec.ignore.clone(),
-            stubs: spec.stubs.iter().map(|stub| stub.name.clone()).collect(),
-            stores: parts
-                .measures
-                .iter()
-                .filter_map(|one| one.companion())
-                .collect(),
-            chapter: Chapter {
-                last: spec.story().len() - 1,
-                has_entity: (spec.story().iter().flat_map(Message::texts))
-                    .any(|text| names_entity(&text)),
-                ..Chapter::default()
-            },
-        });
-        state.redactor = Some(Redactor::new(&assignment));
+        let mut state = State::new(setup(&assignment.spec));
+        state.recorder.redactor = Some(Redactor::new(&assignment));
+        state.database_name = assignment.logins.database_name.clone();
         state.tls = Tls::of(&assignment);
 
         Self {
@@ -109,7 +89,7 @@ impl Shard {
             let mut finding = supervisor.explain(error).await;
             play::add_clues(&supervisor, &mut finding).await;
             let Chapter { index, last, .. } = supervisor.chapter();
-            if last > 0 && relay.read(|state| state.journal.traces().first()).is_some() {
+            if last > 0 && relay.read(|state| state.journal.oracle().first()).is_some() {
                 finding.message = format!("messages[{index}]: {}", finding.message);
             }
             finding.message = redactor.message(&finding.message);

@@ -1,7 +1,8 @@
 //! A run's status while it is being written. All text in it has been through the [`Redactor`].
 
 use collider_api::{Reason, RunPhase, RunStatus, ScenarioStatus};
-use collider_judge::{History, Setup, judge, model_summary};
+use collider_history::{History, Setup};
+use collider_judge::{ORACLE, judge, model_summary};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use tokio::sync::watch;
 
@@ -18,6 +19,7 @@ impl Status {
     pub fn new(history: &History, redactor: Redactor) -> Self {
         let now = watch::Sender::new(RunStatus {
             phase: RunPhase::Provisioning,
+            oracle: ORACLE,
             model: model_summary(&history.setup),
             ..RunStatus::default()
         });
@@ -94,8 +96,10 @@ impl Status {
 
     /// Judges the history. Subscribers do not get this last status, so that whoever stores it can
     /// store the history first.
-    pub fn finish(self, history: &History) -> RunStatus {
-        let mut status = judge(history).conclude(self.now.borrow().clone());
+    pub fn finish(self, history: &mut History) -> RunStatus {
+        let mut judgement = judge(history);
+        history.comparisons = std::mem::take(&mut judgement.comparisons);
+        let mut status = judgement.conclude(self.now.borrow().clone());
         let scenarios = status.scenarios.into_iter();
         status.scenarios = scenarios.map(|scenario| self.redacted(scenario)).collect();
         status.message = status.message.map(|text| self.redactor.message(&text));

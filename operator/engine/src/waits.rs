@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use collider_api::Timeouts;
-use collider_judge::{Learned, Reaction};
+use collider_history::Learned;
+use collider_judge::Reaction;
 
 const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
@@ -28,6 +29,8 @@ pub const SURVEY_INTERVAL: Duration = ms(1000);
 
 // Patience with the sandbox's own parts.
 
+/// How far off the engine's idea of when a Redis key expires may be.
+pub const REDIS_EXPIRY: Duration = ms(50);
 /// For one attempt to reach a server that is starting.
 pub const CONNECT: Duration = ms(15_000);
 /// The least for a call to the broker, however short `timeouts.scenario` is.
@@ -53,16 +56,18 @@ pub const NOTICE: Duration = ms(10_000);
 
 // Learning.
 
-/// How long the first message's effect must stand still to count as whole.
+/// The least that the idle consumer is watched.
 pub const STEADY: Duration = ms(300);
-/// The same with no declared effect to wait for. A poller with a period of a second shows in it.
+/// How long the first message's effects must stand still to count as whole. A poller with a period of a second shows in it.
 pub const LATE: Duration = ms(1200);
 /// The silence that ends a message's steps.
 pub const TAIL: Duration = ms(30);
 /// The most that the idle consumer is watched.
 pub const LONGEST_IDLE_WATCH: Duration = ms(10_000);
-/// How long a commit may be blocked before the next is let go, as that may hold the lock.
-pub const TURN: Duration = ms(500);
+/// The least silence that ends the turn of one of several subscriptions.
+const TURN: Duration = ms(500);
+/// How often that watch may begin.
+pub const IDLE_WATCHES: usize = 3;
 /// Returns of a fault-free message that show that it will never be settled.
 pub const BOUNCING: u32 = 20;
 

@@ -5,12 +5,11 @@ use std::collections::BTreeSet;
 use collider_api::{FaultKind, Reason};
 use collider_model::{AckStage, Position, StoreStage};
 
-use crate::history::{
-    ACK, Answer, Ending, Entry, Event, Finding, History, Learned, MessageId, ProcessId, Request,
-    Scenario, Side,
-};
 use crate::ledger::Ledger;
-use crate::proof::Hit;
+use collider_history::{
+    ACK, Answer, DeliveryId, Ending, Entry, Event, History, Learned, MessageId, Observation,
+    ProcessId, Request, Scenario, Side, Subscription, events, until,
+};
 
 /// One scenario's part of a history.
 #[derive(Clone)]
@@ -49,6 +48,17 @@ impl<'a> Evidence<'a> {
         }
     }
 
+    /// That of the try that begins with the entry of this index, if one does.
+    pub fn at(history: &'a History, start: usize) -> Option<Self> {
+        let played = history.try_at(start)?;
+        Some(Self::new(history, history.learned()?, played))
+    }
+
+    /// Whether it plays two messages of one story, and not one or several strangers.
+    pub fn is_pair(&self) -> bool {
+        self.scenario.fault.is_story() && self.scenario.fault != FaultKind::Burst
+    }
+
     pub fn is_subject(&self, message: MessageId) -> bool {
         self.messages.first() == Some(&message)
     }
@@ -61,12 +71,6 @@ impl<'a> Evidence<'a> {
 
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &'a Event> + Clone + use<'a> {
         self.entries.iter().map(|entry| &entry.event)
-    }
-
-    /// Its events, and all that follow them in the history.
-    fn events_since_start(&self) -> impl Iterator<Item = &'a Event> + use<'a> {
-        let since = &self.history.entries[self.history.index_of(self.entries)..];
-        since.iter().map(|entry| &entry.event)
     }
 
     /// The kind of each fault that struck.
@@ -95,18 +99,22 @@ impl<'a> Evidence<'a> {
         })
     }
 
-    /// Whether the engine got as far as counting a message's effects.
-    pub fn is_counted(&self, message: MessageId) -> bool {
-        self.events_since_start().any(|event| {
-            matches!(event, Event::Counted { message: counted, deltas } if *counted == message
-                && (deltas.is_empty() || deltas.iter().any(Option::is_some)))
-        })
+    /// Whether the engine got as far as counting its effects.
+    pub fn is_counted(&self) -> bool {
+        self.events()
+            .any(|event| matches!(event, Event::Counted { .. }))
     }
 
-    /// Whether the run went on without an effect of a message, and never found it overdue.
-    pub fn is_unawaited(&self, message: MessageId) -> bool {
-        self.events().any(|one| *one == Event::Deferred { message })
-            && !(self.events_since_start()).any(|one| *one == Event::Overdue { message })
+    /// Whether every message has been delivered, and none is waiting or in a consumer's hands.
+    pub fn is_settled(&self) -> bool {
+        let mut all = self.messages.iter().map(|one| self.ledger.progress(*one));
+        all.all(|progress| progress.settled() && progress.deliveries > 0)
+    }
+
+    /// Whether the run went on without an effect of its messages, to wait for that later.
+    pub fn is_deferred(&self) -> bool {
+        self.events()
+            .any(|event| matches!(event, Event::Deferred { .. }))
     }
 
     /// Where the subject's attempt stood each time that the fault struck.
@@ -127,59 +135,6 @@ impl<'a> Evidence<'a> {
         self.events()
             .filter(|event| matches!(event, Event::Withdrawn { .. }))
             .count()
-    }
-
-    /// Why a count within the prediction would prove nothing, if it would not.
-    pub fn finding(&self) -> Option<Finding> {
-        match self.ending() {
-            None => {
-                // A violation's message would else hide why.
-                let why = match self.history.events().next_back() {
-                    Some(Event::Aborted(finding)) if self.observes() => format!(": {finding}"),
-                    _ => String::new(),
-                };
-                let text = format!("the run ended during this scenario{why}");
-                return Some(Finding::new(Reason::Interrupted, text));
-            }
-            Some(Ending::Undecided(finding)) => return Some(finding.clone()),
-            Some(Ending::Stuck(_)) if !self.is_stuck() => return Some(self.unproven_stall()),
-            Some(Ending::Recovered | Ending::Stuck(_)) => {}
-        }
-        if self.victim().is_none() {
-            return Some(Finding::new(
-                Reason::FaultNotFired,
-                "the history shows no fault",
-            ));
-        }
-        for &message in &self.messages {
-            let progress = self.ledger.progress(message);
-            if !progress.settled() || progress.deliveries == 0 {
-                return Some(Finding::new(
-                    Reason::NoRedelivery,
-                    "a delivery was due and was not seen",
-                ));
-            }
-            if progress.settled_while_void {
-                let text = "a later ack or commit covered the message before the broker could \
-                            deliver it again, so the redelivery was not tested";
-                return Some(Finding::new(Reason::NoRedelivery, text));
-            }
-            if !self.is_counted(message) {
-                return Some(Finding::new(
-                    Reason::Interrupted,
-                    "the message's effects were not counted",
-                ));
-            }
-            if self.is_unawaited(message) {
-                let text = "an effect was missing, and the run ended before that had had its time";
-                return Some(Finding::new(Reason::Interrupted, text));
-            }
-        }
-        if self.scenario.fault == FaultKind::Overlap && !self.overlapped() {
-            let text = "no other replica got the message while the first was held";
-            return Some(Finding::new(Reason::FaultNotFired, text));
-        }
-        self.unproven()
     }
 
     /// The requests that were answered without an error, in order.
@@ -203,20 +158,6 @@ impl<'a> Evidence<'a> {
             Event::Requested(request) => Some(request),
             _ => None,
         })
-    }
-
-    /// With the ack already in, there is no redelivery to overlap with, and nothing to prove.
-    fn overlapped(&self) -> bool {
-        let victim = self.victim();
-        let mut during = self
-            .events()
-            .skip_while(|event| !matches!(event, Event::Injected { .. }))
-            .take_while(|event| !matches!(event, Event::Released { .. }));
-        self.messages
-            .iter()
-            .all(|message| self.ledger.progress(*message).returns == 0)
-            || during
-                .any(|e| matches!(e, Event::Delivered { process, .. } if Some(*process) != victim))
     }
 
     fn position(&self, entries: &[Entry]) -> Position {
@@ -281,4 +222,97 @@ impl<'a> Evidence<'a> {
         };
         Position { store, ack }
     }
+}
+
+impl Evidence<'_> {
+    /// Whether a delivery is to the subscription that the scenario strikes.
+    pub fn is_own(&self, delivery: DeliveryId) -> bool {
+        let name = self.scenario.subscription.as_ref();
+        name.is_none_or(|name| deliveries(self.entries, name).any(|own| own == delivery))
+    }
+
+    /// How often that subscription has had a message.
+    pub fn own_deliveries(&self, wanted: MessageId) -> u32 {
+        let own = self.events().filter(|event| {
+            matches!(**event, Event::Delivered { message, delivery, .. }
+                if message == wanted && self.is_own(delivery))
+        });
+        own.count() as u32
+    }
+
+    /// All that the consumer has, if it has several.
+    pub fn subscriptions(&self) -> &[Subscription] {
+        (self.history.learned()).map_or(&[], |learned| &learned.subscriptions)
+    }
+}
+
+/// One strike of a fault.
+pub(crate) struct Hit<'a> {
+    pub fault: FaultKind,
+    pub victim: ProcessId,
+    pub at_us: u64,
+    /// The scenario's entries up to it.
+    pub before: &'a [Entry],
+    /// Those that follow.
+    pub after: &'a [Entry],
+}
+
+impl<'a> Hit<'a> {
+    pub fn all(entries: &'a [Entry]) -> impl Iterator<Item = Self> {
+        let numbered = entries.iter().enumerate();
+        numbered.filter_map(move |(index, entry)| match entry.event {
+            Event::Injected { fault, process } => Some(Self {
+                fault,
+                victim: process,
+                at_us: entry.at_us,
+                before: &entries[..index],
+                after: &entries[index + 1..],
+            }),
+            _ => None,
+        })
+    }
+
+    /// The step at which the victim was held, unless it was stopped by the clock.
+    pub fn step(&self) -> Option<&'a str> {
+        events(self.before).rev().find_map(|event| match event {
+            Event::Held { step, .. } => Some(step.as_str()),
+            _ => None,
+        })
+    }
+
+    /// What happened while the victim was held.
+    pub fn held(&self) -> &'a [Entry] {
+        until(self.after, |event| {
+            matches!(event, Event::Released { .. } | Event::Healed)
+        })
+    }
+
+    /// What happened while the fault lasted.
+    pub fn lasting(&self) -> &'a [Entry] {
+        until(self.after, |event| *event == Event::Healed)
+    }
+
+    /// Whether the broker was done with all of the scenario's messages by then.
+    pub fn found_settled(&self, evidence: &Evidence) -> bool {
+        let ledger = Ledger::of(events(self.before));
+        (evidence.messages.iter()).all(|message| ledger.progress(*message).settled())
+    }
+}
+
+/// Each delivery to a consumer of several subscriptions, with the one that it is for.
+pub(crate) fn routes(entries: &[Entry]) -> impl Iterator<Item = (DeliveryId, &str)> {
+    entries.iter().filter_map(|entry| match &entry.event {
+        Event::Observed(Observation::Routed {
+            delivery,
+            subscription,
+        }) => Some((*delivery, subscription.as_str())),
+        _ => None,
+    })
+}
+
+pub(crate) fn deliveries<'a>(
+    entries: &'a [Entry],
+    name: &'a str,
+) -> impl Iterator<Item = DeliveryId> + 'a {
+    routes(entries).filter_map(move |(delivery, routed)| (routed == name).then_some(delivery))
 }

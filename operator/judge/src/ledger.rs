@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::history::{Answer, DeliveryId, Event, Fate, MessageId, Observation, ProcessId};
+use collider_history::{Answer, DeliveryId, Event, Fate, MessageId, Observation, ProcessId};
 
 /// The progress of all messages.
 #[derive(Clone, Debug, Default)]
@@ -178,6 +178,10 @@ impl Progress {
             }
             self.owed -= 1;
             self.settled_while_void |= answer == Answer::Ack;
+        }
+        // A redelivery that no fault has caused, as after an ack deadline, pays for no later copy.
+        if self.open.is_empty() && self.void.is_empty() {
+            self.owed = self.owed.max(0);
         }
         if let Answer::Refuse(fate) = answer {
             self.rejected |= fate == Fate::Parked;

@@ -1,51 +1,30 @@
-//! A run's history, its scenario plan and its verdict. Nothing here does I/O.
+//! A run's scenario plan and its verdict. Nothing here does I/O.
 //!
-//! The runner records a [`History`]. [`learn`] reads the consumer's steps from its fault-free
-//! part, [`plan`] turns the fault schedule into scenarios, and [`judge`] gives the verdict. The
-//! judge takes no claim of success from the runner: it looks for the evidence itself.
+//! The engine records a history. [`learn`] reads the consumer's steps from its fault-free part,
+//! [`plan()`] turns the fault schedule into scenarios, and [`judge`] gives the verdict. The judge takes
+//! no claim of success from the engine: it looks for the evidence itself.
 
 // Its items are public only for the other crates of this workspace.
 #![doc(hidden)]
 
-mod clause;
-mod comparison;
-mod counts;
-mod coverage;
-mod diagnosis;
-mod effect_diagnosis;
+mod assessment;
+mod effects;
 mod evidence;
-mod found;
-mod history;
-mod learn;
+mod explain;
 mod ledger;
-mod likelihood;
 pub mod log;
 mod plan;
-mod planner;
-mod prediction;
+mod predict;
 mod proof;
-mod quote;
-mod search;
-mod stall_diagnosis;
-mod storage;
-mod story;
-mod subscription;
-mod tally;
+mod trail;
 mod verdict;
-mod warnings;
 
-pub use comparison::{Compared, compare};
-pub use counts::{declared_executions, executions};
-pub use found::{Extent, Reading, Survey, Traces, Writes, lag, writes};
-pub use history::*;
-pub use learn::{MAX_STEPS, Occurrences, learn};
+pub use effects::{Extent, Oracle, Wait, Writes, is_secret};
 pub use ledger::{Ledger, Progress};
-pub use plan::plan;
-pub use planner::{Plan, Planner};
-pub use prediction::model_summary;
+pub use plan::{
+    MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, learn, learn_subscriptions, plan,
+    split_name,
+};
+pub use predict::model_summary;
 pub use proof::{Playing, Reaction, Rival, reaction};
-pub use search::{Search, Strategy, detour_name, split_name};
-pub use storage::DecodeError;
-pub use story::{Standing, rehearsal_for};
-pub use subscription::learn_subscriptions;
-pub use verdict::{Judgement, deciding_try, fewest_expected, judge, judge_latest};
+pub use verdict::{Judgement, ORACLE, judge, judge_latest};

@@ -1,21 +1,18 @@
 //! The judge: a history in, a verdict out.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{
-    EffectStatus, Outcome, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning,
-};
+use collider_api::{FaultKind, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
+use collider_history::{Comparison, Event, Finding, History, Try};
 
-use crate::coverage::{summary, unfinished_search};
-use crate::diagnosis::diagnose;
+use crate::assessment::{Assessment, Decision};
+use crate::effects::Oracle;
 use crate::evidence::Evidence;
-use crate::found::{Survey, Traces};
-use crate::history::{Ending, Event, Finding, History, MessageId, Try, Unseen};
+use crate::explain::{Warnings, comparison, diagnose, ignore_hint, summary, unfinished_search};
 use crate::ledger::Ledger;
-use crate::prediction::{predict, tolerates_duplicates};
-use crate::story;
-use crate::tally::Tally;
-use crate::warnings::{Warnings, blind_query};
+
+/// The version of the rules. It goes up whenever they can fail a consumer that they used to pass.
+pub const ORACLE: u32 = 1;
 
 /// The verdict on a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,19 +27,10 @@ pub struct Judgement {
     pub scenarios: Vec<ScenarioStatus>,
     /// The index of [`ScenarioStatus::worst`].
     pub worst: Option<usize>,
-    /// What else went wrong.
+    /// The allowances that were used, and remarks.
     pub warnings: Vec<Warning>,
-}
-
-/// What a scenario comes to.
-pub(crate) struct Assessment {
-    pub predicted: BTreeSet<u32>,
-    pub observed: f64,
-    pub effects: Vec<EffectStatus>,
-    pub outcome: Option<Outcome>,
-    pub deliveries: u32,
-    /// Unless it has passed.
-    pub finding: Option<(Verdict, Finding)>,
+    /// The differences of each scenario, with their values, for the history to keep.
+    pub comparisons: BTreeMap<String, Comparison>,
 }
 
 impl Judgement {
@@ -56,6 +44,7 @@ impl Judgement {
             message: Some(self.message),
             scenarios: self.scenarios,
             warnings: self.warnings,
+            oracle: ORACLE,
             ..progress
         };
         status.show_worst();
@@ -66,18 +55,47 @@ impl Judgement {
 /// Judges a whole history.
 pub fn judge(history: &History) -> Judgement {
     let (mut scenarios, mut warnings) = (Vec::new(), Warnings::default());
-    let (mut found, mut is_whole) = (BTreeSet::new(), true);
+    let (mut judged, mut is_whole) = (BTreeSet::new(), true);
+    let (mut comparisons, mut excusable, mut blind) = (BTreeMap::new(), BTreeSet::new(), None);
+    let mut has_loss = false;
     for chapter in history.chapters() {
-        let traces = Traces::of(chapter.events());
-        let survey = Survey::of(&traces, &chapter.setup);
-        warnings.add_chapter(chapter, &survey);
+        let oracle = Oracle::of(chapter);
+        warnings.add_chapter(chapter, &oracle);
+        has_loss |= shows_loss(chapter);
         let before = scenarios.len();
-        scenarios.extend(all_evidence(chapter, &survey).filter_map(|evidence| {
-            let place = (chapter.setup.chapter.index, evidence.scenario.place);
-            Some((place, assess(&evidence, &survey, &mut warnings)?))
-        }));
+        for tries in chapter.tries() {
+            let Some(deciding) = Deciding::among(chapter, &oracle, tries, has_loss) else {
+                continue;
+            };
+            let Deciding {
+                evidence,
+                assessment,
+                ..
+            } = &deciding;
+            let Some(status) = deciding.status(&oracle) else {
+                warnings.add_unplayed(evidence);
+                continue;
+            };
+            warnings.add_scenario(evidence, assessment);
+            comparisons.insert(status.name.clone(), comparison(evidence, assessment));
+            let violations = assessment
+                .standing
+                .violations()
+                .filter(|_| status.verdict == Verdict::Violated);
+            excusable.extend(violations.filter_map(|one| one.ignore_entry(&chapter.setup)));
+            scenarios.push((
+                (chapter.setup.chapter.index, evidence.scenario.place),
+                status,
+            ));
+        }
         is_whole &= is_complete(chapter, scenarios.len() - before);
-        found.extend(survey.names());
+        judged.extend(oracle.names(chapter));
+        blind = blind.or_else(|| {
+            oracle
+                .unseen(chapter)
+                .or_else(|| unheld(chapter))
+                .or_else(|| oracle.unsteady(chapter))
+        });
     }
     scenarios.sort_by_key(|(place, _)| *place);
     let scenarios = Vec::from_iter(scenarios.into_iter().map(|(_, status)| status));
@@ -98,13 +116,14 @@ pub fn judge(history: &History) -> Judgement {
         )
     };
     let (verdict, (reason, message)) = if let Some(index) = worst_is(Verdict::Violated) {
+        let (reason, message) = cite(index, unfinished_search(history).unwrap_or_default());
         (
             Verdict::Violated,
-            cite(index, unfinished_search(history).unwrap_or_default()),
+            (reason, message + &ignore_hint(&history.setup, excusable)),
         )
     } else if let Some(how) = history.chapters().find_map(lost_with_no_fault) {
         (Verdict::Violated, (Reason::Lost.to_string(), how))
-    } else if let Some(finding) = aborted.or_else(|| history.chapters().find_map(unobserved)) {
+    } else if let Some(finding) = aborted.or(blind) {
         (Verdict::Inconclusive, (finding.reason, finding.message))
     } else if let Some(index) = worst_is(Verdict::Inconclusive) {
         (
@@ -118,7 +137,7 @@ pub fn judge(history: &History) -> Judgement {
             Verdict::Verified,
             (
                 Reason::AsPredicted.to_string(),
-                summary(history, found, &scenarios, &warnings),
+                summary(history, judged, &scenarios, &warnings),
             ),
         )
     };
@@ -129,62 +148,97 @@ pub fn judge(history: &History) -> Judgement {
         worst,
         scenarios,
         warnings,
+        comparisons,
     }
 }
 
 /// Judges the latest scenario alone, on what has been counted so far. One that is moot has no status.
-pub fn judge_latest(history: &History, traces: &Traces) -> Option<ScenarioStatus> {
-    let survey = Survey::of(traces, &history.setup);
-    latest_evidence(history)
-        .and_then(|evidence| assess(&evidence, &survey, &mut Warnings::default()))
+pub fn judge_latest(history: &History, oracle: &Oracle, has_loss: bool) -> Option<ScenarioStatus> {
+    let tries = vec![history.latest_to_its_end()?];
+    Deciding::among(history, oracle, tries, has_loss)?.status(oracle)
 }
 
-/// The fewest executions of a message of the latest scenario that would need no explanation.
-/// Below that, a runner must give late effects time to arrive.
-pub fn fewest_expected(history: &History, message: MessageId) -> u32 {
-    latest_evidence(history)
-        .filter(|evidence| !evidence.dead_lettered(message))
-        .and_then(|evidence| predict(&evidence, Some(message)).first().copied())
-        .unwrap_or(0)
+/// The try that a scenario's verdict is about: the first that is violated, or else the last.
+struct Deciding<'a> {
+    evidence: Evidence<'a>,
+    assessment: Assessment,
+    /// Whether a later try has passed.
+    has_passed_since: bool,
 }
 
-/// The try that the verdict on the scenario of this name is about.
-pub fn deciding_try<'a>(history: &'a History, scenario: &str) -> Option<Try<'a>> {
-    let is_named = |tries: &Vec<Try>| tries.iter().any(|(played, _)| played.name == scenario);
-    let tries = history.tries().find(is_named)?;
-    if let [only] = tries[..] {
-        return Some(only);
+impl<'a> Deciding<'a> {
+    fn among(
+        history: &'a History,
+        oracle: &Oracle,
+        tries: Vec<Try<'a>>,
+        has_loss: bool,
+    ) -> Option<Self> {
+        let learned = history.learned()?;
+        let mut all = Vec::from_iter(tries.into_iter().map(|played| {
+            let evidence = Evidence::new(history, learned, played);
+            (Assessment::of(&evidence, oracle, has_loss), evidence)
+        }));
+        let has_passed_since = all.last()?.0.decision == Decision::Verified;
+        let violated = all
+            .iter()
+            .position(|one| matches!(one.0.decision, Decision::Violated(_)));
+        let (assessment, evidence) = all.swap_remove(violated.unwrap_or(all.len() - 1));
+        Some(Self {
+            evidence,
+            assessment,
+            has_passed_since,
+        })
     }
-    let traces = Traces::of(history.events());
-    let evidence = decide(history, &Survey::of(&traces, &history.setup), tries)?;
-    Some((evidence.scenario, evidence.entries))
+
+    /// The scenario's status, unless it is moot.
+    fn status(&self, oracle: &Oracle) -> Option<ScenarioStatus> {
+        let Self {
+            evidence,
+            assessment,
+            has_passed_since,
+        } = self;
+        let (verdict, finding) = match &assessment.decision {
+            Decision::Verified => (Verdict::Verified, None),
+            Decision::Inconclusive(_) if evidence.is_moot() => return None,
+            Decision::Inconclusive(finding) => (Verdict::Inconclusive, Some(finding.clone())),
+            Decision::Violated(reason) => {
+                let diagnosis = diagnose(evidence, oracle, assessment, *has_passed_since);
+                (Verdict::Violated, Some(Finding::new(*reason, diagnosis)))
+            }
+        };
+        let (reason, message) = finding.map(|one| (one.reason, one.message)).unzip();
+        let span = evidence.entries.first().zip(evidence.entries.last());
+        let allowances = assessment
+            .standing
+            .differences
+            .iter()
+            .filter_map(|one| one.allowance);
+        Some(ScenarioStatus {
+            name: evidence.scenario.name.clone(),
+            fault: evidence.scenario.fault,
+            faults: evidence.scenario.kinds(),
+            at: evidence.scenario.at.clone(),
+            predicted: assessment.predicted.iter().copied().collect(),
+            observed: assessment.observed,
+            effects: assessment.effects(),
+            allowances: BTreeSet::from_iter(allowances).into_iter().collect(),
+            outcome: assessment.outcome,
+            verdict,
+            reason,
+            message,
+            deliveries: assessment.deliveries,
+            hits: evidence.struck().len() as u32,
+            duration_ms: span.map_or(0, |(first, last)| {
+                last.at_us.saturating_sub(first.at_us) / 1000
+            }),
+        })
+    }
 }
 
-fn all_evidence<'a>(history: &'a History, survey: &Survey) -> impl Iterator<Item = Evidence<'a>> {
-    (history.tries()).filter_map(move |tries| decide(history, survey, tries))
-}
-
-/// Of a scenario's tries, the first that is violated decides, or else the last.
-fn decide<'a>(
-    history: &'a History,
-    survey: &Survey,
-    mut tries: Vec<Try<'a>>,
-) -> Option<Evidence<'a>> {
-    let (learned, last) = (history.learned()?, tries.pop()?);
-    let mut earlier = (tries.into_iter()).map(|played| Evidence::new(history, learned, played));
-    let violated = earlier.find(|evidence| {
-        assess(evidence, survey, &mut Warnings::default())
-            .is_some_and(|one| one.verdict == Verdict::Violated)
-    });
-    Some(violated.unwrap_or_else(|| Evidence::new(history, learned, last)))
-}
-
-fn latest_evidence(history: &History) -> Option<Evidence<'_>> {
-    Some(Evidence::new(
-        history,
-        history.learned()?,
-        history.latest_to_its_end()?,
-    ))
+fn shows_loss(chapter: &History) -> bool {
+    chapter
+        .events()
+        .any(|event| matches!(event, Event::Overdue { .. }))
 }
 
 fn planned(chapter: &History) -> Option<usize> {
@@ -222,16 +276,18 @@ fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -
     })
 }
 
-/// With no declared effects, a gap in the changes is a gap in the counts.
-fn unobserved(history: &History) -> Option<Finding> {
-    let mut events = history
-        .events()
-        .filter(|_| history.setup.effects.is_empty());
-    events.find_map(|event| match event {
-        Event::Unseen {
-            what: Unseen::Changes(why),
-        } => Some(Finding::changes_unavailable(why)),
-        _ => None,
+/// A race inside one statement shows only while its commit is held.
+fn unheld(chapter: &History) -> Option<Finding> {
+    let table = chapter.learned()?.unheld.first()?;
+    let mut kinds = chapter
+        .scenarios()
+        .flat_map(|(scenario, _)| scenario.kinds());
+    kinds.any(|kind| matches!(kind, FaultKind::Overlap | FaultKind::Race)).then(|| {
+        let text = format!(
+            "commits to {table} are answered before Collider can hold them, so a race inside one \
+             statement could not be tested; leave synchronous_commit on for the test"
+        );
+        Finding::new(Reason::Unproven, text)
     })
 }
 
@@ -250,124 +306,5 @@ fn lost_with_no_fault(history: &History) -> Option<String> {
                  partition."
             )
         })
-    })
-}
-
-fn uncounted(tally: &Tally) -> Option<Finding> {
-    let text = "none of the message's effects could be counted";
-    (tally.outcome.is_none()).then(|| Finding::new(Reason::NoEffect, text))
-}
-
-/// The status of a scenario, unless it is moot.
-fn assess(evidence: &Evidence, survey: &Survey, warnings: &mut Warnings) -> Option<ScenarioStatus> {
-    let Assessment {
-        predicted,
-        observed,
-        effects,
-        outcome,
-        deliveries,
-        finding,
-    } = match evidence.scenario.fault.is_story() {
-        true => story::assess(evidence, warnings),
-        false => assess_counts(evidence, survey, warnings),
-    };
-    let (verdict, finding) = finding.unzip();
-    let (reason, message) = finding
-        .map(|finding| (finding.reason, finding.message))
-        .unzip();
-    let span = evidence.entries.first().zip(evidence.entries.last());
-    (verdict == Some(Verdict::Violated) || !evidence.is_moot()).then(|| ScenarioStatus {
-        name: evidence.scenario.name.clone(),
-        fault: evidence.scenario.fault,
-        faults: evidence.scenario.kinds(),
-        at: evidence.scenario.at.clone(),
-        predicted: predicted.into_iter().collect(),
-        observed,
-        effects,
-        outcome,
-        verdict: verdict.unwrap_or(Verdict::Verified),
-        reason,
-        message,
-        deliveries,
-        hits: evidence.struck().len() as u32,
-        duration_ms: span.map_or(0, |(first, last)| {
-            last.at_us.saturating_sub(first.at_us) / 1000
-        }),
-    })
-}
-
-fn assess_counts(evidence: &Evidence, survey: &Survey, warnings: &mut Warnings) -> Assessment {
-    let mut tally_of = |message| {
-        let tally = Tally::of(evidence, survey, message);
-        warnings.observe(evidence, &tally);
-        tally
-    };
-    let subject = tally_of(evidence.messages.first().copied());
-    let others = evidence.messages.iter().skip(1);
-    let others: Vec<_> = others.map(|message| tally_of(Some(*message))).collect();
-    let stray = others.into_iter().find(|tally| !tally.as_predicted);
-    let mut tally = stray.filter(|_| subject.as_predicted).unwrap_or(subject);
-    let deliveries = tally
-        .message
-        .map_or(0, |m| evidence.ledger.progress(m).deliveries);
-
-    let stuck = evidence.is_stuck();
-    if stuck {
-        tally.outcome = Some(Outcome::Stuck);
-    }
-    let finding = unplanned_redelivery(evidence, &tally, deliveries);
-    let is_off = tally.exceeds() || (!tally.as_predicted && counts_are_final(evidence, &tally));
-    let violated = stuck || (finding.is_none() && tally.outcome.is_some() && is_off);
-    let finding = if violated {
-        let reason = match tally.outcome {
-            Some(outcome) if stuck || tally.observed != 1.0 => Reason::of_violation(outcome),
-            _ => Reason::NotAsPredicted,
-        };
-        let diagnosis = diagnose(evidence, survey, &tally);
-        Some((Verdict::Violated, Finding::new(reason, diagnosis)))
-    } else {
-        (finding.or_else(|| evidence.finding()))
-            .or_else(|| blind_query(evidence, &tally))
-            .or_else(|| uncounted(&tally))
-            .map(|finding| (Verdict::Inconclusive, finding))
-    };
-    Assessment {
-        effects: tally.effects(),
-        predicted: tally.predicted,
-        observed: tally.observed,
-        outcome: tally.outcome,
-        deliveries,
-        finding,
-    }
-}
-
-/// Too few executions count against the consumer only when nothing more can come. If a redelivery
-/// was cancelled, only a message that is missing altogether does.
-fn counts_are_final(evidence: &Evidence, tally: &Tally) -> bool {
-    let is_weak = evidence.unproven().is_some();
-    let lost_for_good = |message: MessageId| {
-        let is_missing = tally.counts.iter().any(|c| c.delta == 0.0);
-        evidence.ledger.progress(message).settled()
-            && !evidence.is_unawaited(message)
-            && (is_missing || (is_weak && tally.outcome == Some(Outcome::Partial)))
-    };
-    evidence.finding().is_none()
-        || (evidence.ending() == Some(&Ending::Recovered)
-            && tally.message.is_some_and(lost_for_good))
-}
-
-/// A consumer that admits to duplicating is not at fault for a redelivery that the scenario did
-/// not ask for: a rebalance, say, or a toxic that closed the link.
-fn unplanned_redelivery(evidence: &Evidence, tally: &Tally, deliveries: u32) -> Option<Finding> {
-    let explained = tally.exceeds()
-        && tally.outcome == Some(Outcome::Duplicated)
-        && tally.observed <= f64::from(deliveries)
-        && deliveries as usize > evidence.hits().len() + 1;
-    (explained && tolerates_duplicates(&evidence.history.setup)).then(|| {
-        let text = format!(
-            "the message was delivered {deliveries} times, more often than the fault accounts for; \
-             look for toxics or consumer timeouts that drop the link"
-        );
-        Finding::new(Reason::UnplannedRedelivery, text)
     })
 }

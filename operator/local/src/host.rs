@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use collider_api::Reason;
 use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program};
-use collider_judge::Finding;
+use collider_history::Finding;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;

@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use collider_api::sandbox::{ISOLATION_PORT, KAFKA_RUNNER_PORT, RESTART_PROXY, TOXIPROXY_PORT};
 use collider_api::{BrokerKind, Isolation, Reason};
 use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program, toxiproxy};
-use collider_judge::Finding;
+use collider_history::Finding;
 use futures::future::join_all;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout, timeout_at};

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use collider_api::sandbox::Confinement;
 use collider_api::{Isolation, Reason};
 use collider_engine::toxiproxy::{populate, proxy_config, switch};
-use collider_judge::Finding;
+use collider_history::Finding;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Instant, sleep, timeout};

@@ -18,7 +18,7 @@ use anyhow::{Context, Result};
 use collider_api::sandbox::{AUTHORITY_ANNOTATION, CONFIG_PATH, RunnerConfig};
 use collider_api::{Reason, Verdict};
 use collider_engine::{Assignment, Authority, Redactor, Run, Shard};
-use collider_judge::Finding;
+use collider_history::Finding;
 use collider_sandbox::Logins;
 use futures::TryFutureExt;
 use kube::{Api, ResourceExt};

@@ -8,7 +8,7 @@ use anyhow::Result;
 use collider_api::Reason;
 use collider_api::sandbox::{MAIN_CONTAINER_ANNOTATION, RUN_UID_LABEL, TOXIPROXY_CONTAINER};
 use collider_engine::Exit;
-use collider_judge::Finding;
+use collider_history::Finding;
 use futures::StreamExt;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
 use kube::api::{DeleteParams, LogParams, PostParams, Preconditions};

@@ -6,7 +6,7 @@ use base64::engine::general_purpose::STANDARD;
 use collider_api::sandbox::{HISTORY_KEY, RunnerConfig, history_name};
 use collider_api::{CollisionRun, RunPhase, RunStatus, Verdict};
 use collider_engine::Finished;
-use collider_judge::History;
+use collider_history::History;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{Patch, PatchParams};
 use kube::{Api, Client};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use collider_api::sandbox::SECRETS_PATH;
 use collider_api::secrecy::secrets_of;
 use collider_api::{ExperimentSpec, Reason};
-use collider_judge::Finding;
+use collider_history::Finding;
 
 /// There is no folder for a run without Secrets.
 fn within(folder: PathBuf) -> impl Iterator<Item = PathBuf> {

@@ -1,5 +1,8 @@
 //! What frames mean, in terms that all brokers and databases share.
 
+/// Names and values, in the order sent.
+pub type Headers = Vec<(String, Vec<u8>)>;
+
 /// Something that a frame says.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Event {
@@ -27,8 +30,8 @@ pub enum Event {
         content: Content,
         /// What will become of it.
         fate: Fate,
-        /// The id by which a receiver can recognize a repeat: the protocol's own, or a header's.
-        id: Option<String>,
+        /// Its headers, with its key and its properties among them.
+        headers: Headers,
     },
     /// The consumer asks to become a new member of a group that shares the messages out.
     Joining,
@@ -84,8 +87,15 @@ pub enum Outbound {
         recipients: Vec<String>,
         /// Decoded. Empty if it has none.
         subject: String,
-        /// Its headers and parts, with base64 and quoted-printable undone.
-        text: Vec<u8>,
+        /// The others, as they were sent.
+        headers: Headers,
+        /// Its texts and attachments, with base64 and quoted-printable undone.
+        parts: Vec<Vec<u8>>,
+    },
+    /// A command of Redis.
+    Command {
+        /// All of it, in RESP.
+        bytes: Vec<u8>,
     },
     /// A request in a protocol that is unknown.
     Exchange {

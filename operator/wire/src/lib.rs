@@ -11,7 +11,6 @@ mod event;
 pub mod http;
 pub mod kafka;
 mod label;
-mod message_id;
 pub mod mysql;
 pub mod nats;
 pub mod opaque;
@@ -140,6 +139,11 @@ pub trait Dialect: Send {
 
     /// The connection is gone.
     fn handle_close(&mut self, connection: ConnectionId);
+
+    /// The database that a connection has logged in to, on a server whose databases have separate logs.
+    fn database(&self, _: ConnectionId) -> Option<&str> {
+        None
+    }
 
     /// Why the server has last refused to let a client in, and what to change, as a clause.
     fn refusal(&self) -> Option<String> {

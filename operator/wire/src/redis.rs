@@ -8,25 +8,6 @@ const LONGEST_LINE: usize = 64 << 10;
 /// After these, the server speaks unasked.
 const LISTENING: [&str; 4] = ["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "MONITOR"];
 
-/// Commands that have their effect again when they are repeated.
-const CUMULATIVE: [&str; 15] = [
-    "APPEND",
-    "DECR",
-    "DECRBY",
-    "HINCRBY",
-    "HINCRBYFLOAT",
-    "INCR",
-    "INCRBY",
-    "INCRBYFLOAT",
-    "LPUSH",
-    "LPUSHX",
-    "PUBLISH",
-    "RPUSH",
-    "RPUSHX",
-    "XADD",
-    "ZINCRBY",
-];
-
 /// What follows is not commands and their replies, in turn and of a size to be kept.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Astray;
@@ -93,11 +74,8 @@ impl Conversation {
                     .ok_or(Astray)?;
                 self.unanswered += 1;
                 events.push(Event::request_to(name, verb));
-                if CUMULATIVE.contains(&verb) {
-                    events.push(Event::Outbound(Outbound::Exchange {
-                        bytes: bytes[..len].to_vec(),
-                    }));
-                }
+                let bytes = bytes[..len].to_vec();
+                events.push(Event::Outbound(Outbound::Command { bytes }));
             }
             // A push answers nothing.
             Direction::ToClient if bytes.starts_with(b">") || self.unanswered == 0 => {}

@@ -2036,11 +2036,13 @@ spec:
                         type: string
                     type: object
                   effects:
-                    description: "The effects that decide the verdict. With none, Collider finds them: rows, totals, calls, mail and publishes."
+                    description: >-
+                      Effects that add to those that Collider finds, or that set the key or the
+                      guarantee of a found one.
                     items:
                       description: >-
-                        Something that handling a message does. It has one of `query`, `http`, `mail`,
-                        `publish` and `redis`.
+                        Adds a number to the effects that Collider finds, or sets the key or the
+                        guarantee of a found one. It has one of `query`, `http`, `mail`, `publish` and `redis`.
                       properties:
                         guarantee:
                           description: How often an effect may happen for one message.
@@ -2056,8 +2058,8 @@ spec:
                           properties:
                             key:
                               description: >-
-                                The header by which the far side recognizes a repeat. The default is
-                                `Idempotency-Key`.
+                                The header, or the field of a JSON or form body, by which the far side
+                                recognizes a repeat. The default is the stub's `key`.
                               maxLength: 128
                               minLength: 1
                               nullable: true
@@ -2109,6 +2111,14 @@ spec:
                               description: The queue, routing key or exchange, the subject, or the topic.
                               maxLength: 255
                               minLength: 1
+                              type: string
+                            key:
+                              description: >-
+                                The header, or the field of a JSON body, by which readers recognize a repeat.
+                                The default is any well-known message id.
+                              maxLength: 128
+                              minLength: 1
+                              nullable: true
                               type: string
                           required:
                           - destination
@@ -2288,7 +2298,7 @@ spec:
                     nullable: true
                     type: integer
                   ignore:
-                    description: Tables, columns (`table.column`), stubs and destinations that are not effects.
+                    description: "What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys or a destination."
                     items:
                       maxLength: 255
                       minLength: 1
@@ -2642,6 +2652,22 @@ spec:
                             type: string
                           maxItems: 16
                           type: array
+                        guarantee:
+                          description: How often an effect may happen for one message.
+                          enum:
+                          - ExactlyOnce
+                          - AtLeastOnce
+                          - AtMostOnce
+                          nullable: true
+                          type: string
+                        key:
+                          description: >-
+                            The header, or the field of a JSON or form body, by which it recognizes a
+                            repeated call. The default is any well-known idempotency key.
+                          maxLength: 128
+                          minLength: 1
+                          nullable: true
+                          type: string
                         name:
                           description: >-
                             Its host name. For `psp`, the consumer's `env`, `args` and `files` may also
@@ -2940,6 +2966,13 @@ spec:
                     minimum: 0.0
                     type: integer
                 type: object
+              oracle:
+                description: >-
+                  The version of the rules that judged it. A verdict can regress only from one by
+                  the same rules.
+                format: uint32
+                minimum: 0.0
+                type: integer
               phase:
                 default: Pending
                 description: How far the run has come.
@@ -2971,6 +3004,21 @@ spec:
                 items:
                   description: One schedule of faults, on fresh messages.
                   properties:
+                    allowances:
+                      description: The allowances that cover its differences.
+                      items:
+                        description: Why a difference from a run with no fault is no violation.
+                        enum:
+                        - Ignored
+                        - Guaranteed
+                        - Deduplicated
+                        - Unavoidable
+                        - DeadLettered
+                        - Background
+                        - Bookkeeping
+                        - Expires
+                        type: string
+                      type: array
                     at:
                       description: Where the fault struck.
                       type: string
@@ -3059,7 +3107,9 @@ spec:
                       description: A name that is stable from run to run. `faults[].scenario` replays it.
                       type: string
                     observed:
-                      description: The executions of the effect that is furthest from the prediction.
+                      description: >-
+                        How many times the effect happened that is furthest from the prediction,
+                        whether or not that is allowed.
                       format: double
                       type: number
                     outcome:
@@ -3122,10 +3172,23 @@ spec:
                 nullable: true
                 type: string
               warnings:
-                description: What else went wrong, or could not be tested. It does not change the verdict.
+                description: The allowances that were used, and remarks. They do not change the verdict.
                 items:
-                  description: Something that a person should look at, and that does not decide the verdict.
+                  description: An allowance that was used, or a remark. It does not decide the verdict.
                   properties:
+                    allowance:
+                      description: Why a difference from a run with no fault is no violation.
+                      enum:
+                      - Ignored
+                      - Guaranteed
+                      - Deduplicated
+                      - Unavoidable
+                      - DeadLettered
+                      - Background
+                      - Bookkeeping
+                      - Expires
+                      nullable: true
+                      type: string
                     effect:
                       description: The effect that it is about, if it is about one.
                       type: string

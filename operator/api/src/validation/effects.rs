@@ -12,6 +12,14 @@ pub(super) fn effects(check: &mut Check, spec: &ExperimentSpec) {
     for (i, one) in spec.effects.iter().enumerate() {
         effect(check, &format!("effects[{i}]"), one, spec);
     }
+    for (i, stub) in spec.stubs.iter().enumerate() {
+        if let Some(key) = &stub.key {
+            let field = format!("stubs[{i}].key");
+            key_name(check, &field, key);
+            let fix = "mail has no key: take this out, or set guarantee";
+            check.that(stub.protocol == StubProtocol::Http, &field, fix);
+        }
+    }
     check.entries("ignore", spec.ignore.len(), limits::LIST);
     for (i, name) in spec.ignore.iter().enumerate() {
         text(check, &format!("ignore[{i}]"), name, 255);
@@ -42,7 +50,7 @@ fn effect(check: &mut Check, field: &str, effect: &Effect, spec: &ExperimentSpec
         far_side(check, &field, &call.to, StubProtocol::Http, spec);
         http::call(check, &field, &call.method, &call.path);
         if let Some(key) = &call.key {
-            http::header_name(check, &format!("{field}.key"), key);
+            key_name(check, &format!("{field}.key"), key);
         }
     }
     if let Some(mail) = &effect.mail {
@@ -53,8 +61,15 @@ fn effect(check: &mut Check, field: &str, effect: &Effect, spec: &ExperimentSpec
         redis(check, &format!("{field}.redis"), read, spec);
     }
     if let Some(publish) = &effect.publish {
-        let field = format!("{field}.publish.destination");
-        text(check, &field, &publish.destination, 255);
+        text(
+            check,
+            &format!("{field}.publish.destination"),
+            &publish.destination,
+            255,
+        );
+        if let Some(key) = &publish.key {
+            key_name(check, &format!("{field}.publish.key"), key);
+        }
     }
 }
 
@@ -99,4 +114,10 @@ fn far_side(check: &mut Check, owner: &str, to: &str, wanted: StubProtocol, spec
 fn text(check: &mut Check, field: &str, text: &str, limit: usize) {
     check.filled(field, text);
     check.bytes(field, text, limit);
+}
+
+fn key_name(check: &mut Check, field: &str, key: &str) {
+    text(check, field, key, limits::KEY);
+    let fix = "give only the name of the header or of the body's field, with no value";
+    check.that(!key.contains([' ', '=', '$']), field, fix);
 }

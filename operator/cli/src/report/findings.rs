@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use collider_api::{Outcome, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
-use collider_judge::{Ending, Event, History, executions};
+use collider_history::{Ending, Event, History};
 
 use crate::text::{count, listed};
 
@@ -69,12 +69,12 @@ fn likeness(scenario: &ScenarioStatus) -> (Option<Outcome>, Option<&str>, Vec<&s
     (scenario.outcome, effect(scenario), cause(scenario))
 }
 
-/// The effect that `observed` is the count of. Of several, the one that the diagnosis names first.
+/// The effect that has gone wrong. Of several, the one that the diagnosis names first.
 fn effect(scenario: &ScenarioStatus) -> Option<&str> {
     let message = scenario.message.as_deref().unwrap_or_default();
     (scenario.effects.iter())
         .filter(|_| scenario.outcome != Some(Outcome::Stuck))
-        .filter(|effect| executions(effect.delta, effect.baseline) == scenario.observed)
+        .filter(|effect| effect.delta != effect.baseline || message.starts_with(&effect.name))
         .map(|effect| effect.name.as_str())
         .min_by_key(|name| message.find(name).unwrap_or(usize::MAX))
 }
@@ -145,6 +145,7 @@ pub fn warning(warning: &Warning) -> String {
         effect,
         scenario,
         message,
+        ..
     } = warning;
     let mut text = message.clone();
     if !message.contains(effect) {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{FaultKind, ScenarioStatus, Verdict};
-use collider_judge::{History, Prelude, Scenario, Side, Trigger};
+use collider_api::{Allowance, FaultKind, ScenarioStatus};
+use collider_history::{History, Prelude, Scenario, Side, Trigger};
 
-use super::Report;
+use super::{Report, summary};
 use crate::text::{Tone, mark};
 
 /// Faults across, and the consumer's steps down, in the order in which it takes them.
@@ -26,7 +26,7 @@ pub struct Row<'a> {
 #[derive(Clone)]
 pub struct Cell<'a> {
     pub scenario: &'a ScenarioStatus,
-    /// It passed, but sent something again that the far side cannot take for a repeat.
+    /// It passed, but sent something again.
     pub is_flagged: bool,
 }
 
@@ -109,18 +109,17 @@ impl<'a> Grid<'a> {
             ))
         };
 
-        let mut rows: Vec<(_, Row)> = Vec::new();
+        let (mut rows, mut places) = (Vec::<(_, Row)>::new(), BTreeMap::new());
         for &scenario in scenarios {
             let placed = plans.get(&scenario.name).and_then(place);
             let (order, point) = placed.unwrap_or((None, scenario.at.clone()));
-            let known = rows.iter().position(|(_, row)| row.point == point);
-            let index = known.unwrap_or_else(|| {
+            let index = *places.entry(point.clone()).or_insert_with(|| {
                 let cells = vec![Vec::new(); faults.len()];
                 rows.push((order, Row { point, cells }));
                 rows.len() - 1
             });
-            let is_flagged = scenario.verdict == Verdict::Verified
-                && (report.repeats(scenario).iter()).any(|repeat| !repeat.is_harmless);
+            let is_flagged =
+                summary::excuse(scenario).is_some_and(|one| one != Allowance::Guaranteed);
             let column = faults.range(..scenario.fault).count();
             rows[index].1.cells[column].push(Cell {
                 scenario,

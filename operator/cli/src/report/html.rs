@@ -10,7 +10,6 @@ use kube::ResourceExt;
 use super::changes::Changes;
 use super::findings::{self, Bug};
 use super::grid::{Cell, Grid};
-use super::sendings::Repeat;
 use super::svg::{self, Drawing, Figure};
 use super::{Report, summary};
 use crate::text::{duration, either, number, plain};
@@ -35,20 +34,11 @@ struct Section<'a> {
     scenario: &'a ScenarioStatus,
     is_default: bool,
     drawing: Result<Drawing, &'static str>,
-    repeats: Vec<Repeat>,
     changes: Option<Changes>,
 }
 
 /// The page, which opens on `shown`.
 pub fn render(report: &Report, shown: Option<&ScenarioStatus>) -> Result<String> {
-    render_with(report, shown, |scenario| report.changes(scenario))
-}
-
-fn render_with(
-    report: &Report,
-    shown: Option<&ScenarioStatus>,
-    changes: impl Fn(&ScenarioStatus) -> Option<Changes>,
-) -> Result<String> {
     let run = &report.run;
     let status = &run.status.clone().unwrap_or_default();
     let finished = status.finish_time.as_ref();
@@ -68,8 +58,7 @@ fn render_with(
         drawing: report
             .sequence(scenario)
             .map(|sequence| svg::draw(&sequence)),
-        repeats: report.repeats(scenario),
-        changes: changes(scenario),
+        changes: report.changes(scenario),
     };
     let mut listed: Vec<_> = report.listed().collect();
     listed.extend(shown.filter(|shown| !listed.contains(shown)));
@@ -122,7 +111,7 @@ impl Page<'_> {
 
     fn figures(&self, section: &Section) -> [(&'static str, String); 5] {
         let scenario = section.scenario;
-        let outcome = summary::outcome(scenario, &section.repeats).map(|word| plain(&word));
+        let outcome = summary::outcome(scenario).map(|word| plain(&word));
         [
             ("Predicted", either(&scenario.predicted)),
             ("Observed", number(scenario.observed)),
@@ -142,30 +131,35 @@ impl Page<'_> {
 
 #[cfg(test)]
 mod tests {
-    use collider_judge::Compared;
+    use collider_history::ShownDifference;
 
     use super::*;
 
     #[test]
     fn what_changed_is_a_table_of_text() {
         let saved = include_str!("../../tests/fixtures/0.1.0/lost-ack.json");
-        let report: Report = serde_json::from_str(saved).unwrap();
+        let mut report: Report = collider_history::from_json(saved.as_bytes()).unwrap();
         let hostile = "</td><img src=x>\x1b";
-        let compared = [Compared {
-            name: hostile.into(),
-            usual: vec![hostile.into()],
-            seen: vec!["first".into(), hostile.into()],
-            differs: true,
-        }];
-        let page = render_with(&report, None, |_| Changes::of(&compared)).unwrap();
+        let difference = ShownDifference {
+            path: hostile.into(),
+            due: hostile.into(),
+            left: "first".into(),
+            allowance: None,
+        };
+        assert!(!render(&report, None).unwrap().contains("What differed"));
+        let comparisons = &mut report.history.as_mut().unwrap().comparisons;
+        let comparison = comparisons
+            .entry("disconnect-before-ack".into())
+            .or_default();
+        comparison.differences.push(difference);
+        let page = render(&report, None).unwrap();
         let shown = r"&#60;/td&#62;&#60;img src=x&#62;\x1b";
         for expected in [
             format!("≠ {shown}</th>"),
             format!("<tr><td>{shown}</td><td>first</td></tr>"),
-            format!("<tr><td></td><td>{shown}</td></tr>"),
         ] {
             assert!(page.contains(&expected), "{expected}");
         }
-        assert!(!page.contains("<img") && !render(&report, None).unwrap().contains("What changed"));
+        assert!(!page.contains("<img"));
     }
 }

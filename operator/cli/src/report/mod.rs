@@ -6,7 +6,7 @@ mod fetch;
 pub mod findings;
 mod grid;
 mod html;
-mod sendings;
+mod index;
 mod sequence;
 mod summary;
 mod svg;
@@ -16,9 +16,9 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use collider_api::{CollisionRun, RunPhase, ScenarioStatus, Verdict, Warning};
-use collider_judge::{FORMAT, History, Try, compare, deciding_try};
+use collider_history::{History, Try};
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
@@ -26,13 +26,13 @@ use crate::cluster::Target;
 use crate::output::{self, Format};
 use changes::Changes;
 pub use fetch::fetch;
-use sendings::{Repeat, Usual};
-pub use summary::{is_one_of_many, verdict_of};
+use index::{Chapter, Index};
+pub use summary::{excuse, is_one_of_many, verdict_of};
 
 /// The flags of `report`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// An experiment or a run; run/NAME and experiment/NAME leave no finding
+    /// An experiment or a run; run/NAME and experiment/NAME leave no doubt
     #[arg(required_unless_present = "filename", conflicts_with = "filename")]
     name: Option<String>,
     /// Read what `run --save` or `report -o json` wrote, with no cluster
@@ -57,9 +57,9 @@ pub struct Report {
     /// The runs that the experiment still has, oldest first.
     #[serde(default)]
     runs: Vec<summary::PastRun>,
-    /// For each chapter of the history. It is read when it is first needed.
+    /// It is made when it is first needed.
     #[serde(skip)]
-    usual: OnceCell<Vec<Usual>>,
+    index: OnceCell<Index>,
 }
 
 /// Shows the report. Its exit code is 0 whatever the verdict: `run` is the gate.
@@ -96,13 +96,9 @@ fn load(path: &Path) -> Result<Report> {
         Some("-") => std::io::read_to_string(std::io::stdin())?,
         _ => std::fs::read_to_string(path)?,
     };
-    let report: Report = serde_json::from_str(json.trim_start_matches('\u{feff}'))?;
-    let format = report
-        .history
-        .as_ref()
-        .map_or(FORMAT, |history| history.format);
-    ensure!(format <= FORMAT, collider_judge::DecodeError::Newer(format));
-    Ok(report)
+    Ok(collider_history::from_json(
+        json.trim_start_matches('\u{feff}').as_bytes(),
+    )?)
 }
 
 impl Report {
@@ -112,7 +108,7 @@ impl Report {
             history: Some(history),
             runs: vec![summary::PastRun::of(&run)],
             run,
-            usual: OnceCell::new(),
+            index: OnceCell::new(),
         }
     }
 
@@ -122,7 +118,7 @@ impl Report {
             run,
             history: None,
             runs: Vec::new(),
-            usual: OnceCell::new(),
+            index: OnceCell::new(),
         }
     }
 
@@ -191,38 +187,27 @@ impl Report {
         (self.run.status.as_ref()).map_or(&[], |status| &status.warnings)
     }
 
-    /// The history, what it shows of fault-free messages, and this scenario's part of it.
-    fn played(&self, scenario: &ScenarioStatus) -> Option<(&History, &Usual, Try<'_>)> {
+    /// A scenario's chapter, what that has in common, and its own part of it.
+    fn played(&self, scenario: &ScenarioStatus) -> Option<(&History, &Chapter, Try<'_>)> {
         let whole = self.history.as_ref()?;
-        let mut chapters = whole.chapters().enumerate();
-        let (index, history) = chapters.find(|(_, one)| one.has_played(&scenario.name))?;
-        let played = deciding_try(history, &scenario.name)?;
-        let usual = self
-            .usual
-            .get_or_init(|| whole.chapters().map(Usual::of).collect());
-        Some((history, usual.get(index)?, played))
+        let index = self.index.get_or_init(|| Index::of(whole));
+        let &(number, start) = index.tries.get(&scenario.name)?;
+        let history = whole.chapters().nth(number)?;
+        Some((history, index.chapters.get(number)?, history.try_at(start)?))
     }
 
-    fn repeats(&self, scenario: &ScenarioStatus) -> Vec<Repeat> {
-        let played = self.played(scenario);
-        played.map_or_else(Vec::new, |(history, usual, (_, entries))| {
-            usual.repeats(&history.setup, entries)
-        })
-    }
-
+    /// A scenario's differences or, if it has none on record, all that it did.
     fn changes(&self, scenario: &ScenarioStatus) -> Option<Changes> {
-        // What was cut from a history would look like what the consumer never did.
-        let history = self
-            .history
-            .as_ref()
-            .filter(|history| history.chapter_of(&scenario.name).truncated == 0)?;
-        let changes = Changes::of(&compare(history, &scenario.name))?;
-        Some(match scenario.fault.is_story() {
-            true => Changes {
-                usual: "The story with no fault",
-                ..changes
-            },
-            false => changes,
+        let comparison = self.history.as_ref()?.comparisons.get(&scenario.name);
+        comparison.and_then(Changes::of_differences).or_else(|| {
+            // What was cut from a history would look like what the consumer never did.
+            let (history, chapter, (_, entries)) =
+                self.played(scenario).filter(|one| one.0.truncated == 0)?;
+            Changes::of_entries(
+                history.entries.get(chapter.example.clone())?,
+                entries,
+                &chapter.background,
+            )
         })
     }
 
@@ -234,7 +219,7 @@ impl Report {
         })?;
         let played = self.played(scenario);
         let sequence =
-            played.and_then(|(history, usual, played)| sequence::build(history, usual, played));
+            played.and_then(|(history, chapter, played)| sequence::build(history, chapter, played));
         sequence.ok_or(match history.chapters().map(|one| one.truncated).sum() {
             0 => "There is no diagram, because no message was sent in this scenario.",
             _ => "There is no diagram, because the history was cut to fit in a ConfigMap.",

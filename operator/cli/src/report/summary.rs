@@ -1,11 +1,12 @@
 //! The facts and sentences that the terminal and the page share.
 
-use collider_api::{CollisionRun, Coverage, Outcome, RunStatus, ScenarioStatus, Trigger, Verdict};
+use collider_api::{
+    Allowance, CollisionRun, Coverage, Outcome, RunStatus, ScenarioStatus, Trigger, Verdict,
+};
 use jiff::Timestamp;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 
-use super::sendings::Repeat;
 use crate::text::{Tone, count, duration, mark, number, plain};
 
 /// A line in the list of an experiment's runs.
@@ -120,14 +121,23 @@ pub fn is_one_of_many(scenario: &ScenarioStatus, status: &RunStatus) -> bool {
 }
 
 /// What became of a scenario's message. `ExactlyOnce` never stands alone where there is more to say.
-pub fn outcome(scenario: &ScenarioStatus, repeats: &[Repeat]) -> Option<String> {
+pub fn outcome(scenario: &ScenarioStatus) -> Option<String> {
     Some(match scenario.outcome? {
         Outcome::ExactlyOnce if scenario.verdict != Verdict::Verified => {
             (scenario.reason.clone()).unwrap_or_else(|| scenario.verdict.to_string())
         }
-        Outcome::ExactlyOnce if !repeats.is_empty() => "ExactlyOnce, with repeats".to_owned(),
+        outcome if let Some(allowance) = excuse(scenario) => format!("{outcome} ({allowance})"),
         outcome => outcome.to_string(),
     })
+}
+
+/// The allowance by which a scenario has passed although it did not take effect just once.
+pub fn excuse(scenario: &ScenarioStatus) -> Option<Allowance> {
+    use Allowance::*;
+    let is_used = |one: &Allowance| scenario.allowances.contains(one);
+    let mut all = [Unavoidable, Guaranteed, Deduplicated].into_iter();
+    all.find(is_used)
+        .filter(|_| scenario.verdict == Verdict::Verified)
 }
 
 /// How each effect moved, beside what one message does.

@@ -1,7 +1,8 @@
 //! The report for a terminal.
 
 use collider_api::{CollisionRun, FaultKind, RunStatus, ScenarioStatus, Verdict, Warning};
-use collider_judge::{History, log};
+use collider_history::History;
+use collider_judge::log;
 use kube::ResourceExt;
 
 use super::findings::{self, Bug};
@@ -116,8 +117,7 @@ fn scenario(report: &Report, scenario: &ScenarioStatus, palette: Palette) -> Str
         Ok(sequence) => diagram::draw(&sequence, palette),
         Err(why) => paragraph("  ", why),
     };
-    let repeats = report.repeats(scenario);
-    let outcome = summary::outcome(scenario, &repeats).map(|word| format!(": {}", plain(&word)));
+    let outcome = summary::outcome(scenario).map(|word| format!(": {}", plain(&word)));
     let observed = format!(
         "{}{}",
         number(scenario.observed),
@@ -132,9 +132,6 @@ fn scenario(report: &Report, scenario: &ScenarioStatus, palette: Palette) -> Str
     let effects = summary::effects(scenario);
     if !effects.is_empty() {
         text += &paragraph("  Effects    ", &effects.join(", "));
-    }
-    for repeat in repeats {
-        text += &paragraph("  Repeated   ", &repeat.sentence);
     }
     text
 }

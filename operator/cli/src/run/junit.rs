@@ -202,6 +202,7 @@ mod tests {
             effect: "smtp".into(),
             scenario: "crash-before-ack".into(),
             message: "<sent>\x1b twice".into(),
+            allowance: None,
         }];
         let xml = render(std::slice::from_ref(&run), None).unwrap();
         let line =

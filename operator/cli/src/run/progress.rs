@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use collider_api::{CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
+use collider_api::{Allowance, CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
 
-use crate::report::{is_one_of_many, terminal};
+use crate::report::{excuse, is_one_of_many, terminal};
 use crate::text::{Palette, Tone, count, duration, either, fit, mark, number, paragraph, plain};
 
 const PASSES_PER_LINE: usize = 25;
@@ -92,6 +92,14 @@ impl Progress {
             either(&scenario.predicted),
             number(scenario.observed)
         );
+        // A prediction explains its own count.
+        let allowance = excuse(scenario).filter(|one| *one != Allowance::Guaranteed);
+        let allowed = allowance.map(|one| {
+            self.palette
+                .paint(Tone::Faint, &format!("    allowed: {one}"))
+                + "\n"
+        });
+        let allowed = allowed.unwrap_or_default();
         let tone = Tone::of(scenario.verdict);
         let emphasis = if tone == Tone::Good {
             Tone::Normal
@@ -99,7 +107,7 @@ impl Progress {
             tone
         };
         format!(
-            "{} {} {:>6}\n",
+            "{} {} {:>6}\n{allowed}",
             self.palette.paint(tone, mark(scenario.verdict)),
             self.palette.paint(emphasis, &format!("{name} {counts}")),
             duration(scenario.duration_ms)

@@ -206,69 +206,15 @@ fn each_call_mail_and_publish_is_one_arrow() {
             "held ok",
             "DatabaseDisconnect: replica 0 loses its link to psp",
             "lost ✗ ok",
-            "POST /charges (2nd, same key)",
+            "POST /charges (2nd)",
             "ok",
             "mail",
             "publish paid",
             "publish paid",
             "held",
-            "publish paid (2nd, same key)",
+            "publish paid (2nd)",
         ]
     );
-}
-
-#[test]
-fn exactly_once_never_stands_alone_above_a_repeat() {
-    let three_mails = [mail(), mail(), mail()];
-    for (format, usual, events, repeat, is_flagged) in [
-        (
-            2,
-            &[mail()][..],
-            vec![mail(); 2],
-            Some("mail to smtp: 2 times, and 1 with"),
-            true,
-        ),
-        (2, &three_mails, vec![mail(); 3], None, false),
-        (
-            2,
-            &three_mails,
-            vec![mail(); 5],
-            Some("mail to smtp: 5 times, and 3 with"),
-            true,
-        ),
-        (
-            2,
-            &[charge("a")],
-            vec![charge("a"), charge("b")],
-            Some("/charges to psp: 2 times, and 1"),
-            true,
-        ),
-        (
-            2,
-            &[charge("a")],
-            vec![charge("a"); 2],
-            Some("2 times with the same key"),
-            false,
-        ),
-        (
-            1,
-            &[republished()],
-            vec![republished(); 2],
-            Some("publish paid: 2 times, and 1"),
-            true,
-        ),
-    ] {
-        let saved = played(format, usual, vec![events]);
-        let page = plugin("report -f - --html", &saved).out;
-        for text in [&prose(&report(&saved, "")), &page] {
-            assert!(
-                text.contains(repeat.unwrap_or("ExactlyOnce")),
-                "{repeat:?}: {text}"
-            );
-            assert_eq!(text.contains("ExactlyOnce, with repeats"), repeat.is_some());
-        }
-        assert_eq!(page.contains(">! 1</a>"), is_flagged, "{repeat:?}");
-    }
 }
 
 #[test]
@@ -329,7 +275,9 @@ fn the_try_that_was_violated_is_drawn_and_not_a_later_one() {
         let (start, end) = (find("ScenarioStarted"), find("ScenarioEnded"));
         let published = json!({"atUs": 0, "event": "Published", "message": 9});
         let again = [entries[start].clone(), published, entries[end].clone()];
+        let deciding = json!({"startedUs": entries[start]["atUs"], "passed": false});
         entries.splice(end + 1..end + 1, again);
+        saved["history"]["comparisons"] = json!({"disconnect-before-ack": deciding});
     });
     assert_eq!(report(&saved, ""), report(LOST_ACK, ""));
 }

@@ -182,6 +182,32 @@ fn a_pass_shows_its_warnings_and_the_scenario_of_the_first() {
     }
 }
 
+#[test]
+fn an_allowed_repeat_shows_its_count_its_path_and_its_allowance() {
+    let saved = edit(VERIFIED, |saved| {
+        let scenario = &mut saved["run"]["status"]["scenarios"][0];
+        scenario["observed"] = json!(2.0);
+        scenario["allowances"] = json!(["Deduplicated"]);
+        let mut entries = saved["history"]["entries"].as_array().unwrap().iter();
+        let started = entries
+            .find(|one| one["event"] == "ScenarioStarted")
+            .unwrap();
+        let difference = json!({"path": "psp POST /charges", "due": "1 × cents=250", "left": "2 × cents=250", "allowance": "Deduplicated"});
+        let comparison =
+            json!({"startedUs": started["atUs"], "passed": true, "differences": [difference]});
+        saved["history"]["comparisons"] = json!({"disconnect-before-ack": comparison});
+    });
+    for text in both(&saved) {
+        for part in [
+            "psp POST /charges (allowed: Deduplicated)",
+            "1 × cents=250",
+            "2 × cents=250",
+        ] {
+            assert!(text.contains(part), "{part}: {text}");
+        }
+    }
+}
+
 /// The lost ack, with a row that holds `note` for each of its inserts.
 pub fn with_rows(note: &str) -> String {
     edit(LOST_ACK, |saved| {
@@ -207,9 +233,9 @@ pub fn with_rows(note: &str) -> String {
 #[test]
 fn what_changed_is_shown_for_a_violation_and_on_request() {
     let changes = "
-  ≠ payments
-    order_id=$(UUID), note=a             │ order_id=$(UUID), note=a
-                                         │ order_id=$(UUID), note=a
+  payments
+    note=a, order_id=$(UUID)             │ note=a, order_id=$(UUID)
+                                         │ note=a, order_id=$(UUID)
 ";
     let text = report(&with_rows("a"), "");
     assert!(text.contains(changes), "{text}");

@@ -124,7 +124,7 @@ fn markup_and_escapes_stay_text() {
     browser.open(&page(&with_rows(MARKUP), ""));
     assert_eq!(
         text_of(&mut browser, ".changes td + td"),
-        format!("order_id=$(UUID), note={MARKUP_SHOWN}")
+        format!("note={MARKUP_SHOWN}, order_id=$(UUID)")
     );
 
     let call = json!({"Call": {"to": MARKUP, "method": MARKUP, "path": MARKUP}});

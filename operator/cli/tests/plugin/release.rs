@@ -1,20 +1,32 @@
-//! Reports that release 0.1 saved must open, and say what they said then.
+//! Reports that earlier releases saved must open, and say what they said then.
 
-use collider_api::RunStatus;
-use collider_judge::{History, judge};
-use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{LOST_ACK, SWEEP, VERIFIED, plugin};
 
 const INCONCLUSIVE: &str = include_str!("../fixtures/0.1.0/inconclusive.json");
 
-/// Each with the verdict and the scenario that 0.1 showed.
-const SAVED: [(&str, &str, Option<&str>); 4] = [
+/// Each with the verdict and the scenario that its release showed.
+const SAVED: [(&str, &str, Option<&str>); 7] = [
     (LOST_ACK, "✗ Violated", Some("disconnect-before-ack")),
     (SWEEP, "✗ Violated", Some("overlap-after-select-payments")),
     (VERIFIED, "✓ Verified", Some("disconnect-before-ack")),
     (INCONCLUSIVE, "? Inconclusive", None),
+    (
+        include_str!("../fixtures/0.2.0/sent.json"),
+        "✗ Violated",
+        Some("disconnect-before-ack"),
+    ),
+    (
+        include_str!("../fixtures/0.2.0/warned.json"),
+        "✓ Verified",
+        Some("crash-before-store"),
+    ),
+    (
+        include_str!("../fixtures/0.2.0/story.json"),
+        "✗ Violated",
+        Some("reorder-of-message-1"),
+    ),
 ];
 
 #[test]
@@ -31,30 +43,15 @@ fn they_open_with_their_verdicts_and_their_diagrams() {
 }
 
 #[test]
-fn they_are_written_back_as_they_were() {
+fn they_are_written_back_with_their_runs_as_they_were_and_then_read_the_same() {
     for (saved, ..) in SAVED {
         let stored: Value = serde_json::from_str(saved).unwrap();
-        assert_eq!(plugin("report -f - -o json", saved).json(), stored);
-    }
-}
-
-#[test]
-fn their_histories_get_the_same_verdicts() {
-    let findings = |status: RunStatus| {
-        let scenarios = status.scenarios.into_iter();
-        let each = scenarios.map(|s| (s.name, s.verdict, s.outcome, s.predicted, s.observed));
-        let whole = (
-            status.verdict,
-            status.reason,
-            status.predicted,
-            status.observed,
+        let written = plugin("report -f - -o json", saved);
+        assert_eq!(written.json()["run"], stored["run"]);
+        assert_eq!(written.json()["runs"], stored["runs"]);
+        assert_eq!(
+            plugin("report -f -", &written.out).out,
+            plugin("report -f -", saved).out
         );
-        (whole, each.collect::<Vec<_>>())
-    };
-    for (saved, ..) in SAVED {
-        let stored: Value = serde_json::from_str(saved).unwrap();
-        let then = RunStatus::deserialize(&stored["run"]["status"]).unwrap();
-        let now = judge(&History::deserialize(&stored["history"]).unwrap());
-        assert_eq!(findings(now.conclude(RunStatus::default())), findings(then));
     }
 }

@@ -2,49 +2,32 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{Effect, ExperimentSpec, hash, schema::is_default};
-use serde::Serialize;
+use collider_api::{Effect, ExperimentSpec, hash};
 
-/// What widens or narrows a claim, beyond the mode and the faults. The order of a list does not.
-#[derive(Default, PartialEq, Serialize)]
-struct Scope<'a> {
-    /// What is left out when the effects are found. Declared ones decide the verdict alone.
-    found_except: Option<BTreeSet<&'a str>>,
-    /// Each brings points to strike. Its responses, like the message, are only input.
-    stubs: BTreeSet<&'a str>,
-    /// The effects that are more than a query, with the query left out: 0.1 did not count it.
-    effects: BTreeMap<&'a str, Effect>,
-    /// How many faults the search combines. Its budget only says how soon.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    search: Option<u32>,
-    /// How many messages are tested.
-    #[serde(skip_serializing_if = "is_default")]
-    messages: usize,
-}
-
-/// The hash that `status.lastVerified.claim` holds.
-pub fn claim(spec: &ExperimentSpec) -> String {
-    let beyond_queries = (spec.effects.iter())
-        .filter(|effect| effect.query.is_none() || effect.guarantee.is_some())
-        .map(|effect| {
-            let unqueried = Effect {
+/// The hash that `status.lastVerified.claim` holds. `oracle` is the version of the rules that have
+/// judged the run: stricter ones that find an old bug have found no regression.
+///
+/// The order of a list changes nothing. Nor do a query's text, a stub's responses and the message,
+/// which follow the consumer as it changes; or a search's budget, which only says how soon.
+pub fn claim(spec: &ExperimentSpec, oracle: u32) -> String {
+    let effects = spec.effects.iter().map(|effect| {
+        (
+            &effect.name,
+            Effect {
                 query: None,
                 ..effect.clone()
-            };
-            (effect.name.as_str(), unqueried)
-        });
-    let scope = Scope {
-        found_except: (spec.effects.is_empty())
-            .then(|| spec.ignore.iter().map(String::as_str).collect()),
-        stubs: spec.stubs.iter().map(|stub| stub.name.as_str()).collect(),
-        effects: beyond_queries.collect(),
-        search: spec.search.as_ref().map(|search| search.faults()),
-        messages: spec.messages.len(),
-    };
-    match is_default(&scope) {
-        true => hash(&(spec.consumer.mode, &spec.faults), 16),
-        false => hash(&(spec.consumer.mode, &spec.faults, scope), 16),
-    }
+            },
+        )
+    });
+    let stubs = (spec.stubs.iter()).map(|stub| (&stub.name, (&stub.key, stub.guarantee)));
+    let scope = (
+        BTreeMap::from_iter(effects),
+        BTreeMap::from_iter(stubs),
+        BTreeSet::from_iter(&spec.ignore),
+        spec.search.as_ref().map(|search| search.faults()),
+        spec.messages.len(),
+    );
+    hash(&(oracle, spec.consumer.mode, &spec.faults, scope), 16)
 }
 
 #[cfg(test)]
@@ -54,8 +37,13 @@ mod tests {
 
     #[test]
     fn specs_share_a_claim_only_if_they_ask_the_same_of_the_consumer() {
-        let alike: [&[&str]; 8] = [
-            &["", "effects: [{name: a, query: select 2}]", "ignore: [log]"],
+        let alike: [&[&str]; 10] = [
+            &[
+                "effects: [{name: a, query: select 1}]",
+                "effects: [{name: a, query: select 2}]",
+            ],
+            &["ignore: [log]"],
+            &["stubs: [{name: psp, key: reference}]"],
             &["effects: []"],
             &["{effects: [], ignore: [log]}"],
             &[
@@ -75,9 +63,13 @@ mod tests {
         ];
         let mut claims = BTreeSet::new();
         for specs in alike {
-            let own: BTreeSet<_> = specs.iter().map(|yaml| claim(&spec_with(yaml))).collect();
+            let own: BTreeSet<_> = specs
+                .iter()
+                .map(|yaml| claim(&spec_with(yaml), 1))
+                .collect();
             assert_eq!(own.len(), 1, "{specs:?}");
             assert!(claims.insert(own), "{specs:?}");
         }
+        assert_ne!(claim(&spec_with(""), 1), claim(&spec_with(""), 0));
     }
 }

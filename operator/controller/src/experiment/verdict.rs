@@ -77,7 +77,7 @@ pub fn fold(
     status.warnings.truncate(limits::WARNINGS);
     status.ledger.verdict_fingerprint = run.spec.fingerprint.clone();
 
-    let claim = claim(template);
+    let claim = claim(template, result.oracle);
     match verdict {
         Verdict::Verified => {
             status.regressed = false;

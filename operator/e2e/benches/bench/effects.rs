@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::lost_ack;
 use collider_e2e::{Experiment, Form, Local};
-use collider_judge::Event;
+use collider_history::Event;
 
 use crate::table::{Table, Target, median};
 

@@ -4,6 +4,7 @@
 //! reported. A wrong verdict fails its section, as its time would mean nothing; the others go on.
 
 mod effects;
+mod growth;
 mod http;
 mod local;
 mod model;
@@ -26,9 +27,9 @@ use anyhow::{Result, bail, ensure};
 use table::Table;
 
 /// `scale` is last, because the cluster takes a while to forget its thousands of objects.
-const SECTIONS: [&str; 11] = [
-    "window", "sweep", "startup", "local", "pace", "effects", "search", "size", "relay", "model",
-    "scale",
+const SECTIONS: [&str; 12] = [
+    "window", "sweep", "startup", "local", "pace", "effects", "growth", "search", "size", "relay",
+    "model", "scale",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -67,6 +68,7 @@ async fn measure(section: &str, table: &mut Table) -> Result<()> {
         "pace" => pace::measure(table).await,
         "size" => size::measure(table).await,
         "effects" => effects::measure(table).await,
+        "growth" => growth::measure(table).await,
         "search" => search::measure(table).await,
         "relay" => relay::measure(table).await,
         "model" => model::measure(table).await,

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use collider_api::{BrokerKind, CollisionRun, FaultKind, RunPhase};
 use collider_e2e::{Namespace, Run};
-use collider_judge::{History, judge, model_summary};
+use collider_history::History;
+use collider_judge::{judge, model_summary};
 
 use crate::plain::Blueprint;
 use crate::runs::{self, BROKERS, LIMIT};

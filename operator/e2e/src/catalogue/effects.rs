@@ -58,6 +58,7 @@ pub const RETRY_WITHOUT_KEY: Bug = bug(
 /// On MySQL an insert locks what its select reads.
 pub const LOCKING_STATEMENT: Consumer = plain("guard-in-statement").found();
 pub const OUTBOX: Consumer = publishing("outbox");
+pub const FORWARD: Consumer = publishing("forward");
 pub const STABLE_KEY: Consumer = calling("stable-key");
 pub const COUNT_ATTEMPTS: Consumer = plain("count-attempts").warned();
 pub const SAVEPOINT: Consumer = keyed("savepoint").needing(Needs::Total);

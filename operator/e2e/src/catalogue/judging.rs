@@ -1,24 +1,24 @@
-//! What `effects`, `ignore` and `guarantee` do to a verdict, and what is only warned of.
+//! What `effects`, `ignore` and `guarantee` do to a verdict, and the allowances that need none of them.
 
 use anyhow::{Result, ensure};
 use collider_api::BrokerKind::Nats;
-use collider_api::{Guarantee, Verdict};
+use collider_api::{Allowance, Guarantee, Verdict};
 use serde_json::{Value, json};
 
-use super::subject::{keyed, plain, with_mail_server, with_provider};
+use super::subject::{keyed, with_mail_server, with_provider};
 use super::*;
-use crate::{Experiment, Host, Run, has};
+use crate::{Experiment, Host, has};
 
 fn one_lost_ack(experiment: Experiment) -> Experiment {
     experiment.set("consumer.replicas", 1).hits(lost_ack(), 1)
 }
 
-/// Checks that the entry which a violation names excuses it, and that what is left is still judged.
+/// Checks that to ignore an effect excuses it, and that what is left is still judged.
 pub async fn ignored(host: &impl Host, bug: Bug) -> Result<()> {
     let experiment = one_lost_ack(bug.found().experiment(Nats));
     let run = host.run(&experiment).await?;
     duplicated(&run)?;
-    has(run.message(), &["ignore", bug.effect])?;
+    has(run.message(), &[bug.effect])?;
 
     let run = host.run(&experiment.push("ignore", bug.effect)).await?;
     run.verified()?;
@@ -63,56 +63,38 @@ pub async fn guaranteed(
     }
 }
 
-/// Checks that a run is `Verified`, with a warning about each of these effects from one of its scenarios.
-fn only_warned(run: &Run, effects: &[&str]) -> Result<()> {
-    run.verified()?;
-    for effect in effects {
-        run.scenario(&run.warning(effect)?.scenario)?;
-    }
+/// Checks that with only `payments` declared, whatever else a lost ack repeats is found as well.
+pub async fn undeclared(host: &impl Host, behaviour: &'static str, effects: &[&str]) -> Result<()> {
+    let experiment = with_mail_server(with_provider(keyed(behaviour).experiment(Nats)));
+    let run = host.run(&one_lost_ack(experiment)).await?;
+    run.ended(Verdict::Violated, "Duplicated")?;
+    let all = run.status.scenarios.iter().flat_map(|one| &one.effects);
+    let doubled = all.filter(|one| one.delta == 2.0 * one.baseline);
+    let doubled = Vec::from_iter(doubled.map(|one| one.name.as_str()));
+    ensure!(doubled == effects, "it found {doubled:?} doubled");
     Ok(())
 }
 
-/// Checks that with only `payments` declared, whatever else a lost ack repeats is a warning.
-pub async fn undeclared(host: &impl Host, behaviour: &'static str, effects: &[&str]) -> Result<()> {
-    let experiment = with_mail_server(with_provider(keyed(behaviour).experiment(Nats)));
-    only_warned(&host.run(&one_lost_ack(experiment)).await?, effects)
-}
-
-/// Checks that with no `effects`, a repeat after an attempt that was cut short is a warning.
-pub async fn unavoidable(host: &impl Host, bug: Bug) -> Result<()> {
-    let experiment = bug.found().experiment(Nats).only(bug.exposed_by);
-    only_warned(&host.run(&experiment).await?, &[bug.effect])
-}
-
-/// Checks that a count of attempts on the message's own row is a warning.
-pub async fn counted_attempts(host: &impl Host) -> Result<()> {
-    let run = host
-        .run(&one_lost_ack(COUNT_ATTEMPTS.found().experiment(Nats)))
-        .await?;
+/// Checks that what a lost ack changes is allowed, and that the run says why.
+pub async fn allowed(
+    host: &impl Host,
+    consumer: Consumer,
+    effect: &str,
+    allowance: Allowance,
+) -> Result<()> {
+    let run = host.run(&one_lost_ack(consumer.experiment(Nats))).await?;
     run.verified()?;
-    let warned = run
-        .warning("jobs.attempts")
-        .or_else(|_| run.warning("jobs"));
-    has(&warned?.message, &["attempts"])
+    let warning = run.warning(effect)?;
+    ensure!(warning.allowance == Some(allowance), "{warning:?}");
+    run.scenario(&warning.scenario).map(drop)
 }
 
-/// Checks that a query which cannot show a duplicate does not earn `Verified`.
+/// Checks that a query which cannot show a duplicate does not hide one.
 pub async fn blind(host: &impl Host, query: &str) -> Result<()> {
     let effects = json!([{"name": "paid", "query": query}]);
     let run = host.run(&small(FAULTY).set("effects", effects)).await?;
-    run.inconclusive("BlindQuery", "payments")
-}
-
-/// Checks that a duplicate in an unlogged table, which the stream of changes lacks, is not passed in silence.
-pub async fn unlogged(host: &impl Host) -> Result<()> {
-    let experiment = plain("upsert-and-total")
-        .found()
-        .experiment(Nats)
-        .schema_with(&format!(
-            "{UNIQUE_PAYMENTS}; alter table totals set unlogged"
-        ));
-    let run = host.run(&one_lost_ack(experiment)).await?;
-    has(&run.said(), &["unlogged", "totals"])
+    run.ended(Verdict::Violated, "Duplicated")?;
+    has(run.message(), &["payments"])
 }
 
 /// Checks that a session whose commits cannot be held is not passed in silence.

@@ -38,14 +38,14 @@ macro_rules! every_behaviour {
                 finds_mail_before_guard => finds(MAIL_BEFORE_GUARD);
                 finds_call_before_guard => finds(CALL_BEFORE_GUARD);
                 finds_fresh_event_id => finds(FRESH_EVENT_ID);
+                finds_mail_list => finds(MAIL_LIST.found());
+                finds_fresh_key => finds(FRESH_KEY.found());
+                finds_retry_without_key => finds(RETRY_WITHOUT_KEY.found());
             }
         }
 
         $crate::on_each_broker! {
             finds_guard_in_statement => finds(GUARD_IN_STATEMENT.declared());
-            finds_mail_list => finds(MAIL_LIST);
-            finds_fresh_key => finds(FRESH_KEY);
-            finds_retry_without_key => finds(RETRY_WITHOUT_KEY);
 
             predicts_idempotent => as_predicted(collider_api::Mode::Idempotent);
             predicts_at_least_once => as_predicted(collider_api::Mode::AtLeastOnce);

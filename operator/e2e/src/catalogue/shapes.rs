@@ -1,12 +1,12 @@
 //! Shapes of consumer from bug reports and real applications, which are easy to misjudge.
 
 use anyhow::{Context, Result, ensure};
-use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
 use collider_api::FaultKind;
 use collider_api::Verdict::{self, Violated};
 use serde_json::{Value, json};
 
-use super::subject::{keyed, plain, with_mail_server};
+use super::subject::{keyed, plain};
 use super::*;
 use crate::{Experiment, Host, Run, has};
 
@@ -161,15 +161,6 @@ pub async fn slow_to_start(host: &impl Host) -> Result<()> {
     run.verified()
 }
 
-/// Checks that mails which a crash repeats are warned of, when only the row is declared.
-pub async fn mail_loop(host: &impl Host, broker: BrokerKind) -> Result<()> {
-    let crash = json!({"kind": "Crash", "at": "BeforeStore"});
-    let experiment = with_mail_server(keyed("mail-list").experiment(broker));
-    let run = host.run(&experiment.hits(crash, 1)).await?;
-    run.verified()?;
-    run.warning("smtp").map(drop)
-}
-
 /// A companion on `port` that runs a Python function `serve(link)` for each connection.
 fn companion(name: &str, port: u16, serve: &str) -> Value {
     let script = format!(
@@ -209,7 +200,7 @@ def serve(link):
     has(run.message(), &["claims"])
 }
 
-/// Checks that a second mail to a companion is never passed in silence.
+/// Checks that a second mail to a companion is found.
 pub async fn repeats_to_a_companion(host: &impl Host) -> Result<()> {
     let serve = r"def serve(link):
     link.wfile.write(b'220 ready\r\n')
@@ -224,6 +215,6 @@ pub async fn repeats_to_a_companion(host: &impl Host) -> Result<()> {
         .schema_with(UNIQUE_PAYMENTS)
         .push("companions", companion("mailer", 2525, serve));
     let run = host.run(&experiment).await?;
-    run.verified()?;
-    run.warning("mailer").map(drop)
+    run.ended(Violated, "Duplicated")?;
+    has(run.message(), &["mailer"])
 }

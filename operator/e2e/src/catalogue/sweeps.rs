@@ -5,7 +5,7 @@ use collider_api::Outcome::{DeadLettered, ExactlyOnce, Partial, Stuck};
 use collider_api::{BrokerKind, FaultKind, ScenarioStatus};
 
 use super::{Bug, Consumer, DEAD_LETTER};
-use crate::{Host, Run, has};
+use crate::{Host, Run};
 
 /// Checks that the sweep shows the bug, by the faults that should expose it.
 pub async fn finds(host: &impl Host, bug: Bug, broker: BrokerKind) -> Result<()> {
@@ -51,11 +51,11 @@ fn shown(run: &Run, bug: Bug) -> Result<()> {
             "{kind} should end {outcome} in {effect}, but only {kinds:?} did"
         );
     }
-    if !bug.consumer.declares && outcome != Stuck {
-        for found in exposing {
-            has(found.message.as_deref().unwrap_or_default(), &["ignore"])?;
-        }
-    }
+    // A wrong consumer's effect is no bookkeeping, so to ignore it would be bad advice.
+    ensure!(
+        !run.message().contains("ignore: ["),
+        "it offers to ignore the bug"
+    );
     Ok(())
 }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use collider_api::{CollisionRun, RunPhase, Verdict};
-use collider_judge::History;
+use collider_history::History;
 use kube::ResourceExt;
 use serde_json::Value;
 

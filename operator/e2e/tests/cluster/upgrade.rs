@@ -1,28 +1,29 @@
-//! From release 0.1 to the working tree, by Helm. `dev/old-release` must have built 0.1.
+//! From release 0.2 to the working tree, by Helm. `dev/old-release` must have built 0.2.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use collider_api::{CollisionRun, ExperimentStatus, Trigger::*, Verdict};
+use collider_e2e::catalogue::UNIQUE_PAYMENTS;
 use collider_e2e::{Namespace, OPERATOR_NAMESPACE, Operator, Progress, command, until};
 use serde_json::{Value, json};
 
 use crate::subjects::*;
 
-const OLD_TAG: &str = "0.1";
+const OLD_TAG: &str = "0.2";
 const CRDS: &str = "crd/collisionexperiments.collider.dev crd/collisionruns.collider.dev";
 
 /// Where `dev/old-release` has left the chart, the image and the plugin.
 fn old_release() -> Result<String> {
-    let folder = collider_e2e::state()?.with_file_name("old-release");
+    let folder = collider_e2e::state()?.with_file_name("release-0.2");
     ensure!(
         folder.join("image.tar").exists(),
-        "release 0.1 is not built: run dev/old-release"
+        "release 0.2 is not built: run dev/old-release"
     );
     Ok(folder.display().to_string())
 }
 
-/// Waits until all of the operator's pods have release 0.1, or until none has.
+/// Waits until all of the operator's pods have release 0.2, or until none has.
 async fn await_pods(operator: &Operator, old: bool) -> Result<()> {
     until(Duration::from_secs(120), async || {
         let listing = "get pods --output jsonpath={.items[*].spec.containers[*].image}";
@@ -82,13 +83,21 @@ async fn upgrade(namespace: &Namespace, operator: &Operator, old: &str) -> Resul
     let faulty = json!({"consumer": {"args": [FAULTY]}});
     let sound = Progress::start_as(namespace, &small(SOUND), "sound").await?;
     let broken = Progress::start_as(namespace, &small(SOUND), "broken").await?;
+    // It doubles a total that is not among its effects, which 0.2 passes.
+    let doubling = small("upsert-and-total").schema_with(UNIQUE_PAYMENTS);
+    let overlooked = Progress::start_as(namespace, &doubling, "overlooked").await?;
+    overlooked.finished(1).await?.0.verified()?;
     sound.finished(1).await?.0.verified()?;
     broken.finished(1).await?.0.verified()?;
     broken.change(faulty.clone()).await?;
     ensure!(broken.finished(2).await?.1.regressed);
 
     let mut before = Vec::new();
-    for (experiment, verdict) in [(&sound, Verdict::Verified), (&broken, Verdict::Violated)] {
+    for (experiment, verdict) in [
+        (&sound, Verdict::Verified),
+        (&overlooked, Verdict::Verified),
+        (&broken, Verdict::Violated),
+    ] {
         until(Duration::from_secs(120), async || {
             let runs = experiment.runs().await?;
             let mut statuses = runs.iter().flat_map(|run| &run.status);
@@ -125,8 +134,10 @@ async fn upgrade(namespace: &Namespace, operator: &Operator, old: &str) -> Resul
         );
 
         let json = |report: &str| serde_json::from_str::<Value>(report);
+        let upgraded = command("kubectl collider report -f - -o json", &old.report).await?;
         ensure!(
-            json(&new.report)? == json(&old.report)?,
+            json(&new.report)? == json(&upgraded)?
+                && json(&new.report)?["run"] == json(&old.report)?["run"],
             "the stored report changed"
         );
         let text = command("kubectl collider report -f -", &old.report).await?;
@@ -136,10 +147,20 @@ async fn upgrade(namespace: &Namespace, operator: &Operator, old: &str) -> Resul
         );
     }
 
-    // What 0.1 verified is still the claim that a later violation regresses from.
+    // An old bug that only this oracle finds is no regression.
+    overlooked.request("again").await?;
+    let (run, status) = overlooked.finished(2).await?;
+    run.ended(Verdict::Violated, "Duplicated")?;
+    ensure!(!status.regressed, "an old bug counts as a regression");
+
+    // One from what this oracle has verified is.
+    sound.request("again").await?;
+    sound.finished(2).await?.0.verified()?;
     sound.change(faulty).await?;
-    ensure!(sound.finished(2).await?.1.regressed);
-    sound.was_triggered_by(&[Created, Changed]).await?;
+    ensure!(sound.finished(3).await?.1.regressed);
+    sound
+        .was_triggered_by(&[Created, Requested, Changed])
+        .await?;
     broken.was_triggered_by(&[Created, Changed]).await
 }
 

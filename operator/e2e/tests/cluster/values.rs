@@ -8,21 +8,11 @@ use collider_e2e::{Namespace, eventually, has, metrics};
 /// It is in the order's id, and so in each row, call and event.
 const VALUE: &str = "tangerine";
 
-async fn stay_with_the_run(namespace: &Namespace, bug: Bug, warned_of: Option<&str>) -> Result<()> {
+async fn stay_with_the_run(namespace: &Namespace, bug: Bug) -> Result<()> {
     let body = format!(r#"{{"orderId": "{VALUE}-$(UUID)", "cents": 500}}"#);
-    let mut experiment = bug.experiment(Nats).set("message.body", body);
-    if warned_of.is_some() {
-        let rows = "select count(*) from payments";
-        experiment = experiment.set(
-            "effects",
-            serde_json::json!([{"name": "rows", "query": rows}]),
-        );
-    }
+    let experiment = bug.experiment(Nats).set("message.body", body);
     let run = namespace.run(&experiment.hits(lost_ack(), 1)).await?;
-    match warned_of {
-        Some(effect) => run.warning(effect).map(drop)?,
-        None => duplicated(&run)?,
-    }
+    duplicated(&run)?;
     let history = serde_json::to_string(&namespace.history(&run).await?)?;
     ensure!(history.contains(VALUE), "the history has no values");
 
@@ -45,7 +35,7 @@ async fn stay_with_the_run(namespace: &Namespace, bug: Bug, warned_of: Option<&s
 }
 
 cases! {
-    those_of_a_violating_row => stay_with_the_run(NO_GUARD.found(), None);
-    those_of_a_violating_mail => stay_with_the_run(MAIL_BEFORE_GUARD, None);
-    those_of_a_call_that_is_warned_of => stay_with_the_run(CALL_BEFORE_GUARD, Some("psp"));
+    those_of_a_violating_row => stay_with_the_run(NO_GUARD.found());
+    those_of_a_violating_mail => stay_with_the_run(MAIL_BEFORE_GUARD);
+    those_of_a_violating_call => stay_with_the_run(CALL_BEFORE_GUARD);
 }

@@ -40,7 +40,7 @@ cases! {
     redis_claim_as_a_command => with_a_command(REDIS_CLAIM.found(), Nats);
     redis_claim_as_an_image => with_an_image();
     a_companion_that_hangs_is_named => hung_companion();
-    repeats_to_a_companion_are_warned_of => repeats_to_a_companion();
+    repeats_to_a_companion_are_found => repeats_to_a_companion();
 }
 
 /// The local halves of the tests of the same names in the suite `cluster`.

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq};
 use collider_e2e::catalogue::{AT_LEAST_ONCE, GUARDED, Row, UNGUARDED, lost_ack};
 use collider_e2e::{Host, Local};
-use collider_judge::{ACK, Event};
+use collider_history::{ACK, Event};
 
 async fn twenty_hits(local: &Local, row: Row, broker: BrokerKind) -> Result<()> {
     let run = local

@@ -49,6 +49,7 @@ async fn tells_of_a_hold_in_vain(local: &Local) -> Result<()> {
     let experiment = UNIQUE_KEY
         .experiment(Nats)
         .args("logged-guard")
+        .push("ignore", "inbox")
         .only(&[Overlap])
         .on_mysql();
     let run = local.run(&experiment).await?;

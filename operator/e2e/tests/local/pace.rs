@@ -6,7 +6,7 @@ use collider_api::FaultKind::{Crash, DatabaseDisconnect, Disconnect};
 use collider_api::Verdict::Violated;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, command, has};
-use collider_judge::Event;
+use collider_history::Event;
 
 cases! {
     three_shards_say_what_one_says => sharded();

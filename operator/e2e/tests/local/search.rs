@@ -25,10 +25,12 @@ async fn reports_both_states(local: &Local) -> Result<()> {
     let experiment = OVERWRITE.found().experiment(Nats).only(&[Replay]);
     let ended = local.invoke(&experiment).ended().await?;
     ended.run()?.ended(Verdict::Violated, "Diverged")?;
-    let compared = collider_judge::compare(&ended.history()?, "replay");
-    let version = compared.iter().find(|one| one.name == "accounts.version");
+    let compared = &ended.history()?.comparisons["replay"].differences;
+    let version = compared
+        .iter()
+        .find(|one| one.path == "accounts[$(ENTITY)].version");
     ensure!(
-        version.is_some_and(|one| one.differs && one.usual == ["2"] && one.seen == ["1"]),
+        version.is_some_and(|one| one.due.ends_with('2') && one.left.ends_with('1')),
         "{compared:?}"
     );
     Ok(())

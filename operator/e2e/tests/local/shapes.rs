@@ -2,7 +2,6 @@
 //!
 //! Those with a companion are in the suite `containers`.
 
-use collider_api::BrokerKind::{Nats, RabbitMq};
 use collider_e2e::catalogue::*;
 
 cases! {
@@ -15,7 +14,6 @@ cases! {
     an_unfenced_lease_duplicates => outlasts_a_lease();
     a_deaf_client_is_told_to_subscribe => deaf_after_an_overlap();
     the_wrong_one_of_two_durables_is_blamed => two_durables();
-    a_list_that_is_mailed_again_is_a_warning => mail_loop(Nats);
 }
 
 mod full {
@@ -24,7 +22,6 @@ mod full {
     cases! {
         an_offset_with_no_partition_loses_found_rows => lost_with_no_fault(false);
         the_closing_message_repairs_no_found_row => repaired_too_late(false);
-        a_list_that_is_mailed_again_is_a_warning => mail_loop(RabbitMq);
         two_right_durables_pass => two_right_durables();
         a_slow_start_is_not_stuck => slow_to_start();
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collider_api::Reason;
-use collider_judge::Finding;
+use collider_history::Finding;
 use collider_wire::{Fate, ProcessId, Receipt};
 use tokio::time::timeout;
 

@@ -7,4 +7,4 @@ mod seam;
 
 pub use mysql::MySql;
 pub use postgres::Postgres;
-pub use seam::{Cells, Changes, Commit, Database, MAX_COMMIT_ROWS, RowChange};
+pub use seam::{Changes, Commit, Database, MAX_COMMIT_ROWS};

@@ -6,6 +6,7 @@ use anyhow::Result;
 use async_trait::async_trait;
 
 use crate::link::SharedDialect;
+use crate::record::Item;
 
 /// One kind of database. What is wrong with the user's SQL comes back as a `Finding` that names
 /// `field`.
@@ -34,9 +35,10 @@ pub trait Database: Send + Sync {
     /// Begins to follow the commits. From then on each one waits until it is confirmed.
     async fn changes(&self) -> Result<Box<dyn Changes>>;
 
-    /// Has the changes show whole rows of the tables that exist now, and returns the tables whose
-    /// changes do not show at all.
-    async fn prepare_tables(&self) -> Result<Vec<String>>;
+    /// The tables whose changes are not in the log.
+    async fn unlogged_tables(&self) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
 
     /// Returns once every commit so far is confirmed, also those that did not wait for that.
     async fn catch_up(&self) -> Result<()>;
@@ -61,18 +63,9 @@ pub const MAX_COMMIT_ROWS: usize = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Commit {
-    pub rows: Vec<RowChange>,
+    pub rows: Vec<Item>,
     /// Whether rows are missing for that reason.
     pub too_large: bool,
+    /// The tables whose changes could not be read, each with why not.
+    pub unseen: Vec<(String, String)>,
 }
-
-/// An insert has no old row, and a delete no new one.
-#[derive(Debug, PartialEq)]
-pub struct RowChange {
-    pub table: String,
-    pub old: Option<Cells>,
-    pub new: Option<Cells>,
-}
-
-/// Each column that is not NULL, and its value as text.
-pub type Cells = Vec<(String, String)>;

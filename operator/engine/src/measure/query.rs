@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_api::placeholders::{MessageValues, expand, identifies, names_entity};
+use collider_api::placeholders::{MessageValues, expand};
 use collider_api::{Effect, Reason};
-use collider_judge::{EffectInfo, Finding, MessageId};
+use collider_history::Finding;
 
 use super::seam::Measure;
 use crate::database::Database;
@@ -29,7 +29,7 @@ impl Query {
     }
 
     fn place(&self) -> String {
-        format!("{} ({})", self.field(), self.effect.name)
+        format!("effects[{}].query ({})", self.index, self.effect.name)
     }
 
     fn sql(&self, values: &MessageValues) -> Result<String, Finding> {
@@ -41,27 +41,17 @@ impl Query {
 
 #[async_trait]
 impl Measure for Query {
-    fn info(&self) -> EffectInfo {
-        let query = self.effect.query.as_deref().unwrap_or_default();
-        EffectInfo {
-            name: self.effect.name.clone(),
-            shared: !identifies(query) && !names_entity(query),
-            guarantee: self.effect.guarantee,
-            outlet: None,
-        }
+    fn name(&self) -> &str {
+        &self.effect.name
     }
 
-    fn field(&self) -> String {
-        format!("effects[{}].query", self.index)
-    }
-
-    async fn read(&self, _: &Relay, _: MessageId, values: &MessageValues) -> Result<Option<f64>> {
+    async fn read(&self, _: &Relay, values: &MessageValues) -> Result<Option<f64>> {
         self.database
             .number(&self.place(), &self.sql(values)?)
             .await
     }
 
-    async fn tables(&self, values: &MessageValues) -> Result<Vec<String>> {
+    async fn sources(&self, values: &MessageValues) -> Result<Vec<String>> {
         self.database.tables_of(&self.sql(values)?).await
     }
 }

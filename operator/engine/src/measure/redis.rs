@@ -1,20 +1,17 @@
 //! An effect that is a number in a Redis companion.
 
-use std::net::SocketAddr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
-use collider_api::placeholders::{MessageValues, expand, identifies, names_entity};
+use collider_api::placeholders::{MessageValues, expand};
 use collider_api::{Effect, ExperimentSpec, Reason, RedisEffect};
-use collider_judge::{EffectInfo, Finding, MessageId};
-use collider_wire::redis::value_length;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
+use collider_history::Finding;
 use tokio::time::timeout;
 
 use super::seam::Measure;
 use crate::link::Link;
+use crate::redis::{Connection, Frame};
 use crate::relay::Relay;
 
 pub struct Redis {
@@ -47,77 +44,60 @@ impl Redis {
 
 #[async_trait]
 impl Measure for Redis {
-    fn info(&self) -> EffectInfo {
-        EffectInfo {
-            name: self.effect.name.clone(),
-            shared: !(self.read.command.iter()).any(|word| identifies(word) || names_entity(word)),
-            guarantee: self.effect.guarantee,
-            outlet: None,
-        }
+    fn name(&self) -> &str {
+        &self.effect.name
     }
 
-    fn field(&self) -> String {
-        format!("effects[{}].redis", self.index)
-    }
-
-    fn companion(&self) -> Option<String> {
-        Some(self.read.to.clone())
-    }
-
-    async fn read(
-        &self,
-        relay: &Relay,
-        _: MessageId,
-        values: &MessageValues,
-    ) -> Result<Option<f64>> {
+    async fn read(&self, relay: &Relay, values: &MessageValues) -> Result<Option<f64>> {
         let refusal = |why: String| {
-            Finding::new(
-                Reason::EffectQueryFailed,
-                format!("{} ({}) {why}", self.field(), self.effect.name),
-            )
+            let text = format!("effects[{}].redis ({}) {why}", self.index, self.effect.name);
+            Finding::new(Reason::EffectQueryFailed, text)
         };
-        let mut command = format!("*{}\r\n", self.read.command.len());
-        for word in &self.read.command {
-            let word = expand(word, values)?;
-            command += &format!("${}\r\n{word}\r\n", word.len());
-        }
-        let address = relay
-            .read(|state| state.address(&self.link))
-            .context("the companion has no address")?;
-        let reply = timeout(self.patience, ask(address, &command))
+        let words = self
+            .read
+            .command
+            .iter()
+            .map(|word| Ok(expand(word, values)?.into_bytes()));
+        let words = words.collect::<Result<Vec<_>>>()?;
+        let (address, login) = relay.read(|state| {
+            (
+                state.address(&self.link),
+                state.redis_logins.get(&self.link).cloned(),
+            )
+        });
+        let (address, is_known) = (
+            address.context("the companion has no address")?,
+            login.is_some(),
+        );
+        let ask = async {
+            Connection::open(address, login.flatten().as_ref())
+                .await?
+                .ask(&words)
+                .await
+        };
+        let reply = timeout(self.patience, ask)
             .await
             .unwrap_or(Err(anyhow!("it does not answer")));
-        let reply = reply.map_err(|why| refusal(format!("cannot ask {}: {why}", self.link)))?;
-        Ok(Some(
-            number(&String::from_utf8_lossy(&reply)).map_err(refusal)?,
-        ))
+        match reply.map_err(|why| refusal(format!("cannot ask {}: {why}", self.link)))? {
+            // A consumer that has not logged in yet has written nothing.
+            Frame::Error(error) if error.starts_with("NOAUTH") && !is_known => Ok(Some(0.0)),
+            reply => Ok(Some(number(&reply).map_err(refusal)?)),
+        }
+    }
+
+    async fn sources(&self, _: &MessageValues) -> Result<Vec<String>> {
+        Ok(vec![self.read.to.clone()])
     }
 }
 
-async fn ask(address: SocketAddr, command: &str) -> Result<Vec<u8>> {
-    let (mut stream, mut reply) = (TcpStream::connect(address).await?, Vec::new());
-    stream.write_all(command.as_bytes()).await?;
-    while value_length(&reply)
-        .map_err(|_| anyhow!("its answer is too long, or not that of Redis"))?
-        .is_none()
-    {
-        ensure!(
-            stream.read_buf(&mut reply).await? > 0,
-            "it closed the connection"
-        );
-    }
-    Ok(reply)
-}
-
-fn number(reply: &str) -> Result<f64, String> {
+fn number(reply: &Frame) -> Result<f64, String> {
     const FIX: &str = "it must return one number, as GET, HGET, LLEN and SCARD do";
-    let (head, rest) = reply.split_once("\r\n").unwrap_or_default();
-    let text = match head.split_at_checked(1).unwrap_or_default() {
-        ("$" | "*", "-1") => return Ok(0.0),
-        ("-", error) => return Err(format!("failed: {error}")),
-        ("$", _) => rest.trim_end(),
-        (":" | "+", text) => text,
-        _ => return Err(format!("returned a list; {FIX}")),
+    let text = match reply {
+        Frame::Null => return Ok(0.0),
+        Frame::Integer(number) => return Ok(*number as f64),
+        Frame::Error(error) => return Err(format!("failed: {error}")),
+        Frame::Array(_) => return Err(format!("returned a list; {FIX}")),
+        Frame::SimpleString(bytes) | Frame::BulkString(bytes) => String::from_utf8_lossy(bytes),
     };
     let start: String = text.chars().take(40).collect();
     (text.parse().ok().filter(|n: &f64| n.is_finite()))
@@ -126,19 +106,24 @@ fn number(reply: &str) -> Result<f64, String> {
 
 #[cfg(test)]
 mod tests {
-    use super::number;
+    use super::*;
 
     #[test]
     fn a_reply_is_one_number_or_says_why_not() {
-        for (reply, read) in [(":3\r\n", 3.0), ("$3\r\n2.5\r\n", 2.5), ("$-1\r\n", 0.0)] {
-            assert_eq!(number(reply), Ok(read));
+        let bulk = |text: &str| Frame::BulkString(text.into());
+        for (reply, read) in [
+            (Frame::Integer(3), 3.0),
+            (bulk("2.5"), 2.5),
+            (Frame::Null, 0.0),
+        ] {
+            assert_eq!(number(&reply), Ok(read));
         }
         for (reply, why) in [
-            ("-WRONGTYPE no\r\n", "failed: WRONGTYPE"),
-            ("*1\r\n:1\r\n", "a list"),
-            ("+OK\r\n", "\"OK\""),
+            (Frame::Error("WRONGTYPE no".into()), "failed: WRONGTYPE"),
+            (Frame::Array(vec![Frame::Integer(1)]), "a list"),
+            (bulk("OK"), "\"OK\""),
         ] {
-            assert!(number(reply).unwrap_err().contains(why), "{reply}");
+            assert!(number(&reply).unwrap_err().contains(why), "{reply:?}");
         }
     }
 }

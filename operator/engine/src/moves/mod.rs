@@ -5,11 +5,11 @@ mod stories;
 use std::time::Duration;
 
 use collider_api::{Fault, FaultKind, Reason, Toxic};
-use collider_judge::{Finding, Prelude, Scenario, Side, Trigger};
+use collider_history::{Finding, Prelude, Scenario, Side, Trigger};
 
 use crate::link::Link;
 use crate::waits::OUTAGE;
-pub use stories::rehearsal;
+pub use stories::reference;
 
 /// One end of a learned step.
 pub type Trap = (String, Side);

@@ -1,7 +1,7 @@
-//! The moves of the scenarios that play several messages, and of their rehearsals.
+//! The moves of the scenarios that play several messages, and of their references.
 
 use collider_api::FaultKind;
-use collider_judge::{Prelude, Rehearsal, Scenario};
+use collider_history::{Order, Prelude, Scenario};
 
 use super::Move::*;
 use super::{Move, Occasion, Trap, Workload};
@@ -12,7 +12,7 @@ const B: usize = 1;
 pub(super) fn scenario(scenario: &Scenario, trap: Option<Trap>, replicas: u32) -> Vec<Move> {
     let disorder = Disorder(scenario.fault);
     let apart = Workload::Pair { apart: true };
-    let (cast, core) = match (scenario.fault, trap.clone()) {
+    let (workload, core) = match (scenario.fault, trap.clone()) {
         (_, Some(trap)) => {
             let catch = Catch {
                 trap,
@@ -30,29 +30,25 @@ pub(super) fn scenario(scenario: &Scenario, trap: Option<Trap>, replicas: u32) -
             [in_order(), vec![disorder, Send(A)]].concat(),
         ),
     };
-    framed(cast, trap, [core, vec![Heal]].concat())
+    framed(workload, trap, [core, vec![Heal]].concat())
 }
 
 /// The moves of a story with no fault.
-pub fn rehearsal(order: Rehearsal, replicas: u32) -> Vec<Move> {
-    let (cast, core) = match order {
-        Rehearsal::InOrder => (Workload::Pair { apart: false }, in_order()),
-        Rehearsal::Reversed => (
+pub fn reference(order: Order) -> Vec<Move> {
+    let (workload, core) = match order {
+        Order::InOrder => (Workload::Pair { apart: false }, in_order()),
+        Order::Reversed => (
             Workload::Pair { apart: true },
             vec![Send(B), AwaitAnswer(B), Rest, Send(A)],
         ),
-        Rehearsal::Singly => {
-            let each = (0..crowd_size(replicas as usize))
-                .flat_map(|place| [Send(place), AwaitSettled(place)]);
-            (crowd(replicas), each.collect())
-        }
+        Order::Singly => (Workload::Strangers(1), vec![Send(A), AwaitSettled(A)]),
     };
-    framed(cast, None, core)
+    framed(workload, None, core)
 }
 
-fn framed(cast: Workload, trap: Option<Trap>, core: Vec<Move>) -> Vec<Move> {
+fn framed(workload: Workload, trap: Option<Trap>, core: Vec<Move>) -> Vec<Move> {
     [
-        vec![AwaitReady, Compose(cast), Start(trap)],
+        vec![AwaitReady, Compose(workload), Start(trap)],
         core,
         vec![Aftermath, Recover, Rest, Compare],
     ]

@@ -1,7 +1,7 @@
 //! What the relay and the logs can add when a consumer does not get going.
 
 use collider_api::Reason;
-use collider_judge::{Event, Finding, History};
+use collider_history::{Event, Finding, History};
 use collider_wire::ProcessId;
 
 use super::supervisor::Supervisor;

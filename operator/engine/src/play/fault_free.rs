@@ -1,17 +1,19 @@
 //! Sees a message through that nothing is done to.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use collider_api::Reason;
-use collider_judge::{Event, Finding, MessageId};
+use collider_history::{Event, Finding, History, MessageId};
+use collider_judge::Oracle;
 use tokio::time::Instant;
 
 use super::clues::last_step;
-use super::effects::Effects;
-use super::findings::survey;
+use super::counting::Effects;
 use super::messages::Messages;
 use super::supervisor::Supervisor;
 use crate::relay::State;
-use crate::waits::{BOUNCING, LATE, RECOUNT};
+use crate::waits::BOUNCING;
 
 /// Sends a last message through, gives late work time, and counts all again.
 pub async fn flush(
@@ -19,44 +21,19 @@ pub async fn flush(
     messages: &mut Messages,
     effects: &mut Effects,
 ) -> Result<()> {
+    // This is the last chance to put a late change in a shared number down to its scenario.
+    effects.recount(supervisor).await?;
     let last = messages.compose(supervisor, effects, 0).await?;
     messages.publish(supervisor, last).await?;
     await_settled(supervisor, last).await?;
-    let all_in = |effects: &Effects, deltas: &[f64]| effects.executions(deltas).all(|n| n >= 1.0);
-    await_effect(supervisor, effects, last, all_in).await?;
-    let patience = match supervisor.finds_effects() {
-        true => supervisor.waits().fault_free(),
-        false => LATE,
-    };
-    let is_whole = |state: &State| {
-        survey(state)
-            .read(last)
-            .iter()
-            .all(|one| one.executions >= 1.0)
-    };
-    supervisor.catch_up().await?;
-    supervisor.wait(patience, is_whole).await?;
+    let is_whole = |oracle: &Oracle, history: &History| oracle.is_complete(history, last);
+    effects
+        .until(supervisor, last, supervisor.waits().fault_free(), is_whole)
+        .await?;
     let silence = supervisor.waits().final_count();
     supervisor.wait_for_quiet(silence, |_| false).await?;
     effects.await_missing(supervisor).await?;
-    effects.recount(supervisor).await?;
-
-    let deltas = effects.deltas(supervisor, last).await?;
-    effects.assign_surplus(supervisor, &deltas);
-    require_effect(supervisor, messages, effects, last).await?;
-    let mut found = supervisor.readings(last).await?.into_iter();
-    match found.find(|one| one.executions != 1.0 && supervisor.finds_effects()) {
-        Some(odd) => Err(unsteady(&odd.name()).into()),
-        None => Ok(effects.check_baseline(&deltas, "the last fault-free message")?),
-    }
-}
-
-fn unsteady(name: &str) -> Finding {
-    let text = format!(
-        "the last fault-free message did not do to {name} what the first ones did; list it in \
-         ignore if it is no effect, or count it in effects"
-    );
-    Finding::new(Reason::UnstableBaseline, text)
+    require_effect(supervisor, messages, effects, last).await
 }
 
 /// Ends the run if a settled fault-free message has had no effect. It is lost if a later one does
@@ -67,22 +44,31 @@ pub async fn require_effect(
     effects: &mut Effects,
     message: MessageId,
 ) -> Result<()> {
-    let deadline = Instant::now() + supervisor.waits().scenario;
-    if effects.absent(supervisor, message).await?.is_none() {
+    let (waits, began) = (supervisor.waits(), Instant::now());
+    if await_presence(supervisor, effects, message, Duration::ZERO)
+        .await?
+        .is_none()
+    {
         return Ok(());
     }
     for lane in [1, 0, 1] {
         let later = messages.compose(supervisor, effects, lane).await?;
         messages.publish(supervisor, later).await?;
         await_settled(supervisor, later).await?;
-        let soon = Instant::now() + supervisor.waits().patience();
-        if await_presence(supervisor, effects, later, soon)
+        if await_presence(supervisor, effects, later, waits.patience())
             .await?
             .is_some()
         {
             continue;
         }
-        if let Some(effect) = await_presence(supervisor, effects, message, deadline).await? {
+        if let Some(effect) = await_presence(
+            supervisor,
+            effects,
+            message,
+            waits.scenario.saturating_sub(began.elapsed()),
+        )
+        .await?
+        {
             supervisor.check_own_parts().await?;
             supervisor.relay.record(Event::Vanished { message, effect });
         }
@@ -95,20 +81,33 @@ pub async fn require_effect(
     Err(Finding::new(Reason::UnstableBaseline, text).into())
 }
 
-/// The effect that is still absent at the deadline, if one is.
+/// What the first message did and this one has still not done at all, once `limit` has passed.
 async fn await_presence(
     supervisor: &mut Supervisor<'_>,
     effects: &mut Effects,
     message: MessageId,
-    deadline: Instant,
+    limit: Duration,
 ) -> Result<Option<String>> {
-    loop {
-        let absent = effects.absent(supervisor, message).await?;
-        if absent.is_none() || Instant::now() >= deadline {
-            return Ok(absent);
-        }
-        supervisor.spend(RECOUNT).await?;
-    }
+    let absent = |oracle: &Oracle, history: &History| {
+        let [first, own] = [oracle.first()?, message].map(|one| oracle.extent(history, one));
+        let setup = &history.setup;
+        let mut declared = setup
+            .effects
+            .iter()
+            .filter(|one| !one.shared)
+            .map(|one| &one.name);
+        let lacking =
+            declared.find(|name| first.includes(setup, name) && !own.includes(setup, name));
+        lacking
+            .cloned()
+            .or((first.is_named() && !own.is_named()).then(|| "a message".into()))
+    };
+    effects
+        .until(supervisor, message, limit, |oracle, history| {
+            absent(oracle, history).is_none()
+        })
+        .await?;
+    Ok(supervisor.ask(absent))
 }
 
 /// Waits for it to be delivered and settled.
@@ -142,22 +141,4 @@ pub async fn await_settled(supervisor: &mut Supervisor<'_>, message: MessageId) 
     };
     supervisor.check_own_parts().await?;
     Err(Finding::new(reason, format!("a fault-free message {what}")).into())
-}
-
-/// Counts until the deltas are `complete` or it is too late, and returns the last ones.
-pub async fn await_effect(
-    supervisor: &mut Supervisor<'_>,
-    effects: &mut Effects,
-    message: MessageId,
-    complete: impl Fn(&Effects, &[f64]) -> bool,
-) -> Result<Vec<f64>> {
-    let deadline = Instant::now() + supervisor.waits().fault_free();
-    loop {
-        let deltas = effects.deltas(supervisor, message).await?;
-        if complete(effects, &deltas) || Instant::now() >= deadline {
-            return Ok(deltas);
-        }
-        let next = deadline.min(Instant::now() + RECOUNT);
-        supervisor.pause(next).await?;
-    }
 }

@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collider_api::{Fault, Reason};
-use collider_judge::{
-    Ending, Event, Finding, MessageId, Observation, Rehearsal, Scenario, Standing,
-};
+use collider_history::{Ending, Event, Finding, MessageId, Observation, Order, Scenario};
+use collider_judge::Wait;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
-use super::effects::Effects;
+use super::counting::Effects;
 use super::fault_free::await_settled;
 use super::messages::Messages;
 use super::recovery::{await_ready, recover};
@@ -20,9 +19,9 @@ use super::supervisor::Supervisor;
 use super::termination::terminate;
 use super::trap::{self, Caught};
 use super::victim::Victim;
-use crate::host::Order;
+use crate::host;
 use crate::link::Link;
-use crate::moves::{Move, Occasion, Trap, moves, rehearsal};
+use crate::moves::{Move, Occasion, Trap, moves, reference};
 use crate::relay::State;
 use crate::waits::{LATE, LOOP};
 
@@ -30,7 +29,7 @@ pub struct Played {
     pub ending: Ending,
     /// Whether the next scenario can start from here.
     pub clean: bool,
-    /// Whether it is a race that must wait for a rehearsal in the other order.
+    /// Whether it is a race that must wait for a reference in the other order.
     pub needs_reversal: bool,
 }
 
@@ -76,13 +75,13 @@ pub async fn scenario(
 }
 
 /// Plays a story with no fault.
-pub async fn rehearse(sandbox: Sandbox<'_, '_>, order: Rehearsal) -> Result<Played> {
+pub async fn play_reference(sandbox: Sandbox<'_, '_>, order: Order) -> Result<Played> {
     let relay = sandbox.supervisor.relay.clone();
-    let moves = rehearsal(order, sandbox.supervisor.replicas.count());
-    let played = Interpreter::new(sandbox, Event::RehearsalStarted { order })
+    let moves = reference(order);
+    let played = Interpreter::new(sandbox, Event::ReferenceStarted { order })
         .play(&moves, None)
         .await?;
-    relay.record(Event::RehearsalEnded {
+    relay.record(Event::ReferenceEnded {
         settled: played.clean,
     });
     Ok(played)
@@ -97,7 +96,7 @@ struct Interpreter<'a, 'host> {
     opening: Event,
     traces_recovery: bool,
     /// The subject first.
-    cast: Vec<MessageId>,
+    members: Vec<MessageId>,
     published: Vec<MessageId>,
     /// `None` after a trap has stayed empty.
     victim: Option<Victim>,
@@ -127,7 +126,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             lane,
             opening,
             traces_recovery: false,
-            cast: Vec::new(),
+            members: Vec::new(),
             published: Vec::new(),
             victim: None,
             intoxicated: Vec::new(),
@@ -162,13 +161,13 @@ impl<'a, 'host> Interpreter<'a, 'host> {
     }
 
     async fn make(&mut self, next: &Move) -> Result<()> {
-        let (subject, victim) = (self.cast.first().copied(), self.victim);
+        let (subject, victim) = (self.members.first().copied(), self.victim);
         let subject = || subject.context("no message has been made");
         let victim = || victim.context("no process has been caught");
         let supervisor = &mut *self.supervisor;
         let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
         let published = &self.published[..];
-        let member = |place: &usize| self.cast.get(*place).copied().context("no such message");
+        let member = |place: &usize| self.members.get(*place).copied().context("no such message");
         let rearm = |state: &mut State, subject, trap: &Option<Trap>| {
             state.arm(subject, trap.clone());
             if self.traces_recovery {
@@ -179,16 +178,16 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             Move::AwaitReady => await_ready(supervisor, Instant::now() + waits.startup).await?,
             Move::AddToxics(toxics) => {
                 for (number, toxic) in toxics.iter().enumerate() {
-                    let order = Order::AddToxic(number, toxic);
+                    let order = host::Order::AddToxic(number, toxic);
                     supervisor.replicas.order_all(&order).await?;
                 }
                 self.intoxicated = supervisor.replicas.ids();
                 self.toxics_until = Some(Instant::now() + waits.toxics());
             }
-            Move::Compose(cast) => {
-                self.cast = self
+            Move::Compose(workload) => {
+                self.members = self
                     .messages
-                    .cast(supervisor, self.effects, self.lane, *cast)
+                    .compose_all(supervisor, self.effects, self.lane, *workload)
                     .await?;
             }
             Move::Start(trap) => self.start(subject()?, trap.clone()),
@@ -235,7 +234,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 relay.update(State::unbar);
                 supervisor
                     .replicas
-                    .order_all(&Order::Open(Link::Database))
+                    .order_all(&host::Order::Open(Link::Database))
                     .await?;
             }
             Move::Duplicate(copies) => {
@@ -243,12 +242,12 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             }
             Move::RestartBroker => restart_broker(supervisor).await?,
             Move::Close(link) => {
-                let order = Order::Close(link.clone());
+                let order = host::Order::Close(link.clone());
                 supervisor.replicas.order(victim()?.process, &order).await?;
             }
             Move::Open(link) => {
                 relay.update(State::unbar);
-                let order = Order::Open(link.clone());
+                let order = host::Order::Open(link.clone());
                 supervisor.replicas.order(victim()?.process, &order).await?;
             }
             Move::GiveUp => supervisor.replicas.give_up(victim()?.process).await?,
@@ -353,20 +352,23 @@ impl<'a, 'host> Interpreter<'a, 'host> {
         self.messages.publish(self.supervisor, message).await
     }
 
-    /// A rehearsal is where it first shows how long the story's next message takes.
+    /// A reference is where it first shows how long the story's next message takes.
     async fn rest(&mut self) -> Result<()> {
-        let is_new = matches!(self.opening, Event::RehearsalStarted { .. })
+        let is_new = matches!(self.opening, Event::ReferenceStarted { .. })
             && self.supervisor.chapter().last > 0;
         let least = if is_new { LATE / 2 } else { Duration::ZERO };
         self.supervisor.rest(self.supervisor.lag().max(least)).await
     }
 
     async fn compare(&mut self) -> Result<()> {
-        let is_tested = matches!(self.opening, Event::ScenarioStarted(_)) && self.missed.is_none();
+        let is_tested = matches!(self.opening, Event::ScenarioStarted(_));
         let patient = is_tested && self.is_clean();
-        let standing =
-            stories::compare(self.supervisor, self.effects, &self.published, patient).await?;
-        if standing == Standing::NeedsReversal {
+        if self
+            .effects
+            .count(self.supervisor, &self.published, patient)
+            .await?
+            == Wait::Reversal
+        {
             let text = "the story had not been played in the other order yet";
             (self.needs_reversal, self.missed) = (true, Some(Finding::new(Reason::Unproven, text)));
         }
@@ -382,7 +384,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             return Ok(());
         };
         if !self.supervisor.broker.acks_cumulatively()
-            || !self.messages.needs_no_prologue()
+            || !self.messages.is_first_of_its_story()
             || self
                 .supervisor
                 .playing(|playing| playing.may_have_read_on())
@@ -421,7 +423,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
     async fn remove_toxics(&mut self) -> Result<()> {
         if self.toxics_until.take().is_some() {
             let replicas = &mut self.supervisor.replicas;
-            replicas.order_all(&Order::RemoveToxics).await?;
+            replicas.order_all(&host::Order::RemoveToxics).await?;
         }
         Ok(())
     }

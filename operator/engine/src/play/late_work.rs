@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::FaultKind;
-use collider_judge::Awaited;
+use collider_history::Awaited;
 use tokio::time::Instant;
 
 use super::supervisor::Supervisor;

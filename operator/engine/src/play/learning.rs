@@ -4,22 +4,21 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::Reason;
-use collider_judge::{Event, Extent, Finding, MessageId, RequestId, Unseen, learn_subscriptions};
+use collider_history::{Event, Finding, History, Learned, MessageId, Order};
+use collider_judge::{Extent, Oracle, learn_subscriptions};
 use tokio::time::Instant;
 
-use super::effects::Effects;
-use super::fault_free::{await_effect, await_settled, require_effect};
-use super::findings::{self, survey};
+use super::background;
+use super::counting::Effects;
+use super::fault_free::{await_settled, require_effect};
 use super::messages::{Messages, require_stored};
-use super::recovery::await_ready;
 use super::subscriptions::discover;
 use super::supervisor::Supervisor;
 use crate::broker::Accepted;
-use crate::measure::Measure;
 use crate::relay::State;
-use crate::waits::{LATE, LONGEST_IDLE_WATCH, RECOUNT, STEADY, TAIL, TURN};
+use crate::waits::{IDLE_WATCHES, LATE, LONGEST_IDLE_WATCH, RECOUNT, STEADY, TAIL};
 
-/// Finds the consumer's steps, and what one execution adds to each effect.
+/// Finds the consumer's steps, and plays the references that show what one message leaves behind.
 pub async fn learn(
     supervisor: &mut Supervisor<'_>,
     messages: &mut Messages,
@@ -31,47 +30,55 @@ pub async fn learn(
         effects,
         extent: Extent::default(),
         lateness: Duration::ZERO,
+        sent: Vec::new(),
     };
-    learner.supervisor.prepare_tables().await?;
     // Each partition gets a committed offset, and one gets two messages in a row, which shows the
     // period of a commit timer. The first message is left to warm the consumer up.
-    let first = learner.first_message(0).await?;
+    learner.first_message(0).await?;
     // It may have made tables of its own.
-    let unlogged = learner.supervisor.prepare_tables().await?;
-    if !unlogged.is_empty() {
-        let what = Unseen::Tables(unlogged);
-        learner.supervisor.relay.record(Event::Unseen { what });
-    }
+    learner.supervisor.record_unlogged().await?;
     let began = Instant::now();
-    let probe = learner.has_query();
-    let second = learner.later_message(1, probe).await?;
-    let third = learner.later_message(1, false).await?;
-    let fourth = learner.later_message(0, false).await?;
-
+    for lane in [1, 1, 0] {
+        learner.later_message(lane).await?;
+    }
     // Anything periodic that fell into each of those messages falls into this time too.
-    let watch = (began.elapsed().mul_f32(1.2)).clamp(STEADY, LONGEST_IDLE_WATCH);
-    learner.supervisor.relay.update(State::record_idle);
-    learner.supervisor.spend(watch).await?;
-    learner.count_again(&[first, second, third], fourth).await?;
+    learner
+        .watch_idle((began.elapsed().mul_f32(1.2)).clamp(STEADY, LONGEST_IDLE_WATCH))
+        .await?;
     // What this one does not repeat was the consumer warming up.
-    learner.later_message(1, false).await?;
-
-    let baselines = effects.baselines.clone();
-    let is_found = |state: &State| !baselines.is_empty() || !survey(state).names().is_empty();
-    if !supervisor
-        .wait(supervisor.waits().fault_free(), is_found)
+    let last = learner.later_message(1).await?;
+    // What a process does for its first message is known as that only beside its later ones.
+    for lane in (0..learner.supervisor.replicas.count()).map(|number| (number % 2) as u8) {
+        if learner.supervisor.ask(|oracle, _| oracle.warm_references()) < 2 {
+            learner.later_message(lane).await?;
+        }
+    }
+    let Learner {
+        supervisor,
+        messages,
+        effects,
+        ..
+    } = &mut learner;
+    let is_found = |oracle: &Oracle, history: &History| !oracle.names(history).is_empty();
+    if !effects
+        .until(supervisor, last, supervisor.waits().fault_free(), is_found)
         .await?
     {
         return Err(nothing_found(supervisor).into());
     }
-    let (relay, sequel) = (&supervisor.relay, messages.sequel(supervisor)?);
+    let (relay, sequel) = (supervisor.relay.clone(), messages.sequel(supervisor)?);
     relay.update(|state| state.journal.set_sequel(sequel));
-    let mut learned = relay.update(|state| findings::learn(state, baselines))?;
-    relay.read(|state| learn_subscriptions(&state.journal.history().learning(), &mut learned))?;
-    relay.update(|state| state.learn(learned.clone()));
-    supervisor.learned = learned;
-    // Only now is it known where the messages come from, which is what readiness is about.
-    await_ready(supervisor, Instant::now() + supervisor.waits().startup).await
+    supervisor.learned = relay.update(learn_steps)?;
+
+    // New processes show what is done once for each, and which values say who did the work.
+    background::restart(supervisor).await?;
+    let message = messages.compose(supervisor, effects, 0).await?;
+    relay.record(Event::ReferenceStarted {
+        order: Order::Singly,
+    });
+    learner.send(message).await?;
+    relay.record(Event::ReferenceEnded { settled: true });
+    Ok(())
 }
 
 struct Learner<'a, 'host> {
@@ -82,15 +89,11 @@ struct Learner<'a, 'host> {
     extent: Extent,
     /// How long after its ack it may still be doing it.
     lateness: Duration,
-}
-
-fn as_first(effects: &Effects, deltas: &[f64]) -> bool {
-    effects.executions(deltas).all(|count| count == 1.0)
+    sent: Vec<MessageId>,
 }
 
 impl Learner<'_, '_> {
-    /// Sets the baselines.
-    async fn first_message(&mut self, lane: u8) -> Result<MessageId> {
+    async fn first_message(&mut self, lane: u8) -> Result<()> {
         let Self {
             supervisor,
             messages,
@@ -99,7 +102,8 @@ impl Learner<'_, '_> {
         } = self;
         let message = messages.compose(supervisor, effects, lane).await?;
         // A consumer may subscribe before it binds its queue.
-        let deadline = Instant::now() + supervisor.waits().fault_free();
+        let patience = supervisor.waits().fault_free();
+        let deadline = Instant::now() + patience;
         let mut accepted = messages.offer(supervisor, message).await?;
         while matches!(accepted, Accepted::Unroutable(_)) && Instant::now() < deadline {
             supervisor.spend(RECOUNT).await?;
@@ -108,150 +112,144 @@ impl Learner<'_, '_> {
         require_stored(accepted)?;
         await_settled(supervisor, message).await?;
         discover(supervisor, messages, message).await?;
-        // Each effect must be moved by some message of the story, but need not be by each.
-        let chapter = supervisor.chapter();
-        let unmoved = |effects: &Effects, deltas: &[f64]| {
-            effects
-                .never_moved(deltas)
-                .filter(|_| chapter.index == chapter.last)
+        effects.measures.record_sources(supervisor, message).await?;
+
+        // Each declared effect must be moved by some message of the story, but need not be by each.
+        let moved_earlier = supervisor.ask(|_, history| {
+            let each = history
+                .earlier
+                .iter()
+                .map(|earlier| (Oracle::of(earlier), earlier));
+            Vec::from_iter(
+                each.filter_map(|(oracle, earlier)| Some(oracle.extent(earlier, oracle.first()?))),
+            )
+        });
+        let unmoved = |oracle: &Oracle, history: &History| {
+            let (setup, own) = (&history.setup, oracle.extent(history, message));
+            let is_unmoved = |name: &str| {
+                !moved_earlier
+                    .iter()
+                    .chain([&own])
+                    .any(|one| one.includes(setup, name))
+            };
+            let is_last = setup.chapter.index == setup.chapter.last;
+            setup
+                .effects
+                .iter()
+                .position(|effect| is_last && is_unmoved(&effect.name))
         };
-        let has_moved = |effects: &Effects, deltas: &[f64]| {
-            unmoved(effects, deltas).is_none()
-                && (deltas.is_empty() || deltas.iter().any(|delta| *delta != 0.0))
+        // Redis is followed only from here on.
+        let has_begun = |oracle: &Oracle, history: &History| {
+            !oracle.extent(history, message).is_empty() || !history.setup.redis.is_empty()
         };
-        let mut deltas = await_effect(supervisor, effects, message, has_moved).await?;
-        if let Some(index) = unmoved(effects, &deltas) {
-            return Err(no_effect(supervisor, &*effects.measures()[index]).into());
-        }
-        let (finds, patience) = (supervisor.finds_effects(), supervisor.waits().fault_free());
-        let has_begun = |extent: &Extent| !finds || !extent.is_empty();
-        let mut extent = supervisor
-            .await_extent(message, patience, has_begun)
-            .await?;
-        if !has_begun(&extent) {
-            return Err(nothing_found(supervisor).into());
+        let is_under_way = |oracle: &Oracle, history: &History| {
+            has_begun(oracle, history) && unmoved(oracle, history).is_none()
+        };
+        if !effects
+            .until(supervisor, message, patience, is_under_way)
+            .await?
+        {
+            let index = supervisor.ask(unmoved);
+            return Err(index
+                .map_or_else(
+                    || nothing_found(supervisor),
+                    |index| no_effect(supervisor, index),
+                )
+                .into());
         }
         let began = Instant::now();
         loop {
-            supervisor
-                .spend(if finds || chapter.last > 0 {
-                    LATE
-                } else {
-                    STEADY
-                })
-                .await?;
-            let before = (deltas, extent);
-            deltas = effects.deltas(supervisor, message).await?;
-            extent = supervisor
-                .await_extent(message, Duration::ZERO, has_begun)
-                .await?;
-            let is_steady = before.0 == deltas && (!finds || before.1 == extent);
-            if is_steady || began.elapsed() >= patience {
-                break;
+            let before = supervisor.ask(|oracle, history| oracle.extent(history, message));
+            supervisor.spend(LATE).await?;
+            effects.measures.count(supervisor, &[message]).await?;
+            self.extent = supervisor.ask(|oracle, history| oracle.extent(history, message));
+            if self.extent == before || began.elapsed() >= patience {
+                self.lateness = began.elapsed();
+                return Ok(());
             }
         }
-        effects.baselines = deltas;
-        effects.acquaint(&supervisor.relay, message).await?;
-        (self.extent, self.lateness) = (extent, began.elapsed());
-        Ok(message)
     }
 
-    fn has_query(&self) -> bool {
-        (self.effects.measures().iter()).any(|measure| measure.info().outlet.is_none())
-    }
-
-    /// Waits for a message to do what the one before did. What it leaves out was a warm-up.
-    async fn await_the_usual(&mut self, message: MessageId) -> Result<()> {
-        let (supervisor, usual) = (&mut *self.supervisor, &self.extent);
-        if supervisor.finds_effects() {
-            let has_begun = |got: &Extent| !got.is_empty() && got.is_named() >= usual.is_named();
-            let patience = supervisor.waits().fault_free();
-            supervisor
-                .await_extent(message, patience, has_begun)
-                .await?;
-        }
-        let is_whole = |got: &Extent| got.covers(usual);
-        let got = supervisor
-            .await_extent(message, self.lateness, is_whole)
+    /// It waits for a message to do what the one before did. What that leaves out was a warm-up.
+    async fn later_message(&mut self, lane: u8) -> Result<MessageId> {
+        let message = self
+            .messages
+            .compose(self.supervisor, self.effects, lane)
             .await?;
-        if !is_whole(&got) {
-            self.extent = got;
-        }
-        Ok(())
+        self.send(message).await.map(|()| message)
     }
 
-    /// With `probe`, its commits go one at a time.
-    async fn later_message(&mut self, lane: u8, probe: bool) -> Result<MessageId> {
-        let message = (self.messages.compose(self.supervisor, self.effects, lane)).await?;
-        (self.supervisor.relay).update(|state| state.take_turns(probe));
-        self.messages.publish(self.supervisor, message).await?;
-        if probe {
-            self.find_stores(message).await?;
+    async fn send(&mut self, message: MessageId) -> Result<()> {
+        let Self {
+            supervisor,
+            messages,
+            effects,
+            extent: usual,
+            ..
+        } = self;
+        messages.publish(supervisor, message).await?;
+        await_settled(supervisor, message).await?;
+        let extent = |oracle: &Oracle, history: &History| oracle.extent(history, message);
+        let has_begun = |oracle: &Oracle, history: &History| {
+            extent(oracle, history).has_begun_like(usual, &history.setup)
+        };
+        effects
+            .until(
+                supervisor,
+                message,
+                supervisor.waits().fault_free(),
+                has_begun,
+            )
+            .await?;
+        let is_whole = |oracle: &Oracle, history: &History| extent(oracle, history).covers(usual);
+        if !effects
+            .until(supervisor, message, self.lateness, is_whole)
+            .await?
+        {
+            *usual = supervisor.ask(extent);
         }
-        await_settled(self.supervisor, message).await?;
-        let deltas = await_effect(self.supervisor, self.effects, message, as_first).await?;
-        self.await_the_usual(message).await?;
-        require_effect(self.supervisor, self.messages, self.effects, message).await?;
-        self.effects.check_baseline(&deltas, "a later one")?;
+        require_effect(supervisor, messages, effects, message).await?;
         self.await_tail().await?;
-        Ok(message)
+        self.sent.push(message);
+        // A number that a query reads may have moved late.
+        self.effects
+            .measures
+            .count(self.supervisor, &self.sent)
+            .await
     }
 
-    /// Checks that nothing has come late. A shared effect can be read only for the `latest`.
-    async fn count_again(&mut self, earlier: &[MessageId], latest: MessageId) -> Result<()> {
-        const WHICH: &str = "one that was counted again later";
-        let effects = &mut *self.effects;
-        for &message in earlier {
-            let own = effects.own_deltas(self.supervisor, message).await?;
-            let deltas = own.into_iter().zip(&effects.baselines);
-            let deltas = deltas.map(|(delta, baseline)| delta.unwrap_or(*baseline));
-            effects.check_baseline(&deltas.collect::<Vec<_>>(), WHICH)?;
-        }
-        let deltas = effects.deltas(self.supervisor, latest).await?;
-        Ok(effects.check_baseline(&deltas, WHICH)?)
-    }
-
-    /// Lets commits go one at a time and counts after each, which finds the store wherever it
-    /// hides: in a function, a trigger or a SELECT.
-    async fn find_stores(&mut self, message: MessageId) -> Result<()> {
-        let (supervisor, effects) = (&mut *self.supervisor, &*self.effects);
-        let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
-        let deadline = Instant::now() + waits.scenario;
-        let mut deltas = vec![0.0; effects.baselines.len()];
-        let mut unaccounted: Vec<RequestId> = Vec::new();
-        while Instant::now() < deadline {
-            supervisor.wait(RECOUNT, State::has_turn_waiting).await?;
-            if let Some(request) = relay.update(State::grant_turn) {
-                let answered = |state: &State| !state.is_in_flight(request);
-                supervisor.wait(TURN, answered).await?;
-                unaccounted.push(request);
-            }
-            // A commit that is visible may still have its reply on the way.
-            let mut blocked = unaccounted.clone();
-            relay.read(|state| blocked.retain(|id| state.is_in_flight(*id)));
-            let Some(now) = effects.peek(&relay, message).await? else {
-                continue;
+    /// A copy that an ack deadline has brought is no idle work, so the watch begins again after one.
+    async fn watch_idle(&mut self, time: Duration) -> Result<()> {
+        let relay = self.supervisor.relay.clone();
+        let deliveries = |state: &State| {
+            self.sent
+                .iter()
+                .map(|one| state.journal.progress(*one).deliveries)
+                .collect::<Vec<_>>()
+        };
+        for _ in 0..IDLE_WATCHES {
+            let before = relay.read(deliveries);
+            let is_redelivered = |event: &Event| {
+                matches!(
+                    event,
+                    Event::Delivered {
+                        redelivered: true,
+                        ..
+                    }
+                )
             };
-            let candidates = std::mem::replace(&mut unaccounted, blocked);
-            // A call that follows a statement at once is none of that statement's doing.
-            let mut queried =
-                (0..now.len()).filter(|i| effects.measures()[*i].info().outlet.is_none());
-            if queried.any(|index| now[index] != deltas[index]) {
-                let finished = candidates.iter().rev().find(|id| !unaccounted.contains(id));
-                if let Some(&request) = finished.or(candidates.last()) {
-                    relay.record(Event::Stored { request });
-                }
+            if self
+                .supervisor
+                .ask(|_, history| history.events().any(is_redelivered))
+            {
+                self.supervisor.wait_for_quiet(time / 2, |_| false).await?;
             }
-            deltas = now;
-            let given_up = relay.read(|state| {
-                state.journal.settled(&[message])
-                    && state.journal.last_traffic().elapsed() > waits.fault_free()
-            });
-            if as_first(effects, &deltas) || given_up {
+            relay.update(State::record_idle);
+            self.supervisor.spend(time).await?;
+            if relay.read(deliveries) == before {
                 break;
             }
         }
-        relay.update(|state| state.take_turns(false));
         Ok(())
     }
 
@@ -268,42 +266,58 @@ impl Learner<'_, '_> {
     }
 }
 
-fn no_effect(supervisor: &Supervisor<'_>, measure: &dyn Measure) -> Finding {
-    let text = supervisor.relay.read(|state| {
-        let history = state.journal.history();
-        let advice = match history.events().any(|e| matches!(e, Event::Requested(_))) {
-            true => format!("check {} and message", measure.field()),
-            false => "it sent the database nothing, so check that message has the body, headers \
-                      and properties that it expects"
-                .to_owned(),
-        };
-        format!(
+/// Records the steps, with what the changes show of each.
+fn learn_steps(state: &mut State) -> Result<Learned, Finding> {
+    let (oracle, history) = (state.journal.oracle(), state.journal.history());
+    let (writes, traceable) = (oracle.writes(history), oracle.is_traceable(history));
+    for request in writes.stores {
+        state.journal.record(Event::Stored { request });
+    }
+    let entries = state.journal.history().learning();
+    let mut learned = collider_judge::learn(&entries)?;
+    for step in &learned.steps {
+        if let Some(tables) = (writes.commits).get(&(step.signature.clone(), step.occurrence)) {
+            learned.commits.insert(step.name.clone(), tables.clone());
+        }
+    }
+    (learned.unheld, learned.traceable) = (writes.unheld, traceable);
+    learn_subscriptions(&entries, &mut learned)?;
+    state.learn(learned.clone());
+    Ok(learned)
+}
+
+fn no_effect(supervisor: &Supervisor<'_>, index: usize) -> Finding {
+    supervisor.ask(|oracle, history| {
+        let text = format!(
             "the consumer settled a fault-free message, but the effect {} did not change within \
-             {:?}, a quarter of timeouts.scenario; {advice}",
-            measure.info().name,
-            supervisor.waits().fault_free()
-        )
-    });
-    Finding::new(Reason::NoEffect, text)
+             {:?}, a quarter of timeouts.scenario; {}",
+            history.setup.effects[index].name,
+            supervisor.waits().fault_free(),
+            advice(history, &format!("check effects[{index}] and message"))
+        );
+        oracle
+            .unseen(history)
+            .unwrap_or(Finding::new(Reason::NoEffect, text))
+    })
 }
 
 fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
-    let text = supervisor.relay.read(|state| {
-        let history = state.journal.history();
-        let advice = match history.events().any(|e| matches!(e, Event::Requested(_))) {
-            true => {
-                "check message and ignore, or count it with a query in effects, as an unlogged \
-                 table needs"
-            }
-            false => {
-                "it sent the database nothing, so check that message has the body, headers and \
-                 properties that it expects, and list the services that it calls in stubs"
-            }
-        };
-        format!(
+    supervisor.ask(|oracle, history| {
+        let text = format!(
             "the consumer settled its fault-free messages, but they did not all add or remove \
-             rows, move a number, call, mail or publish in the same way; {advice}"
-        )
-    });
-    Finding::new(Reason::NoEffect, text)
+             rows, move a number, call, mail or publish in the same way; {}",
+            advice(history, "check message and ignore")
+        );
+        (oracle.unseen(history).or_else(|| oracle.unsteady(history)))
+            .unwrap_or(Finding::new(Reason::NoEffect, text))
+    })
+}
+
+fn advice(history: &History, usual: &str) -> String {
+    match history.events().any(|e| matches!(e, Event::Requested(_))) {
+        true => usual.into(),
+        false => "it sent the database nothing, so check that message has the body, headers and \
+                  properties that it expects, and list the services that it calls in stubs"
+            .into(),
+    }
 }

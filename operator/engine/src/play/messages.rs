@@ -1,4 +1,4 @@
-//! Makes the engine's messages, sets the stage for them, and publishes them.
+//! Makes the engine's messages, prepares for them, and publishes them.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use collider_api::placeholders::{self, expand};
 use collider_api::{Message, Reason};
-use collider_judge::{Event, Finding, MessageId, Sequel};
+use collider_history::{Event, Finding, MessageId, Sequel};
 use tokio::time::timeout;
 
-use super::effects::Effects;
+use super::counting::Effects;
 use super::fault_free::await_settled;
 use super::supervisor::Supervisor;
 use super::values::{self, Filled};
@@ -68,50 +68,53 @@ impl Messages {
         })
     }
 
-    /// A fresh message, not yet published, whose stage is set and whose effects are followed.
+    /// A fresh message, not yet published, that has been prepared for, and whose effects are followed.
     pub async fn compose(
         &mut self,
         supervisor: &mut Supervisor<'_>,
         effects: &mut Effects,
         lane: u8,
     ) -> Result<MessageId> {
-        let cast = self
-            .cast(supervisor, effects, lane, Workload::Strangers(1))
+        let workload = self
+            .compose_all(supervisor, effects, lane, Workload::Strangers(1))
             .await?;
-        cast.first().copied().context("no message was made")
+        workload.first().copied().context("no message was made")
     }
 
     /// The same for all messages of a scenario.
-    pub async fn cast(
+    pub async fn compose_all(
         &mut self,
         supervisor: &mut Supervisor<'_>,
         effects: &mut Effects,
         lane: u8,
-        cast: Workload,
+        workload: Workload,
     ) -> Result<Vec<MessageId>> {
-        let (stories, each) = match cast {
+        let (stories, each) = match workload {
             Workload::Strangers(count) => (count, 1),
             Workload::Pair { .. } => (1, 2),
         };
         let mut members = Vec::new();
         for _ in 0..stories {
-            let story = self.draw(supervisor, lane, cast)?;
+            let story = self.draw(supervisor, lane, workload)?;
             if self.index > 0 || self.story.iter().any(|message| message.given.is_some()) {
-                self.stage(supervisor, &story).await?;
-                effects.forget_last_reading();
+                self.prepare(supervisor, &story).await?;
+                effects.measures.forget_last_reading();
             }
             for (index, filled) in story.into_iter().enumerate().skip(self.index).take(each) {
                 members.push((self.keep(index, filled.clone()), filled.values));
             }
         }
         for (message, values) in &members {
-            effects.follow(supervisor, *message, values.clone()).await?;
+            effects
+                .measures
+                .follow(supervisor, *message, values.clone())
+                .await?;
         }
         Ok(members.into_iter().map(|(message, _)| message).collect())
     }
 
     /// Whether a message can be made with no other before it.
-    pub fn needs_no_prologue(&self) -> bool {
+    pub fn is_first_of_its_story(&self) -> bool {
         self.index == 0
     }
 
@@ -141,21 +144,22 @@ impl Messages {
         &self,
         supervisor: &Supervisor<'_>,
         lane: u8,
-        cast: Workload,
+        workload: Workload,
     ) -> Result<Vec<Filled>, Finding> {
-        let templates = match (&self.story[..], cast) {
+        let templates = match (&self.story[..], workload) {
             ([lone], Workload::Pair { .. }) => vec![lone, lone],
             (all, _) => all.iter().collect(),
         };
-        let is_apart = |index| index == self.index + 1 && cast == Workload::Pair { apart: true };
+        let is_apart =
+            |index| index == self.index + 1 && workload == Workload::Pair { apart: true };
         let lane_of = |index| lane ^ u8::from(is_apart(index));
         values::story(&templates, self.index, lane_of, &supervisor.broker).map_err(invalid)
     }
 
     /// Runs each `given`, and sees the messages through that come before the one under test.
-    async fn stage(&mut self, supervisor: &mut Supervisor<'_>, story: &[Filled]) -> Result<()> {
+    async fn prepare(&mut self, supervisor: &mut Supervisor<'_>, story: &[Filled]) -> Result<()> {
         supervisor.catch_up().await?;
-        supervisor.relay.record(Event::Staging);
+        supervisor.relay.record(Event::Preparing);
         for (index, filled) in story.iter().enumerate() {
             let (field, given) = match &self.story[..] {
                 [lone] => (
@@ -186,7 +190,7 @@ impl Messages {
             await_settled(supervisor, earlier).await?;
             supervisor.rest(self.lag).await?;
         }
-        supervisor.relay.record(Event::Staged);
+        supervisor.relay.record(Event::Prepared);
         Ok(())
     }
 

@@ -3,13 +3,15 @@
 //! Three things have state: the [`Supervisor`] with its replicas, the [`Messages`] and the
 //! [`Effects`]. Each phase of a run is a function of those.
 
+mod background;
+mod changes;
 mod clues;
-mod effects;
+mod counting;
 mod fault_free;
-mod findings;
 mod interpreter;
 mod late_work;
 mod learning;
+mod measures;
 mod messages;
 mod pending;
 mod player;

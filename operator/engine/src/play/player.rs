@@ -2,12 +2,12 @@
 
 use anyhow::Result;
 use collider_api::{Fault, FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
-use collider_judge::{
-    Ending, Event, Finding, Plan, Planner, Rehearsal, Scenario, judge_latest, rehearsal_for,
-};
+use collider_history::{Ending, Event, Finding, Order, Scenario};
+use collider_judge::{Plan, Planner, judge_latest};
 use tokio::time::{Instant, timeout};
 
-use super::effects::Effects;
+use super::background;
+use super::counting::Effects;
 use super::fault_free::flush;
 use super::interpreter::{self, Played, Sandbox};
 use super::late_work::LateWork;
@@ -26,6 +26,8 @@ use crate::waits::{CARE, STANDBY, TRIES};
 pub struct Player<'a, 'host> {
     pub(super) supervisor: &'a mut Supervisor<'host>,
     pub(super) effects: Effects,
+    /// The scenarios that left an effect for later or were played beside one, unless they are violated anyway.
+    pub(super) unsure: Vec<Scenario>,
     assignment: &'a Assignment,
     /// To whoever shares the scenarios out.
     line: Line,
@@ -42,7 +44,9 @@ pub struct Player<'a, 'host> {
 #[derive(Default)]
 struct Progress {
     late_work: LateWork,
-    is_rehearsed: bool,
+    has_references: bool,
+    /// Whether the consumer has been made to reconnect and to stop with no message.
+    has_background: bool,
     has_standby: bool,
 }
 
@@ -60,6 +64,7 @@ impl<'a, 'host> Player<'a, 'host> {
             messages: Messages::new(assignment.spec.story()),
             effects: Effects::new(measures),
             planner: Planner::new(&assignment.spec),
+            unsure: Vec::new(),
             listed: 0,
             suits_standby: false,
             chapter: Progress::default(),
@@ -107,9 +112,15 @@ impl<'a, 'host> Player<'a, 'host> {
                 }
                 _ => continue,
             }
-            if scenario.fault.is_story() && !std::mem::replace(&mut self.chapter.is_rehearsed, true)
+            let is_pair = scenario.fault.is_story()
+                && scenario.fault != FaultKind::Burst
+                && scenario.can_be_played();
+            if is_pair
+                && !std::mem::replace(&mut self.chapter.has_references, true)
+                && !self.play_references(Order::InOrder).await?
             {
-                self.rehearse_twice(&scenarios).await?;
+                let text = "the messages of a story with no fault were not all settled";
+                return Err(Finding::new(Reason::NotSettled, text).into());
             }
             let upcoming = &scenarios[index + 1..];
             self.expect(upcoming.iter().flat_map(Scenario::kinds));
@@ -223,33 +234,19 @@ impl<'a, 'host> Player<'a, 'host> {
     }
 
     /// The second time is by new processes in the other lane, so that whatever a row says of
-    /// either differs, and is not taken for a part of the state.
-    async fn rehearse_twice(&mut self, scenarios: &[Scenario]) -> Result<()> {
-        let is_needed = |order: &Rehearsal| {
-            scenarios
-                .iter()
-                .any(|one| one.can_be_played() && rehearsal_for(one.fault) == Some(*order))
-        };
-        let orders: Vec<_> = [Rehearsal::InOrder, Rehearsal::Singly]
-            .into_iter()
-            .filter(is_needed)
-            .collect();
+    /// either differs, and is not taken for a part of the state. Returns whether both were settled.
+    async fn play_references(&mut self, order: Order) -> Result<bool> {
         self.supervisor.relay.update(State::end_standby);
-        for lane in [0, 1].into_iter().filter(|_| !orders.is_empty()) {
-            if lane == 1 {
-                self.start_afresh().await?;
-            }
-            for order in &orders {
-                if !interpreter::rehearse(self.sandbox(lane), *order)
-                    .await?
-                    .clean
-                {
-                    let text = "the messages of a story with no fault were not all settled";
-                    return Err(Finding::new(Reason::NotSettled, text).into());
-                }
-            }
+        if !interpreter::play_reference(self.sandbox(0), order)
+            .await?
+            .clean
+        {
+            return Ok(false);
         }
-        Ok(())
+        self.start_afresh().await?;
+        Ok(interpreter::play_reference(self.sandbox(1), order)
+            .await?
+            .clean)
     }
 
     /// Plays a scenario, and returns whether it is violated. If it `may_defer`, it does not wait for
@@ -259,21 +256,19 @@ impl<'a, 'host> Player<'a, 'host> {
         scenario: &Scenario,
         may_defer: bool,
     ) -> Result<bool> {
-        self.effects.pending.may_grow = may_defer && !self.effects.loss_confirmed;
-        let is_listed = self.effects.pending.scenarios.first() == Some(scenario);
+        self.effects.may_defer =
+            may_defer && !self.effects.loss_confirmed && !scenario.fault.is_story();
+        let is_listed = self.unsure.first() == Some(scenario);
         let (has_deferred, result) = self.play_and_tell(scenario).await?;
-        let (pending, violated) = (
-            &mut self.effects.pending,
-            result.as_ref().is_some_and(is_violated),
-        );
-        pending.may_grow = false;
-        if !is_listed && (has_deferred || (!violated && !pending.debts.is_empty())) {
-            pending.scenarios.push(scenario.clone());
+        let violated = result.as_ref().is_some_and(is_violated);
+        self.effects.may_defer = false;
+        if !is_listed && (has_deferred || (!violated && !self.effects.deferred.is_empty())) {
+            self.unsure.push(scenario.clone());
         }
         Ok(violated)
     }
 
-    /// Returns whether it has left a debt, and its status. One that is moot has none.
+    /// Returns whether it has left an effect for later, and its status. One that is moot has none.
     async fn play_and_tell(
         &mut self,
         scenario: &Scenario,
@@ -291,9 +286,9 @@ impl<'a, 'host> Player<'a, 'host> {
                 false => state.end_standby(),
             }
         });
-        let debts = self.effects.pending.debts.len();
+        let deferred = self.effects.deferred.len();
         let (played, result) = self.try_until_shown(scenario).await?;
-        let has_deferred = self.effects.pending.debts.len() > debts;
+        let has_deferred = self.effects.deferred.len() > deferred;
         let violated = result.as_ref().is_some_and(is_violated);
         // The lines around the first violation say more than those at the end.
         if (violated || has_deferred) && !self.supervisor.status.has_logs() {
@@ -329,29 +324,31 @@ impl<'a, 'host> Player<'a, 'host> {
         });
         let traces_recovery =
             (spec.search.is_some() || !scenario.then.is_empty()) && fault.repeat.is_none();
-        let (mut tries, debts) = (0, self.effects.pending.debts.len());
+        let (mut tries, deferred) = (0, self.effects.deferred.len());
         loop {
             let lane = ((scenario.place + tries) % 2) as u8;
             let played =
                 interpreter::scenario(self.sandbox(lane), scenario, &fault, traces_recovery)
                     .await?;
             if played.needs_reversal {
-                if !interpreter::rehearse(self.sandbox(lane), Rehearsal::Reversed)
-                    .await?
-                    .clean
-                {
+                if !self.play_references(Order::Reversed).await? {
                     self.start_afresh().await?;
                 }
                 continue;
             }
-            let relay = &self.supervisor.relay;
-            let result =
-                relay.read(|state| judge_latest(state.journal.history(), state.journal.traces()));
+            if played.clean && self.may_be_background() {
+                self.chapter.has_background = true;
+                background::reconnect_and_stop(self.supervisor).await?;
+                self.effects.measures.forget_last_reading();
+            }
+            let result = self
+                .supervisor
+                .ask(|oracle, history| judge_latest(history, oracle, self.effects.loss_confirmed));
             tries += 1;
             let is = |test: fn(&ScenarioStatus) -> bool| result.as_ref().is_some_and(test);
-            let has_deferred = self.effects.pending.debts.len() > debts;
-            // One that passes beside a debt is played again, unless the run is violated anyway.
-            if self.effects.pending.debts.is_empty() || is(is_violated) {
+            let has_deferred = self.effects.deferred.len() > deferred;
+            // One that passes beside a missing effect is played again, unless the run is violated anyway.
+            if self.effects.deferred.is_empty() || is(is_violated) {
                 (self.chapter.late_work).note(
                     self.supervisor,
                     scenario.last_kind(),
@@ -367,6 +364,17 @@ impl<'a, 'host> Player<'a, 'host> {
             }
             self.supervisor.patient |= needs_patience;
         }
+    }
+
+    /// Whether the latest scenario has left something that the consumer may do with no message too.
+    fn may_be_background(&self) -> bool {
+        !self.chapter.has_background
+            && self.supervisor.ask(|oracle, history| {
+                oracle
+                    .in_hand()
+                    .first()
+                    .is_some_and(|first| oracle.has_stray(history, *first))
+            })
     }
 
     async fn start_afresh(&mut self) -> Result<()> {

@@ -6,13 +6,12 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use collider_api::Reason;
 use collider_api::sandbox::{InitScript, ScriptSource};
-use collider_judge::Finding;
+use collider_history::Finding;
 use collider_wire::opaque::Opaque;
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::findings;
 use super::recovery::await_ready;
 use super::supervisor::Supervisor;
 use crate::assignment::Assignment;
@@ -39,7 +38,7 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     for script in &assignment.init_sql {
         initialize(&*database, script, deadline).await?;
     }
-    findings::watch(supervisor, deadline).await?;
+    supervisor.follow_database(deadline).await?;
     route(supervisor, Link::Database, address, database.dialect());
 
     for stub in &spec.stubs {

@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 use collider_api::Reason;
-use collider_judge::{Ending, Finding, MessageId, Observation, Progress};
+use collider_history::{Ending, Finding, MessageId, Observation};
+use collider_judge::Progress;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
 use super::clues::{refusals, start_up};
-use super::effects::Effects;
+use super::counting::Effects;
 use super::stall::Stall;
 use super::supervisor::Supervisor;
 use crate::broker::Unready;
@@ -115,7 +116,7 @@ pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Re
     supervisor.relay.update(State::record_reset);
     supervisor.replicas.on_hold = false;
     await_ready(supervisor, Instant::now() + waits.startup).await?;
-    effects.rebase();
+    effects.measures.forget_last_reading();
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collider_api::{ExperimentSpec, FaultKind, Point, Reason};
-use collider_judge::{Event, Finding, Observation, log};
+use collider_history::{Event, Finding, Observation};
+use collider_judge::log;
 use collider_wire::ProcessId;
 use tokio::time::{Instant, timeout};
 

@@ -1,7 +1,7 @@
 //! Restarts the broker, and looks for the signs that it did.
 
 use anyhow::Result;
-use collider_judge::Observation;
+use collider_history::Observation;
 use tokio::time::Instant;
 
 use super::provision::connect_broker;

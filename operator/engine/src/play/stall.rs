@@ -3,7 +3,7 @@
 use collider_api::Reason;
 use std::time::Duration;
 
-use collider_judge::{Ending, Finding};
+use collider_history::{Ending, Finding};
 
 use crate::waits::{LOOP, PATIENT_LOOP};
 

@@ -1,18 +1,15 @@
 //! The waits of a scenario that plays several messages.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use collider_api::FaultKind;
-use collider_judge::{Awaited, Event, MessageId, Observation, Standing};
+use collider_history::{Awaited, MessageId, Observation};
 use tokio::time::Instant;
 
-use super::effects::Effects;
 use super::messages::Messages;
 use super::supervisor::Supervisor;
 use super::victim::Victim;
 use crate::relay::State;
-use crate::waits::{POLL, RECOUNT};
+use crate::waits::POLL;
 
 /// Publishes `second`, and lets the victim go on once that is handled, or can get no further.
 pub async fn race(
@@ -73,51 +70,4 @@ pub async fn await_answer(supervisor: &mut Supervisor<'_>, message: MessageId) -
         .wait(supervisor.waits().long_silence(), is_answered)
         .await
         .map(drop)
-}
-
-/// Counts a story's messages. With `patient`, a state that is not yet as it should be gets time.
-pub async fn compare(
-    supervisor: &mut Supervisor<'_>,
-    effects: &mut Effects,
-    messages: &[MessageId],
-    patient: bool,
-) -> Result<Standing> {
-    let waits = supervisor.waits();
-    // Once a violation is sure, the others can wait side by side until the final count.
-    let deadline = Instant::now()
-        + if effects.loss_confirmed {
-            waits.patience()
-        } else {
-            waits.scenario
-        };
-    let mut counts = BTreeMap::new();
-    messages
-        .iter()
-        .for_each(|message| effects.keep_counting(*message));
-    loop {
-        supervisor.catch_up().await?;
-        for &message in messages {
-            let now = effects.deltas(supervisor, message).await?;
-            if counts.insert(message, now.clone()).as_ref() != Some(&now) {
-                let deltas = now.into_iter().map(Some).collect();
-                supervisor.relay.record(Event::Counted { message, deltas });
-            }
-        }
-        let standing = patient.then(|| supervisor.playing(|playing| playing.standing()));
-        let standing = standing.flatten().unwrap_or(Standing::Final);
-        if standing != Standing::Short {
-            return Ok(standing);
-        }
-        if Instant::now() >= deadline {
-            supervisor.check_own_parts().await?;
-            if let (false, Some(&message)) = (
-                std::mem::replace(&mut effects.loss_confirmed, true),
-                messages.first(),
-            ) {
-                supervisor.relay.record(Event::Overdue { message });
-            }
-            return Ok(standing);
-        }
-        supervisor.spend(RECOUNT).await?;
-    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use collider_judge::{Event, MessageId};
+use collider_history::{Event, MessageId};
 use tokio::time::Instant;
 
 use super::fault_free::await_settled;

@@ -4,12 +4,14 @@
 //! sandbox: it ends the run if a part has failed, and replaces consumers that have exited. So a
 //! scenario never races with that care.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use collider_api::{Reason, Timeouts};
-use collider_judge::{Awaited, Chapter, Finding, Learned, Observation, Playing};
+use collider_history::{Awaited, Chapter, Finding, Learned, Observation};
+use collider_judge::Playing;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
@@ -19,7 +21,9 @@ use crate::assignment::Assignment;
 use crate::broker::{Broker, BrokerClient};
 use crate::database::Database;
 use crate::host::{Host, Order};
+use crate::link::Link;
 use crate::redact::Redactor;
+use crate::redis::Follower;
 use crate::relay::{Relay, State};
 use crate::status::Status;
 use crate::stub::Stubs;
@@ -39,8 +43,10 @@ pub struct Supervisor<'host> {
     /// Whether every process has left its message alone, after SIGTERM, for as long as its step was
     /// held. It is unknown until one has been held for the whole time.
     pub is_graceful: Option<bool>,
-    /// The task that follows the database's commits, if they can be followed.
+    /// The task that follows the database's commits.
     pub observer: Option<AbortOnDropHandle<()>>,
+    /// The same for each Redis, unless it cannot be followed.
+    pub followers: BTreeMap<Link, Option<Follower>>,
     timeouts: Timeouts,
     changes: watch::Receiver<()>,
 }
@@ -69,6 +75,7 @@ impl<'host> Supervisor<'host> {
             patient: false,
             is_graceful: None,
             observer: None,
+            followers: BTreeMap::new(),
             timeouts: spec.timeouts.clone(),
             changes: relay.subscribe(),
         }

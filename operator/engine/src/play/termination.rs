@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::FaultKind;
-use collider_judge::{Awaited, MessageId, Observation, Reaction, reaction};
+use collider_history::{Awaited, MessageId, Observation};
+use collider_judge::{Reaction, reaction};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
-use super::effects::Effects;
+use super::counting::Effects;
 use super::supervisor::Supervisor;
 use super::victim::Victim;
 use crate::link::Link;

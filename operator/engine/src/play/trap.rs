@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::Reason;
-use collider_judge::{Finding, MessageId, Side};
+use collider_history::{Finding, MessageId, Side};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
-use super::findings::survey;
 use super::recovery::expire_silence;
 use super::supervisor::Supervisor;
 use crate::moves::{Occasion, Trap};
@@ -41,12 +40,8 @@ pub async fn at_step(
     let follows_ack = (supervisor.learned.step(step)).is_some_and(|step| step.after_ack);
     if occasion == Occasion::Recovery {
         // Work that was left undone may be a sweeper's to take up.
-        let is_done = |state: &State| {
-            survey(state)
-                .read(subject)
-                .iter()
-                .all(|one| one.executions >= 1.0)
-        };
+        let is_done =
+            |state: &State| (state.journal.oracle()).is_complete(state.journal.history(), subject);
         supervisor
             .wait(waits.fault_free(), |state| sprung(state) || is_done(state))
             .await?;

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::FaultKind;
-use collider_judge::{Awaited, Event, MessageId, Observation, Playing, Rival};
+use collider_history::{Awaited, Event, MessageId, Observation};
+use collider_judge::{Playing, Rival};
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 

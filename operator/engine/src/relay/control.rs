@@ -1,11 +1,10 @@
 //! What the code that plays scenarios can ask of the relay, and do with it.
 
 use collider_api::Reason;
-use std::collections::VecDeque;
 use std::net::SocketAddr;
 
 use collider_api::placeholders::MessageValues;
-use collider_judge::{Event, Finding, Learned, MessageId, Observation, RequestId, Side};
+use collider_history::{Event, Finding, Learned, MessageId, Observation, Side};
 use collider_wire::{ConnectionId, Fate, ProcessId, Receipt};
 use tokio::time::Instant;
 
@@ -34,6 +33,13 @@ impl State {
             .known
             .binary_search_by_key(&matcher.message(), MessageMatcher::message)
         {
+            for (value, placeholder) in matcher.ids() {
+                (self.recorder).introduce(
+                    matcher.message(),
+                    matcher.values(),
+                    (value, placeholder),
+                );
+            }
             self.known.insert(place, matcher);
         }
     }
@@ -328,26 +334,6 @@ impl State {
         all.any(|c| c.process == process && c.unused_since.is_some_and(|opened| opened >= since))
     }
 
-    pub fn is_in_flight(&self, request: RequestId) -> bool {
-        self.requests
-            .in_flight()
-            .any(|asked| asked.request == request)
-    }
-
-    /// Makes commits wait for [`State::grant_turn`], or lets them go as they come.
-    pub fn take_turns(&mut self, on: bool) {
-        self.turns = on.then(VecDeque::new);
-    }
-
-    pub fn has_turn_waiting(&self) -> bool {
-        self.turns.as_ref().is_some_and(|turns| !turns.is_empty())
-    }
-
-    /// Lets the commit go that has waited longest.
-    pub fn grant_turn(&mut self) -> Option<RequestId> {
-        self.turns.as_mut()?.pop_front()
-    }
-
     fn connections_of(&self, process: ProcessId, link: Option<&Link>) -> Vec<ConnectionId> {
         let all = self.connections.iter();
         all.filter(|(_, c)| c.process == process && link.is_none_or(|link| c.link == *link))
@@ -355,7 +341,8 @@ impl State {
             .collect()
     }
 
-    fn cut_all(&mut self, process: ProcessId, link: Option<&Link>) {
+    /// Resets the connections of `process`, on one link or on all.
+    pub fn cut_all(&mut self, process: ProcessId, link: Option<&Link>) {
         for connection in self.connections_of(process, link) {
             self.cut(connection);
         }

@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use collider_api::Reason;
-use collider_judge::{ACK, Event, Finding, Side};
+use collider_history::{ACK, Event, Finding, Side};
 use collider_wire::{self as wire, ConnectionId, Direction, Disposition, Handling, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -133,7 +133,7 @@ impl State {
                 Some(Wait::Delivery)
             }
             None if self.is_out_of_turn(process, &reading.on_arrival) => Some(Wait::Delivery),
-            None => reading.turn.map(Wait::Turn),
+            None => None,
         };
         let next = match (wait, self.connections.get_mut(&id)) {
             (Some(wait), Some(connection)) => {
@@ -222,10 +222,6 @@ impl State {
         let caught = self.catch.as_ref().and_then(|catch| catch.frame.as_ref());
         let Some(held) = connection.held[slot(direction)].take_if(|held| match held.wait {
             Wait::Trap => caught.is_none_or(|(connection, ..)| *connection != id),
-            Wait::Turn(request) => self
-                .turns
-                .as_ref()
-                .is_none_or(|turns| !turns.contains(&request)),
             Wait::Standby(_) => is_admitted,
             Wait::Delivery => !self.withholding && !is_out_of_turn,
         }) else {
@@ -263,7 +259,7 @@ impl State {
         self.dialect_of(id)?.lock().goodbye(id)
     }
 
-    fn dialect_of(&self, id: ConnectionId) -> Option<&SharedDialect> {
+    pub(super) fn dialect_of(&self, id: ConnectionId) -> Option<&SharedDialect> {
         Some(&self.servers.get(&self.connections.get(&id)?.link)?.1)
     }
 

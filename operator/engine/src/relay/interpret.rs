@@ -1,6 +1,6 @@
 //! Turns a frame's events into history: some when the relay sees it, some when it is passed on.
 
-use collider_judge::{ACK, Event, MessageId, RequestId, Side, Signature};
+use collider_history::{ACK, Event, MessageId, Side, Signature};
 use collider_wire::{self as wire, ConnectionId, Disposition, ProcessId};
 
 use super::receipts::fate;
@@ -13,8 +13,6 @@ use crate::link::Link;
 pub(super) struct Reading {
     /// The ends of steps that it is.
     pub points: Vec<(String, Side)>,
-    /// The commit in it that must wait for its turn.
-    pub turn: Option<RequestId>,
     pub delivers: Option<MessageId>,
     pub joins: bool,
     pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
@@ -61,14 +59,7 @@ impl State {
                 else {
                     return;
                 };
-                if let Some(turns) = &mut self.turns
-                    && (request.companion.iter())
-                        .all(|name| self.journal.history().setup.stores.contains(name))
-                    && request.role.commits()
-                {
-                    turns.push_back(request.request);
-                    out.turn = Some(request.request);
-                }
+                self.check_database(id, &request);
                 if self.trap.is_some() && self.trap == request.step.clone().zip(Some(Side::During))
                 {
                     self.committing = Some(from);
@@ -132,7 +123,7 @@ impl State {
                 route,
                 content,
                 fate,
-                id,
+                headers,
             } => {
                 let Some(matcher) = self.recognize(&content) else {
                     return;
@@ -155,7 +146,7 @@ impl State {
                         route,
                         content,
                         fate,
-                        id,
+                        headers,
                     },
                 ));
             }
@@ -191,7 +182,7 @@ impl State {
                     self.receipts
                         .handle_delivery(from, route, &delivery, &mut self.journal);
                     self.served.insert(process);
-                    if self.source.is_none() && !self.journal.traces().is_staging() {
+                    if self.source.is_none() && !self.journal.oracle().is_preparing() {
                         self.source = Some(delivery.source.clone());
                     }
                     if !self.sources.contains(&delivery.source) {

@@ -1,6 +1,7 @@
 //! The history while it is being written.
 
-use collider_judge::{Entry, Event, History, Ledger, MessageId, Progress, Sequel, Setup, Traces};
+use collider_history::{Entry, Event, History, MessageId, Sequel, Setup};
+use collider_judge::{Ledger, Oracle, Progress};
 use tokio::time::Instant;
 
 /// About 250 MiB, which is half of what a runner may have by default.
@@ -9,18 +10,19 @@ const MAX_ENTRIES: usize = 1_000_000;
 pub struct Journal {
     history: History,
     ledger: Ledger,
-    traces: Traces,
+    oracle: Oracle,
     began: Instant,
     last_traffic: Instant,
 }
 
 impl Journal {
-    pub fn new(setup: Setup) -> Self {
+    pub fn new(mut setup: Setup) -> Self {
+        setup.started_us = jiff::Timestamp::now().as_microsecond();
         let began = Instant::now();
         Self {
             history: History::new(setup),
             ledger: Ledger::default(),
-            traces: Traces::default(),
+            oracle: Oracle::default(),
             began,
             last_traffic: began,
         }
@@ -29,23 +31,26 @@ impl Journal {
     pub fn record(&mut self, event: Event) {
         let now = Instant::now();
         let is_traffic = match &event {
-            Event::Committed { changes } => changes.iter().any(|change| change.message.is_some()),
-            Event::Sent(sent) => sent.message.is_some(),
+            Event::Committed { .. } | Event::Sent(_) => event
+                .changes()
+                .iter()
+                .any(|change| !change.messages.is_empty()),
             event => !matches!(event, Event::Counted { .. } | Event::Observed(_)),
         };
         if is_traffic {
             self.last_traffic = now;
         }
         self.ledger.handle(&event);
-        self.traces.handle(&event);
         let at_us = u64::try_from((now - self.began).as_micros()).unwrap_or(u64::MAX);
-        self.history.entries.push(Entry { at_us, event });
+        let entry = Entry { at_us, event };
+        self.oracle.handle(&entry);
+        self.history.entries.push(entry);
     }
 
     /// Begins the history of the story's next message.
     pub fn next_chapter(&mut self) {
         self.history.next_chapter();
-        self.traces = Traces::of(self.history.events());
+        self.oracle = Oracle::of(&self.history);
     }
 
     pub fn set_sequel(&mut self, sequel: Sequel) {
@@ -56,18 +61,13 @@ impl Journal {
         &self.history
     }
 
-    pub fn traces(&self) -> &Traces {
-        &self.traces
+    pub fn oracle(&self) -> &Oracle {
+        &self.oracle
     }
 
-    /// Notes which declared calls, mails and publishes the first message has shown to be shared,
-    /// and returns that for every effect.
-    pub fn find_shared(&mut self) -> Vec<bool> {
-        let effects = self.history.setup.effects.iter_mut().map(|effect| {
-            effect.shared |= (effect.outlet.as_ref()).is_some_and(|out| self.traces.is_shared(out));
-            effect.shared
-        });
-        effects.collect()
+    /// Notes that a companion is Redis.
+    pub fn add_redis(&mut self, name: &str) {
+        self.history.setup.redis.push(name.into());
     }
 
     pub fn progress(&self, message: MessageId) -> &Progress {

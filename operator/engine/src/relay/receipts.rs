@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use collider_judge::{Answer, DeliveryId, Event, Fate, MessageId, Observation};
+use collider_history::{Answer, DeliveryId, Event, Fate, MessageId, Observation};
 use collider_wire::{
     self as wire, ConnectionId, Coverage, Disposition, ProcessId, Receipt, Settle,
 };

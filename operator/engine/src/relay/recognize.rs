@@ -2,7 +2,7 @@
 //! header added for the purpose.
 
 use collider_api::placeholders::MessageValues;
-use collider_judge::MessageId;
+use collider_history::MessageId;
 use collider_wire::Content;
 use memchr::memmem;
 
@@ -69,17 +69,12 @@ impl MessageMatcher {
     }
 
     pub fn matches(&self, content: &Content) -> bool {
-        self.body.as_ref() == Some(&content.body) || self.is_named_in(content)
+        self.body.as_ref() == Some(&content.body) || holds_any(content, &self.marks)
     }
 
-    /// Whether this holds its `$(UUID)` or its `$(ID)`.
-    pub fn is_named_in(&self, content: &Content) -> bool {
-        holds_any(content, &self.marks)
-    }
-
-    /// Whether this holds its `$(ENTITY)` or its `$(ENTITY_ID)`.
-    pub fn has_entity_in(&self, content: &Content) -> bool {
-        holds_any(content, &self.entity)
+    /// The values of its placeholders that it holds, with their names.
+    pub fn ids(&self) -> impl Iterator<Item = &(String, &'static str)> {
+        self.marks.iter().chain(&self.entity)
     }
 
     /// Whether its deliveries would be taken for the other's.
@@ -94,7 +89,7 @@ impl MessageMatcher {
 
     /// The text as it would read for any message.
     pub fn mask(&self, text: &str) -> String {
-        (self.marks.iter().chain(&self.entity)).fold(text.to_owned(), |text, (mark, name)| {
+        self.ids().fold(text.to_owned(), |text, (mark, name)| {
             text.replace(mark, name)
         })
     }

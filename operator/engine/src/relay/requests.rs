@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use collider_judge::{Event, MAX_STEPS, Occurrences, Request, RequestId, Role, Signature};
+use collider_history::{Event, Occurrences, Request, RequestId, Role, Signature};
+use collider_judge::MAX_STEPS;
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 
 use super::journal::Journal;
@@ -131,6 +132,18 @@ impl Requests {
 
     pub fn handle_close(&mut self, connection: ConnectionId) {
         self.sessions.remove(&connection);
+    }
+
+    /// The last request of a connection, if it is recorded and has no reply yet.
+    pub fn latest(&self, connection: ConnectionId) -> Option<RequestId> {
+        Some(
+            self.sessions
+                .get(&connection)?
+                .unanswered
+                .back()?
+                .as_ref()?
+                .request,
+        )
     }
 
     /// The recorded requests that have no reply yet.

@@ -40,12 +40,12 @@ impl Relay {
         result
     }
 
-    pub(crate) fn record(&self, event: collider_judge::Event) {
+    pub(crate) fn record(&self, event: collider_history::Event) {
         self.update(|state| state.journal.record(event));
     }
 
-    pub(crate) fn observe(&self, seen: collider_judge::Observation) {
-        self.record(collider_judge::Event::Observed(seen));
+    pub(crate) fn observe(&self, seen: collider_history::Observation) {
+        self.record(collider_history::Event::Observed(seen));
     }
 
     pub(crate) fn subscribe(&self) -> watch::Receiver<()> {

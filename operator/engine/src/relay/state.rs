@@ -1,9 +1,9 @@
 //! All that the relay knows.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 
-use collider_judge::{Finding, MessageId, RequestId, Setup, Side};
+use collider_history::{Finding, MessageId, Setup, Side};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -16,12 +16,18 @@ use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
 use crate::link::{Link, SharedDialect};
-use crate::redact::Redactor;
+use crate::record::Recorder;
+use crate::redis::Words;
 
 pub struct State {
     pub journal: Journal,
-    /// What hides passwords in rows and calls.
-    pub redactor: Option<Redactor>,
+    pub recorder: Recorder,
+    /// The database whose log is followed.
+    pub database_name: String,
+    /// Each link on which the consumer has spoken to Redis, with the command by which it has logged in.
+    pub redis_logins: BTreeMap<Link, Option<Words>>,
+    /// What has been recorded as unseen.
+    pub(super) unseen: BTreeSet<String>,
     pub tls: Tls,
     /// How many bytes of rows and sendings the history has.
     pub(super) recorded: usize,
@@ -57,8 +63,6 @@ pub struct State {
     pub(super) catch: Option<Catch>,
     /// Whether deliveries of the engine's messages wait.
     pub(super) withholding: bool,
-    /// While commits go one at a time: those that wait for their turn.
-    pub(super) turns: Option<VecDeque<RequestId>>,
     pub(super) trouble: Option<Finding>,
 }
 
@@ -98,7 +102,6 @@ pub(super) struct Held {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Wait {
     Trap,
-    Turn(RequestId),
     Delivery,
     /// To join a group, since then.
     Standby(Instant),
@@ -117,7 +120,10 @@ impl State {
     pub fn new(setup: Setup) -> Self {
         Self {
             journal: Journal::new(setup),
-            redactor: None,
+            recorder: Recorder::new(),
+            database_name: String::new(),
+            redis_logins: BTreeMap::new(),
+            unseen: BTreeSet::new(),
             tls: Tls::default(),
             recorded: 0,
             committing: None,
@@ -142,7 +148,6 @@ impl State {
             trap: None,
             catch: None,
             withholding: false,
-            turns: None,
             trouble: None,
         }
     }

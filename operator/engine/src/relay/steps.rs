@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use collider_judge::{Learned, MessageId, Occurrences, Signature, detour_name};
+use collider_history::{Learned, MessageId, Occurrences, Signature};
+use collider_judge::detour_name;
 use collider_wire::ProcessId;
 
 use super::receipts::Route;

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use collider_judge::MessageId;
+use collider_history::MessageId;
 use collider_wire::{self as wire, ProcessId};
 
 use super::state::{State, Wait};

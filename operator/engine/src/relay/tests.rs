@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use collider_api::{BrokerKind, Mode};
-use collider_judge::{Event, Learned, Role, Setup, Side, Signature, Step};
+use collider_history::{Event, Learned, Role, Setup, Side, Signature, Step};
 use collider_wire::opaque::Opaque;
 use collider_wire::postgres::Postgres;
 use collider_wire::{self as wire, ConnectionId, Direction, MAX_FRAME, ProcessId};
@@ -24,18 +24,7 @@ const DEADLINE: Duration = Duration::from_secs(30);
 const SET: &[u8] = b"*3\r\n$3\r\nSET\r\n$1\r\na\r\n$1\r\n1\r\n";
 
 fn setup() -> Setup {
-    Setup {
-        broker: BrokerKind::Nats,
-        fifo: false,
-        database: Default::default(),
-        mode: Mode::Idempotent,
-        replicas: 1,
-        effects: vec![],
-        ignore: vec![],
-        stubs: vec![],
-        stores: vec![],
-        chapter: Default::default(),
-    }
+    Setup::new(BrokerKind::Nats, Mode::Idempotent, 1)
 }
 
 /// A relay, and both ends of one connection through it.

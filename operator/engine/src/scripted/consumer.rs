@@ -76,7 +76,7 @@ impl Script {
             pause: |_, _| Duration::ZERO,
             defers_redeliveries: None,
             broker_restarts: true,
-            database_logs: false,
+            database_logs: true,
             audits: false,
             resubscribes: true,
             start_time: |_| Duration::from_millis(10),

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use async_trait::async_trait;
 use collider_api::Reason;
-use collider_judge::Finding;
+use collider_history::Finding;
 use parking_lot::Mutex;
 use tokio::io::{DuplexStream, copy_bidirectional, duplex};
 use tokio::sync::watch;

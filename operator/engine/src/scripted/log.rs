@@ -4,10 +4,11 @@ use anyhow::Result;
 use async_trait::async_trait;
 use tokio::sync::{mpsc, oneshot};
 
-use crate::database::{Changes, Commit, RowChange};
+use crate::database::{Changes, Commit};
+use crate::record::Item;
 
 /// A commit, and the way to let its session go on.
-pub type Record = (RowChange, oneshot::Sender<()>);
+pub type Record = (Item, oneshot::Sender<()>);
 
 pub struct Log {
     records: mpsc::UnboundedReceiver<Record>,
@@ -28,8 +29,9 @@ impl Changes for Log {
         let (row, session) = self.records.recv().await.unwrap();
         self.waiting.push(session);
         Ok(Commit {
-            too_large: row.table == "flood",
+            too_large: row.collection.place() == "flood",
             rows: vec![row],
+            unseen: Vec::new(),
         })
     }
 

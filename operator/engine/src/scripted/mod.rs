@@ -23,7 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use collider_api::{ExperimentSpec, RunStatus, ScenarioStatus, Verdict};
-use collider_judge::{Event, History};
+use collider_history::{Event, History};
 use collider_sandbox::Logins;
 use futures::future::join_all;
 use serde_json::{Value, json};
@@ -133,10 +133,16 @@ impl Outcome {
         self.history.events().filter(|event| wanted(event)).count()
     }
 
-    /// The calls that start with one of these words, without their process.
+    /// The calls after learning that start with one of these words, without their process.
     fn calls_of(&self, verbs: &[&str]) -> Vec<&str> {
-        let calls = self
+        // Learning starts both replicas twice.
+        let starts = self
             .calls
+            .iter()
+            .enumerate()
+            .filter(|(_, call)| call.starts_with("start"));
+        let learning = starts.map(|(at, _)| at + 1).nth(3).unwrap_or_default();
+        let calls = self.calls[learning..]
             .iter()
             .map(|call| call.split(" #").next().unwrap());
         calls

@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use collider_api::Verdict::{Inconclusive, Verified, Violated};
-use collider_judge::Event;
+use collider_history::Event;
 use serde_json::{Value, json};
 
 use super::consumer::Script;
 use super::{Outcome, play};
 
 /// The number of the first attempt that follows learning.
-const FIRST: u32 = 5;
+const FIRST: u32 = 6;
 
 fn secs_if(is_slow: bool, secs: u64) -> Duration {
     Duration::from_secs(if is_slow { secs } else { 0 })
@@ -98,7 +98,8 @@ async fn a_victim_that_is_slow_to_finish_is_waited_for_or_is_no_pass() {
     let run = play(slow, fault.clone()).await;
     run.assert(Verified, "AsPredicted");
     assert_eq!(tries(&run), 2);
-    let slower = upserting(|attempt, step| secs_if(is_victim(attempt, step) && attempt < 9, 40));
+    let slower =
+        upserting(|attempt, step| secs_if(is_victim(attempt, step) && attempt < FIRST + 4, 40));
     play(slower, fault).await.assert(Inconclusive, "Unproven");
 }
 
@@ -180,7 +181,7 @@ async fn the_sweep_of_a_right_consumer_repeats_only_its_first_sigterm() {
     run.assert(Verified, "AsPredicted");
     assert_eq!(tries(&run), run.status.scenarios.len() + 1);
     let took_us = run.history.entries.last().unwrap().at_us;
-    assert!(took_us < 6_000_000, "{took_us}");
+    assert!(took_us < 7_000_000, "{took_us}");
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use collider_api::Verdict::{Inconclusive, Verified, Violated};
-use collider_judge::{Event, judge};
+use collider_history::Event;
+use collider_judge::judge;
 use serde_json::json;
 
 use super::consumer::{Reaction, Script};
@@ -16,10 +17,6 @@ fn on_error(on_database_error: Reaction) -> Script {
         on_database_error,
         ..Script::saying(|_| &["SHOW", "LOCK", "SELECT", "UPSERT"])
     }
-}
-
-fn warns_of_two_faults(run: &Outcome) -> bool {
-    (run.status.warnings.iter()).any(|one| one.message.contains("two faults"))
 }
 
 fn deferrals(run: &Outcome) -> usize {
@@ -45,11 +42,15 @@ async fn many_losses_cost_one_wait_and_each_has_all_of_it() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn work_that_a_later_scenario_has_killed_is_no_loss() {
+async fn work_that_a_later_scenario_has_killed_is_a_loss_under_two_faults() {
     let run = play(on_error(Reaction::RetryLater(TIMEOUT / 3)), json!({})).await;
-    run.assert(Verified, "AsPredicted");
+    run.assert(Violated, "Lost");
     assert!(deferrals(&run) > 0);
-    assert!(warns_of_two_faults(&run));
+    assert!(
+        run.message().contains("takes two faults"),
+        "{}",
+        run.message()
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -59,7 +60,7 @@ async fn an_effect_that_comes_late_has_its_scenario_played_again_with_nothing_be
     let run = play(script, faults).await;
     run.assert(Verified, "AsPredicted");
     assert!(run.history.tries().next().unwrap().len() > 1);
-    assert!(run.took < TIMEOUT && !warns_of_two_faults(&run));
+    assert!(run.took < TIMEOUT);
 }
 
 #[tokio::test(start_paused = true)]
@@ -71,5 +72,5 @@ async fn a_run_that_ends_before_the_wait_does_has_shown_no_loss() {
     let mut history = play(on_error(Reaction::Ack), json!({})).await.history;
     (history.entries).retain(|entry| !matches!(entry.event, Event::Overdue { .. }));
     let verdicts = judge(&history).scenarios.into_iter().map(|one| one.verdict);
-    assert_eq!(verdicts.filter(|one| *one == Inconclusive).count(), 6);
+    assert_eq!(verdicts.filter(|one| *one == Inconclusive).count(), 7);
 }

@@ -16,7 +16,6 @@ use super::{Outcome, play, play_with};
 fn running(program: Program) -> Script {
     Script {
         program: Some(program),
-        database_logs: true,
         ..Script::keyed()
     }
 }
@@ -102,6 +101,11 @@ async fn no_pair_of_kinds_has_a_second_turn_before_all_have_had_one() {
 #[tokio::test(start_paused = true)]
 async fn the_depth_is_what_the_spec_asks_for() {
     let script = || running(Program::new(&[Once], &[Claim("retried"), Once]));
+    let crashes = |search| {
+        let mut fields = crashes(search);
+        fields["ignore"] = json!(["retried"]);
+        fields
+    };
     play(script(), crashes(json!({"faults": 1})))
         .await
         .assert(Verified, "AsPredicted");

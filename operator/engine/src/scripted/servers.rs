@@ -18,8 +18,9 @@ use tokio_util::sync::CancellationToken;
 use super::dialect::Lines;
 use super::log::{Log, Record};
 use crate::broker::{Accepted, Broker, Outgoing, Unready};
-use crate::database::{Changes, Database, RowChange};
+use crate::database::{Changes, Database};
 use crate::link::SharedDialect;
+use crate::record::Item;
 
 const LEASE: Duration = Duration::from_secs(8);
 
@@ -153,18 +154,17 @@ impl Servers {
     }
 
     async fn commit(&self, table: &str, body: &str) {
-        let row = RowChange {
-            table: table.into(),
-            old: None,
-            new: Some(vec![("id".into(), body.into())]),
-        };
+        let row = Item::row(
+            table.into(),
+            &[],
+            None,
+            Some(serde_json::json!({"id": body})),
+        );
         let (session, confirmed) = oneshot::channel();
-        let _ = self
-            .log
-            .lock()
-            .clone()
-            .map(move |log| log.send((row, session)));
-        let _ = confirmed.await;
+        let log = self.log.lock().clone();
+        if log.is_some_and(|log| log.send((row, session)).is_ok()) {
+            let _ = confirmed.await;
+        }
     }
 
     /// Returns 1 if the mark was set.
@@ -285,10 +285,6 @@ impl Database for Servers {
         let (writer, log) = Log::new();
         *self.log.lock() = Some(writer);
         Ok(Box::new(log))
-    }
-
-    async fn prepare_tables(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
     }
 
     async fn catch_up(&self) -> Result<()> {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use collider_api::Verdict::{self, Inconclusive, Verified, Violated};
-use collider_judge::{Event, History, judge};
+use collider_history::{Event, History};
+use collider_judge::judge;
 use serde_json::json;
 
 use super::consumer::{Reaction, Script};
@@ -60,7 +61,6 @@ async fn four_shards_play_each_scenario_once_and_say_what_one_says() {
 async fn shards_share_a_search_of_every_message() {
     let careless = || Script {
         program: Some(Program::new(&[Once], &[Check("done"), Insert, Set("done")])),
-        database_logs: true,
         ..Script::keyed()
     };
     let message = json!({"destination": "payments", "body": "$(UUID)"});

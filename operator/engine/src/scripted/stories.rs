@@ -2,18 +2,11 @@
 
 use collider_api::FaultKind;
 use collider_api::Verdict::{Inconclusive, Verified, Violated};
-use collider_judge::Event;
+use collider_history::Event;
 use serde_json::{Value, json};
 
 use super::consumer::{Reaction, Script};
 use super::play;
-
-fn logged(statements: fn(u32) -> &'static [&'static str]) -> Script {
-    Script {
-        database_logs: true,
-        ..Script::saying(statements)
-    }
-}
 
 fn two_messages(faults: Value) -> Value {
     let message = |prefix| json!({"destination": "payments", "body": format!("{prefix}-$(UUID)")});
@@ -26,7 +19,7 @@ async fn a_right_consumer_passes_every_kind_of_story() {
     let faults: Vec<_> = kinds.clone().map(|kind| json!({"kind": kind})).collect();
     for effects in [json!([]), json!([{"name": "payments", "query": "$(UUID)"}])] {
         let run = play(
-            logged(|_| &["UPSERT"]),
+            Script::saying(|_| &["UPSERT"]),
             json!({"faults": faults, "effects": effects}),
         )
         .await;
@@ -42,7 +35,7 @@ async fn a_right_consumer_passes_every_kind_of_story() {
 async fn a_copy_is_a_duplicate_unless_the_mode_admits_to_it() {
     let faults = json!([{"kind": "Replay"}, {"kind": "Burst"}]);
     let run = play(
-        logged(|_| &["INSERT"]),
+        Script::saying(|_| &["INSERT"]),
         json!({"faults": faults, "effects": []}),
     )
     .await;
@@ -50,7 +43,7 @@ async fn a_copy_is_a_duplicate_unless_the_mode_admits_to_it() {
     assert_eq!(run.violations(), ["replay", "burst-after-ack", "burst"]);
     let consumer = json!({"image": "scripted", "mode": "AtLeastOnce"});
     let run = play(
-        logged(|_| &["INSERT"]),
+        Script::saying(|_| &["INSERT"]),
         json!({"faults": faults, "consumer": consumer}),
     )
     .await;
@@ -72,7 +65,7 @@ async fn an_outage_takes_the_database_from_all_and_holds_back_those_that_exit() 
 #[tokio::test(start_paused = true)]
 async fn each_of_several_messages_is_struck_after_the_ones_before_it() {
     let run = play(
-        logged(|_| &["INSERT"]),
+        Script::saying(|_| &["INSERT"]),
         two_messages(json!([{"kind": "Crash", "at": "BeforeAck"}])),
     )
     .await;
@@ -83,12 +76,12 @@ async fn each_of_several_messages_is_struck_after_the_ones_before_it() {
             "crash-before-ack-of-message-2"
         ]
     );
-    let staged = |history: &collider_judge::History| {
-        history.events().filter(|e| **e == Event::Staged).count()
+    let staged = |history: &collider_history::History| {
+        history.events().filter(|e| **e == Event::Prepared).count()
     };
     assert!(staged(&run.history.earlier[0]) == 0 && staged(&run.history) > 0);
     let named = json!([{"kind": "Crash", "scenario": "crash-before-ack-of-message-2"}]);
-    let run = play(logged(|_| &["UPSERT"]), two_messages(named)).await;
+    let run = play(Script::saying(|_| &["UPSERT"]), two_messages(named)).await;
     run.assert(Verified, "AsPredicted");
     assert_eq!(run.only().name, "crash-before-ack-of-message-2");
 }
@@ -96,14 +89,14 @@ async fn each_of_several_messages_is_struck_after_the_ones_before_it() {
 #[tokio::test(start_paused = true)]
 async fn the_last_message_has_no_sequel_and_a_name_of_no_message_is_no_pass() {
     let run = play(
-        logged(|_| &["UPSERT"]),
+        Script::saying(|_| &["UPSERT"]),
         two_messages(json!([{"kind": "Replay"}])),
     )
     .await;
     run.assert(Verified, "AsPredicted");
     assert_eq!(run.only().name, "replay-of-message-1");
     let named = json!([{"kind": "Crash", "scenario": "crash-before-ack-of-message-3"}]);
-    (play(logged(|_| &["UPSERT"]), two_messages(named)).await)
+    (play(Script::saying(|_| &["UPSERT"]), two_messages(named)).await)
         .assert(Inconclusive, "PointNotFound");
 }
 
@@ -116,13 +109,17 @@ async fn messages_that_are_all_alike_make_no_story() {
             "faults": faults, "search": {"faults": 1},
         })
     };
-    let run = play(logged(|_| &["UPSERT"]), fields(json!([]))).await;
+    let run = play(Script::saying(|_| &["UPSERT"]), fields(json!([]))).await;
     run.assert(Verified, "AsPredicted");
     assert!(
         run.status.warnings[0]
             .message
             .contains("no story was played")
     );
-    let run = play(logged(|_| &["UPSERT"]), fields(json!([{"kind": "Replay"}]))).await;
+    let run = play(
+        Script::saying(|_| &["UPSERT"]),
+        fields(json!([{"kind": "Replay"}])),
+    )
+    .await;
     run.assert(Inconclusive, "PointNotFound");
 }

@@ -1,7 +1,7 @@
 //! A consumer that gets each message twice, through the queues `audit` and `payments`.
 
 use collider_api::Verdict::{Verified, Violated};
-use collider_judge::Event;
+use collider_history::Event;
 use serde_json::json;
 
 use super::consumer::Script;
@@ -21,10 +21,10 @@ async fn each_subscription_has_its_own_steps_and_a_right_pair_passes() {
     run.assert(Verified, "AsPredicted");
     let subscriptions = &run.history.learned().unwrap().subscriptions;
     assert_eq!(subscriptions.len(), 2);
-    for (one, stores) in subscriptions.iter().zip([false, true]) {
+    for one in subscriptions {
         let steps = one.learned.steps.iter();
         let steps: Vec<_> = steps.map(|s| (s.name.as_str(), s.stores)).collect();
-        assert_eq!(steps, [("upsert", stores), ("ack", false)], "{}", one.name);
+        assert_eq!(steps, [("upsert", true), ("ack", false)], "{}", one.name);
     }
     assert!(run.status.scenarios.iter().all(|s| s.deliveries >= 2));
 }

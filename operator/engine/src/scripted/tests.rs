@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use collider_api::Verdict::{Inconclusive, Verified, Violated};
 use collider_api::{FaultKind, Outcome};
-use collider_judge::Event;
+use collider_history::Event;
 use serde_json::{Value, json};
 
 use super::consumer::{Reaction, Script};
@@ -49,7 +49,7 @@ async fn a_crash_drops_what_is_held_and_replaces_the_process() {
         let run = play(unguarded(), one("Crash", at)).await;
         assert_eq!((run.only().observed, run.only().deliveries), (rows, 2));
         let calls = run.calls_of(&["start", "remove", "terminate"]);
-        assert_eq!(calls, ["start", "start", "remove", "start"]);
+        assert_eq!(calls, ["remove", "start"]);
     }
 }
 
@@ -71,6 +71,7 @@ async fn only_an_overlap_or_a_duplicate_gets_past_a_check() {
     let expected = [
         "overlap-after-select",
         "overlap-before-insert",
+        "overlap-during-insert",
         "duplicate-publish-before-insert",
     ];
     assert_eq!(run.violations(), expected);
@@ -229,7 +230,7 @@ async fn a_consumer_that_exits_on_an_error_is_replaced_and_passes() {
     let run = play(script, one("DatabaseDisconnect", "BeforeStore")).await;
     run.assert(Verified, "AsPredicted");
     let exited = |event: &Event| matches!(event, Event::ProcessEnded { exited: true, .. });
-    assert_eq!((run.count(exited), run.calls_of(&["start"]).len()), (1, 3));
+    assert_eq!((run.count(exited), run.calls_of(&["start"]).len()), (1, 1));
 }
 
 #[tokio::test(start_paused = true)]

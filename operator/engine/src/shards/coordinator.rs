@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use collider_api::{Bookmark, ExperimentSpec, FaultKind, Reason, RunPhase, Verdict};
-use collider_judge::{Finding, Strategy};
+use collider_history::Finding;
+use collider_judge::Strategy;
 use futures::{StreamExt, stream};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, timeout_at};

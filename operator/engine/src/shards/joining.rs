@@ -1,7 +1,7 @@
 //! Makes one history and one verdict of what the shards have played.
 
 use collider_api::{Bookmark, Reason, ScenarioStatus, Verdict};
-use collider_judge::History;
+use collider_history::History;
 
 use crate::run::Finished;
 use crate::status::Status;
@@ -24,7 +24,7 @@ pub fn join(
         return Finished { status, history };
     }
 
-    let mut status = status.finish(&history);
+    let mut status = status.finish(&mut history);
     let aborted = Vec::from_iter(history.sandboxes().map(History::why_aborted));
     // What a shard was playing when it broke off is owed, and no bookmark says so.
     status.bookmark = bookmark.filter(|_| aborted.iter().all(Option::is_none));

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use collider_api::{Coverage, FaultKind, Reason, ScenarioStatus};
-use collider_judge::{Finding, History, Learned, Scenario, Setup};
+use collider_history::{Finding, History, Learned, Scenario, Setup};
 use futures::{SinkExt, StreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -10,7 +10,7 @@ mod line;
 mod searching;
 
 use collider_api::Reason;
-use collider_judge::Finding;
+use collider_history::Finding;
 
 pub use coordinator::Coordinator;
 pub use line::{Call, ChapterPlan, Line, Reply, ScenarioReport};

@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use collider_api::{Bookmark, Coverage, ExperimentSpec, FaultKind, Verdict, limits};
-use collider_judge::{History, Scenario, Search, Strategy};
+use collider_history::{History, Scenario};
+use collider_judge::{Search, Strategy};
 use tokio::time::Instant;
 
 use super::FORESIGHT;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use collider_api::placeholders::MessageValues;
 use collider_api::{BrokerKind, Mode};
-use collider_judge::{Event, Setup};
+use collider_history::{Event, Setup};
 use collider_wire::ProcessId;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -26,18 +26,11 @@ struct Client {
 impl Client {
     async fn of(stub: Value) -> Self {
         let stub: Stub = serde_json::from_value(stub).unwrap();
-        let relay = Relay::new(State::new(Setup {
-            broker: BrokerKind::Nats,
-            fifo: false,
-            database: Default::default(),
-            mode: Mode::Idempotent,
-            replicas: 1,
-            effects: vec![],
-            ignore: vec![],
-            stubs: vec![],
-            stores: vec![],
-            chapter: Default::default(),
-        }));
+        let relay = Relay::new(State::new(Setup::new(
+            BrokerKind::Nats,
+            Mode::Idempotent,
+            1,
+        )));
         let mut stubs = Stubs::default();
         stubs.start(&stub, &relay).await.unwrap();
         let front = TcpListener::bind("127.0.0.1:0").await.unwrap();

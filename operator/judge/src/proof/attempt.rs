@@ -3,10 +3,12 @@
 //! A consumer may rightly drop its work when it loses the broker, so silence alone proves nothing
 //! either way. What the attempt does afterwards does.
 
-use super::trail::{Trail, is_request};
-use super::{Hit, MORE_TIME, events, has_ended, silence, until};
-use crate::evidence::Evidence;
-use crate::history::{ACK, Answer, Awaited, Entry, Event, ProcessId, Signature, Step};
+use super::signs::{MORE_TIME, has_ended, silence};
+use crate::evidence::{Evidence, Hit};
+use crate::trail::{Trail, is_request};
+use collider_history::{
+    ACK, Answer, Awaited, Entry, Event, ProcessId, Signature, Step, events, until,
+};
 
 /// An attempt that goes on this soon after a long silence was waiting for the broker's return.
 const RECONNECTING_US: u64 = 5_000_000;

@@ -2,10 +2,10 @@
 
 use collider_api::FaultKind;
 
-use super::trail::Trail;
-use super::{Hit, MORE_TIME, events, silence};
-use crate::evidence::Evidence;
-use crate::history::{Awaited, Entry, Event, MessageId, ProcessId};
+use super::signs::{MORE_TIME, silence};
+use crate::evidence::{Evidence, Hit};
+use crate::trail::Trail;
+use collider_history::{Awaited, Entry, Event, MessageId, ProcessId, events};
 
 pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
     let what = match hit.fault {

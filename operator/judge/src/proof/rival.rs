@@ -2,10 +2,12 @@
 
 use collider_api::FaultKind;
 
-use super::trail::{Trail, writes};
-use super::{Hit, MORE_TIME, events, observations, silence, until};
-use crate::evidence::Evidence;
-use crate::history::{Answer, Awaited, Entry, Event, Fate, Observation, ProcessId};
+use super::signs::{MORE_TIME, observations, silence};
+use crate::evidence::{Evidence, Hit};
+use crate::trail::{Trail, writes};
+use collider_history::{
+    Answer, Awaited, Entry, Event, Fate, Observation, ProcessId, events, until,
+};
 
 /// How far another replica has come with a message that is held.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,7 +23,8 @@ pub enum Rival {
 
 pub(super) fn progress(evidence: &Evidence, hit: &Hit) -> Rival {
     let held = hit.held();
-    let Some(start) = events(held).position(|event| taker(evidence, hit, event).is_some()) else {
+    let taken = events(held).position(|event| taker(evidence, hit, event).is_some());
+    let Some(start) = taken.or(had_it_before(evidence, hit).then_some(0)) else {
         return Rival::Absent;
     };
     let (since, learned) = (&held[start..], evidence.learned);
@@ -81,6 +84,14 @@ pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
     })
 }
 
+/// Whether the victim's ack deadline had passed before the fault, so that another replica was at work.
+pub(super) fn had_it_before(evidence: &Evidence, hit: &Hit) -> bool {
+    let is_turn = |event: &&Event| matches!(event, Event::Delivered { message, .. } | Event::Settled { message, .. } | Event::Returned { message, .. } if evidence.is_subject(*message));
+    let last = events(hit.before).rfind(is_turn);
+    hit.fault == FaultKind::Overlap
+        && last.is_some_and(|event| taker(evidence, hit, event).is_some())
+}
+
 /// Whether the copy went to another replica after all.
 fn came_late(evidence: &Evidence, hit: &Hit, after: &[Entry]) -> bool {
     let first_round = until(after, |event| match event {
@@ -117,4 +128,12 @@ pub(super) fn stopped_short<'a>(evidence: &Evidence, hit: &Hit<'a>) -> Option<&'
             .iter()
             .any(|trip| trip.reply.is_none() && trip.request.role.commits());
     is_short.then_some(step)
+}
+
+/// The hits at which a second attempt should meet the held one. All copies of a duplicate go out
+/// at the first.
+pub(super) fn contested<'a>(evidence: &Evidence<'a>) -> Vec<Hit<'a>> {
+    let of_kind = |kind| Hit::all(evidence.entries).filter(move |hit| hit.fault == kind);
+    let duplicate = of_kind(FaultKind::DuplicatePublish).take(1);
+    of_kind(FaultKind::Overlap).chain(duplicate).collect()
 }

@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use collider_api::FaultKind;
 
-use super::{Hit, observations, silence};
-use crate::evidence::Evidence;
-use crate::history::{Awaited, Event, History, Observation};
+use super::signs::{observations, silence};
+use crate::evidence::{Evidence, Hit};
+use collider_history::{Awaited, Event, History, Observation};
 
 /// What a run has shown of how its consumer takes SIGTERM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,11 +4,13 @@ use std::collections::BTreeMap;
 
 use collider_api::Reason;
 
-use super::trail::{Trail, Trip};
-use super::{events, has_ended, observations, until};
+use super::signs::{has_ended, observations};
 use crate::evidence::Evidence;
-use crate::history::{Ending, Entry, Event, Finding, Observation, ProcessId, Request, RequestId};
 use crate::ledger::Ledger;
+use crate::trail::{Trail, Trip};
+use collider_history::{
+    Ending, Entry, Event, Finding, Observation, ProcessId, Request, RequestId, events, until,
+};
 
 /// Failures, after the fault is over, that make a loop.
 const LOOP: u32 = 3;
@@ -42,7 +44,8 @@ impl<'a> Evidence<'a> {
     /// Whether the engine gave the consumer up as stuck, and the history bears that out.
     pub fn is_stuck(&self) -> bool {
         matches!(self.ending(), Some(Ending::Stuck(_)))
-            && (!self.observes() || (self.stall().is_some() && hung_companion(self).is_none()))
+            && self.stall().is_some()
+            && hung_companion(self).is_none()
     }
 
     /// Why a claim that the consumer is stuck does not stand.
@@ -54,11 +57,10 @@ impl<'a> Evidence<'a> {
 
     /// How things stood at the deadline.
     pub fn stall(&self) -> Option<Stall<'a>> {
-        let deadline = observations(self.entries).find_map(|seen| match *seen {
+        let unready = observations(self.entries).find_map(|seen| match *seen {
             Observation::Deadline { unready } => Some(unready),
             _ => None,
-        });
-        let unready = deadline.or((!self.observes()).then_some(None))?;
+        })?;
         let entries = before_deadline(self);
         let ledger = Ledger::of(events(entries));
         let healed = Ledger::of(events(&entries[..entries.len() - aftermath(self).len()]));
@@ -69,7 +71,7 @@ impl<'a> Evidence<'a> {
             return Some(Stall::Loop(repeated_error(self)));
         }
         let lives = |process: ProcessId| !has_ended(entries, process);
-        if self.observes() && is_starting(entries) {
+        if is_starting(entries) {
             None
         } else if unready.is_some_and(lives) {
             Some(Stall::Unsubscribed)

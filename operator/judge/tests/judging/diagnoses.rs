@@ -2,6 +2,7 @@
 
 use collider_api::BrokerKind;
 use collider_api::Mode::Idempotent;
+use collider_history::*;
 use collider_judge::*;
 
 use crate::script::{CHECK, INSERT};

@@ -1,6 +1,7 @@
 //! Which traffic becomes a step.
 
 use collider_api::Mode;
+use collider_history::*;
 use collider_judge::*;
 
 use crate::script::{CHECK, INSERT, Script};
@@ -97,9 +98,7 @@ fn too_many_steps_are_refused_and_not_cut_short() {
         script.run(0, INSERT);
     }
     assert_eq!(
-        learn(&script.history.entries, vec![1.0])
-            .unwrap_err()
-            .reason,
+        learn(&script.history.entries).unwrap_err().reason,
         "TooManySteps"
     );
 }

@@ -3,7 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "test helpers")]
 
 mod diagnoses;
-mod found;
+mod effects;
 mod learning;
 mod logs;
 mod planning;

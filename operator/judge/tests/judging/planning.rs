@@ -1,6 +1,7 @@
 //! Which scenarios a fault schedule makes. Their names are part of the contract.
 
 use collider_api::{Fault, Mode};
+use collider_history::*;
 use collider_judge::*;
 use serde_json::{Value, json};
 

@@ -3,6 +3,7 @@
 use collider_api::FaultKind::{Crash, Terminate};
 use collider_api::Mode::Idempotent;
 use collider_api::Verdict::*;
+use collider_history::*;
 use collider_judge::*;
 
 use crate::script::{CHECK, INSERT, Script};
@@ -45,16 +46,6 @@ fn a_rival_must_run_into_the_held_attempt_or_past_it() {
 }
 
 #[test]
-fn a_history_of_the_first_format_is_asked_for_no_more_than_it_was() {
-    let mut script = overlapped(|script| script);
-    script.history.format = 1;
-    assert_ends(&script.finish(1.0), Verified, "AsPredicted");
-    let mut script = lost_ack(Idempotent);
-    script.history.format = 1;
-    assert_ends(&script.give_up(None), Violated, "Stuck");
-}
-
-#[test]
 fn a_late_violation_of_a_weak_try_outranks_the_try_that_passed() {
     let mut script = overlapped(|script| script);
     let (scenario, _) = script.history.scenarios().next().unwrap();
@@ -65,8 +56,8 @@ fn a_late_violation_of_a_weak_try_outranks_the_try_that_passed() {
     script.give_back().deliver(1).ack(1);
     assert_ends(&script.finish(1.0), Verified, "AsPredicted");
     script.push(Event::Counted {
-        message: 2,
-        deltas: vec![Some(2.0)],
+        message: script.message - 1,
+        deltas: [("payments".into(), 2.0)].into(),
     });
     let judgement = judge(&script.history);
     assert_ends(&judgement, Violated, "Duplicated");

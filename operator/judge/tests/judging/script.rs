@@ -1,10 +1,14 @@
 //! A way to write histories down briefly.
 
 use collider_api::{BrokerKind, FaultKind, Mode};
+use collider_history::*;
 use collider_judge::*;
 
 pub const CHECK: &str = "SELECT ? FROM payments WHERE order_id = ?";
 pub const INSERT: &str = "INSERT INTO payments VALUES (?)";
+
+/// When each history begins, in seconds: noon on 2 January 2026.
+pub const STARTED: i64 = 1_767_355_200;
 
 /// A history of one effect, two replicas and RabbitMQ. The last published message is implied.
 pub struct Script {
@@ -19,16 +23,9 @@ impl Script {
             ..EffectInfo::default()
         }];
         let setup = Setup {
-            broker: BrokerKind::RabbitMq,
-            fifo: false,
-            database: Default::default(),
-            mode,
-            replicas: 2,
             effects,
-            ignore: vec![],
-            stubs: vec![],
-            stores: vec![],
-            chapter: Default::default(),
+            started_us: STARTED * 1_000_000,
+            ..Setup::new(BrokerKind::RabbitMq, mode, 2)
         };
         let mut script = Self {
             history: History::new(setup),
@@ -46,39 +43,32 @@ impl Script {
     /// Has learned a consumer that checks, inserts and acks.
     pub fn learned(mode: Mode) -> Self {
         let mut script = Self::new(mode);
-        script
-            .publish()
-            .deliver(0)
-            .run(0, CHECK)
-            .run(0, INSERT)
-            .stored()
-            .ack(0)
-            .push(Event::Idle);
-        script.learn();
+        for _ in 0..3 {
+            script.publish().deliver(0).run(0, CHECK).run(0, INSERT);
+            script.stored().ack(0).count(1.0);
+        }
+        script.push(Event::Idle).learn();
         script
     }
 
     /// Has gone on to the one scenario of its run, up to the publish.
     pub fn playing(mode: Mode, name: &str) -> Self {
         let mut script = Self::learned(mode);
-        let sweep = plan(
-            &[],
-            &script.history.setup,
-            script.history.learned().unwrap(),
-        );
-        let scenario = sweep
-            .into_iter()
-            .find(|scenario| scenario.name == name)
-            .unwrap();
-        script
-            .push(Event::Planned { scenarios: 1 })
-            .push(Event::ScenarioStarted(scenario))
-            .publish();
+        script.begin(name);
         script
     }
 
+    pub fn begin(&mut self, name: &str) -> &mut Self {
+        let sweep = plan(&[], &self.history.setup, self.history.learned().unwrap());
+        let scenario = sweep.into_iter().find(|scenario| scenario.name == name);
+        self.push(Event::Planned { scenarios: 1 });
+        self.push(Event::ScenarioStarted(scenario.unwrap()))
+            .publish()
+    }
+
     pub fn learn(&mut self) -> Learned {
-        let learned = learn(&self.history.entries, vec![1.0]).unwrap();
+        let mut learned = learn(&self.history.entries).unwrap();
+        learned.traceable = Oracle::of(&self.history).is_traceable(&self.history);
         self.push(Event::Learned(learned.clone()));
         learned
     }
@@ -236,9 +226,10 @@ impl Script {
     }
 
     pub fn count(&mut self, delta: f64) -> &mut Self {
+        let effects = (self.history.setup.effects.iter()).map(|one| (one.name.clone(), delta));
         self.push(Event::Counted {
             message: self.message,
-            deltas: vec![Some(delta)],
+            deltas: effects.collect(),
         })
     }
 
@@ -246,15 +237,17 @@ impl Script {
         self.push(Event::ScenarioEnded { ending })
     }
 
-    /// The runner counts, says that all went well, and ends the run.
+    /// The runner counts, says that all went well, waits for what is missing, and ends the run.
     pub fn finish(&mut self, delta: f64) -> Judgement {
-        judge(
-            &self
-                .count(delta)
-                .end(Ending::Recovered)
-                .push(Event::Finished)
-                .history,
-        )
+        let message = self.message;
+        self.count(delta).end(Ending::Recovered);
+        if Oracle::of(&self.history)
+            .wait(&self.history, message)
+            .is_for_loss()
+        {
+            self.push(Event::Overdue { message });
+        }
+        judge(&self.push(Event::Finished).history)
     }
 
     fn last_request(&self, of: Option<ProcessId>) -> RequestId {

@@ -5,6 +5,7 @@ use collider_api::Mode::{self, AtLeastOnce, Idempotent};
 use collider_api::Outcome;
 use collider_api::Reason;
 use collider_api::Verdict::{self, *};
+use collider_history::*;
 use collider_judge::*;
 
 use crate::script::{CHECK, INSERT, Script};
@@ -46,7 +47,8 @@ fn the_verdict_judges_the_claim() {
         (Idempotent, 1.0, 1, Verified, "AsPredicted"),
         (Idempotent, 2.0, 1, Violated, "Duplicated"),
         (Idempotent, 0.0, 1, Violated, "Lost"),
-        (Idempotent, 1.5, 1, Violated, "Partial"),
+        (Idempotent, 0.5, 1, Violated, "Partial"),
+        (Idempotent, 1.5, 1, Violated, "Duplicated"),
         (AtLeastOnce, 1.0, 2, Violated, "NotAsPredicted"),
         (AtLeastOnce, 3.0, 2, Violated, "Duplicated"),
     ] {
@@ -240,13 +242,6 @@ fn the_diagnosis_tells_the_race_the_fix_and_the_replay() {
              {{kind: Overlap, scenario: overlap-before-insert-payments}}"
         )
     );
-}
-
-#[test]
-fn executions_ignore_rounding_and_follow_the_baseline_sign() {
-    assert_eq!(executions(0.1 + 0.2, 0.3), 1.0);
-    assert_eq!(executions(-1000.0, -500.0), 2.0);
-    assert!(executions(0.0, -500.0).is_sign_positive());
 }
 
 #[test]

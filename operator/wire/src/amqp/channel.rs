@@ -343,7 +343,7 @@ fn published(message: Message<basic::Publish>, topology: &Topology) -> Event {
             _ => format!("{exchange}/{key}"),
         },
         fate: topology.fate(exchange, key, properties.expiration().is_some()),
-        id: frame::message_id(&properties),
+        headers: frame::headers(&properties),
         content: content(key, &message.properties, message.body),
     }
 }

@@ -5,7 +5,7 @@ use amq_protocol::protocol::{AMQPClass, BasicProperties, connection, parse_class
 use amq_protocol::types::{AMQPValue, FieldTable};
 
 use super::handshake::Proposal;
-use crate::message_id::MessageId;
+use crate::Headers;
 use crate::{MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
 
 const FRAME_END: u8 = 0xCE;
@@ -147,24 +147,33 @@ pub(super) fn properties(raw: &[u8]) -> BasicProperties {
     parse_properties(raw).map_or_else(|_| BasicProperties::default(), |(_, parsed)| parsed)
 }
 
-/// The property, or else a header that serves as one.
-pub(super) fn message_id(properties: &BasicProperties) -> Option<String> {
-    let own = properties.message_id().as_ref().map(ToString::to_string);
-    own.filter(|id| !id.is_empty()).or_else(|| {
-        let (table, mut id) = (properties.headers().as_ref()?, MessageId::default());
-        for (name, value) in table.inner() {
-            let name = name.as_str();
-            let value = match value {
+/// The headers, and then the properties that say what a message is.
+pub(super) fn headers(properties: &BasicProperties) -> Headers {
+    let table = properties.headers().iter();
+    let own = table.flat_map(|table| {
+        table.inner().iter().map(|(name, value)| {
+            let bytes = match value {
                 AMQPValue::LongString(value) => value.as_bytes().to_vec(),
                 AMQPValue::ByteArray(value) => value.as_slice().to_vec(),
-                _ => (text(table, name).or_else(|| Some(integer(table, name)?.to_string())))
-                    .map(String::into_bytes)
-                    .unwrap_or_default(),
+                other => (text(table, name.as_str()))
+                    .or_else(|| Some(integer(table, name.as_str())?.to_string()))
+                    .unwrap_or_else(|| format!("{other:?}"))
+                    .into(),
             };
-            id.offer(name.as_bytes(), &value);
-        }
-        id.found()
-    })
+            (name.to_string(), bytes)
+        })
+    });
+    let named = [
+        ("message-id", properties.message_id()),
+        ("correlation-id", properties.correlation_id()),
+        ("content-type", properties.content_type()),
+        ("type", properties.kind()),
+        ("expiration", properties.expiration()),
+    ];
+    let set = named
+        .into_iter()
+        .filter_map(|(name, value)| Some((name.into(), value.as_ref()?.as_str().into())));
+    own.chain(set).collect()
 }
 
 pub(super) fn text(table: &FieldTable, name: &str) -> Option<String> {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::compression;
 use super::reader::{Reader, Result, malformed, within_limit};
-use crate::message_id::MessageId;
+use crate::Headers;
 use crate::{Content, MAX_FRAME, Unfollowable};
 
 const CODEC: i16 = 0x07;
@@ -34,12 +34,12 @@ impl Default for Batches {
 }
 
 impl Batches {
-    /// Hands over the offset, the content and the id of each record that an application would see.
+    /// Hands over the offset, the content and the headers of each record that an application would see.
     pub fn read(
         &mut self,
         bytes: &[u8],
         mut aborted: Vec<Aborted>,
-        mut found: impl FnMut(i64, Content, Option<String>),
+        mut found: impl FnMut(i64, Content, Headers),
     ) -> Result<()> {
         aborted.sort_unstable_by_key(|transaction| Reverse(transaction.first_offset));
         let mut aborting = HashSet::new();
@@ -71,8 +71,12 @@ impl Batches {
                 for _ in 0..count {
                     self.records += 1;
                     within_limit(self.records, "records in one message")?;
-                    let (delta, content, id) = read_record(records.zigzag_bytes()?)?;
-                    found(base.checked_add(delta).ok_or_else(malformed)?, content, id);
+                    let (delta, content, headers) = read_record(records.zigzag_bytes()?)?;
+                    found(
+                        base.checked_add(delta).ok_or_else(malformed)?,
+                        content,
+                        headers,
+                    );
                 }
             }
         }
@@ -85,22 +89,23 @@ fn next_whole<'a>(log: &mut Reader<'a>) -> Option<(i64, Reader<'a>)> {
     Some((log.i64().ok()?, Reader::new(log.bytes().ok()?)))
 }
 
-fn read_record(bytes: &[u8]) -> Result<(i64, Content, Option<String>)> {
+fn read_record(bytes: &[u8]) -> Result<(i64, Content, Headers)> {
     let mut record = Reader::new(bytes);
     record.skip(1)?; // attributes
     record.zigzag()?; // timestamp
     let delta = record.zigzag()?;
     let mut metadata = record.zigzag_bytes()?.to_vec();
     let body = record.zigzag_bytes()?.to_vec();
-    let mut id = MessageId::default();
+    let mut headers =
+        Vec::from_iter((!metadata.is_empty()).then(|| ("key".into(), metadata.clone())));
     for _ in 0..record.zigzag()? {
         let (name, value) = (record.zigzag_bytes()?, record.zigzag_bytes()?);
-        id.offer(name, value);
+        headers.push((String::from_utf8_lossy(name).into(), value.to_vec()));
         // Length bytes could pass for digits of a value, so these take their place.
         for (separator, part) in [(b'\n', name), (b'=', value)] {
             metadata.push(separator);
             metadata.extend_from_slice(part);
         }
     }
-    Ok((delta, Content { body, metadata }, id.found()))
+    Ok((delta, Content { body, metadata }, headers))
 }

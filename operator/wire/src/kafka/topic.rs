@@ -105,12 +105,12 @@ impl Topics {
             };
             entry.structures(|partition| {
                 partition.skip(4)?; // index
-                batches.read(partition.bytes()?, Vec::new(), |_, content, id| {
+                batches.read(partition.bytes()?, Vec::new(), |_, content, headers| {
                     events.push(Event::Publish {
                         route: topic.to_string(),
                         content,
                         fate,
-                        id,
+                        headers,
                     });
                 })
             })

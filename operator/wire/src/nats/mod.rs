@@ -266,7 +266,7 @@ impl Connection {
             route: message.subject.into(),
             content: content(message),
             fate: seen.fate(message),
-            id: message.id(),
+            headers: message.all_headers(),
         }]
     }
 

@@ -1,6 +1,6 @@
 //! Cuts the NATS client protocol into operations.
 
-use crate::message_id::MessageId;
+use crate::Headers;
 use crate::{Direction, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
 
 /// The server allows clients 4 KiB by default, but its own `INFO` may be longer.
@@ -43,13 +43,11 @@ impl Message<'_> {
             .find_map(|(key, value)| (key == name).then_some(value))
     }
 
-    /// `Nats-Msg-Id`, or else a header that serves as one.
-    pub fn id(&self) -> Option<String> {
-        let mut id = MessageId::default();
-        for (name, value) in self.fields() {
-            id.offer(name.as_bytes(), value.as_bytes());
-        }
-        id.found()
+    pub fn all_headers(&self) -> Headers {
+        (self
+            .fields()
+            .map(|(name, value)| (name.into(), value.into())))
+        .collect()
     }
 
     fn fields(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -24,6 +24,8 @@ const MOST_NAMES: usize = 1 << 16;
 pub(super) struct Frontend {
     /// What the client is told when it asks for TLS.
     pub offers_tls: bool,
+    /// The one that it has logged in to.
+    pub database: Option<String>,
     started: bool,
     /// How much of a `CopyData` message has yet to pass.
     streaming: usize,
@@ -124,6 +126,17 @@ impl Frontend {
             CANCEL_REQUEST => {}
             version if version >> 16 == 3 => {
                 self.started = true;
+                let words = Vec::from_iter(buffered[8..len].split(|byte| *byte == 0));
+                let value = |name: &[u8]| {
+                    words
+                        .chunks_exact(2)
+                        .find(|pair| pair[0] == name)
+                        .map(|pair| pair[1])
+                };
+                let database = value(b"database")
+                    .filter(|name| !name.is_empty())
+                    .or(value(b"user"));
+                self.database = database.map(|name| String::from_utf8_lossy(name).into());
                 backend.expect(Expected::silent(Ending::Query))?;
             }
             _ => return Err(malformed()),

@@ -59,6 +59,10 @@ impl Dialect for Postgres {
         self.connections.remove(&connection);
     }
 
+    fn database(&self, connection: ConnectionId) -> Option<&str> {
+        self.connections.get(&connection)?.0.database.as_deref()
+    }
+
     fn refusal(&self) -> Option<String> {
         self.refusal.clone()
     }

@@ -20,27 +20,30 @@ pub(crate) fn sent(recipients: Vec<String>, data: Vec<u8>) -> Event {
     let subject = mail.as_ref().and_then(|mail| mail.subject());
     let subject = subject.unwrap_or_default().to_owned();
 
-    let mut text = Vec::new();
+    let fields = mail.iter().flat_map(|mail| mail.headers_raw());
+    let headers = fields
+        .map(|(name, value)| (name.to_ascii_lowercase(), value.trim().into()))
+        .filter(|(name, _)| name != "subject")
+        .collect();
+
+    let mut parts = Vec::new();
     let mut pending = Vec::from_iter(mail.as_ref().filter(|_| is_plain));
     if pending.is_empty() {
-        text.extend_from_slice(&data);
+        parts.push(data.clone());
     }
     while let Some(mail) = pending.pop() {
         for part in &mail.parts {
-            let headers = part.offset_header as usize..part.offset_body as usize;
-            text.extend_from_slice(mail.raw_message.get(headers).unwrap_or_default());
             match &part.body {
                 PartType::Message(inner) => pending.push(inner),
-                _ => text.extend_from_slice(part.contents()),
+                PartType::Multipart(_) => {}
+                _ => parts.push(part.contents().to_vec()),
             }
-            text.push(b'\n');
         }
     }
-    // Among the headers it may be encoded or folded.
-    text.extend_from_slice(subject.as_bytes());
     Event::Outbound(Outbound::Mail {
         recipients,
         subject,
-        text,
+        headers,
+        parts,
     })
 }

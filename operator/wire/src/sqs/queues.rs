@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::Value;
 
 use super::protocol::number;
-use crate::message_id::MessageId;
+use crate::Headers;
 use crate::{Content, Coverage, Delivery, Disposition, Event, Fate, Receipt};
 
 #[derive(Debug, Default)]
@@ -97,23 +97,17 @@ impl Queues {
     }
 
     pub fn publish(&self, queue: &str, entry: &Value) -> Event {
-        let mut id = MessageId::default();
-        id.offer(
-            b"messagededuplicationid",
-            entry["MessageDeduplicationId"]
-                .as_str()
-                .unwrap_or_default()
-                .as_bytes(),
-        );
-        for (name, value) in attributes(entry) {
-            id.offer(name.as_bytes(), value.as_bytes());
-        }
+        let own = ["MessageDeduplicationId", "MessageGroupId"].into_iter();
+        let own = own.filter_map(|name| Some((name, entry[name].as_str()?)));
+        let headers = own
+            .chain(attributes(entry))
+            .map(|(name, value)| (name.into(), value.into()));
         let is_delayed = number(&entry["DelaySeconds"]).map(|delay| delay > 0);
         Event::Publish {
             route: queue.into(),
             content: content(&entry["MessageBody"], entry),
             fate: self.fate(queue, is_delayed),
-            id: id.found(),
+            headers: Headers::from_iter(headers),
         }
     }
 

@@ -312,18 +312,17 @@ fn memory_is_bounded() {
 }
 
 #[test]
-fn a_publish_has_its_message_id_or_else_that_of_a_header() {
-    let headers = table(&[("correlation-id", "c"), ("eventId", "e")]);
-    for (properties, expected) in [
-        (
-            [&[0x20, 0x80][..], &headers, &short("m")].concat(),
-            Some("m"),
-        ),
-        ([&[0x20, 0][..], &headers].concat(), Some("e")),
-        (vec![0, 0], None),
-    ] {
-        let events = Session::opened().publish("", "paid", &properties);
-        assert!(matches!(&events[..], [Event::Publish { id, .. }] if id.as_deref() == expected));
+fn a_publish_has_its_properties_among_its_headers() {
+    let properties = [&[0x20, 0x80][..], &table(&[("eventId", "e")]), &short("m")].concat();
+    let events = Session::opened().publish("", "paid", &properties);
+    let [Event::Publish { headers, .. }] = &events[..] else {
+        panic!("{events:?}");
+    };
+    for (name, value) in [("eventId", "e"), ("message-id", "m")] {
+        assert!(
+            headers.contains(&(name.into(), value.into())),
+            "{headers:?}"
+        );
     }
 }
 

@@ -240,12 +240,19 @@ fn other_protocols_and_oversized_input_are_refused() {
 }
 
 #[test]
-fn a_publish_has_the_id_of_its_header() {
-    for (headers, expected) in [
-        ("NATS/1.0\r\nid: 1\r\nNats-Msg-Id: 2\r\n\r\n", Some("2")),
-        ("NATS/1.0\r\nTrace-Id: 1\r\n\r\n", None),
-    ] {
-        let events = sample().say(ToServer, &message("PUB paid", headers, "x"));
-        assert!(matches!(&events[..], [Event::Publish { id, .. }] if id.as_deref() == expected));
-    }
+fn a_publish_has_its_headers() {
+    let sent = message(
+        "PUB paid",
+        "NATS/1.0\r\nid: 1\r\nNats-Msg-Id: 2\r\n\r\n",
+        "x",
+    );
+    let events = sample().say(ToServer, &sent);
+    let expected = [
+        ("id".into(), "1".into()),
+        ("Nats-Msg-Id".into(), "2".into()),
+    ];
+    assert!(
+        matches!(&events[..], [Event::Publish { headers, .. }] if *headers == expected),
+        "{events:?}"
+    );
 }

@@ -26,7 +26,7 @@ proptest! {
     #[test]
     fn each_command_of_a_pipeline_is_a_step_however_it_is_split(sizes in sizes()) {
         let events = Link::new(Opaque::new("cache")).play(&transaction(), &sizes).unwrap();
-        prop_assert_eq!(describe(&events), "cache-multi: cache MULTI, cache-incrby: cache INCRBY, exchange, cache-exec: cache EXEC, ok, ok, ok");
+        prop_assert_eq!(describe(&events), "cache-multi: cache MULTI, command, cache-incrby: cache INCRBY, command, cache-exec: cache EXEC, command, ok, ok, ok");
         prop_assert_eq!(Link::new(Opaque::new("cache")).passed(&transaction(), sizes[0]), sent(&transaction()));
     }
 

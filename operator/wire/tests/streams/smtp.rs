@@ -38,7 +38,24 @@ fn text_of(mail: &str) -> String {
     let bytes = format!("DATA\r\n{mail}\r\n.\r\n");
     let events = Link::new(Smtp::new("smtp")).play(&script(&[(ToServer, &bytes)]), &[16 << 10]);
     match &events.unwrap()[..] {
-        [_, Event::Outbound(Outbound::Mail { text, .. })] => String::from_utf8_lossy(text).into(),
+        [
+            _,
+            Event::Outbound(Outbound::Mail {
+                subject,
+                headers,
+                parts,
+                ..
+            }),
+        ] => {
+            let head = headers
+                .iter()
+                .map(|(name, value)| format!("{name}: {}", value.escape_ascii()));
+            format!(
+                "{}{subject}{}",
+                String::from_iter(head),
+                String::from_utf8_lossy(&parts.concat())
+            )
+        }
         other => panic!("{} events", other.len()),
     }
 }
@@ -90,7 +107,8 @@ fn of_a_huge_or_deeply_nested_mail_the_start_is_kept() {
     let nested = "Content-Type: message/rfc822\r\n\r\n".repeat(40_000);
     for mail in [format!("\r\n{}", "a".repeat(MAX_FRAME + 1)), nested] {
         let text = text_of(&format!("To: ann\r\n{mail}"));
-        assert!(text.starts_with("To: ann") && text.len() <= MAX_KEPT + 1);
+        assert!(text.to_lowercase().starts_with("to: ann"));
+        assert!(text.len() < MAX_KEPT + 100, "{}", text.len());
     }
 }
 

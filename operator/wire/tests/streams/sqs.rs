@@ -129,7 +129,7 @@ const EXPECTED: [&str; 11] = [
     "Ack 2",
     "false 1",
     "true 2",
-    "publish jobs a<b Delayed e",
+    "publish jobs a<b Delayed eventId=e",
 ];
 
 fn describe(event: Event) -> String {
@@ -147,11 +147,16 @@ fn describe(event: Event) -> String {
             route,
             content,
             fate,
-            id,
+            headers,
         } => format!(
             "publish {route} {} {fate:?} {}",
             content.body.escape_ascii(),
-            id.unwrap()
+            Vec::from_iter(
+                headers
+                    .iter()
+                    .map(|(name, value)| format!("{name}={}", value.escape_ascii()))
+            )
+            .join(",")
         ),
         other => panic!("{other:?}"),
     }

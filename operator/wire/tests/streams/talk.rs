@@ -23,6 +23,7 @@ pub fn describe(events: &[Event]) -> String {
             ..
         }) => format!("{} [{subject}]", recipients.join(" ")),
         Event::Outbound(Outbound::Exchange { .. }) => "exchange".into(),
+        Event::Outbound(Outbound::Command { .. }) => "command".into(),
         other => panic!("{other:?}"),
     });
     said.collect::<Vec<_>>().join(", ")

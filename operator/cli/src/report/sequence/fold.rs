@@ -1,6 +1,6 @@
 //! Keeps a story short: what only distracts becomes one row, and so does the middle of a loop.
 
-use collider_judge::ProcessId;
+use collider_history::ProcessId;
 
 use super::{Lane, Row, Shape};
 use crate::text::{Tone, count};

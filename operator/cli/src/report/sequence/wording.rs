@@ -1,7 +1,7 @@
 //! The words on a diagram. They are short, since a lane is about 15 columns wide.
 
 use collider_api::FaultKind;
-use collider_judge::{Answer, Fate, Identity};
+use collider_history::{Answer, Fate};
 
 /// What a consumer tells the broker.
 pub fn answer_word(answer: Answer) -> &'static str {
@@ -36,9 +36,8 @@ pub fn fault_words(fault: FaultKind, replica: &str, called: Option<&str>) -> Str
     }
 }
 
-/// What follows the label of the `nth` sending of its kind. `known` is its identity, if an earlier
-/// one had that too.
-pub fn repetition(nth: usize, known: Option<&Identity>) -> String {
+/// What follows the label of the `nth` sending of its kind.
+pub fn repetition(nth: usize) -> String {
     let ending = match (nth % 10, nth % 100) {
         _ if nth == 1 => return String::new(),
         (_, 11..=13) => "th",
@@ -47,12 +46,7 @@ pub fn repetition(nth: usize, known: Option<&Identity>) -> String {
         (3, _) => "rd",
         _ => "th",
     };
-    let alike = match known {
-        Some(Identity::Key(_)) => ", same key",
-        Some(Identity::Bytes(_)) => ", same bytes",
-        None => "",
-    };
-    format!(" ({nth}{ending}{alike})")
+    format!(" ({nth}{ending})")
 }
 
 /// An SQLSTATE, by name if a collision is likely to raise it.

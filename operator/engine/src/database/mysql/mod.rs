@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use async_trait::async_trait;
 use collider_api::Reason;
 use collider_api::sandbox::Login;
-use collider_judge::Finding;
+use collider_history::Finding;
 use collider_sandbox::Logins;
 use collider_sandbox::servers::mysql::administrator;
 use mysql_async::prelude::Queryable;
@@ -161,11 +161,6 @@ impl Database for MySql {
         Ok(Box::new(
             Replica::attach(link, start, &self.logins.database_name, self.queued.clone()).await?,
         ))
-    }
-
-    /// The log has whole rows of every table.
-    async fn prepare_tables(&self) -> Result<Vec<String>> {
-        Ok(Vec::new())
     }
 
     /// No commit is answered before it is confirmed.

@@ -92,6 +92,12 @@ impl Replica {
                     .rows
                     .extend(rows::changes(&self.database, table, &changed)?);
             }
+            Some(EventData::QueryEvent(query)) => {
+                (commit.rows).extend(rows::truncation(
+                    &self.database,
+                    (&query.schema(), &query.query()),
+                ));
+            }
             Some(EventData::TransactionPayloadEvent(_)) => {
                 bail!("the consumer has its transactions compressed")
             }

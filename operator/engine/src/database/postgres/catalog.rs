@@ -1,23 +1,37 @@
-//! What the engine reads from PostgreSQL's catalog, and the one thing that it changes there.
+//! What the engine reads from PostgreSQL's catalog.
 
 use std::collections::HashMap;
 
 use anyhow::Result;
-use tokio_postgres::{Client, Row};
+use serde_json::{Map, Value};
+use tokio_postgres::{Client, SimpleQueryMessage};
 
-use super::decoding::table_name;
+use super::pgoutput::table_name;
 
 /// Objects with a lower id came with the server.
 const FIRST_USER_OID: u32 = 16_384;
 
-/// Has every table log its old rows. `ALTER TABLE` would need a lock on each, which a consumer
-/// that idles in a transaction never gives up.
-pub async fn keep_old_rows(session: &Client) -> Result<()> {
-    let update = format!(
-        "begin read write; update pg_class set relreplident = 'f' where relkind = 'r' \
-         and relreplident <> 'f' and relpersistence = 'p' and oid >= {FIRST_USER_OID}; commit"
-    );
-    Ok(session.batch_execute(&update).await?)
+/// The rows of each table whose old rows the log does not keep.
+pub async fn rows_logged_by_key(session: &Client) -> Result<HashMap<u32, Vec<Map<String, Value>>>> {
+    let query = "select oid, oid::regclass::text from pg_class \
+                 where relkind = 'r' and relreplident <> 'f' and relpersistence = 'p' and oid >= $1";
+    let mut all = HashMap::<_, Vec<_>>::new();
+    for table in session.query(query, &[&FIRST_USER_OID]).await? {
+        let scan = format!("select * from only {}", table.try_get::<_, String>(1)?);
+        for message in session.simple_query(&scan).await? {
+            if let SimpleQueryMessage::Row(row) = message {
+                let cells = row
+                    .columns()
+                    .iter()
+                    .enumerate()
+                    .map(|(index, column)| (column.name().into(), row.get(index).into()));
+                all.entry(table.try_get(0)?)
+                    .or_default()
+                    .push(cells.collect());
+            }
+        }
+    }
+    Ok(all)
 }
 
 pub async fn unlogged(session: &Client) -> Result<Vec<String>> {
@@ -30,20 +44,6 @@ pub async fn locked(session: &Client) -> Result<Vec<String>> {
     tables(session, own).await
 }
 
-/// The topmost parent of each partition.
-pub async fn parents(session: &Client) -> Result<HashMap<String, String>> {
-    let query = "with recursive line (child, parent, depth) as (
-            select inhrelid, inhparent, 1 from pg_inherits
-            union all
-            select child, inhparent, depth + 1 from line join pg_inherits on inhrelid = parent)
-        select cs.nspname::text, c.relname::text, ps.nspname::text, p.relname::text from line
-        join pg_class c on c.oid = child join pg_namespace cs on cs.oid = c.relnamespace
-        join pg_class p on p.oid = parent join pg_namespace ps on ps.oid = p.relnamespace
-        where c.relkind = 'r' order by depth";
-    let rows = session.query(query, &[]).await?;
-    (rows.iter().map(|row| Ok((name(row, 0)?, name(row, 2)?)))).collect()
-}
-
 async fn tables(session: &Client, condition: &str) -> Result<Vec<String>> {
     let query = format!(
         "select nspname::text, relname::text from pg_class \
@@ -51,9 +51,8 @@ async fn tables(session: &Client, condition: &str) -> Result<Vec<String>> {
          where relkind in ('r', 'p') and pg_class.oid >= {FIRST_USER_OID} and {condition} order by 1, 2"
     );
     let rows = session.query(&query, &[]).await?;
-    rows.iter().map(|row| name(row, 0)).collect()
-}
-
-fn name(row: &Row, column: usize) -> Result<String> {
-    Ok(table_name(row.try_get(column)?, row.try_get(column + 1)?))
+    (rows
+        .iter()
+        .map(|row| Ok(table_name(row.try_get(0)?, row.try_get(1)?))))
+    .collect()
 }

@@ -2,7 +2,7 @@
 
 mod catalog;
 mod complaint;
-mod decoding;
+mod pgoutput;
 mod replication;
 mod script;
 mod standby;
@@ -15,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use collider_api::Reason;
-use collider_judge::Finding;
+use collider_history::Finding;
 use collider_sandbox::Logins;
 use futures::TryStreamExt;
 use parking_lot::Mutex;
@@ -27,13 +27,12 @@ use super::number::{Row, number};
 use super::seam::{Changes, Database};
 use crate::link::SharedDialect;
 use crate::waits::{QUERY_LOCK, QUERY_SLACK};
-use replication::Replication;
-use standby::{Parents, Standby};
+use pgoutput::MARKER;
+use standby::Standby;
 
 pub struct Postgres {
     dialect: Arc<Mutex<collider_wire::postgres::Postgres>>,
     logins: Logins,
-    parents: Parents,
     /// How long a query may run.
     patience: Duration,
     session: Mutex<Option<Arc<Session>>>,
@@ -52,7 +51,6 @@ impl Postgres {
         Self {
             dialect: Arc::default(),
             logins: logins.clone(),
-            parents: Parents::default(),
             patience,
             session: Mutex::default(),
         }
@@ -138,25 +136,21 @@ impl Database for Postgres {
 
     async fn changes(&self) -> Result<Box<dyn Changes>> {
         let session = self.session()?;
-        let link = Replication::open(session.address, &self.logins).await?;
         let own = open(&session.config).await?;
         Ok(Box::new(
-            Standby::attach(link, own, self.parents.clone()).await?,
+            Standby::attach(session.address, &self.logins, own).await?,
         ))
     }
 
-    async fn prepare_tables(&self) -> Result<Vec<String>> {
-        let client = &self.session()?.client;
-        catalog::keep_old_rows(client).await?;
-        *self.parents.lock() = catalog::parents(client).await?;
-        catalog::unlogged(client).await
+    async fn unlogged_tables(&self) -> Result<Vec<String>> {
+        catalog::unlogged(&self.session()?.client).await
     }
 
     /// Commits are confirmed in order, so it waits for one of its own that changes nothing.
     async fn catch_up(&self) -> Result<()> {
-        let marker = "select pg_logical_emit_message(true, 'collider', '')";
+        let marker = format!("select pg_logical_emit_message(true, '{MARKER}', '{{}}')");
         let session = self.session()?;
-        let committing = session.client.batch_execute(marker);
+        let committing = session.client.batch_execute(&marker);
         let answer = timeout(self.patience + QUERY_SLACK, committing).await;
         let answer = answer.context("the database does not answer")?;
         answer.context("the database connection was lost")

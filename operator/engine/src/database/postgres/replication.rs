@@ -14,7 +14,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_postgres::fallible_iterator::FallibleIterator;
 
-/// The name of the slot, and the name by which `synchronous_standby_names` knows this connection.
+/// The name of the slot and of the publication, and the name by which `synchronous_standby_names` knows this connection.
 pub const STANDBY: &str = "collider_changes";
 const COPY_BOTH: u8 = b'W';
 
@@ -28,9 +28,9 @@ pub struct Replication<S = TcpStream> {
 /// What the server sends. A position is one in its log.
 #[derive(Debug, PartialEq)]
 pub enum Packet {
-    Line {
+    Data {
         position: u64,
-        text: Bytes,
+        bytes: Bytes,
     },
     Oversized,
     /// It has sent all there is up to here.
@@ -47,19 +47,25 @@ enum Incoming {
 
 impl Replication {
     /// Logs in, and asks for every commit from now on. The slot goes with the connection.
-    pub async fn open(address: SocketAddr, logins: &Logins) -> Result<Self> {
+    pub async fn open(address: SocketAddr, logins: &Logins, has_messages: bool) -> Result<Self> {
         let socket = TcpStream::connect(address).await?;
         socket.set_nodelay(true)?;
         let mut link = Self::over(socket);
         link.log_in(logins).await?;
-        let create = "TEMPORARY LOGICAL test_decoding NOEXPORT_SNAPSHOT";
+        let create = "TEMPORARY LOGICAL pgoutput NOEXPORT_SNAPSHOT";
         let create = format!("CREATE_REPLICATION_SLOT {STANDBY} {create}");
         link.send(|out| frontend::query(&create, out)).await?;
         while !matches!(
             link.receive().await?,
             Incoming::Message(Message::ReadyForQuery(_))
         ) {}
-        let start = format!("START_REPLICATION SLOT {STANDBY} LOGICAL 0/0");
+        let messages = if has_messages {
+            ", messages 'true'"
+        } else {
+            ""
+        };
+        let options = format!("proto_version '1', publication_names '{STANDBY}'{messages}");
+        let start = format!("START_REPLICATION SLOT {STANDBY} LOGICAL 0/0 ({options})");
         link.send(|out| frontend::query(&start, out)).await?;
         while !matches!(link.receive().await?, Incoming::Streaming) {}
         Ok(link)
@@ -89,9 +95,9 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Replication<S> {
             }
             // The end of the log and the time follow.
             data.try_get_u128()?;
-            return Ok(Packet::Line {
+            return Ok(Packet::Data {
                 position,
-                text: data,
+                bytes: data,
             });
         }
     }
@@ -119,7 +125,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin> Replication<S> {
             // A held commit is silence, for as long as a fault lasts.
             ("wal_sender_timeout", "0"),
             ("DateStyle", "ISO"),
-            ("bytea_output", "escape"),
+            ("bytea_output", "hex"),
         ];
         self.send(|out| frontend::startup_message(parameters, out))
             .await?;
@@ -235,10 +241,10 @@ mod tests {
     fn a_line_past_the_limit_is_skipped_and_not_kept() {
         let bytes = [line(1, &vec![b'x'; MAX_FRAME]), line(2, b"COMMIT 7")].concat();
         let (packets, most) = read(bytes, 64 << 10);
-        let (position, text) = (2, "COMMIT 7".into());
+        let (position, bytes) = (2, "COMMIT 7".into());
         assert_eq!(
             packets,
-            [Packet::Oversized, Packet::Line { position, text }]
+            [Packet::Oversized, Packet::Data { position, bytes }]
         );
         assert!(most < 1 << 20, "{most}");
     }
@@ -255,7 +261,7 @@ mod tests {
             let mut bytes: Vec<u8> = texts.iter().flat_map(|text| line(9, text)).collect();
             bytes.truncate(bytes.len() - cut);
             let whole = &texts[..texts.len() - usize::from(cut > 0)];
-            let packet = |text: &Vec<u8>| Packet::Line { position: 9, text: text.clone().into() };
+            let packet = |text: &Vec<u8>| Packet::Data { position: 9, bytes: text.clone().into() };
             prop_assert_eq!(read(bytes, piece).0, Vec::from_iter(whole.iter().map(packet)));
         }
 

@@ -51,9 +51,12 @@ fn describe(events: &[Event]) -> String {
         }
         Event::SettleReply { covers, accepted } => format!("{accepted} {}", covers.scope),
         Event::Publish {
-            route, fate, id, ..
+            route,
+            fate,
+            headers,
+            ..
         } => {
-            assert_eq!(id.as_deref(), Some("42"));
+            assert!(headers.contains(&("id".into(), "42".into())));
             format!("{fate:?} {route}")
         }
         other => panic!("{other:?}"),

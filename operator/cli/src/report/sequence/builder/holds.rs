@@ -1,6 +1,6 @@
 //! The arrows that a trap held, released or dropped.
 
-use collider_judge::{ACK, ProcessId, Side, Signature};
+use collider_history::{ACK, ProcessId, Side, Signature};
 
 use super::{Builder, Point, RELEASED, arrow};
 use crate::report::sequence::{Lane, Reach, Row, Shape};

@@ -6,21 +6,21 @@ mod requests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_judge::{
-    ACK, Answer, Channel, Ending, Entry, Event, History, Identity, Learned, MessageId, Observation,
+use collider_history::{
+    ACK, Answer, Collection, Ending, Entry, Event, History, Learned, MessageId, Observation,
     ProcessId, Request, RequestId, Side, Try,
 };
 
 use super::fold::fold;
 use super::wording::{answer_word, fault_words};
 use super::{Lane, Reach, Row, Sequence, Shape};
-use crate::report::sendings::Usual;
+use crate::report::index::Chapter;
 use crate::text::Tone;
 
 const RELEASED: &str = "released: ";
 
 /// The story of a scenario, if its entries hold its traffic.
-pub fn build(history: &History, usual: &Usual, (scenario, entries): Try) -> Option<Sequence> {
+pub fn build(history: &History, chapter: &Chapter, (scenario, entries): Try) -> Option<Sequence> {
     let published = |entry: &Entry| match entry.event {
         Event::Published { message, .. } => Some(message),
         _ => None,
@@ -30,7 +30,7 @@ pub fn build(history: &History, usual: &Usual, (scenario, entries): Try) -> Opti
         .position(|entry| published(entry).is_some())?..];
     let mut builder = Builder {
         history,
-        usual,
+        chapter,
         struck: (history.learned()).map(|all| all.within(scenario.subscription.as_deref())),
         route: None,
         messages: entries.iter().filter_map(published).collect(),
@@ -57,7 +57,7 @@ type Point<'a> = (ProcessId, &'a str, Side);
 
 struct Builder<'a> {
     history: &'a History,
-    usual: &'a Usual,
+    chapter: &'a Chapter,
     /// The steps of the subscription that the scenario strikes.
     struck: Option<&'a Learned>,
     /// The subscription that the next delivery is for, if the consumer has several.
@@ -75,8 +75,8 @@ struct Builder<'a> {
     steps: Vec<(Point<'a>, usize)>,
     /// What is held for each process, and its row.
     held: BTreeMap<ProcessId, (Point<'a>, usize)>,
-    /// The identities of what has gone out through each channel for each message.
-    sent: BTreeMap<(&'a Channel, Option<MessageId>), Vec<Option<&'a Identity>>>,
+    /// How much has gone out to each place for each message.
+    sent: BTreeMap<(&'a Collection, Option<MessageId>), usize>,
     /// The last row, while it is of a publish that only one of its two events has told.
     publishing: Option<(usize, PublishEvent)>,
 }
@@ -238,7 +238,13 @@ impl<'a> Builder<'a> {
     }
 
     fn lane(&self, process: ProcessId) -> Lane {
-        Lane::Replica(self.history.replica_of(process).unwrap_or(process))
+        Lane::Replica(
+            self.chapter
+                .replicas
+                .get(&process)
+                .copied()
+                .unwrap_or(process),
+        )
     }
 
     fn name(&self, lane: &Lane) -> String {

@@ -1,9 +1,9 @@
 //! The arrows of calls, mail and publishes.
 
-use collider_judge::{Channel, ProcessId, Sent};
+use collider_history::{Collection, ProcessId, Sent};
 
 use super::{Builder, PublishEvent, RELEASED, arrow, server};
-use crate::report::sendings;
+use crate::report::changes::describe;
 use crate::report::sequence::Lane;
 use crate::report::sequence::fold::Topic;
 use crate::report::sequence::wording::repetition;
@@ -12,26 +12,24 @@ use crate::text::Tone;
 impl<'a> Builder<'a> {
     /// Names the arrow of a call, a mail or a publish, or draws one if no other event has.
     pub(super) fn send(&mut self, sent: &'a Sent) {
-        let channel = &sent.channel;
-        if !sendings::acts(channel) || self.usual.is_background(channel, sent.message) {
-            return;
-        }
-        let earlier = self.sent.entry((channel, sent.message)).or_default();
-        let known = sent
-            .identity
-            .as_ref()
-            .filter(|own| earlier.contains(&Some(*own)));
-        earlier.push(sent.identity.as_ref());
-        let repetition = repetition(earlier.len(), known);
-        let what = match sent.message {
-            Some(message) => self.about(message, &sendings::label(channel)),
-            None => sendings::label(channel),
+        let (collection, message) = (
+            &sent.change.collection,
+            sent.change.messages.first().copied(),
+        );
+        let label = match collection {
+            _ if message.is_none() && self.chapter.background.contains(collection) => return,
+            Collection::Call { method, path, .. } => format!("{method} {path}"),
+            Collection::Mail { .. } => "mail".to_owned(),
+            Collection::Publish { route } => format!("publish {route}"),
+            _ => return,
         };
-        let index = match (channel, sendings::receiver(channel)) {
-            (Channel::Publish { route }, _) => {
-                self.publish(sent.process, route, PublishEvent::Sent)
-            }
-            (_, to) => self.call(sent.process, to.unwrap_or_default(), &what),
+        let count = self.sent.entry((collection, message)).or_default();
+        *count += 1;
+        let repetition = repetition(*count);
+        let what = message.map_or(label.clone(), |message| self.about(message, &label));
+        let index = match collection {
+            Collection::Publish { route } => self.publish(sent.process, route, PublishEvent::Sent),
+            other => self.call(sent.process, other.place(), &what),
         };
         let row = &mut self.rows[index];
         let lead = if row.label.starts_with(RELEASED) {
@@ -40,7 +38,7 @@ impl<'a> Builder<'a> {
             ""
         };
         row.label = format!("{lead}{what}{repetition}");
-        row.detail = format!("{what}: {}", sent.detail);
+        row.detail = format!("{what}: {}", describe(&sent.change));
         if row.tone == Tone::Normal {
             row.tone = Tone::Strong;
         }

@@ -1,6 +1,6 @@
 //! The arrows of requests and their replies.
 
-use collider_judge::{Request, RequestId, Role, Side, Signature};
+use collider_history::{Request, RequestId, Role, Side, Signature};
 
 use super::{Builder, arrow, server};
 use crate::report::sequence::Row;

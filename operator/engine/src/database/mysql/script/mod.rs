@@ -5,7 +5,7 @@ mod split;
 
 use anyhow::Result;
 use collider_api::Reason;
-use collider_judge::Finding;
+use collider_history::Finding;
 use mysql_async::prelude::Queryable;
 use mysql_async::{Conn, Error, ServerError};
 

@@ -16,7 +16,7 @@ use std::pin::pin;
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use collider_api::Reason;
-use collider_judge::Finding;
+use collider_history::Finding;
 use futures::SinkExt;
 use postgres_protocol::escape::escape_identifier;
 use tokio_postgres::error::DbError;

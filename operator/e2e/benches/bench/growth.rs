@@ -1,0 +1,71 @@
+//! Whether Collider's own work grows in step with what a consumer writes.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use collider_api::BrokerKind::Nats;
+use collider_e2e::catalogue::lost_ack;
+use collider_e2e::{Experiment, Form, Local, Process};
+
+use crate::table::{Table, Target, median};
+
+const REPEATS: usize = 3;
+const TARGET: Target = Target::AtMost(12.0);
+
+pub async fn measure(table: &mut Table) -> Result<()> {
+    Local::scope(Form::Command, async |local| {
+        let [few, many] = [cost(local, 300, 5).await?, cost(local, 3000, 5).await?];
+        table.as_long(
+            "CPU for a run with 3,000 rows in each message",
+            many.0,
+            ("300 rows", few.0),
+            TARGET,
+        );
+        table.as_long("CPU for its `--html`", many.1, ("300 rows", few.1), TARGET);
+        let [short, long] = [cost(local, 300, 6).await?, cost(local, 300, 60).await?];
+        table.as_long(
+            "CPU for the `--html` of 60 scenarios",
+            long.1,
+            ("6 scenarios", short.1),
+            TARGET,
+        );
+        Ok(())
+    })
+    .await
+}
+
+/// The median CPU time of a run, and that of its page.
+async fn cost(local: &Local, rows: u32, scenarios: usize) -> Result<(Duration, Duration)> {
+    let sql = format!(
+        "create table lines (id bigserial primary key, order_id text, line int, cents int, at timestamptz default now());
+        create function add_lines() returns trigger language plpgsql as $$ begin
+            insert into lines (order_id, line, cents) select new.order_id, n, n % 7 from generate_series(1, {rows}) n;
+            return new;
+        end $$;
+        create trigger add_lines after insert on payments for each row execute function add_lines();"
+    );
+    let experiment = Experiment::reference(Nats, "inbox-row").no_effects();
+    let experiment = experiment.schema_with(&sql).hits(lost_ack(), scenarios);
+    let (mut runs, mut pages) = (Vec::new(), Vec::new());
+    for _ in 0..REPEATS {
+        let running = local.invoke(&experiment).start().await?;
+        runs.push(running.process().cpu_at_its_end().await?);
+        let ended = running.ended().await?;
+        ended.run()?.verified()?;
+        pages.push(page(&ended.saved()).await?);
+    }
+    Ok((median(runs), median(pages)))
+}
+
+async fn page(saved: &Path) -> Result<Duration> {
+    let mut command = tokio::process::Command::new("collider");
+    command.args(["report", "--html", "-f"]).arg(saved);
+    let mut child = command.stdout(Stdio::null()).spawn()?;
+    let took = Process(child.id().context("it has ended")?)
+        .cpu_at_its_end()
+        .await?;
+    ensure!(child.wait().await?.success(), "it made no page");
+    Ok(took)
+}

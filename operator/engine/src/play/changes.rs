@@ -1,0 +1,104 @@
+//! Follows the changes of the database and of Redis, and asks the oracle about them.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use collider_history::{Finding, History};
+use collider_judge::Oracle;
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
+
+use super::supervisor::Supervisor;
+use crate::link::Link;
+use crate::redis::Follower;
+use crate::relay::observe;
+use crate::waits::CONNECT;
+
+impl Supervisor<'_> {
+    /// Follows the database's commits for the rest of the run.
+    pub async fn follow_database(&mut self, deadline: Instant) -> Result<()> {
+        let changes = timeout_at(deadline, self.database.changes()).await;
+        let changes = changes.context("the database does not answer")?.map_err(|error| {
+            let why = format!("the database does not give its changes ({error:#}); use a database.image whose user is a superuser");
+            Finding::unseen("", &why)
+        })?;
+        let task = tokio::spawn(observe(changes, self.relay.clone()));
+        self.observer = Some(AbortOnDropHandle::new(task));
+        Ok(())
+    }
+
+    /// Records the tables that exist by now and whose changes do not show.
+    pub async fn record_unlogged(&self) -> Result<()> {
+        for table in self.database.unlogged_tables().await? {
+            let why = "it is unlogged; make it logged in the test's schema".into();
+            self.relay.update(|state| state.record_unseen(table, why));
+        }
+        Ok(())
+    }
+
+    /// Returns once the history has every write that has been answered.
+    pub async fn catch_up(&mut self) -> Result<()> {
+        if self
+            .observer
+            .as_ref()
+            .is_some_and(|task| !task.is_finished())
+        {
+            self.database.catch_up().await?;
+        }
+        self.follow_redis().await;
+        for follower in self.followers.values().flatten() {
+            let caught_up = timeout(self.waits().broker_call(), follower.catch_up()).await;
+            caught_up.context("Redis does not answer")?;
+        }
+        self.watch(Instant::now()).await
+    }
+
+    /// Asks the oracle about the history so far.
+    pub fn ask<T>(&self, question: impl FnOnce(&Oracle, &History) -> T) -> T {
+        (self.relay).read(|state| question(state.journal.oracle(), state.journal.history()))
+    }
+
+    /// How long the message under test is worked on, if that goes on after its ack.
+    pub fn lag(&self) -> Duration {
+        self.ask(Oracle::lag)
+    }
+
+    /// Gives a settled message with this `lag` time to do all that it does.
+    pub async fn rest(&mut self, lag: Duration) -> Result<()> {
+        self.wait_for_quiet(lag * 2, |_| lag.is_zero()).await?;
+        self.catch_up().await
+    }
+
+    /// Begins to follow each companion that the consumer has spoken Redis to, with the consumer's login.
+    async fn follow_redis(&mut self) {
+        for (link, login) in self.relay.read(|state| state.redis_logins.clone()) {
+            let address = self.relay.read(|state| state.address(&link));
+            let (Link::Companion { name, .. }, Some(address), false) =
+                (&link, address, self.followers.contains_key(&link))
+            else {
+                continue;
+            };
+            let attached = timeout(
+                CONNECT,
+                Follower::attach(name, address, login.as_ref(), self.relay.clone()),
+            )
+            .await;
+            let follower = self.relay.update(|state| match attached.unwrap_or(Err(anyhow!("it does not answer"))) {
+                Ok((follower, held)) => {
+                    state.journal.add_redis(name);
+                    // If only a fault has made the consumer use it, all that it holds is that fault's doing.
+                    if state.journal.history().learned().is_some() {
+                        state.record_commit(held);
+                    }
+                    Some(follower)
+                }
+                Err(error) => {
+                    let why = format!("it does not take Collider as a replica ({error:#}); let the consumer's user run PSYNC");
+                    state.record_unseen(name.clone(), why);
+                    None
+                }
+            });
+            self.followers.insert(link, follower);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! Records what the consumer hands to a stub, a companion or the broker.
+
+use collider_history::{Collection, Event, Request, Role, Sent};
+use collider_wire::{self as wire, ConnectionId, Outbound, ProcessId};
+
+use super::state::State;
+use crate::link::Link;
+use crate::record::{self, Item};
+use crate::redis;
+
+impl State {
+    /// Records what a stub or a companion is handed.
+    pub(super) fn handle_outbound(
+        &mut self,
+        (id, process): (ConnectionId, ProcessId),
+        outbound: &Outbound,
+    ) {
+        let Some(link @ Link::Companion { name, .. }) = self.connections.get(&id).map(|c| &c.link)
+        else {
+            return;
+        };
+        let to = name.clone();
+        let item = match outbound {
+            Outbound::Call {
+                method,
+                target,
+                headers,
+                body,
+            } => record::call(to, (method, target), headers, body),
+            Outbound::Mail {
+                recipients,
+                subject,
+                headers,
+                parts,
+            } => record::mail(to, recipients, subject, headers, parts),
+            Outbound::Command { bytes } => {
+                let words = redis::words(bytes);
+                let login = self.redis_logins.entry(link.clone()).or_default();
+                *login = redis::login(&words).or(login.take());
+                return self.record_commit(redis::deletions(&to, &words));
+            }
+            // What Redis makes of it is in its stream.
+            Outbound::Exchange { .. } if self.redis_logins.contains_key(link) => return,
+            Outbound::Exchange { bytes } => Item {
+                new: Some(record::text(bytes).into()),
+                ..Item::new(Collection::Exchange { to })
+            },
+        };
+        // A read is a step, and no change.
+        if !item.collection.is_read()
+            || self
+                .journal
+                .history()
+                .setup
+                .declared(&item.collection)
+                .is_some()
+        {
+            self.record_sent(process, self.requests.latest(id), false, item);
+        }
+    }
+
+    /// Records what the broker is handed.
+    pub(super) fn handle_published(&mut self, process: ProcessId, event: &wire::Event) {
+        if let wire::Event::Publish {
+            route,
+            content,
+            fate,
+            headers,
+        } = event
+        {
+            let looped = matches!(fate, wire::Fate::Read | wire::Fate::Delayed);
+            self.record_sent(
+                process,
+                None,
+                looped,
+                record::publish(route.clone(), headers, &content.body),
+            );
+        }
+    }
+
+    /// Notes a statement that may write for a message to a database whose log is not followed.
+    pub(super) fn check_database(&mut self, connection: ConnectionId, request: &Request) {
+        let statement = request.text.to_uppercase();
+        let writes = ["INSERT ", "UPDATE ", "DELETE ", "MERGE "]
+            .iter()
+            .any(|verb| statement.contains(verb));
+        let is_query = (statement.starts_with("SELECT")
+            || (statement.starts_with("WITH") && !writes))
+            && (statement.contains(" FROM ") || !statement.contains('('));
+        let is_setting = ["SET", "SHOW", "DISCARD", "RESET"]
+            .iter()
+            .any(|verb| statement.starts_with(verb));
+        if request.companion.is_some()
+            || self.journal.oracle().in_hand().is_empty()
+            || is_query
+            || is_setting
+            || !matches!(request.role, Role::Inside | Role::Atomic)
+        {
+            return;
+        }
+        let used = self
+            .dialect_of(connection)
+            .and_then(|one| one.lock().database(connection).map(String::from));
+        if let Some(other) = used.filter(|name| *name != self.database_name) {
+            let why = "it is a second PostgreSQL database, and Collider follows only the one of \
+                       database.name; for the test, put its tables in a schema of that one";
+            self.record_unseen(other, why.into());
+        }
+    }
+
+    fn record_sent(&mut self, process: ProcessId, request: Option<u64>, looped: bool, item: Item) {
+        if let Some(change) = self.describe(item) {
+            self.journal.record(Event::Sent(Sent {
+                process: process.0,
+                request,
+                looped,
+                change,
+            }));
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! What a history needs to know of an experiment.
+
+use collider_api::placeholders::{identifies, names_entity};
+use collider_api::{Effect, ExperimentSpec, Message};
+use collider_history::{Chapter, EffectInfo, Outlet, Setup, StubInfo};
+use collider_wire::http::mask_path;
+
+pub fn setup(spec: &ExperimentSpec) -> Setup {
+    let stubs = spec.stubs.iter().map(|stub| StubInfo {
+        name: stub.name.clone(),
+        guarantee: stub.guarantee,
+        key: stub.key.clone(),
+    });
+    Setup {
+        fifo: (spec.story().iter()).all(|message| spec.broker.is_fifo(&message.destination)),
+        database: spec.database.kind,
+        effects: spec.effects.iter().map(effect).collect(),
+        ignore: spec.ignore.clone(),
+        stubs: stubs.collect(),
+        chapter: Chapter {
+            last: spec.story().len() - 1,
+            has_entity: (spec.story().iter().flat_map(Message::texts))
+                .any(|text| names_entity(&text)),
+            ..Chapter::default()
+        },
+        ..Setup::new(spec.broker.kind, spec.consumer.mode, spec.consumer.replicas)
+    }
+}
+
+fn effect(effect: &Effect) -> EffectInfo {
+    let (outlet, key) = match (
+        effect.http.clone(),
+        effect.mail.clone(),
+        effect.publish.clone(),
+    ) {
+        (Some(http), ..) => {
+            let (to, method, path) = (http.to, http.method, http.path.as_deref().map(pattern));
+            (Some(Outlet::Call { to, method, path }), http.key)
+        }
+        (_, Some(mail), _) => (Some(Outlet::Mail { to: mail.to }), None),
+        (.., Some(publish)) => (
+            Some(Outlet::Publish {
+                destination: publish.destination,
+            }),
+            publish.key,
+        ),
+        _ => (None, None),
+    };
+    let mut words =
+        (effect.query.iter()).chain(effect.redis.iter().flat_map(|redis| &redis.command));
+    EffectInfo {
+        name: effect.name.clone(),
+        shared: outlet.is_none() && !words.any(|text| identifies(text) || names_entity(text)),
+        guarantee: effect.guarantee,
+        key,
+        outlet,
+    }
+}
+
+/// A path as the relay records it, where a placeholder's value is an id like any other.
+fn pattern(path: &str) -> String {
+    let segments = (path.split('/')).map(|part| if part.contains("$(") { "*" } else { part });
+    mask_path(&segments.collect::<Vec<_>>().join("/"))
+}

@@ -1,0 +1,246 @@
+//! The things that can happen in a run.
+
+use std::collections::BTreeMap;
+
+use collider_api::{Coverage, FaultKind};
+use serde::{Deserialize, Serialize};
+
+use crate::change::Change;
+use crate::chapter::Order;
+use crate::finding::Finding;
+use crate::ids::{DeliveryId, MessageId, ProcessId, RequestId};
+use crate::observation::Observation;
+use crate::scenario::{Ending, Scenario};
+use crate::step::{Learned, Role, Side, Signature};
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all_fields = "camelCase")]
+#[allow(missing_docs, reason = "the fields are explained with their variants")]
+pub enum Event {
+    /// A consumer process was let start.
+    ProcessStarted { process: ProcessId, replica: u32 },
+    /// Nothing more of a process gets through. `exited` if it ended by itself.
+    ProcessEnded { process: ProcessId, exited: bool },
+    /// The runner sends a message, or a duplicate of one.
+    Published { message: MessageId },
+    /// The broker did not keep that copy: it was a known duplicate, or had nowhere to go.
+    Withdrawn { message: MessageId },
+    /// A process is handed a message. Without `needs_ack`, that settles it.
+    Delivered {
+        message: MessageId,
+        delivery: DeliveryId,
+        process: ProcessId,
+        redelivered: bool,
+        needs_ack: bool,
+    },
+    /// A process's answer to a delivery reaches the relay. `indirect` if it names a later message
+    /// and covers this one too.
+    Answered {
+        message: MessageId,
+        process: ProcessId,
+        answer: Answer,
+        indirect: bool,
+    },
+    /// The broker has that answer.
+    Settled {
+        message: MessageId,
+        delivery: DeliveryId,
+        process: ProcessId,
+        answer: Answer,
+    },
+    /// The broker refused that answer.
+    Refused {
+        message: MessageId,
+        process: ProcessId,
+    },
+    /// An unanswered delivery is void, and the broker owes another.
+    Returned {
+        message: MessageId,
+        delivery: DeliveryId,
+    },
+    /// A process publishes something that names a message. `whole` if it carries the payload.
+    Republished {
+        message: MessageId,
+        process: ProcessId,
+        route: String,
+        fate: Fate,
+        whole: bool,
+    },
+    /// A request reaches the relay.
+    Requested(Request),
+    /// Its reply does. `error` is an SQLSTATE.
+    Replied {
+        request: RequestId,
+        process: ProcessId,
+        error: Option<String>,
+        rows: Option<u64>,
+    },
+    /// Further requests of this message are not recorded, as there are too many.
+    RequestsOmitted,
+    /// The database, or Redis, has committed these changes. Other sessions see them unless the commit is held.
+    Committed { changes: Vec<Change> },
+    /// A call, a mail or a publish has gone out.
+    Sent(Sent),
+    /// Changes are missing from the history, as `why` says: those to `name`, or any if that is empty.
+    Unseen { name: String, why: String },
+    /// The offset or sequence number of a copy that is being delivered.
+    Located { message: MessageId, position: u64 },
+    /// While learning: the tables, or the companion, that a declared effect reads.
+    Queried { effect: String, tables: Vec<String> },
+    /// An effect of a settled message is missing, and the run goes on without it. Its scenario shows
+    /// nothing until the message is [`Event::Overdue`].
+    Deferred { message: MessageId },
+    /// An effect of a settled message has had all its time, and is still missing.
+    Overdue { message: MessageId },
+    /// The same of a fault-free message, although others before and after it had that effect.
+    Vanished { message: MessageId, effect: String },
+    /// While learning: an effect changed with this request.
+    Stored { request: RequestId },
+    /// The relay stops a step on its way, or the step's reply.
+    Held {
+        process: ProcessId,
+        step: String,
+        side: Side,
+    },
+    /// What was held goes on.
+    Released { process: ProcessId },
+    /// A step, or its reply, never arrives.
+    Dropped {
+        process: ProcessId,
+        step: String,
+        side: Side,
+    },
+    /// The fault strikes. `process` has the message in hand.
+    Injected {
+        fault: FaultKind,
+        process: ProcessId,
+    },
+    /// The fault is over.
+    Healed,
+    /// The engine notices something that no frame states.
+    Observed(Observation),
+    /// The history has all that a message has done so far, and the declared numbers have moved this
+    /// far for it. A later count of one replaces an earlier one.
+    Counted {
+        message: MessageId,
+        deltas: BTreeMap<String, f64>,
+    },
+    /// From here until the next publish or [`Event::Learned`], no message is in flight.
+    Idle,
+    /// Learning is over.
+    Learned(Learned),
+    /// From here until [`Event::Prepared`], `given` and a story's earlier messages prepare for a message.
+    Preparing,
+    /// That is done.
+    Prepared,
+    /// This many scenarios are to be played. A later count replaces an earlier one.
+    Planned { scenarios: u32 },
+    /// Another shard plays this one of them.
+    Yielded { scenario: String },
+    /// Something that was asked for cannot be played, as the text explains.
+    Skipped { why: String },
+    /// A reference begins, after those that taught the steps.
+    ReferenceStarted { order: Order },
+    /// It is over, with or without its messages `settled`.
+    ReferenceEnded { settled: bool },
+    /// The search of up to this many `faults` has come this far, in all chapters.
+    Searched { faults: u32, coverage: Coverage },
+    /// A scenario begins. Its first published message is its subject.
+    ScenarioStarted(Scenario),
+    /// It is over.
+    ScenarioEnded { ending: Ending },
+    /// All replicas were replaced and the queue was emptied, after the consumer got stuck.
+    Reset,
+    /// The run cannot go on.
+    Aborted(Finding),
+    /// Late effects were flushed out and everything was counted again.
+    Finished,
+}
+
+impl Event {
+    /// The changes that it tells of.
+    pub fn changes(&self) -> &[Change] {
+        match self {
+            Self::Committed { changes } => changes,
+            Self::Sent(sent) => std::slice::from_ref(&sent.change),
+            _ => &[],
+        }
+    }
+}
+
+/// A call, a mail or a publish that has been passed on to its far side.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sent {
+    /// Who sent it.
+    pub process: ProcessId,
+    /// The request that carried it, if that was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub request: Option<RequestId>,
+    /// Whether it is a publish that the replicas themselves read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub looped: bool,
+    /// Where it went, and what it holds.
+    pub change: Change,
+}
+
+/// A round trip to the database or a companion.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    /// Its number.
+    pub request: RequestId,
+    /// Who sent it.
+    pub process: ProcessId,
+    /// The companion that it is for, or `None` for the database.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub companion: Option<String>,
+    /// Its statements, with all values masked.
+    pub text: String,
+    /// A short name for it.
+    pub label: String,
+    /// Its part in a transaction.
+    pub role: Role,
+    /// For a bare `COMMIT` or `ROLLBACK`: the statement of its transaction that says most.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub concludes: Option<String>,
+    /// The learned step that it is, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+}
+
+impl Signature {
+    /// The signature of a request.
+    pub fn of(request: &Request) -> Self {
+        Self::Request {
+            companion: request.companion.clone(),
+            text: request.text.clone(),
+            role: request.role,
+            concludes: request.concludes.clone(),
+        }
+    }
+}
+
+/// What a consumer tells the broker about a delivery.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Answer {
+    /// Done: an ack or an offset commit.
+    Ack,
+    /// Still working.
+    Extend,
+    /// Not done; the message meets this fate.
+    Refuse(Fate),
+}
+
+/// Where a refused or republished message goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fate {
+    /// Back to the replicas.
+    Read,
+    /// Back to the replicas, after a pause.
+    Delayed,
+    /// Where no replica reads.
+    Parked,
+    /// Nowhere.
+    Discarded,
+}

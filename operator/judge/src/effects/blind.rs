@@ -1,0 +1,132 @@
+//! What keeps the oracle from seeing an effect, or from knowing what is due. Any of it makes a run
+//! `Inconclusive`.
+
+use std::collections::BTreeSet;
+
+use collider_api::Reason;
+use collider_history::{Change, Collection, Event, Finding, History, Order};
+
+use super::allow::is_ignored;
+use super::attribute::Purpose;
+use super::bookkeeping::may_be_bookkeeping;
+use super::delta::MEASURED;
+use super::law::{Due, Law};
+use super::names::is_telemetry;
+use super::oracle::Oracle;
+use super::reference::Slot;
+
+impl Oracle {
+    /// An effect that could not be seen, and the fix.
+    pub fn unseen(&self, history: &History) -> Option<Finding> {
+        let setup = &history.setup;
+        let gap = history.events().find_map(|event| match event {
+            Event::Unseen { name, why }
+                if !is_ignored(setup, &Collection::Table { name: name.clone() }, None) =>
+            {
+                Some(Finding::unseen(name, why))
+            }
+            _ => None,
+        });
+        let episodes = self.attribution.episodes.iter();
+        let mut sent = episodes.flat_map(|episode| {
+            episode
+                .changes(history)
+                .map(move |(effect, change)| (episode, effect, &change.collection))
+        });
+        gap.or_else(|| sent.find_map(|(episode, effect, collection)| {
+            let (name, refusal) = (collection.place(), self.attribution.refusal(history, effect));
+            let is_unknown = matches!(collection, Collection::Exchange { .. });
+            let refusal = refusal.filter(|_| matches!(episode.purpose, Purpose::First | Purpose::Reference(_)));
+            let is_idle = || !effect.is_named && self.attribution.background.contains(&(collection.clone(), None));
+            if !(is_unknown || refusal.is_some()) || is_idle() || is_telemetry(collection) || is_ignored(setup, collection, None) {
+                return None;
+            }
+            let Some(status) = refusal else {
+                let why = "Collider does not know its protocol, and reads only HTTP/1, SMTP and Redis";
+                return Some(Finding::unseen(name, why));
+            };
+            let is_accepted = |(effect, change): (_, &Change)| change.collection == *collection && self.attribution.refusal(history, effect).is_none();
+            (!episode.changes(history).any(is_accepted)).then(|| {
+                let text = format!(
+                    "{name} answered a fault-free message's call with {status}, so the call had no effect, \
+                     and the consumer settled the message all the same; have {name} answer with a \
+                     success, and let the consumer hand a message back when a call fails"
+                );
+                Finding::new(Reason::CallRefused, text)
+            })
+        }))
+    }
+
+    /// Where runs with no fault disagree in what they do, and not just in fresh values.
+    pub fn unsteady(&self, history: &History) -> Option<Finding> {
+        let disagreement = [Order::Singly, Order::InOrder]
+            .into_iter()
+            .find_map(|order| {
+                let laws = self.laws(history, order);
+                let is_unsteady = |slot: &&Slot| {
+                    let is_measure = matches!(slot.example.collection, Collection::Measure { .. });
+                    slot.fewest < slot.most
+                        || (is_measure
+                            && !matches!(
+                                slot.due(MEASURED).law(),
+                                Law::Untouched | Law::MovesBy(_)
+                            ))
+                };
+                let odd = self.if_missing(history, laws, laws.slots().filter(is_unsteady));
+                let what = match order {
+                    Order::Singly => "fault-free messages that differ only in their ids",
+                    _ => "two runs of the story with no fault",
+                };
+                let names = BTreeSet::from_iter(odd.into_iter().map(|one| one.effect));
+                (!names.is_empty()).then(|| {
+                    format!(
+                        "{what} did not do the same to {}",
+                        Vec::from_iter(names).join(", ")
+                    )
+                })
+            });
+        let mut checks = self
+            .attribution
+            .episodes
+            .iter()
+            .filter(|one| one.purpose == Purpose::Check);
+        let text = disagreement.or_else(|| {
+            checks.find_map(|episode| {
+                let odd = self
+                    .compare(history, episode, None)
+                    .violations()
+                    .next()?
+                    .path();
+                Some(format!(
+                    "the last fault-free message did not do to {odd} what the first ones did"
+                ))
+            })
+        })?;
+        let fix = "put $(UUID), $(ID) or $(ENTITY) in the message and in any query, so that each \
+                   starts afresh, or list in ignore what is no effect";
+        Some(Finding::new(
+            Reason::UnstableBaseline,
+            format!("{text}, so nothing is known to be due there; {fix}"),
+        ))
+    }
+
+    /// The fields that hold one of a few words, and not the same for every message. Any value passes there.
+    pub(crate) fn unpredictable(&self, history: &History) -> Vec<String> {
+        let slots = self.laws(history, Order::Singly).slots();
+        let all = slots.flat_map(|slot| {
+            let collection = &slot.example.collection;
+            let is_choice = |(name, due): &(&String, &Due)| {
+                matches!(due.law(), Law::Fresh(shape) if shape.is_choice)
+                    && !is_ignored(&history.setup, collection, Some(name))
+                    && !may_be_bookkeeping(name)
+            };
+            Vec::from_iter(
+                slot.fields
+                    .iter()
+                    .filter(is_choice)
+                    .map(|(name, _)| format!("{}.{name}", collection.name())),
+            )
+        });
+        all.collect()
+    }
+}

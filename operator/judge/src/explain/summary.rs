@@ -1,0 +1,114 @@
+//! What a pass says of itself: what was covered, and what was not.
+
+use std::collections::BTreeSet;
+
+use collider_api::{Coverage, FaultKind, Outcome, ScenarioStatus, Warning};
+
+use collider_history::{Event, History, Setup, Side, Trigger};
+
+/// More names than this are only counted.
+const NAMED: usize = 8;
+
+pub(crate) fn summary(
+    history: &History,
+    judged: BTreeSet<String>,
+    scenarios: &[ScenarioStatus],
+    warnings: &[Warning],
+) -> String {
+    let mode = history.setup.mode;
+    let mut text = match scenarios.len() {
+        1 => format!("The fault fired and the count was as predicted for {mode}."),
+        all if search(history).is_some() => {
+            format!("All {all} scenarios ended as predicted for {mode}.")
+        }
+        all => format!("All {all} faults fired and every count was as predicted for {mode}."),
+    };
+    let unsafe_outcome = |s: &&ScenarioStatus| s.outcome != Some(Outcome::ExactlyOnce);
+    let others = scenarios.iter().filter(unsafe_outcome).count();
+    match (others, scenarios.len()) {
+        (0, _) => {}
+        (_, 1) => text += " The message did not take effect exactly once.",
+        _ => text += &format!(" In {others} of them the message did not take effect exactly once."),
+    }
+    if let Some((
+        faults,
+        Coverage {
+            pruned, left: 0, ..
+        },
+    )) = search(history)
+    {
+        text +=
+            &format!(" The search to a depth of {faults} is complete, with {pruned} more pruned.");
+    }
+    text.extend(unfinished_search(history).map(|sentence| format!(" {}", sentence.trim_end())));
+    let gaps = gaps(history, scenarios).join(", ");
+    text += &format!(" Judged: {}. Not covered: {gaps}.", list(judged));
+    match warnings.len() {
+        0 => text,
+        1 => text + " There is 1 warning.",
+        many => text + &format!(" There are {many} warnings."),
+    }
+}
+
+/// One entry for all violations that may well be bookkeeping, ready to paste. It follows a replay entry.
+pub(crate) fn ignore_hint(setup: &Setup, entries: BTreeSet<String>) -> String {
+    if entries.is_empty() {
+        return String::new();
+    }
+    let quoted = setup.ignore.iter().chain(&entries).map(|entry| {
+        match entry
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_.-/".contains(c))
+        {
+            true => entry.clone(),
+            false => serde_json::Value::from(&entry[..]).to_string(),
+        }
+    });
+    let list = Vec::from_iter(quoted).join(", ");
+    format!(". If these only record the handling, add `ignore: [{list}]`")
+}
+
+/// A sentence, with a space after it, if the search has left scenarios.
+pub(crate) fn unfinished_search(history: &History) -> Option<String> {
+    let (_, Coverage { left, .. }) = search(history).filter(|(_, coverage)| coverage.left > 0)?;
+    Some(format!(
+        "The search ended early, with {left} left for a larger search.budget or the next scheduled run. "
+    ))
+}
+
+fn search(history: &History) -> Option<(u32, Coverage)> {
+    history.events().rev().find_map(|event| match *event {
+        Event::Searched { faults, coverage } => Some((faults, coverage)),
+        _ => None,
+    })
+}
+
+fn gaps(history: &History, scenarios: &[ScenarioStatus]) -> Vec<String> {
+    let played = |kind: &FaultKind| scenarios.iter().any(|scenario| scenario.fault == *kind);
+    let unplayed = FaultKind::ALL.iter().filter(|kind| !played(kind));
+    let mut gaps: Vec<_> = unplayed.map(FaultKind::to_string).collect();
+    let held_a_commit = history.chapters().flat_map(History::scenarios).any(|(scenario, _)| {
+        matches!(scenario.trigger, Trigger::Step { side, .. } if side == Side::During)
+    });
+    if !held_a_commit {
+        gaps.push("a race inside one statement".into());
+    }
+    let most = scenarios.iter().map(|scenario| scenario.faults.len()).max();
+    gaps.push(match most.unwrap_or(0) {
+        ..=1 => "two faults at once".into(),
+        most => format!("more than {most} faults at once"),
+    });
+    if !history.setup.ignore.is_empty() {
+        gaps.push("what ignore lists".into());
+    }
+    gaps
+}
+
+fn list(names: BTreeSet<String>) -> String {
+    let more = names.len().saturating_sub(NAMED);
+    let text = Vec::from_iter(names.into_iter().take(NAMED)).join(", ");
+    match more {
+        0 => text,
+        _ => format!("{text} and {more} more"),
+    }
+}

@@ -1,0 +1,160 @@
+//! Each allowance that was used, and remarks. No text here holds a value.
+
+use std::collections::BTreeSet;
+
+use collider_api::{Allowance, Outcome, Warning, limits};
+use collider_history::{Answer, Event, Fate, History};
+
+use crate::assessment::{Assessment, Decision};
+use crate::effects::Oracle;
+use crate::evidence::Evidence;
+
+/// Each different warning once, with the number of scenarios that showed it.
+#[derive(Default)]
+pub(crate) struct Warnings(Vec<(Warning, usize)>);
+
+impl Warnings {
+    /// Adds those that are about no one scenario.
+    pub fn add_chapter(&mut self, history: &History, oracle: &Oracle) {
+        for event in history.events() {
+            if let Event::Skipped { why } = event {
+                self.add(None, "", "", why.clone());
+            }
+        }
+        for path in oracle.unpredictable(history) {
+            let text = format!(
+                "{path} is not the same for every fault-free message, so any value passes there"
+            );
+            self.add(None, &path, "", text);
+        }
+    }
+
+    pub fn add_scenario(&mut self, evidence: &Evidence, assessment: &Assessment) {
+        let scenario = &evidence.scenario.name;
+        let used = assessment.standing.differences.iter().filter_map(|one| {
+            let allowance = one
+                .allowance
+                .filter(|allowance| *allowance != Allowance::DeadLettered)?;
+            let is_about_field = matches!(allowance, Allowance::Bookkeeping | Allowance::Ignored);
+            Some((
+                allowance,
+                if is_about_field {
+                    one.path()
+                } else {
+                    one.effect.clone()
+                },
+            ))
+        });
+        for (allowance, name) in BTreeSet::from_iter(used) {
+            let text = format!("{allowance}: {name} {}", explanation(allowance));
+            self.add(Some(allowance), &name, scenario, text);
+        }
+        let is_parked = assessment
+            .standing
+            .differences
+            .iter()
+            .any(|one| one.allowance == Some(Allowance::DeadLettered));
+        if is_parked || assessment.outcome == Some(Outcome::DeadLettered) {
+            let allowance = Allowance::DeadLettered;
+            self.add(
+                Some(allowance),
+                "",
+                scenario,
+                format!("{allowance}: the message {}", explanation(allowance)),
+            );
+        }
+        if let Some(step) = evidence.unraced_step() {
+            let text = format!(
+                "a race inside {step} was not tested: the database lets no commit pass a held one, so \
+                 the second attempt stopped at an earlier commit"
+            );
+            self.add(None, "", scenario, text);
+        }
+        let is_dropped = |event: &Event| {
+            matches!(
+                event,
+                Event::Settled {
+                    answer: Answer::Refuse(Fate::Discarded),
+                    ..
+                }
+            )
+        };
+        if assessment.decision == Decision::Verified
+            && assessment.outcome == Some(Outcome::ExactlyOnce)
+            && evidence.events().any(is_dropped)
+        {
+            let text = "the consumer refused a message whose work was done until the broker dropped it; acknowledge a duplicate instead";
+            self.add(None, "", scenario, text.into());
+        }
+    }
+
+    /// Adds a scenario of the search whose last fault never struck.
+    pub fn add_unplayed(&mut self, evidence: &Evidence) {
+        let text = "a fault that the search had planned never struck, as the consumer did not take that step again";
+        self.add(None, "", &evidence.scenario.name, text.into());
+    }
+
+    /// If there are too many, each kind keeps its first ones.
+    pub fn finish(self) -> Vec<Warning> {
+        let place = |index: usize| {
+            self.0[..index]
+                .iter()
+                .filter(|other| other.0.allowance == self.0[index].0.allowance)
+                .count()
+        };
+        let mut kept = Vec::from_iter(0..self.0.len());
+        kept.sort_by_cached_key(|index| place(*index));
+        kept.truncate(limits::WARNINGS);
+        kept.sort_unstable();
+        let worded = kept.into_iter().map(|index| {
+            let (mut warning, times) = self.0[index].clone();
+            match times {
+                _ if warning.scenario.is_empty() => {}
+                1 => warning.message += " (in 1 scenario)",
+                _ => warning.message += &format!(" (in {times} scenarios)"),
+            }
+            warning
+        });
+        worded.collect()
+    }
+
+    fn add(&mut self, allowance: Option<Allowance>, effect: &str, scenario: &str, message: String) {
+        let is_full = self.0.len() >= limits::WARNINGS * limits::WARNINGS;
+        match (self.0.iter_mut()).find(|(known, _)| known.message == message) {
+            Some((_, times)) => *times += 1,
+            None if is_full => {}
+            None => {
+                let (effect, scenario) = (effect.into(), scenario.into());
+                self.0.push((
+                    Warning {
+                        allowance,
+                        effect,
+                        scenario,
+                        message,
+                    },
+                    1,
+                ));
+            }
+        }
+    }
+}
+
+/// It follows the name of what has differed.
+fn explanation(allowance: Allowance) -> &'static str {
+    match allowance {
+        Allowance::Ignored => "differed, and ignore lists it",
+        Allowance::Guaranteed => {
+            "did not happen exactly once, which its guarantee or consumer.mode allows"
+        }
+        Allowance::Deduplicated => {
+            "was sent again with the same key or the same bytes, which is safe if the far side checks them"
+        }
+        Allowance::Unavoidable => {
+            "got a mail again that was in flight when its attempt was cut short"
+        }
+        Allowance::DeadLettered => "was dead-lettered, and waits for someone to replay it",
+        Allowance::Background => "differed, and the consumer does the same with no message",
+        Allowance::Bookkeeping => "differed, and records the handling rather than the business",
+        Allowance::Expires => "was there or not, and has a time to live",
+    }
+}

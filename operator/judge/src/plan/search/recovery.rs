@@ -1,0 +1,208 @@
+//! Reads the path that a consumer took after a scenario's last fault.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use collider_api::hash;
+
+use super::name::detour_name;
+use crate::evidence::Evidence;
+use crate::plan::likelihood::behind;
+use crate::trail::writes;
+use collider_history::Occurrences;
+use collider_history::events;
+use collider_history::{
+    ACK, Answer, Entry, Event, Injection, Learned, Observation, ProcessId, Request, RequestId,
+    Signature, Step,
+};
+
+/// What followed a fault.
+#[derive(Default)]
+pub(super) struct Recovery {
+    /// Its steps, as if a fault-free message took them.
+    pub path: Learned,
+    /// Those that leave something behind which outlives their process.
+    lasting: BTreeSet<String>,
+    /// Those that a new process took before it had subscribed.
+    pub at_start: BTreeSet<String>,
+    /// The same for two scenarios with the same kinds of fault, the same lasting steps before each,
+    /// and the same path with the same replies after the last.
+    pub fingerprint: String,
+}
+
+impl Recovery {
+    pub fn of(evidence: &Evidence) -> Self {
+        let entries = evidence.entries;
+        let is_mark = |e: &Entry| e.event == Event::Observed(Observation::Recovering);
+        let start = entries.iter().rposition(is_mark).unwrap_or(entries.len());
+        let mut reader = Reader::new(evidence);
+        for (index, event) in events(entries).enumerate() {
+            reader.hear(event, index > start);
+        }
+        let all = (
+            evidence.struck(),
+            &evidence.scenario.subscription,
+            reader.gist,
+        );
+        Self {
+            fingerprint: hash(&all, 16),
+            ..reader.recovery
+        }
+    }
+
+    /// How many lasting steps lie behind a point. To a crash, that is all that sets points apart.
+    pub fn progress(&self, injection: &Injection) -> usize {
+        behind(&self.path, injection)
+            .iter()
+            .filter(|step| self.lasting.contains(&step.name))
+            .count()
+    }
+}
+
+struct Reader<'a, 'e> {
+    evidence: &'e Evidence<'a>,
+    /// Whether a commit may be missing from the history.
+    is_blind: bool,
+    recovery: Recovery,
+    gist: Vec<String>,
+    /// The requests with no reply yet, and the tables that were committed to meanwhile.
+    asked: BTreeMap<RequestId, (&'a Request, BTreeSet<String>)>,
+    starting: BTreeSet<ProcessId>,
+    publishes: Occurrences,
+}
+
+impl<'a, 'e> Reader<'a, 'e> {
+    fn new(evidence: &'e Evidence<'a>) -> Self {
+        let mut learning =
+            (evidence.history.events()).take_while(|e| !matches!(e, Event::Learned(_)));
+        Self {
+            evidence,
+            is_blind: !evidence.learned.unheld.is_empty()
+                || learning.any(|e| matches!(e, Event::Unseen { .. })),
+            recovery: Recovery::default(),
+            gist: Vec::new(),
+            asked: BTreeMap::new(),
+            starting: BTreeSet::new(),
+            publishes: Occurrences::default(),
+        }
+    }
+
+    fn hear(&mut self, event: &'a Event, is_on_path: bool) {
+        match event {
+            Event::ProcessStarted { process, .. } => _ = self.starting.insert(*process),
+            Event::Observed(Observation::Joined { process }) => _ = self.starting.remove(process),
+            Event::Observed(Observation::Recovering) => self.gist.push("fault".into()),
+            Event::Delivered {
+                process,
+                redelivered,
+                ..
+            } => {
+                self.starting.remove(process);
+                self.gist.push(format!("delivered {redelivered}"));
+            }
+            Event::Requested(request) => {
+                _ = self
+                    .asked
+                    .insert(request.request, (request, BTreeSet::new()))
+            }
+            Event::Committed { changes } => {
+                for (_, tables) in self
+                    .asked
+                    .values_mut()
+                    .filter(|(one, _)| one.role.commits())
+                {
+                    tables.extend(changes.iter().map(|change| change.collection.name()));
+                }
+            }
+            Event::Replied {
+                request,
+                error,
+                rows,
+                ..
+            } => {
+                if let Some((request, tables)) = self.asked.remove(request) {
+                    self.handle_reply(request, tables, &format!("{error:?} {rows:?}"), is_on_path);
+                }
+            }
+            Event::Republished { route, .. } => {
+                self.gist.push(format!("published {route}"));
+                if is_on_path {
+                    self.handle_publish(route);
+                }
+            }
+            Event::Settled { answer, .. } if *answer != Answer::Extend => {
+                self.gist.push(format!("{answer:?}"));
+                if is_on_path && *answer == Answer::Ack && self.evidence.learned.step(ACK).is_some()
+                {
+                    self.add(ACK, Signature::Ack, true);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn handle_reply(
+        &mut self,
+        request: &Request,
+        tables: BTreeSet<String>,
+        reply: &str,
+        is_on_path: bool,
+    ) {
+        let signature = Signature::of(request);
+        // What looks like the idle consumer's own changes is not recorded.
+        let may_be_unseen = match self.is_blind {
+            true => request.role.commits(),
+            false => !self.evidence.learned.background.is_empty() && writes(&signature),
+        };
+        let commits = request.companion.is_none() && !tables.is_empty();
+        let lasts = commits || may_be_unseen || request.companion.is_some();
+        let is_starting = self.starting.contains(&request.process);
+        if (is_starting && !commits) || (!is_on_path && !lasts) {
+            return;
+        }
+        self.gist.push(format!("{signature:?} {reply}"));
+        let Some(name) = request.step.as_ref().filter(|_| is_on_path) else {
+            return;
+        };
+        if is_starting {
+            self.recovery.at_start.insert(name.clone());
+        }
+        if commits {
+            self.recovery.path.commits.insert(name.clone(), tables);
+        }
+        self.add(name, signature, lasts);
+    }
+
+    fn handle_publish(&mut self, route: &str) {
+        let learned = self.evidence.learned;
+        let signature = Signature::Publish {
+            route: route.into(),
+        };
+        let occurrence = self.publishes.next(&signature);
+        let usual = (learned.steps.iter())
+            .find(|one| one.signature == signature && one.occurrence == occurrence);
+        let name = usual.map(|step| step.name.clone());
+        if let Some(name) = name.or_else(|| detour_name(learned, &signature, "publish", occurrence))
+        {
+            self.add(&name, signature, true);
+        }
+    }
+
+    fn add(&mut self, name: &str, signature: Signature, lasts: bool) {
+        let (path, usual) = (&mut self.recovery.path, self.evidence.learned);
+        if path.step(name).is_some() {
+            return;
+        }
+        let step = Step {
+            name: name.into(),
+            signature,
+            occurrence: 1,
+            stores: (usual.step(name)).map_or(path.commits.contains_key(name), |step| step.stores),
+            after_ack: path.step(ACK).is_some(),
+        };
+        // An ack races with the step that follows it, so its place is the one that was learned.
+        let is_later = |one: &Step| usual.step(&one.name).is_some_and(|step| step.after_ack);
+        let place = path.steps.iter().position(is_later).filter(|_| name == ACK);
+        path.steps.insert(place.unwrap_or(path.steps.len()), step);
+        self.recovery.lasting.extend(lasts.then(|| name.to_owned()));
+    }
+}

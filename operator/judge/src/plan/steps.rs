@@ -1,0 +1,201 @@
+//! Reads a consumer's steps from the fault-free part of a history.
+
+use std::collections::BTreeSet;
+
+use collider_api::Reason;
+
+use collider_history::{
+    ACK, Answer, Entry, Event, Finding, Learned, Occurrences, Request, RequestId, Signature, Step,
+};
+
+/// The most steps that one message may take.
+pub const MAX_STEPS: usize = 100;
+
+/// One step as one message showed it.
+struct Sighting<'a> {
+    signature: Signature,
+    occurrence: u32,
+    label: &'a str,
+    request: Option<RequestId>,
+    after_ack: bool,
+    /// From the delivery until it was over.
+    done_us: u64,
+}
+
+/// The steps common to all fault-free messages in `entries`, less what the idle consumer does.
+/// `entries` holds those messages one after the other, with a spell of [`Event::Idle`] among them.
+///
+/// A message that follows the spell keeps a warm-up from passing for a step, such as a pool that
+/// sets up a connection during each of the first messages. Either the warm-up is over by then, or
+/// the idle consumer was seen at it too.
+pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
+    let is_publish = |entry: &Entry| matches!(entry.event, Event::Published { .. });
+    let idle = entries.iter().rposition(|e| e.event == Event::Idle);
+    let (before, rest) = entries.split_at(idle.unwrap_or(entries.len()));
+    let (idle, after) = rest.split_at(rest.iter().position(is_publish).unwrap_or(rest.len()));
+    let busy = || before.iter().chain(after);
+    if busy().any(|entry| entry.event == Event::RequestsOmitted) {
+        return Err(too_many_steps());
+    }
+    let background: BTreeSet<_> = requests(idle).map(Signature::of).collect();
+    let stored: BTreeSet<_> = busy()
+        .filter_map(|entry| match entry.event {
+            Event::Stored { request } => Some(request),
+            _ => None,
+        })
+        .collect();
+    let windows: Vec<_> = (before.split(is_publish).chain(after.split(is_publish)))
+        .filter_map(|window| sightings(window, &background))
+        .collect();
+
+    let mut learned = Learned::default();
+    for sighting in windows.last().into_iter().flatten() {
+        let same = |other: &&Sighting| {
+            other.signature == sighting.signature && other.occurrence == sighting.occurrence
+        };
+        let all: Vec<_> = windows
+            .iter()
+            .filter_map(|window| window.iter().find(same))
+            .collect();
+        let after_ack = all.iter().any(|seen| seen.after_ack);
+        if all.len() < windows.len() {
+            continue;
+        }
+        let slowest_ms = all
+            .iter()
+            .map(|seen| seen.done_us.div_ceil(1000))
+            .max()
+            .unwrap_or(0);
+        match &sighting.signature {
+            Signature::Ack => learned.ack_ms = learned.ack_ms.max(slowest_ms),
+            _ => learned.work_ms = learned.work_ms.max(slowest_ms),
+        }
+        learned.steps.push(Step {
+            name: unique_name(sighting.label, |name| learned.step(name).is_some()),
+            signature: sighting.signature.clone(),
+            occurrence: sighting.occurrence,
+            stores: all
+                .iter()
+                .any(|seen| seen.request.is_some_and(|id| stored.contains(&id))),
+            after_ack,
+        });
+    }
+    if learned.steps.len() > MAX_STEPS {
+        return Err(too_many_steps());
+    }
+    put_ack_before_what_may_follow_it(&mut learned.steps);
+    let routes = windows
+        .iter()
+        .flatten()
+        .filter_map(|seen| match &seen.signature {
+            Signature::Publish { route } => Some(route.clone()),
+            _ => None,
+        });
+    learned.routes = routes.collect::<BTreeSet<_>>().into_iter().collect();
+    learned.background = background.into_iter().collect();
+    Ok(learned)
+}
+
+/// An ack gets no reply, so it races with the consumer's next request, on another socket. Whichever
+/// arrived first for the latest message, the order of the steps must be the same in every run.
+fn put_ack_before_what_may_follow_it(steps: &mut [Step]) {
+    let ack = steps.iter().position(|s| s.signature == Signature::Ack);
+    let first_after = steps.iter().position(|step| step.after_ack);
+    if let (Some(ack), Some(first_after)) = (ack, first_after)
+        && first_after < ack
+    {
+        steps[first_after..=ack].rotate_right(1);
+    }
+}
+
+/// `base`, or the first of `base-2`, `base-3`… that is free.
+pub(crate) fn unique_name(base: &str, taken: impl Fn(&str) -> bool) -> String {
+    let mut name = base.to_owned();
+    let mut number = 1;
+    while taken(&name) {
+        number += 1;
+        name = format!("{base}-{number}");
+    }
+    name
+}
+
+fn too_many_steps() -> Finding {
+    Finding::new(
+        Reason::TooManySteps,
+        format!(
+            "one message takes the consumer more than {MAX_STEPS} round trips, which is the most \
+             that Collider follows; use a smaller message.body"
+        ),
+    )
+}
+
+fn requests(entries: &[Entry]) -> impl Iterator<Item = &Request> {
+    entries.iter().filter_map(|entry| match &entry.event {
+        Event::Requested(request) => Some(request),
+        _ => None,
+    })
+}
+
+/// What followed the first delivery in a window, or `None` if there was none.
+fn sightings<'a>(
+    window: &'a [Entry],
+    background: &BTreeSet<Signature>,
+) -> Option<Vec<Sighting<'a>>> {
+    let start = window
+        .iter()
+        .position(|entry| matches!(entry.event, Event::Delivered { .. }))?;
+    let delivered = &window[start];
+    let mut acked = matches!(
+        delivered.event,
+        Event::Delivered {
+            needs_ack: false,
+            ..
+        }
+    );
+    let mut occurrences = Occurrences::default();
+    let mut seen: Vec<Sighting> = Vec::new();
+    for entry in &window[start..] {
+        let done_us = entry.at_us.saturating_sub(delivered.at_us);
+        let (signature, label, request) = match &entry.event {
+            Event::Requested(request) => (
+                Signature::of(request),
+                request.label.as_str(),
+                Some(request.request),
+            ),
+            Event::Republished { route, .. } => (
+                Signature::Publish {
+                    route: route.clone(),
+                },
+                "publish",
+                None,
+            ),
+            Event::Answered {
+                answer: Answer::Ack,
+                ..
+            } => (Signature::Ack, ACK, None),
+            Event::Replied { request, .. } => {
+                if let Some(asked) = seen.iter_mut().find(|s| s.request == Some(*request)) {
+                    asked.done_us = done_us;
+                    asked.after_ack = acked;
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        if !background.contains(&signature) {
+            let is_ack = signature == Signature::Ack;
+            let occurrence = occurrences.next(&signature);
+            let after_ack = acked && !is_ack;
+            seen.push(Sighting {
+                signature,
+                occurrence,
+                label,
+                request,
+                after_ack,
+                done_us,
+            });
+            acked |= is_ack;
+        }
+    }
+    Some(seen)
+}

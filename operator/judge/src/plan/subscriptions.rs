@@ -1,0 +1,169 @@
+//! A consumer that gets each message through several subscriptions.
+//!
+//! The relay lets them have a fault-free message in turn, so what follows a delivery is the work
+//! of its subscription. Each then has its own steps and its own scenarios.
+
+use std::collections::BTreeSet;
+
+use collider_api::{Fault, FaultKind};
+use heck::ToKebabCase;
+
+use crate::evidence::{deliveries, routes};
+use crate::plan::scenarios::plan_steps;
+use crate::plan::steps::{learn, unique_name};
+use collider_history::{
+    Entry, Event, Finding, Learned, Scenario, Setup, Signature, Step, Subscription, Trigger,
+};
+
+/// Gives `all`, which was learned from `entries`, the steps of each subscription that they show.
+pub fn learn_subscriptions(entries: &[Entry], all: &mut Learned) -> Result<(), Finding> {
+    let names: BTreeSet<_> = routes(entries).map(|(_, name)| name).collect();
+    let mut parts = Vec::new();
+    for name in names {
+        let own = share(entries, name);
+        parts.push((name, learn(&own)?.steps, own));
+    }
+    // Turns end early for a handler that waits on the broker, so a step may have changed hands.
+    for step in all.steps.iter().filter(|s| s.signature != Signature::Ack) {
+        let alike = |steps: &[Step]| {
+            steps
+                .iter()
+                .filter(|s| s.signature == step.signature)
+                .count()
+        };
+        let is_placed = parts.iter().map(|part| alike(&part.1)).sum::<usize>() >= alike(&all.steps);
+        let mut takers = parts.iter_mut().filter(|part| shows(&part.2, step));
+        if let Some((_, steps, _)) = takers.next().filter(|_| !is_placed) {
+            let stray = Step {
+                name: unique_name(&step.name, |name| steps.iter().any(|s| s.name == name)),
+                occurrence: alike(steps) as u32 + 1,
+                ..step.clone()
+            };
+            let ack = steps.iter().position(|s| s.signature == Signature::Ack);
+            steps.insert(ack.unwrap_or(steps.len()), stray);
+        }
+    }
+    let subscriptions = parts.into_iter().map(|(name, steps, _)| Subscription {
+        name: name.to_owned(),
+        learned: narrowed(all, steps),
+    });
+    all.subscriptions = subscriptions.collect();
+    Ok(())
+}
+
+/// `all` with only these steps, which keep what is known of their statements.
+fn narrowed(all: &Learned, mut steps: Vec<Step>) -> Learned {
+    let mut own = all.clone();
+    own.commits.clear();
+    for step in &mut steps {
+        for twin in all.steps.iter().filter(|s| s.signature == step.signature) {
+            if let Some(tables) = all.commits.get(&twin.name) {
+                let known = own.commits.entry(step.name.clone()).or_default();
+                known.extend(tables.iter().cloned());
+            }
+        }
+    }
+    Learned { steps, ..own }
+}
+
+/// The entries as they would be if the consumer had only this subscription.
+fn share(entries: &[Entry], name: &str) -> Vec<Entry> {
+    let own: BTreeSet<_> = deliveries(entries, name).collect();
+    let mut is_its_turn = false;
+    let kept = entries.iter().enumerate().filter(|(index, entry)| {
+        match &entry.event {
+            Event::Published { .. } => is_its_turn = false,
+            Event::Idle => is_its_turn = true,
+            Event::Delivered { delivery, .. } => is_its_turn = own.contains(delivery),
+            Event::Answered { .. } => {
+                let mut later = entries[*index..].iter().map(|entry| &entry.event);
+                let settled = later.find_map(|event| match event {
+                    Event::Settled { delivery, .. } => Some(delivery),
+                    _ => None,
+                });
+                return settled.is_some_and(|delivery| own.contains(delivery));
+            }
+            _ => {}
+        }
+        let is_common = matches!(
+            entry.event,
+            Event::Published { .. } | Event::Replied { .. } | Event::Stored { .. }
+        );
+        is_its_turn || is_common
+    });
+    kept.map(|(_, entry)| entry.clone()).collect()
+}
+
+fn shows(entries: &[Entry], step: &Step) -> bool {
+    entries
+        .iter()
+        .any(|entry| match (&entry.event, &step.signature) {
+            (Event::Requested(request), signature) => Signature::of(request) == *signature,
+            (Event::Republished { route, .. }, Signature::Publish { route: own }) => route == own,
+            _ => false,
+        })
+}
+
+/// The scenarios to play, in order. With no `faults` that is the sweep. Those of a subscription have
+/// its name at the end.
+pub fn plan(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario> {
+    if learned.subscriptions.is_empty() {
+        return plan_steps(faults, setup, learned);
+    }
+    if faults.is_empty() {
+        let each = learned.subscriptions.iter();
+        let mut all: Vec<_> = each.flat_map(|one| plan_one(&[], setup, one)).collect();
+        all.sort_by_key(|scenario| FaultKind::SWEEP.iter().position(|k| *k == scenario.fault));
+        return all;
+    }
+    let mut all: Vec<Scenario> = Vec::new();
+    for (index, fault) in faults.iter().enumerate() {
+        for mut scenario in plan_entry(fault, setup, learned) {
+            scenario.name = unique_name(&scenario.name, |name| all.iter().any(|s| s.name == name));
+            scenario.entry = Some(index);
+            all.push(scenario);
+        }
+    }
+    all
+}
+
+/// An entry that names no subscription is for each that has its point.
+fn plan_entry(fault: &Fault, setup: &Setup, learned: &Learned) -> Vec<Scenario> {
+    let named = learned.subscriptions.iter().filter_map(|one| {
+        let bare = Fault {
+            scenario: Some(fault.scenario.as_ref()?.strip_suffix(&suffix(one))?.into()),
+            ..fault.clone()
+        };
+        Some((one, bare))
+    });
+    let mut wanted: Vec<_> = named.collect();
+    if wanted.is_empty() {
+        wanted.extend(learned.subscriptions.iter().map(|one| (one, fault.clone())));
+    }
+    let each = wanted.into_iter();
+    let mut all: Vec<_> = (each.flat_map(|(one, fault)| plan_one(&[fault], setup, one))).collect();
+    if fault.kind.is_story() && fault.kind != FaultKind::Race {
+        all.truncate((all.len() / learned.subscriptions.len()).max(1));
+    } else if fault.after.is_none() && all.iter().any(Scenario::can_be_played) {
+        all.retain(Scenario::can_be_played);
+    } else {
+        // A clock strikes whichever has the message, and a missing point is told once.
+        all.truncate(1);
+    }
+    all
+}
+
+fn plan_one(faults: &[Fault], setup: &Setup, one: &Subscription) -> Vec<Scenario> {
+    let mut all = plan_steps(faults, setup, &one.learned);
+    for scenario in &mut all {
+        if matches!(scenario.trigger, Trigger::Step { .. }) {
+            scenario.extend(&suffix(one), &format!(", in {}", one.name));
+            scenario.subscription = Some(one.name.clone());
+        }
+    }
+    all
+}
+
+fn suffix(one: &Subscription) -> String {
+    format!("-in-{}", one.name.to_kebab_case())
+}
