@@ -223,6 +223,18 @@ fn a_new_claim_or_a_better_consumer_is_no_regression() {
 }
 
 #[test]
+fn what_only_a_newer_oracle_finds_is_no_regression() {
+    let newer = |result: &mut RunStatus| result.oracle += 1;
+    let mut story = Story::hourly();
+    story.play(Verified);
+    assert_eq!(story.play_with(Violated, newer), (Violated, false));
+    story.ship("fixed");
+    assert_eq!(story.play_with(Verified, newer), (Verified, false));
+    story.ship("faulty");
+    assert_eq!(story.play_with(Violated, newer), (Violated, true));
+}
+
+#[test]
 fn messages_that_are_lost_with_no_fault_are_a_regression() {
     let mut story = Story::hourly();
     story.play(Verified);

@@ -50,17 +50,19 @@ static PASSES: LazyLock<Result<Vec<Pass>>> = LazyLock::new(|| {
 });
 
 fn left_behind(history: &History, judgement: &Judgement) -> Vec<(String, usize, usize)> {
-    let (mut left, mut scenario, mut is_preparing) =
-        (Vec::<(String, usize, usize)>::new(), None, false);
+    let mut left = Vec::<(String, usize, usize)>::new();
+    let (mut scenario, mut published, mut is_preparing) = (None, Vec::new(), false);
     for (at, event) in history.events().enumerate() {
         match event {
             Event::ScenarioStarted(started) => {
+                published.clear();
                 left.retain(|(name, ..)| *name != started.name);
                 scenario = judgement
                     .scenarios
                     .iter()
                     .find(|one| one.name == started.name);
             }
+            Event::Published { message } => published.push(*message),
             Event::ScenarioEnded { .. } => scenario = None,
             Event::Preparing | Event::Prepared => is_preparing = *event == Event::Preparing,
             Event::Sent(sent) if sent.looped => continue,
@@ -79,7 +81,9 @@ fn left_behind(history: &History, judgement: &Judgement) -> Vec<(String, usize, 
                     .is_some_and(is_same)
                     || (is_shared && scenario.is_none_or(|one| one.name != *name))
             });
-            let is_left = change.new.is_some() && change.new != change.old && !is_preparing;
+            let is_own = change.messages.iter().all(|one| published.contains(one));
+            let is_left =
+                change.new.is_some() && change.new != change.old && is_own && !is_preparing;
             left.extend(
                 scenario
                     .filter(|_| is_left)
@@ -114,6 +118,18 @@ fn pointers(tree: &Value, at: String) -> Vec<String> {
     }
 }
 
+fn is_time(text: &str) -> bool {
+    text.starts_with("20") && text.get(4..5) == Some("-") && text.get(7..8) == Some("-")
+}
+
+/// Without such an update, the row has a time of the same scenario all the same.
+fn only_sets_a_time(change: &Change) -> bool {
+    let [old, new] =
+        [&change.old, &change.new].map(|one| one.as_ref().map(Record::value).unwrap_or_default());
+    let mut fields = new.as_object().into_iter().flatten();
+    fields.all(|(name, value)| old[name] == *value || value.as_str().is_some_and(is_time))
+}
+
 fn altered(history: &History, change: &Change, pick: Index) -> Option<(Record, String)> {
     let new = change.new.as_ref()?;
     let mut tree = new.value();
@@ -131,13 +147,11 @@ fn altered(history: &History, change: &Change, pick: Index) -> Option<(Record, S
         .count()
         > 3;
     let text = value.as_str().map_or(value.to_string(), String::from);
-    *value = match (text.parse::<i64>(), text.split_once('-')) {
-        (Ok(number), _) if is_usual || change.old.is_some() => {
+    *value = match text.parse::<i64>() {
+        Ok(number) if is_usual || read(&change.old).is_some_and(|old| old != *value) => {
             (number + 1_000_003).to_string().into()
         }
-        (_, Some((year, rest))) if year.len() == 4 && rest.get(2..3) == Some("-") => {
-            format!("1999-{rest}").into()
-        }
+        _ if is_time(&text) => format!("1999{}", &text[4..]).into(),
         _ if is_usual || value.is_null() => "another".into(),
         _ => Value::Null,
     };
@@ -166,7 +180,7 @@ fn check(
                 .map(|(new, told)| (Some(new), told))
                 .unwrap_or_default()
         }
-        Mutation::Remove => {}
+        Mutation::Remove => prop_assume!(!only_sets_a_time(&change)),
         Mutation::Repeat => {
             // A row that was there before, or a key, is no more by being written alike again.
             prop_assume!(

@@ -38,7 +38,6 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     for script in &assignment.init_sql {
         initialize(&*database, script, deadline).await?;
     }
-    supervisor.follow_database(deadline).await?;
     route(supervisor, Link::Database, address, database.dialect());
 
     for stub in &spec.stubs {
@@ -73,6 +72,8 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
         migrate(supervisor, deadline).await?;
         supervisor.replicas.foresee(spec);
     }
+    // A migration tool may dump the schema, which must not have the engine's own objects in it.
+    supervisor.follow_database(deadline).await?;
     supervisor.replicas.on_hold = false;
     await_ready(supervisor, deadline).await?;
     // A session has only the defaults that were set before it began, such as a `search_path`.

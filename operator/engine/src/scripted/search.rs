@@ -243,3 +243,18 @@ async fn pruning_loses_nothing_on_500_random_consumers() {
 async fn pruning_loses_nothing_on_500_more() {
     pruning_loses_nothing(500..1000).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_searched_fault_that_never_strikes_is_reported() {
+    // Only the first redelivery takes a lock.
+    let script = Script::saying(|attempt| match attempt {
+        7 => &["LOCK", "UPSERT"],
+        _ => &["UPSERT"],
+    });
+    let run = play(script, crashes(json!({}))).await;
+    run.assert(Verified, "AsPredicted");
+    let mut warnings = run.status.warnings.iter();
+    let is_told =
+        warnings.any(|one| one.scenario.ends_with("-lock") && one.message.contains("never struck"));
+    assert!(is_told, "{:#?}", run.status.warnings);
+}

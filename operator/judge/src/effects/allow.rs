@@ -86,7 +86,11 @@ impl Circumstances<'_> {
                 .clone()
                 .flat_map(|one| &evidence.ledger.progress(*one).parked_at),
         );
-        let is_copy = |one: &&&Difference| matches!((one.collection(), &one.how), (Collection::Publish { route }, How::Extra(_)) if routes.contains(route) && one.slot.is_none());
+        let is_copy = |one: &&&Difference| {
+            let is_parked =
+                matches!(one.collection(), Collection::Publish { route } if routes.contains(route));
+            is_parked && matches!(one.how, How::Extra(_)) && one.slot.is_none()
+        };
         let (copies, rest): (Vec<&&Difference>, Vec<_>) = unexplained.iter().partition(is_copy);
         let is_short = |one: &&Difference| one.executions.is_some_and(|n| n < 1.0);
         parked.count() > 0

@@ -7,13 +7,16 @@ use collider_api::Reason;
 use collider_history::{Change, Collection, Event, Finding, History, Order};
 
 use super::allow::is_ignored;
-use super::attribute::Purpose;
+use super::attribute::{Episode, Purpose};
 use super::bookkeeping::may_be_bookkeeping;
 use super::delta::MEASURED;
 use super::law::{Due, Law};
 use super::names::is_telemetry;
 use super::oracle::Oracle;
 use super::reference::Slot;
+
+const UNKNOWN_PROTOCOL: &str =
+    "Collider does not know its protocol, and reads only HTTP/1, SMTP and Redis";
 
 impl Oracle {
     /// An effect that could not be seen, and the fix.
@@ -27,34 +30,34 @@ impl Oracle {
             }
             _ => None,
         });
-        let episodes = self.attribution.episodes.iter();
-        let mut sent = episodes.flat_map(|episode| {
-            episode
-                .changes(history)
-                .map(move |(effect, change)| (episode, effect, &change.collection))
-        });
-        gap.or_else(|| sent.find_map(|(episode, effect, collection)| {
-            let (name, refusal) = (collection.place(), self.attribution.refusal(history, effect));
-            let is_unknown = matches!(collection, Collection::Exchange { .. });
-            let refusal = refusal.filter(|_| matches!(episode.purpose, Purpose::First | Purpose::Reference(_)));
-            let is_idle = || !effect.is_named && self.attribution.background.contains(&(collection.clone(), None));
-            if !(is_unknown || refusal.is_some()) || is_idle() || is_telemetry(collection) || is_ignored(setup, collection, None) {
+        let mut episodes = self.attribution.episodes.iter();
+        gap.or_else(|| episodes.find_map(|episode| self.unreadable_or_refused(history, episode)))
+    }
+
+    fn unreadable_or_refused(&self, history: &History, episode: &Episode) -> Option<Finding> {
+        let refusal = |effect| self.attribution.refusal(history, effect);
+        let is_fault_free = matches!(episode.purpose, Purpose::First | Purpose::Reference(_));
+        let mut own = (episode.own_changes(history, &self.attribution))
+            .filter(|(_, change)| change.collection.is_outgoing());
+        own.find_map(|(effect, Change { collection, .. })| {
+            let name = collection.place();
+            if is_telemetry(collection) || is_ignored(&history.setup, collection, None) {
                 return None;
             }
-            let Some(status) = refusal else {
-                let why = "Collider does not know its protocol, and reads only HTTP/1, SMTP and Redis";
-                return Some(Finding::unseen(name, why));
-            };
-            let is_accepted = |(effect, change): (_, &Change)| change.collection == *collection && self.attribution.refusal(history, effect).is_none();
-            (!episode.changes(history).any(is_accepted)).then(|| {
-                let text = format!(
-                    "{name} answered a fault-free message's call with {status}, so the call had no effect, \
-                     and the consumer settled the message all the same; have {name} answer with a \
-                     success, and let the consumer hand a message back when a call fails"
-                );
-                Finding::new(Reason::CallRefused, text)
-            })
-        }))
+            if matches!(collection, Collection::Exchange { .. }) {
+                return Some(Finding::unseen(name, UNKNOWN_PROTOCOL));
+            }
+            let status = refusal(effect).filter(|_| is_fault_free)?;
+            let mut calls = episode.changes(history);
+            let is_accepted =
+                calls.any(|(call, one)| one.collection == *collection && refusal(call).is_none());
+            let text = format!(
+                "{name} answered a fault-free message's call with {status}, so the call had no \
+                 effect, and the consumer settled the message all the same; have {name} answer \
+                 with a success, and let the consumer hand a message back when a call fails"
+            );
+            (!is_accepted).then(|| Finding::new(Reason::CallRefused, text))
+        })
     }
 
     /// Where runs with no fault disagree in what they do, and not just in fresh values.

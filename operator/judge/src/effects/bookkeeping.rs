@@ -106,11 +106,7 @@ impl<'a> Bookkeeping<'a> {
         let is_blank = is_untouched || due.example.new.as_deref().is_none_or(str::is_empty);
         let is_amount = due.adds_up()
             || (matches!(due.law(), Law::Equals(_)) && due.executions(field).is_some());
-        let is_id = due
-            .example
-            .new
-            .as_ref()
-            .is_some_and(|text| text.contains("$("));
+        let is_id = due.holds_id();
         let is_copy = matches!(due.law(), Law::SameAs(_));
         let is_recent = |time: Time| time.is_near(item.written);
 

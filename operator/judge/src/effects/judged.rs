@@ -134,14 +134,7 @@ impl Judged {
                         .iter()
                         .all(|one| one.field(name).new == subject.field(name).new)
                 };
-                let varies = |due: &Due| {
-                    due.is_fresh()
-                        || due
-                            .example
-                            .new
-                            .as_ref()
-                            .is_some_and(|text| text.contains("$("))
-                };
+                let varies = |due: &Due| due.is_fresh() || due.holds_id();
                 let own = slot
                     .fields
                     .iter()

@@ -156,6 +156,11 @@ impl Due {
         (self.laws.iter()).any(|law| matches!(law, Law::Now(_) | Law::SameAs(_) | Law::Fresh(_)))
     }
 
+    /// Whether it holds an id of the message.
+    pub fn holds_id(&self) -> bool {
+        (self.example.new.as_ref()).is_some_and(|text| text.contains("$("))
+    }
+
     /// Whether each message adds to it.
     pub fn adds_up(&self) -> bool {
         matches!(self.law(), Law::MovesBy(_) | Law::Appends(_))

@@ -1,7 +1,7 @@
 //! The one repeat that no consumer can avoid: mail has no key, and no transaction covers it.
 
 use collider_api::FaultKind;
-use collider_history::{ACK, Answer, Collection, Event, MessageId, ProcessId, events};
+use collider_history::{ACK, Answer, Change, Collection, Event, MessageId, ProcessId, events};
 
 use super::diff::Difference;
 use crate::evidence::Evidence;
@@ -30,7 +30,8 @@ pub fn was_in_flight(evidence: &Evidence, difference: &Difference) -> bool {
         return false;
     };
     let (sender, message) = (mail.process, item.message);
-    let end = evidence.history.index_of(evidence.entries) + evidence.entries.len();
+    let start = evidence.history.index_of(evidence.entries);
+    let end = start + evidence.entries.len();
     let after = || events(entries.get(second..end).unwrap_or_default());
     let is_recorded = after().any(|event| commits_for(event, message, item.is_named));
     for event in events(entries.get(first + 1..second).unwrap_or_default()) {
@@ -60,21 +61,29 @@ pub fn was_in_flight(evidence: &Evidence, difference: &Difference) -> bool {
     }
     // A process that has lost the broker, or is stopping, may drop its work. One that goes on to
     // commit has run to its end.
-    let until_then = events(
-        entries
-            .get(evidence.history.index_of(evidence.entries)..second)
-            .unwrap_or_default(),
-    );
-    let mut struck = until_then.filter(|event| matches!(event, Event::Injected { process, fault } if *fault == FaultKind::BrokerRestart || (*process == sender && matches!(fault, FaultKind::Disconnect | FaultKind::Terminate))));
-    let mut own = after().take_while(
-        |event| !matches!(event, Event::Delivered { process, .. } if *process == sender),
-    );
-    let goes_on = repeat.process != sender && own.any(|event| matches!(event, Event::Requested(request) if request.process == sender && request.companion.is_none() && request.role.commits()));
-    struck.next().is_some() && !goes_on
+    let unsettles = |event: &Event| match *event {
+        Event::Injected {
+            fault: FaultKind::Disconnect | FaultKind::Terminate,
+            process,
+        } => process == sender,
+        Event::Injected { fault, .. } => fault == FaultKind::BrokerRestart,
+        _ => false,
+    };
+    let is_next =
+        |event: &&Event| matches!(event, Event::Delivered { process, .. } if *process == sender);
+    let commits = |event: &Event| match event {
+        Event::Requested(one) => {
+            one.process == sender && one.companion.is_none() && one.role.commits()
+        }
+        _ => false,
+    };
+    let goes_on = repeat.process != sender && after().take_while(|one| !is_next(one)).any(commits);
+    events(entries.get(start..second).unwrap_or_default()).any(unsettles) && !goes_on
 }
 
 fn commits_for(event: &Event, message: MessageId, is_named: bool) -> bool {
-    matches!(event, Event::Committed { changes } if changes.iter().any(|change| !is_named || change.messages.contains(&message)))
+    let is_own = |change: &Change| !is_named || change.messages.contains(&message);
+    matches!(event, Event::Committed { changes } if changes.iter().any(is_own))
 }
 
 fn cuts_short(event: &Event, sender: ProcessId) -> bool {

@@ -170,7 +170,9 @@ pub fn may_record_handling(path: &str) -> bool {
 /// Whether a header or a field holds a credential.
 pub fn is_secret(name: &str) -> bool {
     let is_key = key_rank(&format!("headers.{name}"), false).is_some();
-    !is_key && Name::of(name).has("authorization auth cookie token secret password api_key apikey access_key subscription_key")
+    let words = "authorization auth cookie token secret password api_key apikey access_key \
+                 subscription_key";
+    !is_key && Name::of(name).has(words)
 }
 
 #[cfg(test)]

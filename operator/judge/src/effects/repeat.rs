@@ -57,7 +57,7 @@ pub fn key_field<'a>(setup: &Setup, slot: &'a Slot) -> Option<&'a str> {
         None => key_rank(field, is_published),
     };
     let ranked = slot.fields.iter().filter_map(|(field, due)| {
-        let is_constant = matches!(due.law(), Law::Equals(value) if !value.as_ref().is_some_and(|text| text.contains("$(")));
+        let is_constant = matches!(due.law(), Law::Equals(_)) && !due.holds_id();
         Some((rank(field).filter(|_| !is_constant)?, field.as_str()))
     });
     ranked.min().map(|(_, field)| field)

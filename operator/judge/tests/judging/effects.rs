@@ -368,6 +368,17 @@ fn ignore_covers_what_it_lists_and_nothing_beside() {
 }
 
 #[test]
+fn ignore_is_offered_only_for_what_may_well_be_bookkeeping() {
+    let strays = ["delivery_errors: > order=$", "refunds: > order=$"];
+    let judgement = redelivered(&mut taught(all(&[PAY]), &[]), all(&[PAY]), all(&strays));
+    let Judgement { message, .. } = judgement;
+    assert!(
+        message.ends_with("`ignore: [delivery_errors]`"),
+        "{message}"
+    );
+}
+
+#[test]
 fn a_repeated_call_passes_only_if_the_far_side_can_tell_it() {
     let charge = |key: &str, cents| json!({"headers": {key: "$(UUID)"}, "body": {"cents": cents}});
     for (method, header, cents, expected) in [
