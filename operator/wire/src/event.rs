@@ -60,9 +60,7 @@ impl Event {
     pub(crate) fn reply(error: Option<String>) -> Self {
         Self::Reply(Reply {
             error,
-            explanation: None,
-            rows: None,
-            in_transaction: false,
+            ..Reply::default()
         })
     }
 }
@@ -234,7 +232,7 @@ pub enum Role {
 }
 
 /// The end of the answer to a [`Request`]. When it is seen, the request has had its effect.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Reply {
     /// The SQLSTATE, on MySQL with a slash and the error's number, or a stub's status, such as `HTTP 503`,
     /// if it failed. A `COMMIT` that PostgreSQL rolled back fails with `25P02`.

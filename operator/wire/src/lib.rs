@@ -15,7 +15,7 @@ pub mod mysql;
 pub mod nats;
 pub mod opaque;
 pub mod postgres;
-pub mod redis;
+mod redis;
 pub mod smtp;
 pub mod sql;
 pub mod sqs;
@@ -81,6 +81,16 @@ pub enum Handling {
     Answer(Vec<u8>),
 }
 
+impl Handling {
+    /// Passes `edited` on in the place of `original`.
+    fn of_edit(original: &[u8], edited: Vec<u8>) -> Self {
+        match edited == original {
+            true => Self::Forward,
+            false => Self::Replace(edited),
+        }
+    }
+}
+
 /// A last round trip, after which the server has acted on all that a connection has sent it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Goodbye {
@@ -98,6 +108,9 @@ pub struct Unfollowable(
     pub String,
 );
 
+/// The first frame of a buffer, or `None` if it is not all there yet.
+pub type Framed = Result<Option<Frame>, Unfollowable>;
+
 /// One protocol's view of every connection of one link, for the length of a run.
 ///
 /// For each connection call `handle_open`, then `handle_bytes` any number of times, then
@@ -107,7 +120,7 @@ pub struct Unfollowable(
 /// receipt is not [bound to the connection](Receipt::connection_bound).
 pub trait Dialect: Send {
     /// A process has connected.
-    fn handle_open(&mut self, connection: ConnectionId, process: ProcessId);
+    fn handle_open(&mut self, _connection: ConnectionId, _process: ProcessId) {}
 
     /// The relay ends TLS on this link. A protocol that agrees on TLS in the clear is to agree, and to
     /// hide that from the server. The dialect sees nothing of the handshake itself.
@@ -118,12 +131,7 @@ pub trait Dialect: Send {
     fn readvertise(&mut self, _connection: ConnectionId, _listed: SocketAddr, _port: u16) {}
 
     /// Reads the first frame of `buffered`, or returns `None` if it is not all there yet.
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable>;
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed;
 
     /// The frame just read only settles deliveries, and is dropped. This is what its sender is to hear
     /// in the server's place, if it waits for an answer.
@@ -149,4 +157,9 @@ pub trait Dialect: Send {
     fn refusal(&self) -> Option<String> {
         None
     }
+}
+
+/// The first characters of some text from the wire.
+fn text_start(bytes: &[u8], most: usize) -> String {
+    String::from_utf8_lossy(bytes).chars().take(most).collect()
 }

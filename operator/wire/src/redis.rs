@@ -10,10 +10,10 @@ const LISTENING: [&str; 4] = ["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "MONITOR"
 
 /// What follows is not commands and their replies, in turn and of a size to be kept.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Astray;
+pub(crate) struct Astray;
 
 /// The length of the value that `bytes` start with, once it is all there.
-pub fn value_length(bytes: &[u8]) -> Result<Option<usize>, Astray> {
+fn value_length(bytes: &[u8]) -> Result<Option<usize>, Astray> {
     let (mut at, mut due) = (0, 1_usize);
     while due > 0 {
         let rest = bytes.get(at..).unwrap_or_default();
@@ -66,24 +66,21 @@ impl Conversation {
         let Some(len) = value_length(bytes)? else {
             return Ok(None);
         };
-        let mut events = Vec::new();
-        match direction {
+        let events = match direction {
             Direction::ToServer => {
-                let verb = verb
-                    .filter(|verb| !LISTENING.contains(verb))
-                    .ok_or(Astray)?;
+                let verb = verb.filter(|verb| !LISTENING.contains(verb));
+                let request = Event::request_to(name, verb.ok_or(Astray)?);
                 self.unanswered += 1;
-                events.push(Event::request_to(name, verb));
                 let bytes = bytes[..len].to_vec();
-                events.push(Event::Outbound(Outbound::Command { bytes }));
+                vec![request, Event::Outbound(Outbound::Command { bytes })]
             }
             // A push answers nothing.
-            Direction::ToClient if bytes.starts_with(b">") || self.unanswered == 0 => {}
+            Direction::ToClient if bytes.starts_with(b">") || self.unanswered == 0 => Vec::new(),
             Direction::ToClient => {
                 self.unanswered -= 1;
-                events.push(Event::reply(None));
+                vec![Event::reply(None)]
             }
-        }
+        };
         Ok(Some(Frame::forward(len, events)))
     }
 }

@@ -110,12 +110,12 @@ impl Channel {
             (Payload::TxSelect, _) => self.unsettled.select(),
             (Payload::TxCommit, _) => return Ok(self.unsettled.commit()),
             (Payload::TxRollback, _) => self.unsettled.roll_back(),
-            (part @ (Payload::Header { .. } | Payload::Body(_)), Direction::ToServer) => {
+            (part @ (Payload::Header(..) | Payload::Body(_)), Direction::ToServer) => {
                 if let Some(message) = self.outbound.add(&part)? {
                     return Ok(self.unsettled.defer(vec![published(message, topology)]));
                 }
             }
-            (part @ (Payload::Header { .. } | Payload::Body(_)), Direction::ToClient) => {
+            (part @ (Payload::Header(..) | Payload::Body(_)), Direction::ToClient) => {
                 let message = self.inbound.add(&part)?;
                 return Ok(Vec::from_iter(message.and_then(|m| self.delivered(m))));
             }
@@ -198,9 +198,7 @@ impl Channel {
                     routing_key: ok.routing_key.into(),
                 }))?;
             }
-            Basic::GetEmpty(_) => {
-                self.answer_get(topology)?;
-            }
+            Basic::GetEmpty(_) => _ = self.answer_get(topology)?,
             Basic::Return(_) => self.inbound.begin(None)?,
             Basic::Cancel(cancel) => self.cancel(&cancel.consumer_tag),
             // Not at the request: deliveries that cross it are taken back too.

@@ -40,14 +40,7 @@ impl<T> Assembly<T> {
     /// Takes a header or body frame, and returns the message if that completes it.
     pub fn add(&mut self, payload: &Payload) -> Result<Option<Message<T>>, Unfollowable> {
         self.missing = match (payload, &mut self.message, self.missing) {
-            (
-                Payload::Header {
-                    body_size,
-                    properties,
-                },
-                Some(message),
-                None,
-            ) => {
+            (Payload::Header(body_size, properties), Some(message), None) => {
                 message.properties = properties.to_vec();
                 Some(*body_size)
             }

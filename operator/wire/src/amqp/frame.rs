@@ -5,8 +5,7 @@ use amq_protocol::protocol::{AMQPClass, BasicProperties, connection, parse_class
 use amq_protocol::types::{AMQPValue, FieldTable};
 
 use super::handshake::Proposal;
-use crate::Headers;
-use crate::{MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
+use crate::{Headers, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
 
 const FRAME_END: u8 = 0xCE;
 
@@ -29,10 +28,8 @@ pub(super) enum Payload<'a> {
     TxRollback,
     /// A method of the exchange, queue or basic class.
     Method(AMQPClass),
-    Header {
-        body_size: u64,
-        properties: &'a [u8],
-    },
+    /// The size of the body, and the properties.
+    Header(u64, &'a [u8]),
     Body(&'a [u8]),
     Other,
 }
@@ -132,13 +129,10 @@ fn version(payload: &[u8]) -> Option<Payload<'static>> {
 }
 
 fn header(payload: &[u8]) -> Result<Payload<'_>, Unfollowable> {
-    match payload.split_first_chunk::<12>() {
-        Some((&[_, _, _, _, size @ ..], properties)) => Ok(Payload::Header {
-            body_size: u64::from_be_bytes(size),
-            properties,
-        }),
-        None => Err(malformed("content header")),
-    }
+    let split = payload.split_first_chunk::<12>();
+    let (&[_, _, _, _, size @ ..], properties) =
+        split.ok_or_else(|| malformed("content header"))?;
+    Ok(Payload::Header(u64::from_be_bytes(size), properties))
 }
 
 /// RabbitMQ passes on properties that the codec refuses, such as a binary correlation id. Those

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::text_start;
+
 /// The least `frame_max` that RabbitMQ takes since 4.1.
 const LEAST_FRAME_MAX: u32 = 8192;
 /// The most characters of a name that are kept.
@@ -27,7 +29,7 @@ impl Proposal {
             let (_properties, rest) = long(arguments)?;
             let (mechanism, rest) = short(rest)?;
             let user = long(rest)?.0.split(|byte| *byte == 0).nth(1)?;
-            (mechanism == b"PLAIN").then(|| name(user))
+            (mechanism == b"PLAIN").then(|| text_start(user, NAME))
         };
         Self::Login(user())
     }
@@ -43,7 +45,7 @@ impl Proposal {
     /// From those of `connection.open`.
     pub fn virtual_host(arguments: &[u8]) -> Option<Self> {
         let (host, _) = short(arguments)?;
-        (host != b"/").then(|| Self::VirtualHost(name(host)))
+        (host != b"/").then(|| Self::VirtualHost(text_start(host, NAME)))
     }
 
     fn refusal(&self) -> String {
@@ -89,11 +91,8 @@ impl Handshakes {
 
     /// What works on another connection was not refused: a fault or an exit cut its handshake short.
     pub fn refusal(&self) -> Option<String> {
-        let refused = self
-            .unanswered
-            .as_ref()
-            .filter(|p| !self.accepted.contains(*p));
-        refused.map(Proposal::refusal)
+        let last = self.unanswered.as_ref()?;
+        (!self.accepted.contains(last)).then(|| last.refusal())
     }
 }
 
@@ -105,8 +104,4 @@ fn short(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
 fn long(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let (len, rest) = bytes.split_first_chunk()?;
     rest.split_at_checked(u32::from_be_bytes(*len) as usize)
-}
-
-fn name(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).chars().take(NAME).collect()
 }

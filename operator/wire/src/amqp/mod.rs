@@ -18,7 +18,7 @@ use handshake::{Handshakes, Proposal};
 pub use topology::{Target, Topology};
 
 use crate::{
-    ConnectionId, Dialect, Direction, Event, Frame, Goodbye, Handling, MAX_FRAME, ProcessId,
+    ConnectionId, Dialect, Direction, Event, Frame, Framed, Goodbye, MAX_FRAME, ProcessId,
     Unfollowable,
 };
 
@@ -118,24 +118,14 @@ impl Dialect for Amqp {
         self.connections.insert(connection, state);
     }
 
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
-        let forward = |len, events| Frame {
-            len,
-            events,
-            handling: Handling::Forward,
-        };
-        let Some(state) = self.connections.get_mut(&connection) else {
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
+        let Some(state) = self.connections.get_mut(&id) else {
             return Err(Unfollowable("bytes came on a closed connection".into()));
         };
         if direction == Direction::ToServer && !state.greeted {
             let len = frame::greeting(buffered)?;
             state.greeted = len.is_some();
-            return Ok(len.map(|len| forward(len, Vec::new())));
+            return Ok(len.map(|len| Frame::forward(len, Vec::new())));
         }
         let Some(raw) = frame::cut(buffered)? else {
             return Ok(None);
@@ -148,8 +138,8 @@ impl Dialect for Amqp {
             Payload::Agreement => self.handshakes.accept(std::mem::take(&mut state.proposals)),
             _ => {}
         }
-        let events = state.handle(connection, direction, raw, &mut self.topology)?;
-        Ok(Some(forward(len, events)))
+        let events = state.handle(id, direction, raw, &mut self.topology)?;
+        Ok(Some(Frame::forward(len, events)))
     }
 
     fn goodbye(&self, connection: ConnectionId) -> Option<Goodbye> {
@@ -158,18 +148,15 @@ impl Dialect for Amqp {
 
     fn handle_close(&mut self, connection: ConnectionId) {
         self.topology.delete_owned(connection);
-        let mut closed = self.connections.remove(&connection);
-        if let Some(closed) = &mut closed {
-            self.handshakes
-                .abandon(std::mem::take(&mut closed.proposals));
-        }
-        match closed {
-            Some(closed) if closed.parting => {
-                let before = self.polled_before.entry(closed.process).or_default();
-                before.extend(closed.polled);
-            }
-            Some(broken) if broken.greeted => self.forget_polls(broken.process),
-            _ => {}
+        let Some(closed) = self.connections.remove(&connection) else {
+            return;
+        };
+        self.handshakes.abandon(closed.proposals);
+        if closed.parting {
+            let before = self.polled_before.entry(closed.process).or_default();
+            before.extend(closed.polled);
+        } else if closed.greeted {
+            self.forget_polls(closed.process);
         }
     }
 

@@ -83,9 +83,7 @@ impl Topology {
     pub(super) fn delete(&mut self, target: &Target) {
         self.bindings.retain(|(_, _, bound)| bound != target);
         match target {
-            Target::Queue(name) => {
-                self.queues.remove(name);
-            }
+            Target::Queue(name) => _ = self.queues.remove(name),
             Target::Exchange(name) => {
                 self.exchanges.remove(name);
                 self.bindings.retain(|(source, ..)| source != name);

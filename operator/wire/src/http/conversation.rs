@@ -94,12 +94,11 @@ impl Conversation {
     }
 
     fn call(&mut self, name: &str, bytes: &[u8]) -> Result<(usize, Vec<Event>), Flaw> {
-        let mut call = match self.sending.take() {
-            Some(call) => call,
-            None => match self.begin(bytes)? {
-                Some(call) => call,
-                None => return Ok((0, Vec::new())),
-            },
+        if self.sending.is_none() {
+            self.sending = self.begin(bytes)?;
+        }
+        let Some(mut call) = self.sending.take() else {
+            return Ok((0, Vec::new()));
         };
         let is_stub = self.callee == Callee::Stub;
         // The client waits to be told to go on, and the stub acts only on the rest.

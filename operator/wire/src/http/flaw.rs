@@ -26,7 +26,8 @@ impl Flaw {
     pub fn at_stub(self, stub: &str) -> Unfollowable {
         Unfollowable(match self {
             Self::Tls => format!(
-                "the consumer uses TLS to reach the stub {stub}; set tls on the stub, or turn it off, with an http:// address"
+                "the consumer uses TLS to reach the stub {stub}; set tls on the stub, or turn it off, \
+                 with an http:// address"
             ),
             Self::Http2 => format!(
                 "the consumer speaks HTTP/2 or gRPC to the stub {stub}; have it use HTTP/1.1, or make \

@@ -13,7 +13,7 @@ pub(crate) use conversation::{Callee, Conversation};
 pub use flaw::MAX_BODY;
 pub use path::mask_path;
 
-use crate::{ConnectionId, Dialect, Direction, Frame, ProcessId, Unfollowable};
+use crate::{ConnectionId, Dialect, Direction, Framed};
 
 /// The dialect of an HTTP stub. A whole call is one frame, but for the head of one that waits for
 /// `100 Continue`, which goes ahead and means nothing.
@@ -34,15 +34,8 @@ impl Http {
 }
 
 impl Dialect for Http {
-    fn handle_open(&mut self, _: ConnectionId, _: ProcessId) {}
-
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
-        let entry = self.conversations.entry(connection);
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
+        let entry = self.conversations.entry(id);
         let conversation = entry.or_insert_with(|| Conversation::new(Callee::Stub));
         (conversation.handle_bytes(&self.name, direction, buffered))
             .map_err(|flaw| flaw.at_stub(&self.name))

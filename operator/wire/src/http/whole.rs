@@ -26,18 +26,11 @@ impl Call {
         let Some(head) = RequestHead::parse(bytes)? else {
             return Ok(None);
         };
-        let RequestHead {
+        Ok(whole(bytes, head.len, head.body)?.map(|(len, body)| Self {
             len,
-            method,
-            target,
-            headers,
-            body,
-        } = head;
-        Ok(whole(bytes, len, body)?.map(|(len, body)| Self {
-            len,
-            method,
-            target,
-            headers,
+            method: head.method,
+            target: head.target,
+            headers: head.headers,
             body,
         }))
     }

@@ -76,9 +76,5 @@ pub(super) fn clamp(message: &[u8], body: &mut Reader) -> Result<Handling> {
         }
         Ok(())
     })?;
-    Ok(if clamped == message {
-        Handling::Forward
-    } else {
-        Handling::Replace(clamped)
-    })
+    Ok(Handling::of_edit(message, clamped))
 }

@@ -41,35 +41,24 @@ pub(super) fn read_response(
     Ok(())
 }
 
+/// The offsets that a `TxnOffsetCommit` stages, or that an `EndTxn` commits.
+#[derive(Debug)]
+pub(super) struct Transactional {
+    id: Arc<str>,
+    pub offsets: Vec<Coverage>,
+}
+
 /// A `TxnOffsetCommit`, which settles nothing until its transaction commits.
-#[derive(Debug)]
-pub(super) struct Staging {
-    transaction: Arc<str>,
-    pub offsets: Vec<Coverage>,
-}
-
-impl Staging {
-    pub fn read(body: &mut Reader, readers: &Readers) -> Result<Self> {
-        let transaction = body.name()?;
-        let group = body.name()?;
-        body.skip(10)?; // producer, its epoch
-        if body.version >= 3 {
-            body.skip(4)?; // generation
-            body.skip_string()?; // member
-            body.skip_string()?; // instance
-        }
-        Ok(Self {
-            transaction,
-            offsets: read_offsets(body, 2, |topic| readers.suffix(topic, &group))?,
-        })
+pub(super) fn read_staging(body: &mut Reader, readers: &Readers) -> Result<Transactional> {
+    let (id, group) = (body.name()?, body.name()?);
+    body.skip(10)?; // producer, its epoch
+    if body.version >= 3 {
+        body.skip(4)?; // generation
+        body.skip_string()?; // member
+        body.skip_string()?; // instance
     }
-}
-
-/// An `EndTxn`, with the offsets that it commits.
-#[derive(Debug)]
-pub(super) struct Ending {
-    transaction: Arc<str>,
-    pub offsets: Vec<Coverage>,
+    let offsets = read_offsets(body, 2, |topic| readers.suffix(topic, &group))?;
+    Ok(Transactional { id, offsets })
 }
 
 /// The offsets that the broker holds for each open transaction, by scope.
@@ -77,12 +66,12 @@ pub(super) struct Ending {
 pub(super) struct Transactions(HashMap<Arc<str>, BTreeMap<String, Coverage>>);
 
 impl Transactions {
-    pub fn read_staged(&mut self, staging: Staging, body: &mut Reader) -> Result<()> {
+    pub fn read_staged(&mut self, staging: Transactional, body: &mut Reader) -> Result<()> {
         body.skip(4)?; // throttle time
         let scopes = read_accepted(body)?;
         for covers in staging.offsets {
             if scopes.contains(without_group(&covers.scope)) {
-                let staged = self.0.entry(staging.transaction.clone()).or_default();
+                let staged = self.0.entry(staging.id.clone()).or_default();
                 staged.insert(covers.scope.clone(), covers);
             }
         }
@@ -90,24 +79,25 @@ impl Transactions {
         within_limit(staged, "offsets in open transactions")
     }
 
-    pub fn read_end(&mut self, body: &mut Reader, events: &mut Vec<Event>) -> Result<Ending> {
-        let transaction = body.name()?;
+    pub fn read_end(
+        &mut self,
+        body: &mut Reader,
+        events: &mut Vec<Event>,
+    ) -> Result<Transactional> {
+        let id = body.name()?;
         body.skip(10)?; // producer, its epoch
         if body.i8()? == 0 {
-            self.0.remove(&transaction);
+            self.0.remove(&id);
         }
-        let staged = self.0.get(&transaction).into_iter().flatten();
+        let staged = self.0.get(&id).into_iter().flatten();
         let offsets: Vec<_> = staged.map(|(_, covers)| covers.clone()).collect();
         events.extend(offsets.iter().map(settle));
-        Ok(Ending {
-            transaction,
-            offsets,
-        })
+        Ok(Transactional { id, offsets })
     }
 
     pub fn read_ended(
         &mut self,
-        ending: Ending,
+        ending: Transactional,
         body: &mut Reader,
         events: &mut Vec<Event>,
     ) -> Result<()> {
@@ -115,7 +105,7 @@ impl Transactions {
         let accepted = body.i16()? == 0;
         // After a refusal the client may try again.
         if accepted {
-            self.0.remove(&ending.transaction);
+            self.0.remove(&ending.id);
         }
         let reply = |covers| Event::SettleReply { covers, accepted };
         events.extend(ending.offsets.into_iter().map(reply));

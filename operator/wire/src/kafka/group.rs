@@ -129,7 +129,7 @@ impl Groups {
         self.assign(&caller, None)
     }
 
-    pub fn read_synced(&mut self, caller: Caller, body: &mut Reader, now: u64) -> Result<()> {
+    pub fn read_synced(&mut self, caller: Caller, body: &mut Reader, since: u64) -> Result<()> {
         body.skip_since(1, 4)?; // throttle time
         if body.i16()? != 0 {
             return Ok(());
@@ -139,11 +139,8 @@ impl Groups {
             body.skip_string()?; // protocol
         }
         // A member with nothing gets no bytes, and a group of another kind has its own layout.
-        let assignment = Assignment {
-            partitions: read_classic_assignment(body.bytes()?).unwrap_or_default(),
-            since: now,
-        };
-        self.assign(&caller, Some(assignment))
+        let partitions = read_classic_assignment(body.bytes()?).unwrap_or_default();
+        self.assign(&caller, Some(Assignment { partitions, since }))
     }
 
     pub fn read_heartbeat(&mut self, process: ProcessId, body: &mut Reader) -> Result<Caller> {
@@ -166,7 +163,7 @@ impl Groups {
         &mut self,
         mut caller: Caller,
         body: &mut Reader,
-        now: u64,
+        since: u64,
     ) -> Result<()> {
         body.skip(4)?; // throttle time
         if body.i16()? != 0 {
@@ -184,11 +181,7 @@ impl Groups {
         }
         let mut partitions = Vec::new();
         body.structures(|entry| read_indexes(Topic::Id(entry.fixed()?), entry, &mut partitions))?;
-        let assignment = Assignment {
-            partitions,
-            since: now,
-        };
-        self.assign(&caller, Some(assignment))
+        self.assign(&caller, Some(Assignment { partitions, since }))
     }
 
     fn claim(&mut self, caller: &Caller, instance: Arc<str>) -> Result<()> {

@@ -21,7 +21,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crate::{
-    ConnectionId, Dialect, Direction, Event, Frame, Handling, MAX_FRAME, ProcessId, Unfollowable,
+    ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, ProcessId, Unfollowable,
 };
 use api::Api;
 pub use group::Identity;
@@ -77,8 +77,8 @@ enum Asked {
     Metadata,
     Fetch(fetch::Fetch),
     Commit(Vec<crate::Coverage>),
-    CommitInTransaction(commit::Staging),
-    EndTransaction(commit::Ending),
+    CommitInTransaction(commit::Transactional),
+    EndTransaction(commit::Transactional),
     Join(group::Caller),
     Sync(group::Caller),
     Heartbeat(group::Caller),
@@ -90,8 +90,7 @@ impl Asked {
         1 + match self {
             Self::Fetch(fetch) => fetch.offsets.len(),
             Self::Commit(offsets) => offsets.len(),
-            Self::CommitInTransaction(staging) => staging.offsets.len(),
-            Self::EndTransaction(ending) => ending.offsets.len(),
+            Self::CommitInTransaction(one) | Self::EndTransaction(one) => one.offsets.len(),
             _ => 0,
         }
     }
@@ -117,26 +116,17 @@ impl Dialect for Kafka {
         }
     }
 
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>> {
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
         let Some(message) = first_message(buffered)? else {
             return Ok(None);
         };
-        let Some(mut state) = self.connections.remove(&connection) else {
+        let Some(mut state) = self.connections.remove(&id) else {
             return Err(Unfollowable(
                 "Kafka traffic came on a connection that is not open".into(),
             ));
         };
         self.clock += 1;
-        let mut frame = Frame {
-            len: message.len(),
-            events: Vec::new(),
-            handling: Handling::Forward,
-        };
+        let mut frame = Frame::forward(message.len(), Vec::new());
         let read = match direction {
             _ if state.bare_tokens > 0 => {
                 state.bare_tokens -= u8::from(direction == Direction::ToClient);
@@ -145,7 +135,7 @@ impl Dialect for Kafka {
             Direction::ToServer => self.read_request(&mut state, message, &mut frame),
             Direction::ToClient => self.read_response(&mut state, message, &mut frame),
         };
-        self.connections.insert(connection, state);
+        self.connections.insert(id, state);
         read.map(|()| Some(frame))
     }
 
@@ -185,13 +175,10 @@ impl Kafka {
                 Asked::Other
             }
             Some(Api::Metadata) => Asked::Metadata,
-            Some(Api::Produce) => {
-                let acks = self.topics.read_produce(body, events)?;
-                if acks == 0 {
-                    return Ok(());
-                }
-                Asked::Other
-            }
+            Some(Api::Produce) => match self.topics.read_produce(body, events)? {
+                0 => return Ok(()),
+                _ => Asked::Other,
+            },
             Some(Api::Fetch) => {
                 frame.handling = fetch::hurry(message, body.clone())?;
                 Asked::Fetch(self.read_fetch(connection, body)?)
@@ -200,7 +187,7 @@ impl Kafka {
                 Asked::Commit(commit::read_request(body, &self.readers, events)?)
             }
             Some(Api::TxnOffsetCommit) => {
-                Asked::CommitInTransaction(commit::Staging::read(body, &self.readers)?)
+                Asked::CommitInTransaction(commit::read_staging(body, &self.readers)?)
             }
             Some(Api::EndTxn) => Asked::EndTransaction(self.transactions.read_end(body, events)?),
             Some(Api::InitProducerId) => {

@@ -95,16 +95,12 @@ impl Kafka {
             .collect();
         let absent = |process: &&ProcessId| members.iter().all(|m| m.process != **process);
         if let Some(process) = processes.iter().find(absent) {
-            return waiting(
-                Some(*process),
-                format!("has no member in the group {group}"),
-            );
+            let why = format!("has no member in the group {group}");
+            return waiting(Some(*process), why);
         }
         if members.len() < roster.members.len() {
-            return waiting(
-                None,
-                format!("shares the group {group} with a member whose process is gone"),
-            );
+            let why = format!("shares the group {group} with a member whose process is gone");
+            return waiting(None, why);
         }
         if !roster.stable || members.iter().any(|member| member.assignment.is_none()) {
             return waiting(None, format!("is still rebalancing the group {group}"));
@@ -129,10 +125,8 @@ impl Kafka {
                 .then_some((member.process, assignment.since))
         });
         let Some((process, since)) = owner else {
-            return waiting(
-                None,
-                format!("has not been assigned partition {index} of the topic {topic}"),
-            );
+            let why = format!("has not been assigned partition {index} of the topic {topic}");
+            return waiting(None, why);
         };
         let is_alone = self.groups_where(topic, |own| own == process).len() < 2;
         let fetching = (self.connections.values())
@@ -140,10 +134,8 @@ impl Kafka {
             .filter(|c| is_alone || self.readers.is_client(process, group, &c.client))
             .any(|connection| connection.fetched.get(partition) > Some(&since));
         if !fetching {
-            return waiting(
-                Some(process),
-                format!("is not fetching its partition {index} of the topic {topic}"),
-            );
+            let why = format!("is not fetching its partition {index} of the topic {topic}");
+            return waiting(Some(process), why);
         }
         Ok(())
     }

@@ -5,8 +5,7 @@ use std::collections::HashSet;
 
 use super::compression;
 use super::reader::{Reader, Result, malformed, within_limit};
-use crate::Headers;
-use crate::{Content, MAX_FRAME, Unfollowable};
+use crate::{Content, Headers, MAX_FRAME, Unfollowable};
 
 const CODEC: i16 = 0x07;
 const TRANSACTIONAL: i16 = 0x10;
@@ -19,18 +18,10 @@ pub(super) struct Aborted {
 }
 
 /// Reads the batches of one frame, within one budget for all of them.
+#[derive(Default)]
 pub(super) struct Batches {
-    bytes_left: usize,
+    bytes: usize,
     records: usize,
-}
-
-impl Default for Batches {
-    fn default() -> Self {
-        Self {
-            bytes_left: 2 * MAX_FRAME,
-            records: 0,
-        }
-    }
 }
 
 impl Batches {
@@ -65,18 +56,16 @@ impl Batches {
             if attributes & CONTROL != 0 {
                 aborting.remove(&producer);
             } else if attributes & TRANSACTIONAL == 0 || !aborting.contains(&producer) {
-                let plain = compression::undo(attributes & CODEC, batch.rest, self.bytes_left)?;
-                self.bytes_left = self.bytes_left.saturating_sub(plain.len());
+                let room = (2 * MAX_FRAME).saturating_sub(self.bytes);
+                let plain = compression::undo(attributes & CODEC, batch.rest, room)?;
+                self.bytes += plain.len();
                 let mut records = Reader::new(&plain);
                 for _ in 0..count {
                     self.records += 1;
                     within_limit(self.records, "records in one message")?;
                     let (delta, content, headers) = read_record(records.zigzag_bytes()?)?;
-                    found(
-                        base.checked_add(delta).ok_or_else(malformed)?,
-                        content,
-                        headers,
-                    );
+                    let offset = base.checked_add(delta).ok_or_else(malformed)?;
+                    found(offset, content, headers);
                 }
             }
         }

@@ -98,10 +98,9 @@ impl Topics {
         let mut batches = Batches::default();
         body.structures(|entry| {
             let topic = self.read_name(entry)?;
-            let fate = if self.fetched.contains(&topic) {
-                Fate::Read
-            } else {
-                Fate::Parked
+            let fate = match self.fetched.contains(&topic) {
+                true => Fate::Read,
+                false => Fate::Parked,
             };
             entry.structures(|partition| {
                 partition.skip(4)?; // index

@@ -86,20 +86,18 @@ impl Answer {
             (Stage::Columns(_) | Stage::ColumnsEnd, _) => Stage::Rows(0),
             // A row that starts with this byte is longer than any one packet.
             (Stage::Rows(rows), _) if first == EOF && len < FULL => {
-                let status = if has_eof {
-                    Status::of_eof(payload)?
-                } else {
-                    Status::of_ok(payload)?.1
+                let status = match has_eof {
+                    true => Status::of_eof(payload)?,
+                    false => Status::of_ok(payload)?.1,
                 };
                 return Some(self.end_result(rows, status));
             }
             (Stage::Rows(rows), _) => Stage::Rows(rows + 1),
         };
-        Some(if self.stage == Stage::Layout(0) {
-            Turn::End
-        } else {
-            Turn::More
-        })
+        match self.stage {
+            Stage::Layout(0) => Some(Turn::End),
+            _ => Some(Turn::More),
+        }
     }
 
     fn end_result(&mut self, rows: u64, status: Status) -> Turn {

@@ -64,18 +64,13 @@ impl Commands {
             // The second is MariaDB's, with many rows of parameters.
             0x17 | 0xfa => {
                 let known = self.prepared.get(&take_fixed(&mut rest, 4)?).cloned();
-                self.execute(
-                    &known.unwrap_or_else(|| Statement::unknown().into()),
-                    &mut round_trip,
-                );
+                let statement = known.unwrap_or_else(|| Statement::unknown().into());
+                self.execute(&statement, &mut round_trip);
                 return Some(self.request(round_trip));
             }
             0x16 => {
-                let statement = Arc::new(
-                    statement::parse(Syntax::MySql, rest)
-                        .next()
-                        .unwrap_or_else(Statement::unknown),
-                );
+                let parsed = statement::parse(Syntax::MySql, rest).next();
+                let statement = Arc::new(parsed.unwrap_or_else(Statement::unknown));
                 self.prepared.insert(LATEST, statement.clone());
                 Expected::Prepared(statement)
             }
@@ -147,21 +142,15 @@ impl Commands {
     fn request(&mut self, mut round_trip: RoundTrip) -> (Expected, Option<Request>) {
         round_trip.synchronize(&mut self.transaction);
         let request = round_trip.into_request(self.transaction);
-        (
-            Expected::Results {
-                is_request: request.is_some(),
-            },
-            request,
-        )
+        let is_request = request.is_some();
+        (Expected::Results { is_request }, request)
     }
 }
 
 /// Skips the named values that may come before a query's text.
 fn skip_attributes(rest: &mut &[u8]) -> Option<()> {
-    let (count, _sets) = (
-        usize::try_from(take_number(rest)?).ok()?,
-        take_number(rest)?,
-    );
+    let count = usize::try_from(take_number(rest)?).ok()?;
+    let _sets = take_number(rest)?;
     if count == 0 {
         return Some(());
     }

@@ -1,9 +1,8 @@
 //! An error packet.
 
 use super::packet::take_fixed;
-
-/// The most characters of the server's message that are kept.
-const LONGEST: usize = 300;
+use crate::sql::limits::LONGEST_ERROR;
+use crate::sql::{FIX_LOGIN, FIX_NAME};
 
 const ACCESS_DENIED: [u64; 2] = [1044, 1045];
 const UNKNOWN_DATABASE: u64 = 1049;
@@ -28,20 +27,14 @@ impl Failure {
         let (state, text) = (rest.strip_prefix(b"#"))
             .and_then(|rest| rest.split_at_checked(5))
             .unwrap_or((b"HY000", rest));
-        let text: String = String::from_utf8_lossy(text)
-            .chars()
-            .take(LONGEST)
-            .collect();
-        let has_value =
-            state.starts_with(b"22") || [DUPLICATE_KEY, SYNTAX, BAD_VALUE].contains(&number);
+        let mut message = crate::text_start(text, LONGEST_ERROR);
+        if state.starts_with(b"22") || [DUPLICATE_KEY, SYNTAX, BAD_VALUE].contains(&number) {
+            message = without_value(&message);
+        }
         Self {
             number,
             code: format!("{}/{number}", String::from_utf8_lossy(state)),
-            message: if has_value {
-                without_value(&text)
-            } else {
-                text
-            },
+            message,
         }
     }
 
@@ -53,14 +46,9 @@ impl Failure {
     /// Why the client was not let in, and what to change.
     pub fn refusal(&self) -> String {
         let fix = match self.number {
-            number if ACCESS_DENIED.contains(&number) => {
-                ": give it $(DATABASE_USER) and $(DATABASE_PASSWORD), or put the login that it has \
-                 built in under database.user and database.password"
-            }
-            UNKNOWN_DATABASE => {
-                ": give it $(DATABASE_NAME), or put the name that it has built in under database.name"
-            }
-            _ => "",
+            number if ACCESS_DENIED.contains(&number) => format!(": {FIX_LOGIN}"),
+            UNKNOWN_DATABASE => format!(": {FIX_NAME}"),
+            _ => String::new(),
         };
         format!("MySQL refused its login ({}){fix}", self.message)
     }

@@ -75,7 +75,7 @@ impl Login {
             (Some(&OK), _) => self.stage = Stage::Over,
             _ => {}
         }
-        Ok(handling(packet, passed))
+        Ok(Handling::of_edit(packet, passed))
     }
 
     pub fn read_client(
@@ -91,17 +91,18 @@ impl Login {
             let asked = take_fixed(&mut &packet[HEADER..], 4).ok_or_else(malformed)? as u32;
             if asked & SSL != 0 && packet.len() == HEADER + SSL_REQUEST {
                 self.ahead = 1;
-                return match offers_tls {
-                    true => Ok(Handling::Answer(Vec::new())),
-                    false => Err(Unfollowable("the consumer uses TLS to reach the database; set database.tls, or turn it off".into())),
-                };
+                if !offers_tls {
+                    let why = "the consumer uses TLS to reach the database; set database.tls, or turn it off";
+                    return Err(Unfollowable(why.into()));
+                }
+                return Ok(Handling::Answer(Vec::new()));
             }
             // Some clients ask for what was not offered, and then do without.
             passed[HEADER..HEADER + 4].copy_from_slice(&(asked & !WITHHELD).to_le_bytes());
             (self.capabilities, self.stage) = (self.capabilities & asked, Stage::Exchange);
         }
         passed[HEADER - 1] = passed[HEADER - 1].wrapping_sub(self.ahead);
-        Ok(handling(packet, passed))
+        Ok(Handling::of_edit(packet, passed))
     }
 }
 
@@ -116,12 +117,4 @@ fn negotiate(greeting: &mut [u8], offers_tls: bool) -> Option<u32> {
     [*a, *b, *c, *d] = offered.to_le_bytes();
     *mariadb &= !WITHHELD_BY_MARIADB;
     Some(offered)
-}
-
-fn handling(packet: &[u8], passed: Vec<u8>) -> Handling {
-    if passed == packet {
-        Handling::Forward
-    } else {
-        Handling::Replace(passed)
-    }
 }

@@ -12,7 +12,7 @@ mod session;
 
 use std::collections::HashMap;
 
-use crate::{ConnectionId, Dialect, Direction, Frame, ProcessId, Unfollowable};
+use crate::{ConnectionId, Dialect, Direction, Framed};
 use session::Session;
 
 /// The dialect of a MySQL or MariaDB database. A [`Request`](crate::Request) is a query, or the
@@ -25,19 +25,12 @@ pub struct MySql {
 }
 
 impl Dialect for MySql {
-    fn handle_open(&mut self, _: ConnectionId, _: ProcessId) {}
-
     fn offer_tls(&mut self) {
         self.offers_tls = true;
     }
 
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
-        let session = self.sessions.entry(connection).or_default();
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
+        let session = self.sessions.entry(id).or_default();
         if !session.login.is_over() {
             let frame = session.read_login(direction, buffered, self.offers_tls);
             self.refusal = session.login.refusal.take().or(self.refusal.take());

@@ -7,15 +7,8 @@ use super::answers::{Answer, Turn};
 use super::commands::{Commands, Expected};
 use super::login::Login;
 use super::packet::{FULL, HEADER, Status, length, malformed};
-use crate::{Direction, Event, Frame, MAX_FRAME, Reply, Unfollowable};
-
-/// An answer up to this size is one frame, so that holding its reply hides all of it. No packet of a
-/// login is longer.
-const WHOLE_ANSWER: usize = 64 << 10;
-
-const MOST_UNANSWERED: usize = 1 << 16;
-
-type Read = Result<Option<Frame>, Unfollowable>;
+use crate::sql::limits::{WHOLE_ANSWER, check_pipeline, stream, too_long};
+use crate::{Direction, Event, Frame, Framed, MAX_FRAME, Reply, Unfollowable};
 
 #[derive(Debug, Default)]
 pub(super) struct Session {
@@ -34,10 +27,16 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn read_login(&mut self, direction: Direction, buffered: &[u8], offers_tls: bool) -> Read {
+    pub fn read_login(
+        &mut self,
+        direction: Direction,
+        buffered: &[u8],
+        offers_tls: bool,
+    ) -> Framed {
         let Some(len) = length(buffered) else {
             return Ok(None);
         };
+        // No packet of a login is longer.
         if len > WHOLE_ANSWER {
             return Err(malformed());
         }
@@ -59,16 +58,12 @@ impl Session {
         }))
     }
 
-    pub fn read_command(&mut self, buffered: &[u8]) -> Read {
+    pub fn read_command(&mut self, buffered: &[u8]) -> Framed {
         let Some(len) = length(buffered) else {
             return Ok(None);
         };
         if HEADER + len > MAX_FRAME {
-            return Err(Unfollowable(format!(
-                "the consumer sends the database more than {} MiB in one round trip; use a smaller \
-                 message",
-                MAX_FRAME >> 20
-            )));
+            return Err(too_long());
         }
         let Some(payload) = buffered.get(HEADER..HEADER + len) else {
             return Ok(None);
@@ -77,32 +72,24 @@ impl Session {
             self.uploading = len > 0;
             return Ok(Some(Frame::forward(HEADER + len, Vec::new())));
         }
-        let (expected, request) = (self
-            .commands
-            .read(payload, self.login.has_query_attributes()))
-        .ok_or_else(malformed)?;
+        let has_attributes = self.login.has_query_attributes();
+        let command = self.commands.read(payload, has_attributes);
+        let (expected, request) = command.ok_or_else(malformed)?;
         match expected {
             Expected::Nothing => {}
             Expected::Login => self.login.repeat(),
-            _ if self.expected.len() >= MOST_UNANSWERED => {
-                return Err(Unfollowable(format!(
-                    "the consumer pipelines more than {MOST_UNANSWERED} round trips on one database \
-                 connection; make it wait for their answers"
-                )));
+            expected => {
+                check_pipeline(self.expected.len())?;
+                self.expected.push_back(expected);
             }
-            expected => self.expected.push_back(expected),
         }
-        Ok(Some(Frame::forward(
-            HEADER + len,
-            Vec::from_iter(request.map(Event::Request)),
-        )))
+        let events = Vec::from_iter(request.map(Event::Request));
+        Ok(Some(Frame::forward(HEADER + len, events)))
     }
 
-    pub fn read_answer(&mut self, buffered: &[u8]) -> Read {
+    pub fn read_answer(&mut self, buffered: &[u8]) -> Framed {
         if self.streaming > 0 {
-            let len = buffered.len().min(self.streaming);
-            self.streaming -= len;
-            return Ok((len > 0).then(|| Frame::forward(len, Vec::new())));
+            return Ok(stream(&mut self.streaming, buffered));
         }
         loop {
             let rest = buffered.get(self.scanned..).unwrap_or_default();
@@ -123,17 +110,14 @@ impl Session {
                 return Ok(Some(self.cut(Vec::new())));
             };
             let is_request = matches!(expected, Expected::Results { is_request: true });
-            let turn = self
-                .answer
-                .follow(expected, payload, len, self.login.has_eof())
-                .ok_or_else(malformed)?;
+            let has_eof = self.login.has_eof();
+            let turn = self.answer.follow(expected, payload, len, has_eof);
+            let turn = turn.ok_or_else(malformed)?;
             self.uploading = turn == Turn::Upload;
             match turn {
                 Turn::End => {
-                    let reply = self.conclude()?;
-                    return Ok(Some(
-                        self.cut(Vec::from_iter(is_request.then_some(Event::Reply(reply)))),
-                    ));
+                    let reply = Event::Reply(self.conclude()?);
+                    return Ok(Some(self.cut(Vec::from_iter(is_request.then_some(reply)))));
                 }
                 Turn::More if is_request && self.streaming == 0 => {}
                 Turn::More | Turn::Upload => return Ok(Some(self.cut(Vec::new()))),
@@ -146,28 +130,20 @@ impl Session {
     }
 
     fn conclude(&mut self) -> Result<Reply, Unfollowable> {
-        let Answer {
-            rows,
-            status,
-            failure,
-            prepared,
-            ..
-        } = mem::take(&mut self.answer);
+        let answer = mem::take(&mut self.answer);
         self.expected.pop_front();
-        if let Some((id, statement)) = prepared {
+        if let Some((id, statement)) = answer.prepared {
             self.commands.note_prepared(id, statement)?;
         }
-        match (&failure, status) {
+        match (&answer.failure, answer.status) {
             _ if !self.expected.is_empty() => {}
             (Some(failure), _) if failure.ends_transaction() => self.commands.roll_back(),
             (_, Some(status)) => self.commands.correct(status),
             _ => {}
         }
-        let (error, explanation) = failure
-            .map(|failure| (failure.code, failure.message))
-            .unzip();
+        let (error, explanation) = answer.failure.map(|one| (one.code, one.message)).unzip();
         Ok(Reply {
-            rows: rows.filter(|_| error.is_none()),
+            rows: answer.rows.filter(|_| error.is_none()),
             error,
             explanation,
             in_transaction: self.commands.in_transaction(),

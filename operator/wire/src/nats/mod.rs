@@ -16,8 +16,8 @@ use serde::Deserialize;
 use subject::AckSubject;
 
 use crate::{
-    ConnectionId, Content, Delivery, Dialect, Direction, Event, Fate, Frame, Handling, ProcessId,
-    Receipt, Unfollowable,
+    ConnectionId, Content, Delivery, Dialect, Direction, Event, Fate, Frame, Framed, Handling,
+    ProcessId, Receipt, Unfollowable,
 };
 
 /// The most streams, consumers and subscriptions that are followed.
@@ -159,13 +159,8 @@ impl Dialect for Nats {
         self.connections.insert(connection, state);
     }
 
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
-        let Some(state) = self.connections.get_mut(&connection) else {
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
+        let Some(state) = self.connections.get_mut(&id) else {
             return Err(Unfollowable("bytes came on a closed connection".into()));
         };
         let Some((len, op)) = op::cut(direction, buffered)? else {
@@ -220,9 +215,7 @@ impl Connection {
                 self.subscriptions.insert(sid.into(), subscription);
             }
             Op::Unsubscribe { sid, after } => {
-                self.update(sid, |subscription| {
-                    subscription.limit = after.or(Some(0));
-                });
+                self.update(sid, |subscription| subscription.limit = after.or(Some(0)));
             }
             Op::Other => {}
         }
@@ -336,10 +329,8 @@ impl Seen {
         {
             return Fate::Discarded;
         }
-        let pushed = self
-            .subjects
-            .iter()
-            .flat_map(|s| self.catalog.pushing_to(s));
+        let subjects = self.subjects.iter();
+        let pushed = subjects.flat_map(|s| self.catalog.pushing_to(s));
         let mut read = self.consumers.iter().map(String::as_str).chain(pushed);
         match read.any(|source| self.catalog.feeds(subject, source)) {
             true => Fate::Read,

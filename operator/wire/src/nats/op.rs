@@ -1,7 +1,6 @@
 //! Cuts the NATS client protocol into operations.
 
-use crate::Headers;
-use crate::{Direction, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
+use crate::{Direction, Headers, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
 
 /// The server allows clients 4 KiB by default, but its own `INFO` may be longer.
 const MAX_LINE: usize = 64 << 10;
@@ -44,10 +43,8 @@ impl Message<'_> {
     }
 
     pub fn all_headers(&self) -> Headers {
-        (self
-            .fields()
-            .map(|(name, value)| (name.into(), value.into())))
-        .collect()
+        let owned = |(name, value): (&str, &str)| (name.into(), value.into());
+        self.fields().map(owned).collect()
     }
 
     fn fields(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -10,8 +10,7 @@ use crate::http::{Callee, Conversation};
 use crate::redis;
 use crate::smtp::{self, Said, Session};
 use crate::{
-    ConnectionId, Dialect, Direction, Event, Frame, MAX_FRAME, MAX_KEPT, Outbound, ProcessId,
-    Unfollowable,
+    ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, MAX_KEPT, Outbound,
 };
 
 const SMTP_GREETING: &[u8] = b"220";
@@ -54,19 +53,12 @@ impl Opaque {
 }
 
 impl Dialect for Opaque {
-    fn handle_open(&mut self, _: ConnectionId, _: ProcessId) {}
-
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
         if buffered.is_empty() {
             return Ok(None);
         }
         let bytes = &buffered[..buffered.len().min(MAX_FRAME)];
-        let connection = self.connections.entry(connection).or_default();
+        let connection = self.connections.entry(id).or_default();
         Ok(connection.handle_bytes(&self.name, direction, bytes))
     }
 

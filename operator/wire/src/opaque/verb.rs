@@ -62,11 +62,9 @@ fn resp_line<'a>(
 }
 
 fn after<'a>(bytes: &'a [u8], prefix: &[u8]) -> Result<&'a [u8], Miss> {
-    bytes
-        .strip_prefix(prefix)
-        .ok_or(if prefix.starts_with(bytes) {
-            Miss::TooShort
-        } else {
-            Miss::Other
-        })
+    match bytes.strip_prefix(prefix) {
+        Some(rest) => Ok(rest),
+        None if prefix.starts_with(bytes) => Err(Miss::TooShort),
+        None => Err(Miss::Other),
+    }
 }

@@ -4,20 +4,19 @@ use std::collections::VecDeque;
 use std::mem;
 
 use super::failure::Failure;
-use super::message::{Header, forward, malformed, stream, take_string};
-use crate::{Event, Frame, Reply, Unfollowable};
+use super::message::{Header, malformed, take_string};
+use crate::sql::limits::{WHOLE_ANSWER, check_pipeline, stream};
+use crate::{Event, Frame, Framed, Reply, Unfollowable};
 
-/// An answer up to this size is one frame, so that holding its reply hides all of it.
-const WHOLE_ANSWER: usize = 64 << 10;
 /// Enough of any error to hold its severity and code, which come first.
 const ERROR_PREFIX: usize = 256;
-const MOST_UNANSWERED: usize = 1 << 16;
 const IN_FAILED_TRANSACTION: &str = "25P02";
 
 /// What ended a round trip, which decides what ends its answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Ending {
     /// A `Query`, a function call or the startup, answered up to `ReadyForQuery`.
+    #[default]
     Query,
     /// Likewise, and the only thing that stops the server from skipping after an error.
     Sync,
@@ -27,8 +26,8 @@ pub(super) enum Ending {
     CopyIn,
 }
 
-/// A round trip whose answer is due.
-#[derive(Debug)]
+/// A round trip whose answer is due. The default is the startup.
+#[derive(Debug, Default)]
 pub(super) struct Expected {
     pub ending: Ending,
     pub is_request: bool,
@@ -38,18 +37,6 @@ pub(super) struct Expected {
     pub leaves_open: bool,
     /// How many copies the client had ended before it. During one the server ignores `Sync`.
     pub copies_ended: u64,
-}
-
-impl Expected {
-    pub fn silent(ending: Ending) -> Self {
-        Self {
-            ending,
-            is_request: false,
-            rollbacks: 0,
-            leaves_open: false,
-            copies_ended: 0,
-        }
-    }
 }
 
 /// What has been heard of the oldest round trip.
@@ -75,33 +62,20 @@ pub(super) struct Backend {
     scanned: usize,
     /// How much of a long message has yet to pass.
     streaming: usize,
-    status: Option<bool>,
-    refusal: Option<String>,
+    /// Whether a transaction block is open, if the server has just answered all there was.
+    pub status: Option<bool>,
+    /// Why the client was not let in, if the server has just said so.
+    pub refusal: Option<String>,
 }
 
 impl Backend {
     pub fn expect(&mut self, expected: Expected) -> Result<(), Unfollowable> {
-        if self.expected.len() >= MOST_UNANSWERED {
-            return Err(Unfollowable(format!(
-                "the consumer pipelines more than {MOST_UNANSWERED} round trips on one database \
-                 connection; make it wait for their answers"
-            )));
-        }
+        check_pipeline(self.expected.len())?;
         self.expected.push_back(expected);
         Ok(())
     }
 
-    /// Whether a transaction block is open, if the server has just answered all there was.
-    pub fn take_status(&mut self) -> Option<bool> {
-        self.status.take()
-    }
-
-    /// Why the client was not let in, if the server has just said so.
-    pub fn take_refusal(&mut self) -> Option<String> {
-        self.refusal.take()
-    }
-
-    pub fn read(&mut self, buffered: &[u8]) -> Result<Option<Frame>, Unfollowable> {
+    pub fn read(&mut self, buffered: &[u8]) -> Framed {
         if self.streaming > 0 {
             return Ok(stream(&mut self.streaming, buffered));
         }
@@ -127,7 +101,7 @@ impl Backend {
                 }
                 let events = self.follow(header.tag, body).unwrap_or_default();
                 self.streaming = header.len - ERROR_PREFIX;
-                return Ok(Some(forward(ERROR_PREFIX, events)));
+                return Ok(Some(Frame::forward(ERROR_PREFIX, events)));
             }
             let Some(body) = header.body(rest) else {
                 return Ok(None);
@@ -146,7 +120,7 @@ impl Backend {
     }
 
     fn cut(&mut self, events: Vec<Event>) -> Frame {
-        forward(mem::take(&mut self.scanned), events)
+        Frame::forward(mem::take(&mut self.scanned), events)
     }
 
     /// Whether a reply will come without the client doing anything more.
@@ -242,16 +216,11 @@ impl Backend {
 
     /// Ends the answers to the oldest round trips, which share one outcome.
     fn answer(&mut self, count: usize, in_transaction: bool) -> Vec<Event> {
-        let Progress {
-            error,
-            explanation,
-            rows,
-            ..
-        } = mem::take(&mut self.progress);
+        let heard = mem::take(&mut self.progress);
         let reply = Reply {
-            rows: rows.filter(|_| error.is_none()),
-            error,
-            explanation,
+            rows: heard.rows.filter(|_| heard.error.is_none()),
+            error: heard.error,
+            explanation: heard.explanation,
             in_transaction,
         };
         (self.expected.drain(..count))

@@ -1,9 +1,9 @@
 //! An `ErrorResponse`.
 
 use super::message::take_string;
-
-/// The most characters of the server's message that are kept.
-const LONGEST: usize = 300;
+use crate::sql::limits::LONGEST_ERROR;
+use crate::sql::{FIX_LOGIN, FIX_NAME};
+use crate::text_start;
 
 pub(super) struct Failure {
     /// The SQLSTATE.
@@ -22,10 +22,9 @@ impl Failure {
             fatal: false,
         };
         while let Some((field, value)) = take_string(&mut body).split_first() {
-            let text = |most| String::from_utf8_lossy(value).chars().take(most).collect();
             match field {
-                b'C' => failure.code = text(5),
-                b'M' => failure.message = Some(text(LONGEST)),
+                b'C' => failure.code = text_start(value, 5),
+                b'M' => failure.message = Some(text_start(value, LONGEST_ERROR)),
                 b'S' | b'V' => failure.fatal |= value == b"FATAL" || value == b"PANIC",
                 _ => {}
             }
@@ -40,13 +39,8 @@ impl Failure {
     /// Why the client was not let in, and what to change, if that is what this says.
     pub fn refusal(&self) -> Option<String> {
         let fix = match self.code.as_str() {
-            "28000" | "28P01" => {
-                "give it $(DATABASE_USER) and $(DATABASE_PASSWORD), or put the login that it has \
-                 built in under database.user and database.password"
-            }
-            "3D000" => {
-                "give it $(DATABASE_NAME), or put the name that it has built in under database.name"
-            }
+            "28000" | "28P01" => FIX_LOGIN,
+            "3D000" => FIX_NAME,
             _ => return None,
         };
         let why = self.message.as_ref().unwrap_or(&self.code);

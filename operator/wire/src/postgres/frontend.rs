@@ -5,11 +5,12 @@ use std::mem;
 use std::sync::Arc;
 
 use super::backend::{Backend, Ending, Expected};
-use super::message::{Header, forward, malformed, stream, take_string};
+use super::message::{Header, malformed, take_string};
 use crate::sql::Syntax::Postgres;
+use crate::sql::limits::{stream, too_long};
 use crate::sql::round_trip::{RoundTrip, Transaction};
 use crate::sql::statement::{self, Naming, Statement};
-use crate::{Event, Frame, Handling, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
+use crate::{Event, Frame, Framed, Handling, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
 
 const SSL_REQUEST: u32 = 80_877_103;
 const GSS_REQUEST: u32 = 80_877_104;
@@ -41,11 +42,7 @@ pub(super) struct Frontend {
 }
 
 impl Frontend {
-    pub fn read(
-        &mut self,
-        buffered: &[u8],
-        backend: &mut Backend,
-    ) -> Result<Option<Frame>, Unfollowable> {
+    pub fn read(&mut self, buffered: &[u8], backend: &mut Backend) -> Framed {
         if !self.started {
             return self.read_startup(buffered, backend);
         }
@@ -72,11 +69,7 @@ impl Frontend {
             }
             // The margin leaves room for the header that shows the next message to be too long.
             if self.scanned + header.len > MAX_FRAME - 8 {
-                return Err(Unfollowable(format!(
-                    "the consumer sends the database more than {} MiB in one round trip; use a \
-                     smaller message",
-                    MAX_FRAME >> 20
-                )));
+                return Err(too_long());
             }
             let Some(body) = header.body(rest) else {
                 return Ok(None);
@@ -98,11 +91,7 @@ impl Frontend {
         }
     }
 
-    fn read_startup(
-        &mut self,
-        buffered: &[u8],
-        backend: &mut Backend,
-    ) -> Result<Option<Frame>, Unfollowable> {
+    fn read_startup(&mut self, buffered: &[u8], backend: &mut Backend) -> Framed {
         if buffered.first() == Some(&TLS_HANDSHAKE) {
             return Err(Unfollowable(
                 "the consumer uses TLS to reach the database; set sslmode=disable, or database.tls"
@@ -119,25 +108,15 @@ impl Frontend {
         if buffered.len() < len {
             return Ok(None);
         }
-        let mut frame = forward(len, Vec::new());
+        let mut frame = Frame::forward(len, Vec::new());
         match u32::from_be_bytes(code) {
             SSL_REQUEST if self.offers_tls => frame.handling = Handling::Answer(b"S".to_vec()),
             SSL_REQUEST | GSS_REQUEST => frame.handling = Handling::Answer(b"N".to_vec()),
             CANCEL_REQUEST => {}
             version if version >> 16 == 3 => {
                 self.started = true;
-                let words = Vec::from_iter(buffered[8..len].split(|byte| *byte == 0));
-                let value = |name: &[u8]| {
-                    words
-                        .chunks_exact(2)
-                        .find(|pair| pair[0] == name)
-                        .map(|pair| pair[1])
-                };
-                let database = value(b"database")
-                    .filter(|name| !name.is_empty())
-                    .or(value(b"user"));
-                self.database = database.map(|name| String::from_utf8_lossy(name).into());
-                backend.expect(Expected::silent(Ending::Query))?;
+                self.database = database(&buffered[8..len]);
+                backend.expect(Expected::default())?;
             }
             _ => return Err(malformed()),
         }
@@ -207,11 +186,7 @@ impl Frontend {
         Ok(())
     }
 
-    fn finish(
-        &mut self,
-        ending: Ending,
-        backend: &mut Backend,
-    ) -> Result<Option<Frame>, Unfollowable> {
+    fn finish(&mut self, ending: Ending, backend: &mut Backend) -> Framed {
         let mut round_trip = mem::take(&mut self.round_trip);
         if !matches!(ending, Ending::Answers(_)) {
             round_trip.synchronize(&mut self.transaction);
@@ -229,8 +204,16 @@ impl Frontend {
         }
         self.answers = 0;
         let events = request.into_iter().map(Event::Request).collect();
-        Ok(Some(forward(mem::take(&mut self.scanned), events)))
+        Ok(Some(Frame::forward(mem::take(&mut self.scanned), events)))
     }
+}
+
+/// The one that a startup's parameters name. The default is the user's name.
+fn database(parameters: &[u8]) -> Option<String> {
+    let words = Vec::from_iter(parameters.split(|byte| *byte == 0));
+    let value = |name: &[u8]| Some(words.chunks_exact(2).find(|pair| pair[0] == name)?[1]);
+    let named = value(b"database").filter(|name| !name.is_empty());
+    Some(String::from_utf8_lossy(named.or(value(b"user"))?).into())
 }
 
 /// Prepared statements or portals. `None` stands for an empty query.

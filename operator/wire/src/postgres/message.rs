@@ -1,6 +1,6 @@
 //! The envelope that messages share in both directions.
 
-use crate::{Event, Frame, Handling, Unfollowable};
+use crate::Unfollowable;
 
 /// The tag and the length.
 const HEADER: usize = 5;
@@ -35,21 +35,6 @@ pub(super) fn take_string<'a>(bytes: &mut &'a [u8]) -> &'a [u8] {
     let (string, rest) = bytes.split_at(memchr::memchr(0, bytes).unwrap_or(bytes.len()));
     *bytes = rest.get(1..).unwrap_or_default();
     string
-}
-
-pub(super) fn forward(len: usize, events: Vec<Event>) -> Frame {
-    Frame {
-        len,
-        events,
-        handling: Handling::Forward,
-    }
-}
-
-/// Passes on as much as has arrived of a message that nobody needs to see whole.
-pub(super) fn stream(remaining: &mut usize, buffered: &[u8]) -> Option<Frame> {
-    let len = buffered.len().min(*remaining).min(crate::MAX_FRAME);
-    *remaining -= len;
-    (len > 0).then(|| forward(len, Vec::new()))
 }
 
 pub(super) fn malformed() -> Unfollowable {

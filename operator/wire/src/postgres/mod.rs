@@ -10,7 +10,7 @@ mod message;
 
 use std::collections::HashMap;
 
-use crate::{ConnectionId, Dialect, Direction, Frame, ProcessId, Unfollowable};
+use crate::{ConnectionId, Dialect, Direction, Framed, ProcessId};
 use backend::Backend;
 use frontend::Frontend;
 
@@ -35,21 +35,16 @@ impl Dialect for Postgres {
         self.offers_tls = true;
     }
 
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
-        let (frontend, backend) = self.connections.entry(connection).or_default();
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
+        let (frontend, backend) = self.connections.entry(id).or_default();
         match direction {
             Direction::ToServer => frontend.read(buffered, backend),
             Direction::ToClient => {
                 let frame = backend.read(buffered)?;
-                if let Some(in_block) = backend.take_status() {
+                if let Some(in_block) = backend.status.take() {
                     frontend.correct(in_block);
                 }
-                self.refusal = backend.take_refusal().or(self.refusal.take());
+                self.refusal = backend.refusal.take().or(self.refusal.take());
                 Ok(frame)
             }
         }

@@ -10,7 +10,7 @@ pub(crate) use mail::sent;
 pub use reader::{Reader, Said};
 pub(crate) use session::Session;
 
-use crate::{ConnectionId, Dialect, Direction, Event, Frame, MAX_FRAME, ProcessId, Unfollowable};
+use crate::{ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, Unfollowable};
 
 /// Mails on one connection that await their replies.
 const MAX_PIPELINED: usize = 1024;
@@ -37,19 +37,12 @@ impl Smtp {
 }
 
 impl Dialect for Smtp {
-    fn handle_open(&mut self, _: ConnectionId, _: ProcessId) {}
-
     fn offer_tls(&mut self) {
         self.offers_tls = true;
     }
 
-    fn handle_bytes(
-        &mut self,
-        connection: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
-        let (session, mails) = self.sessions.entry(connection).or_default();
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
+        let (session, mails) = self.sessions.entry(id).or_default();
         let (name, bytes) = (&self.name, &buffered[..buffered.len().min(MAX_FRAME)]);
         let (len, events) = match direction {
             Direction::ToServer => match session.read_client(bytes) {

@@ -93,21 +93,19 @@ impl Reader {
     }
 
     fn read_line(&mut self, bytes: &[u8]) -> (usize, Option<Said>) {
-        let in_data = self.mode == Mode::Data;
         let end = memchr::memchr(b'\n', bytes);
         let len = end.map_or(bytes.len(), |end| end + 1);
-        let room = if in_data {
-            MAX_KEPT - self.data.len()
-        } else {
-            0
+        let room = match self.mode {
+            Mode::Data => (MAX_KEPT - self.data.len()).max(MAX_COMMAND),
+            _ => MAX_COMMAND,
         };
-        keep(&mut self.line, &bytes[..len], room.max(MAX_COMMAND));
+        keep(&mut self.line, &bytes[..len], room);
         if end.is_none() {
             return (len, None);
         }
         let line = std::mem::take(&mut self.line);
         let said = match &line[..] {
-            _ if !in_data => self.command(line),
+            _ if self.mode != Mode::Data => self.command(line),
             b".\r\n" | b".\n" => Some(self.mail()),
             [b'.', text @ ..] | text => {
                 keep(&mut self.data, text, MAX_KEPT);

@@ -71,18 +71,16 @@ impl<'a> Iterator for Lexer<'a> {
             let (kind, len) = measure(self.1, self.0)?;
             let (text, rest) = self.0.split_at(len.min(self.0.len()));
             self.0 = rest;
-            match kind {
-                None => spaced = true,
-                Some(kind) => {
-                    let (written, text) = (text, if kind == Kind::Value { b"?" } else { text });
-                    return Some(Token {
-                        kind,
-                        text,
-                        written,
-                        spaced,
-                    });
-                }
+            if let Some(kind) = kind {
+                let (written, text) = (text, if kind == Kind::Value { b"?" } else { text });
+                return Some(Token {
+                    kind,
+                    text,
+                    written,
+                    spaced,
+                });
             }
+            spaced = true;
         }
     }
 }

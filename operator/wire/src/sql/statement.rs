@@ -107,15 +107,12 @@ impl Statement {
             Effect::Work => label(tokens),
         };
         let from_client = |pair: &[Token]| pair[0].is("from") && pair[1].is("stdin");
+        let is_copy = tokens.first().is_some_and(|verb| verb.is("copy"));
         Self {
-            text: render(tokens),
-            label,
             weight,
             effect,
-            naming: Naming::None,
-            autocommit: None,
-            copies_in: tokens.first().is_some_and(|verb| verb.is("copy"))
-                && tokens.windows(2).any(from_client),
+            copies_in: is_copy && tokens.windows(2).any(from_client),
+            ..Self::work(render(tokens), &label)
         }
     }
 }
@@ -173,12 +170,9 @@ fn naming(tokens: &[Token]) -> Naming {
         [verb, .., name] if verb.is("deallocate") => Naming::Deallocate(short_name(name)),
         [verb, name, ..] if verb.is("execute") => Naming::Execute(short_name(name)),
         [verb, name, rest @ ..] if verb.is("prepare") => {
-            match rest.splitn(2, |token| token.is("as")).nth(1) {
-                Some(body) => {
-                    Naming::Prepare(short_name(name), Arc::new(Statement::describe(body)))
-                }
-                None => Naming::None,
-            }
+            let body = rest.splitn(2, |token| token.is("as")).nth(1);
+            let body = body.map(|body| Arc::new(Statement::describe(body)));
+            body.map_or(Naming::None, |body| Naming::Prepare(short_name(name), body))
         }
         _ => Naming::None,
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::http::whole::{Call, Flaw, Response};
 use crate::{
-    ConnectionId, Coverage, Dialect, Direction, Disposition, Event, Fate, Frame, Handling,
+    ConnectionId, Coverage, Dialect, Direction, Disposition, Event, Fate, Frame, Framed, Handling,
     ProcessId, Settle, Unfollowable,
 };
 use protocol::{Action, Protocol, number};
@@ -73,23 +73,12 @@ impl Sqs {
 
     /// The queues that a process is waiting on, or will poll again.
     pub fn polled_by(&self, process: ProcessId) -> BTreeSet<&str> {
-        let own = self
-            .connections
-            .values()
-            .filter(|one| one.process == process);
-        let polls = own
-            .flat_map(|one| &one.unanswered)
-            .filter(|asked| matches!(asked.then, Then::Receive(..)));
-        let idle = self
-            .idle
-            .iter()
-            .filter(|(who, _)| *who == process)
-            .map(|(_, queue)| queue);
-        polls
-            .map(|asked| &asked.queue)
-            .chain(idle)
-            .map(String::as_str)
-            .collect()
+        let own = self.connections.values().filter(|c| c.process == process);
+        let unanswered = own.flat_map(|connection| &connection.unanswered);
+        let polls = unanswered.filter(|asked| matches!(asked.then, Then::Receive(..)));
+        let idle = self.idle.iter().filter(|(who, _)| *who == process);
+        let waited_on = polls.map(|asked| asked.queue.as_str());
+        waited_on.chain(idle.map(|(_, queue)| &**queue)).collect()
     }
 
     /// A process has been cut off, and must show that it polls again.
@@ -110,11 +99,10 @@ impl Sqs {
             "CreateQueue" | "SetQueueAttributes" => {
                 then = Then::Configure(action.input["Attributes"].clone())
             }
-            "SendMessage" => frame.events.extend(
-                entries
-                    .iter()
-                    .map(|entry| queues.publish(&action.queue, entry)),
-            ),
+            "SendMessage" => {
+                let publish = |entry| queues.publish(&action.queue, entry);
+                frame.events.extend(entries.iter().map(publish));
+            }
             "ReceiveMessage" => {
                 queues.read.insert(action.queue.clone());
                 then = match action.wait().unwrap_or(queues.wait(&action.queue)) {
@@ -136,29 +124,23 @@ impl Sqs {
                 let deletions = entries.iter().filter_map(|entry| {
                     let handle = entry["ReceiptHandle"].as_str()?;
                     let covers = queues.covered(handle)?;
-                    frame
-                        .events
-                        .push(settle(covers.clone(), handle, Disposition::Ack));
+                    let ack = settle(covers.clone(), handle, Disposition::Ack);
+                    frame.events.push(ack);
                     Some((entry["Id"].clone(), covers))
                 });
                 then = Then::Delete(deletions.collect());
             }
             _ => {}
         }
-        let ids = entries
-            .iter()
-            .filter_map(|entry| entry["Id"].as_str().map(String::from))
-            .collect();
-        (
-            Asked {
-                protocol: action.protocol,
-                action: action.name,
-                queue: action.queue,
-                ids,
-                then,
-            },
-            frame,
-        )
+        let ids = entries.iter().filter_map(|entry| entry["Id"].as_str());
+        let asked = Asked {
+            ids: ids.map(String::from).collect(),
+            protocol: action.protocol,
+            action: action.name,
+            queue: action.queue,
+            then,
+        };
+        (asked, frame)
     }
 
     /// Returns the call too if it is made again.
@@ -168,15 +150,11 @@ impl Sqs {
         mut asked: Asked,
         response: &Response,
     ) -> Result<(Frame, Option<Asked>), Unfollowable> {
-        let (mut frame, is_done) = (
-            Frame::forward(response.len, Vec::new()),
-            response.status == 200,
-        );
+        let mut frame = Frame::forward(response.len, Vec::new());
+        let is_done = response.status == 200;
         let output = || {
-            asked
-                .protocol
-                .output(&response.body)
-                .ok_or_else(|| refused(Flaw::Malformed))
+            let output = asked.protocol.output(&response.body);
+            output.ok_or_else(|| refused(Flaw::Malformed))
         };
         let text = |part: &[u8]| memchr::memmem::find(&response.body, part).is_some();
         if !is_done && (text(b"QueueDoesNotExist") || text(b"NonExistentQueue")) {
@@ -197,24 +175,20 @@ impl Sqs {
                 self.queues.configure(&asked.queue, attributes)
             }
             Then::Delete(deletions) => {
-                let failed = if is_done {
-                    output()?["Failed"].as_array().cloned().unwrap_or_default()
-                } else {
-                    Vec::new()
-                };
-                frame
-                    .events
-                    .extend(deletions.iter().map(|(id, covers)| Event::SettleReply {
+                let output = if is_done { output()? } else { Value::Null };
+                for (id, covers) in deletions {
+                    let mut failed = output["Failed"].as_array().into_iter().flatten();
+                    frame.events.push(Event::SettleReply {
                         covers: covers.clone(),
-                        accepted: is_done && failed.iter().all(|entry| entry["Id"] != *id),
-                    }));
+                        accepted: is_done && failed.all(|entry| entry["Id"] != *id),
+                    });
+                }
             }
             Then::Receive(again, left) if is_done => {
                 let output = output()?;
                 let messages = output["Messages"].as_array().into_iter().flatten();
-                frame.events.extend(
-                    messages.filter_map(|message| self.queues.deliver(&asked.queue, message)),
-                );
+                let deliver = |message| self.queues.deliver(&asked.queue, message);
+                frame.events.extend(messages.filter_map(deliver));
                 let poller = (process, asked.queue.clone());
                 if !frame.events.is_empty() {
                     self.idle.remove(&poller);
@@ -234,21 +208,14 @@ impl Sqs {
 
 impl Dialect for Sqs {
     fn handle_open(&mut self, connection: ConnectionId, process: ProcessId) {
-        self.connections.insert(
-            connection,
-            Connection {
-                process,
-                unanswered: VecDeque::new(),
-            },
-        );
+        let state = Connection {
+            process,
+            unanswered: VecDeque::new(),
+        };
+        self.connections.insert(connection, state);
     }
 
-    fn handle_bytes(
-        &mut self,
-        id: ConnectionId,
-        direction: Direction,
-        buffered: &[u8],
-    ) -> Result<Option<Frame>, Unfollowable> {
+    fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
         let Some(connection) = self.connections.get_mut(&id) else {
             return Err(Unfollowable("bytes came on a closed connection".into()));
         };
@@ -271,10 +238,8 @@ impl Dialect for Sqs {
                 let Some(response) = Response::parse(buffered).map_err(refused)? else {
                     return Ok(None);
                 };
-                match connection
-                    .unanswered
-                    .pop_front_if(|_| response.status >= 200)
-                {
+                let is_final = response.status >= 200;
+                match connection.unanswered.pop_front_if(|_| is_final) {
                     Some(asked) => self.read_response(process, asked, &response)?,
                     None => (Frame::forward(response.len, Vec::new()), None),
                 }
@@ -288,11 +253,8 @@ impl Dialect for Sqs {
 
     /// SQS says that a deletion with an old receipt handle has succeeded, whether or not it has.
     fn stand_in(&mut self, connection: ConnectionId) -> Option<Vec<u8>> {
-        let asked = self
-            .connections
-            .get_mut(&connection)?
-            .unanswered
-            .pop_back()?;
+        let connection = self.connections.get_mut(&connection)?;
+        let asked = connection.unanswered.pop_back()?;
         Some(asked.protocol.success(&asked.action, &asked.ids))
     }
 

@@ -34,24 +34,17 @@ impl Action {
             ),
             None => {
                 let input = from_form(parameters(call));
-                (
-                    Protocol::Query,
-                    input["Action"].as_str().map(String::from),
-                    input,
-                )
+                let name = input["Action"].as_str().map(String::from);
+                (Protocol::Query, name, input)
             }
         };
         let path = call.target.split('?').next().unwrap_or_default();
         let url = (input["QueueUrl"].as_str().or(input["QueueName"].as_str())).unwrap_or(path);
-        let queue = url
-            .trim_end_matches('/')
-            .rsplit('/')
-            .next()
-            .unwrap_or_default();
+        let queue = url.trim_end_matches('/').rsplit('/').next();
         Self {
             protocol,
             name: name.unwrap_or_default(),
-            queue: queue.chars().take(100).collect(),
+            queue: queue.unwrap_or_default().chars().take(100).collect(),
             input,
         }
     }
@@ -100,39 +93,34 @@ impl Protocol {
 
     /// A response that says that the action has succeeded, for each of these ids if it is a batch.
     pub fn success(self, action: &str, ids: &[String]) -> Vec<u8> {
-        let (kind, body) = match self {
-            Self::Json if action.ends_with("Batch") => {
+        let is_batch = action.ends_with("Batch");
+        let body = match self {
+            Self::Json if is_batch => {
                 let entries = Vec::from_iter(ids.iter().map(|id| json!({"Id": id})));
-                (
-                    "application/x-amz-json-1.0",
-                    json!({"Successful": entries, "Failed": []}).to_string(),
-                )
+                json!({"Successful": entries, "Failed": []}).to_string()
             }
-            Self::Json => ("application/x-amz-json-1.0", "{}".into()),
+            Self::Json => "{}".into(),
             Self::Query => {
-                let escaped = ids
-                    .iter()
-                    .map(|id| id.replace('&', "&amp;").replace('<', "&lt;"));
-                let entries: String = escaped
-                    .map(|id| format!("<{action}ResultEntry><Id>{id}</Id></{action}ResultEntry>"))
-                    .collect();
-                let result = match action.ends_with("Batch") {
+                let entry = |id: &String| {
+                    let id = id.replace('&', "&amp;").replace('<', "&lt;");
+                    format!("<{action}ResultEntry><Id>{id}</Id></{action}ResultEntry>")
+                };
+                let entries: String = ids.iter().map(entry).collect();
+                let result = match is_batch {
                     true => format!("<{action}Result>{entries}</{action}Result>"),
                     false => String::new(),
                 };
-                (
-                    "text/xml",
-                    format!(
-                        "<{action}Response>{result}<ResponseMetadata><RequestId>0</RequestId></ResponseMetadata></{action}Response>"
-                    ),
-                )
+                let metadata = "<ResponseMetadata><RequestId>0</RequestId></ResponseMetadata>";
+                format!("<{action}Response>{result}{metadata}</{action}Response>")
             }
         };
-        format!(
-            "HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {}\r\n\r\n{body}",
-            body.len()
-        )
-        .into()
+        let kind = match self {
+            Self::Json => "application/x-amz-json-1.0",
+            Self::Query => "text/xml",
+        };
+        let len = body.len();
+        format!("HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len}\r\n\r\n{body}")
+            .into()
     }
 }
 
@@ -144,8 +132,7 @@ pub(super) fn number(value: &Value) -> Option<u64> {
 fn parameters(call: &Call) -> impl Iterator<Item = (String, String)> {
     let query = call.target.split_once('?').unwrap_or_default().1;
     let all = form_urlencoded::parse(query.as_bytes()).chain(form_urlencoded::parse(&call.body));
-    all.into_iter()
-        .map(|(name, value)| (name.into_owned(), value.into_owned()))
+    all.map(|(name, value)| (name.into_owned(), value.into_owned()))
         .take(MOST_NODES as usize)
 }
 
@@ -171,13 +158,10 @@ fn reshape(tree: Value) -> Value {
         return tree;
     };
     let reshaped = fields.into_iter().map(|(name, value)| match value {
-        Value::Object(entries) if name.ends_with("BatchRequestEntry") => (
-            "Entries".into(),
-            entries
-                .into_iter()
-                .map(|(_, entry)| reshape(entry))
-                .collect(),
-        ),
+        Value::Object(entries) if name.ends_with("BatchRequestEntry") => {
+            let entries = entries.into_values().map(reshape);
+            ("Entries".into(), entries.collect())
+        }
         Value::Object(pairs) if name.ends_with("Attribute") => {
             let pairs = pairs
                 .values()
@@ -197,10 +181,8 @@ fn from_xml(text: &str) -> Option<Value> {
     };
     let document = Document::parse_with_options(text, options).ok()?;
     let list = |name: &str| {
-        let results = document
-            .root_element()
-            .children()
-            .flat_map(|result| result.children());
+        let results = document.root_element().children();
+        let results = results.flat_map(|result| result.children());
         Vec::from_iter(results.filter(|node| node.has_tag_name(name)).map(fields))
     };
     Some(json!({"Messages": list("Message"), "Failed": list("BatchResultErrorEntry")}))
@@ -210,10 +192,8 @@ fn fields(element: Node) -> Value {
     let (mut fields, mut attributes) = (Map::new(), Map::new());
     for child in element.children().filter(Node::is_element) {
         let within = |name: &str| {
-            child
-                .descendants()
-                .find(|node| node.has_tag_name(name))?
-                .text()
+            let mut nodes = child.descendants();
+            nodes.find(|node| node.has_tag_name(name))?.text()
         };
         match child.tag_name().name() {
             "MessageAttribute" => attributes.extend(

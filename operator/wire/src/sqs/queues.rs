@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use serde_json::Value;
 
 use super::protocol::number;
-use crate::Headers;
-use crate::{Content, Coverage, Delivery, Disposition, Event, Fate, Receipt};
+use crate::{Content, Coverage, Delivery, Disposition, Event, Fate, Headers, Receipt};
 
 #[derive(Debug, Default)]
 struct Queue {
@@ -49,12 +48,9 @@ impl Queues {
             number(&attributes["DelaySeconds"]).map_or(queue.is_delayed, |delay| delay > 0);
         if let Some(policy) = attributes["RedrivePolicy"].as_str() {
             let policy: Value = serde_json::from_str(policy).unwrap_or_default();
-            let target = policy["deadLetterTargetArn"]
-                .as_str()
-                .and_then(|arn| arn.rsplit(':').next());
-            queue.redrive = target
-                .map(String::from)
-                .zip(number(&policy["maxReceiveCount"]));
+            let arn = policy["deadLetterTargetArn"].as_str();
+            let target = arn.and_then(|arn| arn.rsplit(':').next()).map(String::from);
+            queue.redrive = target.zip(number(&policy["maxReceiveCount"]));
         }
     }
 
@@ -63,26 +59,19 @@ impl Queues {
     }
 
     pub fn deliver(&mut self, queue: &str, message: &Value) -> Option<Event> {
-        let (id, handle) = (
-            message["MessageId"].as_str()?,
-            message["ReceiptHandle"].as_str()?,
-        );
-        let next = self.messages.len() as u64 + 1;
-        let (position, deliveries) = self
-            .messages
-            .entry((queue.into(), id.into()))
-            .or_insert((next, 0));
+        let id = message["MessageId"].as_str()?;
+        let handle = message["ReceiptHandle"].as_str()?;
+        let (key, next) = ((queue.into(), id.into()), self.messages.len() as u64 + 1);
+        let (position, deliveries) = self.messages.entry(key).or_insert((next, 0));
         *deliveries += 1;
         let (position, delivery) = (*position, *deliveries);
-        self.handles.insert(
-            handle.into(),
-            Handle {
-                queue: queue.into(),
-                id: id.into(),
-                position,
-                delivery,
-            },
-        );
+        let known = Handle {
+            queue: queue.into(),
+            id: id.into(),
+            position,
+            delivery,
+        };
+        self.handles.insert(handle.into(), known);
         Some(Event::Delivery(Delivery {
             source: queue.into(),
             content: content(&message["Body"], message),
@@ -124,9 +113,8 @@ impl Queues {
     /// What a new visibility timeout says of a delivery. The server ignores one whose message has come again.
     pub fn disposition(&self, handle: &str, timeout: u64) -> Option<Disposition> {
         let known = self.handles.get(handle)?;
-        let (_, deliveries) = self
-            .messages
-            .get(&(known.queue.clone(), known.id.clone()))?;
+        let key = (known.queue.clone(), known.id.clone());
+        let (_, deliveries) = self.messages.get(&key)?;
         (*deliveries == known.delivery).then(|| match (timeout, self.last_try(handle)) {
             (1.., _) => Disposition::Extend,
             (0, Some(fate)) => Disposition::Reject(fate),
@@ -151,11 +139,9 @@ impl Queues {
 }
 
 fn attributes(message: &Value) -> impl Iterator<Item = (&str, &str)> {
-    let all = message["MessageAttributes"]
-        .as_object()
-        .into_iter()
-        .flatten();
-    all.filter_map(|(name, value)| Some((name.as_str(), value["StringValue"].as_str()?)))
+    let all = message["MessageAttributes"].as_object().into_iter();
+    all.flatten()
+        .filter_map(|(name, value)| Some((name.as_str(), value["StringValue"].as_str()?)))
 }
 
 fn content(body: &Value, message: &Value) -> Content {
