@@ -81,12 +81,9 @@ impl Action {
             Self::Deliver { worker, copy } => {
                 let copy = usize::from(copy);
                 let duplicate = copy >= before.executions.len();
-                format!(
-                    "The broker delivers {}message {} to worker {}.",
-                    if duplicate { "a duplicate of " } else { "" },
-                    message_at(copy),
-                    worker + 1
-                )
+                let which = if duplicate { "a duplicate of " } else { "" };
+                let (message, worker) = (message_at(copy), worker + 1);
+                format!("The broker delivers {which}message {message} to worker {worker}.")
             }
             Self::Pulse => describe_pulse(after),
             Self::Work(worker, step) => {
@@ -99,13 +96,12 @@ impl Action {
             Self::DuplicatePublish { message } => {
                 format!("The producer publishes message {} again.", message + 1)
             }
-            Self::BrokerRestart { forgets: None } => "The broker restarts.".to_owned(),
-            Self::BrokerRestart {
-                forgets: Some(copy),
-            } => format!(
-                "The broker restarts and forgets the ack of message {}.",
-                message_at(copy)
-            ),
+            Self::BrokerRestart { forgets } => match forgets.map(message_at) {
+                None => "The broker restarts.".to_owned(),
+                Some(message) => {
+                    format!("The broker restarts and forgets the ack of message {message}.")
+                }
+            },
         }
     }
 }
@@ -166,7 +162,8 @@ fn describe_injection(injection: Injection, worker: usize, message: usize) -> St
             format!("Worker {worker} commits message {message}, but the database's reply is lost.")
         }
         Injection::CallUnheard => format!(
-            "Worker {worker} makes the call for message {message}, but the reply is lost, so it cannot tell that the call went through."
+            "Worker {worker} makes the call for message {message}, but the reply is lost, so it \
+             cannot tell that the call went through."
         ),
         Injection::Terminate => format!("Worker {worker} gets SIGTERM."),
     }

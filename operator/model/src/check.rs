@@ -83,7 +83,7 @@ pub fn check_under(config: &Config, budget: &FaultBudget) -> Result<Report, Erro
     let discoveries = checker.discoveries();
     let graph = Graph::explore(&system);
 
-    let result = |claim: Claim<System>| {
+    let result = |claim: Claim| {
         let counterexample = counterexample(&system, &graph, &claim);
         PropertyResult {
             name: claim.name,
@@ -98,7 +98,7 @@ pub fn check_under(config: &Config, budget: &FaultBudget) -> Result<Report, Erro
         }
     };
     let properties: Vec<_> = properties::claims(config).map(result).collect();
-    let exactly_once = &properties[..properties::exactly_once::<System>(config).count()];
+    let exactly_once = &properties[..properties::exactly_once(config).count()];
     let shortest = (exactly_once.iter().map(|result| &result.counterexample))
         .filter(|steps| !steps.is_empty())
         .min_by_key(|steps| steps.len());
@@ -126,11 +126,7 @@ fn losses(state: &State) -> impl Iterator<Item = String> {
     })
 }
 
-fn counterexample(
-    system: &System,
-    graph: &Graph<System>,
-    claim: &Claim<System>,
-) -> Option<Vec<String>> {
+fn counterexample(system: &System, graph: &Graph<System>, claim: &Claim) -> Option<Vec<String>> {
     let condition = |state: &_| (claim.condition)(system, state);
     let tell = |edges: Vec<Edge<Action>>| -> Vec<String> {
         let sentence = |(from, action, to): Edge<Action>| {
@@ -149,11 +145,11 @@ fn counterexample(
         PropertyKind::Liveness => {
             let lasso = graph.refute(condition, Action::is_progress)?;
             let mut steps = tell(graph.trace(lasso.state));
-            steps.push(if lasso.cycle.is_empty() {
-                "Nothing more happens.".to_owned()
-            } else {
-                "The following steps repeat forever.".to_owned()
-            });
+            let ending = match lasso.cycle.is_empty() {
+                true => "Nothing more happens.",
+                false => "The following steps repeat forever.",
+            };
+            steps.push(ending.into());
             steps.extend(tell(lasso.cycle));
             Some(steps)
         }

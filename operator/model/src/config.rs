@@ -21,7 +21,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// A configuration with anything further at its default.
+    /// A configuration with no call.
     pub fn new(broker: Broker, mode: Mode, messages: u8, workers: u8) -> Self {
         Self {
             broker,

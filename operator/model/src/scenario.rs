@@ -62,7 +62,7 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// A scenario with anything further at its default.
+    /// The scenario with these fields.
     pub fn new(broker: Broker, mode: Mode, workers: u8, hits: Vec<(Fault, Position)>) -> Self {
         Self {
             broker,

@@ -60,10 +60,8 @@ fn useful_workers(scenario: &Scenario) -> u8 {
 
 impl Schedule {
     pub fn new(scenario: &Scenario) -> Self {
-        Self::with_workers(
-            scenario,
-            scenario.workers.clamp(1, useful_workers(scenario)),
-        )
+        let workers = scenario.workers.clamp(1, useful_workers(scenario));
+        Self::with_workers(scenario, workers)
     }
 
     pub fn with_workers(scenario: &Scenario, workers: u8) -> Self {
@@ -75,10 +73,7 @@ impl Schedule {
         Self {
             system: System {
                 config: Config::new(scenario.broker, scenario.mode, 1, workers),
-                budget: FaultBudget {
-                    count: scenario.hits.len(),
-                    ..FaultBudget::default()
-                },
+                budget: FaultBudget::new(scenario.hits.len(), Fault::ALL.to_vec()),
             },
             hits: hits.collect(),
         }
@@ -208,13 +203,12 @@ impl Model for Schedule {
     }
 
     fn next_state(&self, last: &Run, next: Move) -> Option<Run> {
+        let state = match next {
+            Move::Step(step) | Move::Hit(step, _) => self.system.next_state(&last.state, step)?,
+            Move::Miss => last.state.clone(),
+        };
         let mut run = Run {
-            state: match next {
-                Move::Step(step) | Move::Hit(step, _) => {
-                    self.system.next_state(&last.state, step)?
-                }
-                Move::Miss => last.state.clone(),
-            },
+            state,
             played: last.played,
             grips: last.grips.clone(),
             just_completed: false,

@@ -79,15 +79,13 @@ impl System {
         ])
     }
 
-    fn blows(&self, state: &State, attempt: Attempt) -> impl Iterator<Item = Injection> {
+    fn injections(&self, state: &State, attempt: Attempt) -> impl Iterator<Item = Injection> {
         let Config { mode, workers, .. } = self.config;
+        let can_lapse = attempt.lease != Lease::Lapsed && workers > 1;
         enabled([
             (Injection::Crash, true),
             (Injection::Disconnect, attempt.lease == Lease::Live),
-            (
-                Injection::Overlap,
-                attempt.lease != Lease::Lapsed && workers > 1,
-            ),
+            (Injection::Overlap, can_lapse),
             (Injection::DatabaseDisconnect, true),
             (Injection::CommitUnheard, mode.may_commit(attempt)),
             (Injection::CallUnheard, mode.may_call(state, attempt)),
@@ -99,10 +97,8 @@ impl System {
         let mut faults = Vec::new();
         for (index, worker) in state.workers.iter().enumerate() {
             if let Some(attempt) = worker.attempt {
-                faults.extend(
-                    self.blows(state, attempt)
-                        .map(|injection| Action::Strike(index, injection)),
-                );
+                let injections = self.injections(state, attempt);
+                faults.extend(injections.map(|injection| Action::Strike(index, injection)));
             }
         }
         faults
@@ -110,9 +106,7 @@ impl System {
         faults.push(Action::BrokerRestart { forgets: None });
         if self.config.broker.forgets_acks() {
             let settled = (0..state.log.len()).filter(|&copy| state.log[copy].settled);
-            faults.extend(settled.map(|copy| Action::BrokerRestart {
-                forgets: Some(copy),
-            }));
+            faults.extend((settled.map(Some)).map(|forgets| Action::BrokerRestart { forgets }));
         }
         faults.retain(|action| (action.fault()).is_some_and(|f| self.budget.kinds.contains(&f)));
         faults
