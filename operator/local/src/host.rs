@@ -66,9 +66,8 @@ impl LocalHost {
     }
 
     fn process(&mut self, id: ProcessId) -> Result<&mut (Replica, Life)> {
-        self.processes
-            .get_mut(&id)
-            .context("there is no such process")
+        let process = self.processes.get_mut(&id);
+        process.context("there is no such process")
     }
 
     /// Keeps an error as the host's failure, so that the engine need not wait for another cause.
@@ -84,9 +83,8 @@ impl Host for LocalHost {
     }
 
     fn broker_control_address(&self) -> Option<SocketAddr> {
-        self.servers
-            .iter()
-            .find_map(Running::broker_control_address)
+        let mut servers = self.servers.iter();
+        servers.find_map(Running::broker_control_address)
     }
 
     async fn restart_broker(&mut self, deadline: Instant) -> Result<()> {
@@ -98,12 +96,8 @@ impl Host for LocalHost {
     }
 
     async fn anticipate(&mut self, demand: Demand) -> Result<()> {
-        let later = if demand.starting {
-            0
-        } else {
-            demand.later.min(SPARES)
-        };
-        while self.failure.is_none() && self.spares.len() < demand.vacancies + later {
+        let later = if demand.starting { 0 } else { demand.later };
+        while self.failure.is_none() && self.spares.len() < demand.vacancies + later.min(SPARES) {
             let spare = self.begin_preparing(Program::Consumer);
             self.spares.push_back(spare);
         }
@@ -150,7 +144,7 @@ impl Host for LocalHost {
 
     async fn log(&self, id: ProcessId) -> Vec<String> {
         let process = self.processes.get(&id);
-        process.map(|(_, life)| life.long_log()).unwrap_or_default()
+        process.map(|(_, life)| life.log()).unwrap_or_default()
     }
 
     async fn server_logs(&self) -> Vec<(String, Vec<String>)> {

@@ -22,13 +22,11 @@ use crate::waits::LATE_CONTAINER;
 pub const JANITOR: &str = "__janitor";
 
 /// The plugin's side of a janitor.
-pub struct Janitor {
-    process: Child,
-}
+pub struct Janitor(Child);
 
 impl Janitor {
     /// Starts one for the run of this name, and only then makes the run's folder.
-    pub fn hire(run: &str, folder: PathBuf) -> Result<(Self, Shared)> {
+    pub fn start(run: &str, folder: PathBuf) -> Result<(Self, Shared)> {
         let program = std::env::current_exe().context("cannot find this program's own file")?;
         let (reader, writer) = io::pipe()?;
         let process = Command::new(&program)
@@ -43,12 +41,12 @@ impl Janitor {
             .with_context(|| format!("cannot start {}", program.display()))?;
         (DirBuilder::new().mode(0o700).create(&folder))
             .with_context(|| format!("cannot create {}; set TMPDIR", folder.display()))?;
-        Ok((Self { process }, Shared::new(program, folder, writer)))
+        Ok((Self(process), Shared::new(program, folder, writer)))
     }
 
-    /// Waits until all is gone. The shared must have been left.
+    /// Waits until all is gone. [`Shared::leave`] must have been called.
     pub async fn finish(self) -> Result<()> {
-        let output = self.process.wait_with_output().await?;
+        let output = self.0.wait_with_output().await?;
         let complaint = String::from_utf8_lossy(&output.stderr);
         ensure!(output.status.success(), "{}", complaint.trim());
         Ok(())
@@ -57,11 +55,10 @@ impl Janitor {
 
 /// The janitor's `main`.
 pub fn sweep(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
-    let swept = match (arguments.next(), arguments.next()) {
-        (Some(folder), Some(run)) => wait_and_sweep(folder.as_ref(), &run.to_string_lossy()),
-        _ => return ExitCode::FAILURE,
+    let (Some(folder), Some(run)) = (arguments.next(), arguments.next()) else {
+        return ExitCode::FAILURE;
     };
-    match swept {
+    match wait_and_sweep(folder.as_ref(), &run.to_string_lossy()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             // The plugin may be gone.

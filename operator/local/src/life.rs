@@ -11,8 +11,6 @@ use tokio::sync::watch;
 
 /// Enough for the error that a crash report follows.
 const LINES: usize = 200;
-/// As many as a pod's log gives.
-const SHOWN: usize = 20;
 /// Well beyond what a status shows of a line.
 const LINE_BYTES: usize = 4096;
 
@@ -71,12 +69,6 @@ impl Life {
 
     /// The last lines that are not blank.
     pub fn log(&self) -> Vec<String> {
-        let mut lines = self.long_log();
-        lines.split_off(lines.len().saturating_sub(SHOWN))
-    }
-
-    /// More of them.
-    pub fn long_log(&self) -> Vec<String> {
         self.tail.lock().lines()
     }
 }

@@ -17,7 +17,7 @@ use crate::janitor::Janitor;
 use crate::plan::{Consumer, Plan};
 use crate::process::{Program, Shared};
 use crate::replica::{Commands, Form, Images};
-use crate::servers::{self, Found, Kind, Running, image_of};
+use crate::servers::{self, Found, Kind, Running, Server, image_of};
 
 /// All that one local run needs has been found. [`Sandbox::close`] waits until it is gone again.
 pub struct Sandbox {
@@ -54,7 +54,7 @@ impl Sandbox {
         let name = format!("{experiment}-local-{}", &unique[..8]);
         let folder =
             std::path::absolute(std::env::temp_dir().join(format!("collider-{}", &unique[..12])))?;
-        let (janitor, shared) = Janitor::hire(&name, folder)?;
+        let (janitor, shared) = Janitor::start(&name, folder)?;
         Ok(Self {
             plan,
             name,
@@ -171,10 +171,7 @@ impl Sandbox {
         let Some(engine) = &parts.engine else {
             return Ok(None);
         };
-        let fetch = async |image: &str, policy: Option<PullPolicy>| match (
-            engine.image_id(image).await?,
-            policy,
-        ) {
+        let fetch = async |image: &str, policy| match (engine.image_id(image).await?, policy) {
             (None, Some(PullPolicy::Never)) => {
                 bail!("the engine has no image {image}, and consumer.imagePullPolicy is Never")
             }
@@ -185,35 +182,21 @@ impl Sandbox {
             }
             (id, _) => Ok(id),
         };
-        let (mut image_id, mut kinds) = (None, Vec::new());
+        let mut image_id = None;
         if let Consumer::Image(image) = &self.plan.consumer {
             image_id = fetch(image, spec.consumer.image_pull_policy).await?;
-            kinds.push(Kind::Toxiproxy);
+            fetch(image_of(Kind::Toxiproxy, spec), None).await?;
         }
-        kinds.extend(
-            parts
-                .broker
-                .is_none()
-                .then_some(Kind::Broker(spec.broker.kind)),
-        );
-        kinds.extend(
-            parts
-                .database
-                .is_none()
-                .then_some(Kind::Database(spec.database.kind)),
-        );
-        let companions = spec
-            .companions
-            .iter()
-            .zip(&parts.companions)
-            .filter(|(_, found)| found.is_none())
-            .map(|(companion, _)| companion.image.as_str());
-        for image in kinds
-            .into_iter()
-            .map(|kind| image_of(kind, spec))
-            .chain(companions)
-        {
-            fetch(image, None).await?;
+        if parts.broker.is_none() {
+            fetch(image_of(Kind::Broker(spec.broker.kind), spec), None).await?;
+        }
+        if parts.database.is_none() {
+            fetch(image_of(Kind::Database(spec.database.kind), spec), None).await?;
+        }
+        for (companion, found) in spec.companions.iter().zip(&parts.companions) {
+            if found.is_none() {
+                fetch(&companion.image, None).await?;
+            }
         }
         Ok(image_id)
     }
@@ -238,10 +221,8 @@ impl Sandbox {
             });
         }
         let redactor = Redactor::new(&plan.assignment);
-        let running = all
-            .into_iter()
-            .map(|server| server.start(shared, redactor.clone()));
-        Ok(running.collect())
+        let start = |server: Server| server.start(shared, redactor.clone());
+        Ok(all.into_iter().map(start).collect())
     }
 }
 
@@ -260,17 +241,11 @@ impl Parts {
             found.map_err(|why| needs.push(why)).ok()
         };
         let broker = program(Kind::Broker(spec.broker.kind), "broker", &spec.broker.image);
-        let database = program(
-            Kind::Database(spec.database.kind),
-            "database",
-            &spec.database.image,
-        );
+        let kind = Kind::Database(spec.database.kind);
+        let database = program(kind, "database", &spec.database.image);
         let has_command = matches!(plan.consumer, Consumer::Command(_));
-        let companions = spec
-            .companions
-            .iter()
-            .map(|one| servers::find_companion(one).filter(|_| has_command));
-        let companions = Vec::from_iter(companions);
+        let find = |one| servers::find_companion(one).filter(|_| has_command);
+        let companions = Vec::from_iter(spec.companions.iter().map(find));
         if companions.iter().any(Option::is_none) {
             needs.push(
                 "spec.companions are containers, but for Redis if redis-server is on PATH".into(),
@@ -293,10 +268,8 @@ impl Parts {
         let engine = match needs.is_empty() {
             true => None,
             false => Some(Engine::find().await.map_err(|error| {
-                anyhow!(
-                    "{}\nA container engine would do instead, but {error}",
-                    needs.join("\n")
-                )
+                let needs = needs.join("\n");
+                anyhow!("{needs}\nA container engine would do instead, but {error}")
             })?),
         };
         Ok(Self {

@@ -103,22 +103,17 @@ impl Yard {
                 Network::Own { .. } => None,
             },
         };
-        container
-            .upload(&blueprint.files)
-            .await
-            .with_context(context)?;
+        let uploaded = container.upload(&blueprint.files).await;
+        uploaded.with_context(context)?;
         Ok(container)
     }
 
     fn describe(&self, blueprint: &Blueprint, network: &Network) -> ContainerCreateBody {
         let listed = |words: &Vec<String>| (!words.is_empty()).then(|| words.clone());
-        let (host_config, exposed_ports) = match network {
+        let mut host = HostConfig::default();
+        match network {
             Network::Beside(neighbour) => {
-                let config = HostConfig {
-                    network_mode: Some(format!("container:{}", neighbour.id)),
-                    ..HostConfig::default()
-                };
-                (config, None)
+                host.network_mode = Some(format!("container:{}", neighbour.id))
             }
             Network::Own { published, hosts } => {
                 let bindings = published.iter().map(|(port, here)| {
@@ -128,18 +123,12 @@ impl Yard {
                     };
                     (format!("{port}/tcp"), Some(vec![binding]))
                 });
-                let bindings: HashMap<_, _> = bindings.collect();
-                let exposed = bindings.keys().cloned().collect();
                 let hosts = hosts.iter().map(|(name, ip)| format!("{name}:{ip}"));
-                let config = HostConfig {
-                    network_mode: Some("bridge".into()),
-                    port_bindings: Some(bindings),
-                    extra_hosts: Some(hosts.collect()),
-                    ..HostConfig::default()
-                };
-                (config, Some(exposed))
+                host.network_mode = Some("bridge".into());
+                host.port_bindings = Some(bindings.collect());
+                host.extra_hosts = Some(hosts.collect());
             }
-        };
+        }
         let env = blueprint.env.iter();
         ContainerCreateBody {
             image: Some(blueprint.image.clone()),
@@ -148,8 +137,8 @@ impl Yard {
             env: Some(env.map(|(name, value)| format!("{name}={value}")).collect()),
             user: blueprint.user.clone(),
             labels: Some(HashMap::from([(RUN_LABEL.into(), self.run.clone())])),
-            exposed_ports,
-            host_config: Some(host_config),
+            exposed_ports: (host.port_bindings.as_ref()).map(|all| all.keys().cloned().collect()),
+            host_config: Some(host),
             ..ContainerCreateBody::default()
         }
     }
@@ -179,10 +168,8 @@ impl Container {
             ..UploadToContainerOptions::default()
         };
         let body = bollard::body_full(archive.into_inner()?.into());
-        let uploaded = self
-            .engine
-            .0
-            .upload_to_container(&self.id, Some(options), body);
+        let docker = &self.engine.0;
+        let uploaded = docker.upload_to_container(&self.id, Some(options), body);
         uploaded.await.map_err(explain)
     }
 }

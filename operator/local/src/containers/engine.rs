@@ -35,21 +35,16 @@ impl Engine {
                 Err(error) => refusals.push(format!("{host}: {error}")),
             }
         }
-        match refusals.is_empty() {
-            true => bail!("no Docker or Podman engine is running, and DOCKER_HOST is not set"),
-            false => bail!(
-                "no Docker or Podman engine answers at {}",
-                refusals.join("; ")
-            ),
+        if refusals.is_empty() {
+            bail!("no Docker or Podman engine is running, and DOCKER_HOST is not set");
         }
+        let refusals = refusals.join("; ");
+        bail!("no Docker or Podman engine answers at {refusals}")
     }
 
     async fn greet(client: Result<Docker, Error>) -> Result<Self> {
-        let answer = timeout(
-            ENGINE_GREETING,
-            client.map_err(explain)?.negotiate_version(),
-        )
-        .await;
+        let client = client.map_err(explain)?;
+        let answer = timeout(ENGINE_GREETING, client.negotiate_version()).await;
         Ok(Self(answer.context("it is silent")?.map_err(explain)?))
     }
 
@@ -133,10 +128,8 @@ fn usual_sockets() -> Vec<String> {
         below("XDG_RUNTIME_DIR", "podman/podman.sock"),
         Some("/run/podman/podman.sock".to_owned()),
     ];
-    let existing = paths
-        .into_iter()
-        .flatten()
-        .filter(|path| Path::new(path).exists());
+    let paths = paths.into_iter().flatten();
+    let existing = paths.filter(|path| Path::new(path).exists());
     existing.map(|path| format!("unix://{path}")).collect()
 }
 

@@ -40,12 +40,10 @@ impl Plan {
         let fill = |words: &[String]| addresses.stubs.fill_all(words);
         let words = match (program, &self.consumer) {
             (Program::Consumer, Consumer::Command(words)) => {
-                let typed = fill(words)
-                    .into_iter()
-                    .map(|word| expand_typed(&word, &own));
-                typed
-                    .chain(expand_all(&fill(self.args_after(words)), &own))
-                    .collect()
+                let typed = fill(words).into_iter();
+                let args = expand_all(&fill(self.args_after(words)), &own);
+                let typed = typed.map(|word| expand_typed(&word, &own));
+                typed.chain(args).collect()
             }
             _ => expand_all(&fill(&self.spec().consumer.migrate), &own),
         };
@@ -74,51 +72,41 @@ impl Plan {
             let mut names = Vec::from_iter(hosts.get(&there.ip()).into_iter().flatten().cloned());
             names.push(there.ip().to_string());
             names.extend((there.ip() == Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
-            for (name, here) in names
-                .iter()
-                .flat_map(|name| Some(name).zip(ports.get(&link)))
-            {
-                relocation.address(&field, name, there.port(), *here);
+            if let Some(here) = ports.get(&link) {
+                for name in &names {
+                    relocation.address(&field, name, there.port(), *here);
+                }
             }
         }
         // As in `psp:$(PSP_PORT)`, which has the real port by now.
         for stub in &spec.stubs {
-            let names = stub.aliases.iter().chain([&stub.name]);
-            for (name, here) in
-                names.filter_map(|name| Some(name).zip(ports.get(&Link::stub(stub))))
-            {
-                relocation.address("stubs", name, here.port(), *here);
+            if let Some(here) = ports.get(&Link::stub(stub)) {
+                for name in stub.aliases.iter().chain([&stub.name]) {
+                    relocation.address("stubs", name, here.port(), *here);
+                }
             }
         }
-        relocation.path(
-            "tls",
-            AUTHORITY_PATH,
-            &format!("{}{AUTHORITY_PATH}", root.display()),
-        );
-        let files = spec
-            .consumer
-            .files
-            .iter()
-            .map(|file| (&file.path, &file.path, false));
-        let mounted = (self.mounts.iter()).flat_map(|mount| {
-            mount
-                .entries
-                .iter()
-                .map(|entry| (&mount.path, &entry.path, mount.is_scratch))
+        let below_root = |path: &str| format!("{}{path}", root.display());
+        relocation.path("tls", AUTHORITY_PATH, &below_root(AUTHORITY_PATH));
+        let files = spec.consumer.files.iter();
+        let files = files.map(|file| (&file.path, &file.path, false));
+        let mounted = self.mounts.iter().flat_map(|mount| {
+            let entries = mount.entries.iter();
+            entries.map(|entry| (&mount.path, &entry.path, mount.is_scratch))
         });
         for (field, path, is_scratch) in files.chain(mounted) {
             let folder = Path::new(path).parent().and_then(Path::to_str);
             let paths = [Some(path.as_str()), folder.filter(|_| !is_scratch)];
             // A folder that exists here, such as /etc or /tmp, is named for other reasons too.
             for path in (paths.into_iter().flatten()).filter(|path| !Path::new(path).is_dir()) {
-                relocation.path(field, path, &format!("{}{path}", root.display()));
+                relocation.path(field, path, &below_root(path));
             }
         }
         relocation
     }
 
     fn dry_launch(&self, program: Program, ports: &BTreeMap<Link, SocketAddr>) -> Result<Launch> {
-        self.launch(program, "rehearsal", ports, Path::new("/rehearsal"))
+        self.launch(program, "dry-run", ports, Path::new("/dry-run"))
     }
 
     /// A consumer that is not told a stub's port would call whatever it calls by default, which may be
@@ -141,13 +129,10 @@ impl Plan {
     }
 
     /// Checks that a command can be led to each of its files, companions and stubs.
-    pub(super) fn rehearse(&mut self) -> Result<()> {
+    pub(super) fn dry_run(&mut self) -> Result<()> {
         let nowhere = SocketAddr::from(([127, 0, 0, 1], 0));
-        let ports: BTreeMap<_, _> = self
-            .links()
-            .into_iter()
-            .map(|(link, _)| (link, nowhere))
-            .collect();
+        let links = self.links().into_iter();
+        let ports: BTreeMap<_, _> = links.map(|(link, _)| (link, nowhere)).collect();
         let launches = [
             self.dry_launch(Program::Consumer, &ports)?,
             self.dry_launch(Program::Migration, &ports)?,

@@ -92,14 +92,13 @@ fn look_up(from: &EnvVarSource, objects: &Objects<'_>) -> Result<Option<Source>>
         let value = objects.value(kind, name, key, optional == Some(true))?;
         return Ok(value.map(Source::Literal));
     }
-    Ok(Some(
-        match from.field_ref.as_ref().map(|r| r.field_path.as_str()) {
-            Some("metadata.name") => Source::PodName,
-            Some("metadata.namespace") => Source::Literal("default".into()),
-            Some("status.podIP" | "status.hostIP") => Source::Literal("127.0.0.1".into()),
-            _ => bail!("only a pod has this; give the variable a value"),
-        },
-    ))
+    let field = from.field_ref.as_ref().map(|r| r.field_path.as_str());
+    Ok(Some(match field {
+        Some("metadata.name") => Source::PodName,
+        Some("metadata.namespace") => Source::Literal("default".into()),
+        Some("status.podIP" | "status.hostIP") => Source::Literal("127.0.0.1".into()),
+        _ => bail!("only a pod has this; give the variable a value"),
+    }))
 }
 
 /// Kubernetes' rule for a spec's texts: `$(NAME)` is a variable's value if there is one of that

@@ -9,6 +9,8 @@ use collider_api::ExperimentSpec;
 use collider_api::secrecy::secrets_of;
 use serde_json::Value;
 
+use super::environment::Variables;
+
 /// The kinds of object that hold keys and values.
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
@@ -20,22 +22,15 @@ pub struct Objects<'a>(pub &'a [Value]);
 
 impl Objects<'_> {
     /// All of an object's keys. One that is missing is an error unless it is `optional`.
-    pub fn entries(
-        &self,
-        kind: Kind,
-        name: &str,
-        optional: bool,
-    ) -> Result<BTreeMap<String, String>> {
+    pub fn entries(&self, kind: Kind, name: &str, optional: bool) -> Result<Variables> {
         let text = |(key, bytes): (String, Vec<u8>)| {
             let text = String::from_utf8(bytes).ok();
             let text =
                 text.with_context(|| format!("{key} of the {kind:?} {name} is not UTF-8 text"))?;
             Ok((key, text))
         };
-        self.files(kind, name, optional)?
-            .into_iter()
-            .map(text)
-            .collect()
+        let files = self.files(kind, name, optional)?;
+        files.into_iter().map(text).collect()
     }
 
     /// The same, as the files that a pod would find.
@@ -83,11 +78,8 @@ impl Objects<'_> {
         for (name, wanted) in secrets_of(spec) {
             let mut files = self.files(Kind::Secret, name, true)?;
             files.retain(|key, _| wanted.is_none_or(|wanted| wanted == key));
-            values.extend(
-                files
-                    .values()
-                    .map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
-            );
+            let texts = files.values().map(|bytes| String::from_utf8_lossy(bytes));
+            values.extend(texts.map(String::from));
         }
         Ok(values)
     }

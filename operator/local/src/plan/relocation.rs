@@ -84,6 +84,11 @@ impl Relocation {
         moved
     }
 
+    fn find(&self, host: &str, port: u16) -> Option<&Address> {
+        let mut addresses = self.addresses.iter();
+        addresses.find(|address| address.host == host && address.port == port)
+    }
+
     /// The text with the scheme's port spelled out in each URL that leads to one of the addresses.
     fn with_ports(&self, text: &str) -> String {
         let mut pieces = text.split("://");
@@ -97,11 +102,7 @@ impl Relocation {
             let (authority, rest) =
                 piece.split_at(piece.find(|c| !inside(c)).unwrap_or(piece.len()));
             let host = authority.rsplit('@').next().unwrap_or_default();
-            let known = |port: &u16| {
-                self.addresses
-                    .iter()
-                    .any(|a| a.host == host && a.port == *port)
-            };
+            let known = |port: &u16| self.find(host, *port).is_some();
             let port = port.filter(known).map(|port| format!(":{port}"));
             spelled.extend(["://", authority, &port.unwrap_or_default(), rest]);
         }
@@ -111,23 +112,20 @@ impl Relocation {
     /// As [`Self::text`] for each value, and for an address that stands in a pair such as `DB_HOST` and
     /// `DB_PORT`.
     pub fn variables(&mut self, variables: &Variables) -> Variables {
-        let texts = variables
-            .iter()
-            .map(|(name, value)| (name.clone(), self.text(value)));
-        let mut moved: Variables = texts.collect();
+        let mut moved = variables.clone();
+        for value in moved.values_mut() {
+            *value = self.text(value);
+        }
         for (host_name, host) in variables {
-            let Some(port_name) = host_name
-                .strip_suffix("HOST")
-                .map(|stem| format!("{stem}PORT"))
-            else {
+            let Some(stem) = host_name.strip_suffix("HOST") else {
                 continue;
             };
+            let port_name = format!("{stem}PORT");
             let port = variables.get(&port_name).and_then(|port| port.parse().ok());
-            let mut known = self.addresses.iter();
-            if let Some(address) = known.find(|a| a.host == *host && Some(a.port) == port) {
-                self.used.insert(address.field.clone());
+            if let Some(address) = port.and_then(|port| self.find(host, port)) {
                 moved.insert(host_name.clone(), address.here.ip().to_string());
                 moved.insert(port_name, address.here.port().to_string());
+                self.used.insert(address.field.clone());
             }
         }
         moved

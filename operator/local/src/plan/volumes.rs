@@ -35,11 +35,8 @@ fn mounted(volume: &Volume, mount: &VolumeMount, objects: &Objects<'_>) -> Resul
         _ => BTreeMap::new(),
     };
     let path = mount.mount_path.trim_end_matches('/');
-    let part = mount
-        .sub_path
-        .as_deref()
-        .unwrap_or_default()
-        .trim_end_matches('/');
+    let part = mount.sub_path.as_deref().unwrap_or_default();
+    let part = part.trim_end_matches('/');
     let entries = match files.get(part) {
         Some((bytes, mode)) => vec![Entry::file(path, bytes, *mode)],
         None => {
@@ -64,10 +61,8 @@ fn mounted(volume: &Volume, mount: &VolumeMount, objects: &Objects<'_>) -> Resul
 type Files = BTreeMap<String, (Vec<u8>, Option<i32>)>;
 
 fn project(kind: Kind, source: &Projection<'_>, objects: &Objects<'_>) -> Result<Files> {
-    let (name, keys) = (
-        source.name,
-        objects.files(kind, source.name, source.optional)?,
-    );
+    let name = source.name;
+    let keys = objects.files(kind, name, source.optional)?;
     let mut files = Files::new();
     for item in source.items {
         match keys.get(&item.key) {

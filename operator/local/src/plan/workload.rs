@@ -94,12 +94,11 @@ impl Plan {
         });
         let ignored = fields::ignored(plan.spec(), has_command);
         if !ignored.is_empty() {
-            let fields = ignored.join(", ");
-            plan.notes
-                .push(format!("a local run does not apply {fields}"));
+            let note = format!("a local run does not apply {}", ignored.join(", "));
+            plan.notes.push(note);
         }
         if has_command {
-            plan.rehearse()?;
+            plan.dry_run()?;
         }
         Ok(plan)
     }
@@ -125,10 +124,8 @@ impl Plan {
     /// The container of a process called `name`, which has a pod's addresses.
     pub(crate) fn blueprint(&self, program: Program, name: &str, image: &str) -> Result<Blueprint> {
         let addresses = self.addresses(&self.links().into_iter().collect())?;
-        let (consumer, variables) = (
-            &self.spec().consumer,
-            self.environment.resolve(&addresses, name),
-        );
+        let consumer = &self.spec().consumer;
+        let variables = self.environment.resolve(&addresses, name);
         let (command, args) = match program {
             Program::Consumer => (&consumer.command, &consumer.args[..]),
             Program::Migration => (&consumer.migrate, &[][..]),
@@ -180,10 +177,8 @@ impl Plan {
 }
 
 fn user(own: &Option<SecurityContext>, pod: &Option<PodSecurityContext>) -> Option<String> {
-    let (own, pod) = (
-        own.clone().unwrap_or_default(),
-        pod.clone().unwrap_or_default(),
-    );
+    let own = own.clone().unwrap_or_default();
+    let pod = pod.clone().unwrap_or_default();
     let user = own.run_as_user.or(pod.run_as_user)?;
     Some(match own.run_as_group.or(pod.run_as_group) {
         Some(group) => format!("{user}:{group}"),
@@ -225,10 +220,8 @@ fn init_scripts(
     for (index, from) in spec.database.init_sql_from.iter().enumerate() {
         let files = files_of(from, objects);
         for file in files.with_context(|| format!("spec.{}", InitScript::field_of(index, None)))? {
-            scripts.push(script(
-                InitScript::field_of(index, Some(&file.name)),
-                file.sql,
-            ));
+            let field = InitScript::field_of(index, Some(&file.name));
+            scripts.push(script(field, file.sql));
         }
     }
     let inline = spec.database.init_sql.clone();

@@ -79,10 +79,8 @@ pub fn keep(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
         }
     }
     let code = status.and_then(|s| s.exit_status().or(s.terminating_signal().map(|n| 128 + n)));
-    ExitCode::from(
-        code.and_then(|code| code.try_into().ok())
-            .unwrap_or(u8::MAX),
-    )
+    let code = code.and_then(|code| code.try_into().ok());
+    ExitCode::from(code.unwrap_or(u8::MAX))
 }
 
 fn obey(program: Pid, quit_first: bool) {

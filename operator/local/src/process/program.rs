@@ -42,10 +42,7 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new<W: Into<OsString>>(
-        shared: &Arc<Shared>,
-        words: impl IntoIterator<Item = W>,
-    ) -> Self {
+    pub fn new(shared: &Arc<Shared>, words: impl IntoIterator<Item: Into<OsString>>) -> Self {
         Self {
             shared: shared.clone(),
             words: words.into_iter().map(Into::into).collect(),
@@ -122,12 +119,10 @@ async fn follow(mut keeper: Child, life: Life) {
     let (output, writer) = (keeper.stdout.take(), life.clone());
     let reading = tokio::spawn(async move {
         let (mut output, mut buffer) = (output?, vec![0; 16 << 10]);
-        loop {
-            match output.read(&mut buffer).await {
-                Ok(len @ 1..) => writer.write(&buffer[..len]),
-                _ => return Some(()),
-            }
+        while let Ok(len @ 1..) = output.read(&mut buffer).await {
+            writer.write(&buffer[..len]);
         }
+        Some(())
     });
     let status = keeper.wait().await.ok();
     let _ = timeout(LAST_WORDS, reading).await;

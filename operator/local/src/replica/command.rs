@@ -75,19 +75,15 @@ impl Commands {
         let api = Port::reserve()?;
         let (address, recipe) = (api.address(), toxiproxy::recipe(api.address()));
         let mut program = Program::new(&self.shared, [path]).with(recipe.env);
-        program
-            .words
-            .extend(recipe.args.into_iter().map(Into::into));
+        let args = recipe.args.into_iter().map(Into::into);
+        program.words.extend(args);
         let life = self.shared.life();
         program.start(life.clone()).await?;
-        let (proxies, mut ports): (Vec<_>, Vec<_>) = (ways.into_iter())
-            .map(|(link, port, relay)| {
-                (
-                    proxy_config(&proxy_name(&link), port.address(), relay),
-                    port,
-                )
-            })
-            .unzip();
+        let (mut proxies, mut ports) = (Vec::new(), Vec::new());
+        for (link, port, relay) in ways {
+            proxies.push(proxy_config(&proxy_name(&link), port.address(), relay));
+            ports.push(port);
+        }
         ports.push(api);
         Sidecar::configure(program, life, (address, ports), &proxies).await
     }

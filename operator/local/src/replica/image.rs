@@ -72,11 +72,9 @@ impl Form for Images {
 
         let name = format!("{}-{part}", self.yard.run);
         let blueprint = self.plan.blueprint(program, &name, &self.image)?;
-        let container = self
-            .yard
-            .create(&part, &blueprint, Network::Beside(toxiproxy));
+        let network = Network::Beside(toxiproxy);
         Ok(Replica {
-            process: Box::new(container.await?),
+            process: Box::new(self.yard.create(&part, &blueprint, network).await?),
             front: Box::new(front),
             _relayed: relayed,
         })
@@ -93,10 +91,8 @@ impl Images {
             hosts: hosts.collect(),
         };
         let blueprint = Blueprint::of(toxiproxy::IMAGE, recipe);
-        (self
-            .yard
-            .create(&format!("{part}-toxiproxy"), &blueprint, network))
-        .await
+        let part = format!("{part}-toxiproxy");
+        self.yard.create(&part, &blueprint, network).await
     }
 }
 

@@ -62,9 +62,8 @@ impl Listener {
             let listener = self.port.listen().await;
             let listener =
                 listener.with_context(|| format!("cannot listen on {}", self.port.address()))?;
-            self.task = Some(AbortOnDropHandle::new(tokio::spawn(admit(
-                listener, self.relay,
-            ))));
+            let task = tokio::spawn(admit(listener, self.relay));
+            self.task = Some(AbortOnDropHandle::new(task));
         }
         Ok(())
     }

@@ -57,9 +57,7 @@ impl Front for Sidecar {
     fn failure(&self) -> Option<String> {
         let how = self.life.exit()?.how;
         let last = self.life.log().pop().map(|line| format!(": {line}"));
-        Some(format!(
-            "a replica's Toxiproxy {how}{}",
-            last.unwrap_or_default()
-        ))
+        let last = last.unwrap_or_default();
+        Some(format!("a replica's Toxiproxy {how}{last}"))
     }
 }

@@ -43,13 +43,8 @@ pub fn broker(plan: &Plan, yard: &Yard) -> Result<Server> {
             published.push((number, own.address()));
             control = Some(own.address());
             ports.push(own);
-            kafka::recipe(
-                broker,
-                &plan.assignment.logins.broker,
-                &address.to_string(),
-                &ip,
-                number,
-            )
+            let login = &plan.assignment.logins.broker;
+            kafka::recipe(broker, login, &address.to_string(), &ip, number)
         }
     };
     let blueprint = Blueprint::of(image_of(Kind::Broker(broker.kind), plan.spec()), recipe);

@@ -12,4 +12,4 @@ pub use programs::{
     broker as broker_program, database as database_program, redis as redis_program,
 };
 pub use search::{Found, Kind, find, find_companion};
-pub use server::Running;
+pub use server::{Running, Server};

@@ -10,39 +10,29 @@ use crate::process::Program;
 
 /// The one that makes the data folder, and the server.
 pub fn programs(plan: &Plan, found: &Found, site: &Site) -> Result<Vec<Program>> {
-    let password = mysql::administrator(&plan.assignment.logins)
-        .password
-        .replace('\\', "\\\\")
-        .replace('\'', "''");
+    let login = mysql::administrator(&plan.assignment.logins);
+    let password = login.password.replace('\\', "\\\\").replace('\'', "''");
     let init = format!(
         "create user root@'%' identified by '{password}';\ngrant all on *.* to root@'%' with grant option;\n"
     );
     let path =
         |option: &str, name: &str| format!("--{option}={}", site.folder.join(name).display());
     let mut common = vec!["--no-defaults".to_owned(), path("datadir", "data")];
-    common.extend(
-        rustix::process::geteuid()
-            .is_root()
-            .then(|| "--user=root".into()),
-    );
+    if rustix::process::geteuid().is_root() {
+        common.push("--user=root".into());
+    }
     let words = |own: &[&str]| {
-        Vec::from_iter(
-            common
-                .iter()
-                .cloned()
-                .chain(own.iter().map(ToString::to_string)),
-        )
+        let own = own.iter().map(ToString::to_string);
+        common.iter().cloned().chain(own).collect::<Vec<_>>()
     };
 
     // It looks for its plugins beside the name by which it was started.
     let server = found.server.canonicalize()?;
     let setup = match found.setup.as_os_str().is_empty() {
-        true => site.program(
-            &server,
-            words(&["--initialize-insecure"])
-                .into_iter()
-                .chain(mysql::options()),
-        ),
+        true => {
+            let own = words(&["--initialize-insecure"]);
+            site.program(&server, own.into_iter().chain(mysql::options()))
+        }
         // Otherwise it may add a root with no password for 127.0.0.1.
         false => site.program(
             &found.setup,
@@ -59,8 +49,6 @@ pub fn programs(plan: &Plan, found: &Found, site: &Site) -> Result<Vec<Program>>
         "--secure-file-priv=.",
         &path("init-file", "init.sql"),
     ]);
-    Ok(vec![
-        setup,
-        site.program(&server, place.into_iter().chain(mysql::options())),
-    ])
+    let server = site.program(&server, place.into_iter().chain(mysql::options()));
+    Ok(vec![setup, server])
 }

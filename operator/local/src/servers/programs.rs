@@ -9,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use collider_api::{BrokerKind, Companion, DatabaseKind};
 use collider_engine::Link;
-use collider_sandbox::servers::{elasticmq, kafka, nats, postgres, rabbitmq};
+use collider_sandbox::servers::{Settings, elasticmq, kafka, nats, postgres, rabbitmq};
 
 use super::search::Found;
 use super::server::Server;
@@ -44,15 +44,11 @@ pub fn broker(plan: &Plan, found: &Found, shared: &Arc<Shared>) -> Result<Server
             vec![server]
         }
         BrokerKind::Sqs => {
-            site.write(
-                "elasticmq.conf",
-                &elasticmq::config(broker, &port.ip().to_string(), port.port()),
-            )?;
+            let config = elasticmq::config(broker, &port.ip().to_string(), port.port());
+            site.write("elasticmq.conf", &config)?;
             // Every JVM reads this, whatever script starts it.
-            vec![
-                site.program(&found.server, [""; 0])
-                    .with([("JAVA_TOOL_OPTIONS", "-Dconfig.file=elasticmq.conf")]),
-            ]
+            let options = ("JAVA_TOOL_OPTIONS", "-Dconfig.file=elasticmq.conf");
+            vec![site.program(&found.server, [""; 0]).with([options])]
         }
         BrokerKind::Kafka => {
             let own = site.another_port()?;
@@ -63,11 +59,8 @@ pub fn broker(plan: &Plan, found: &Found, shared: &Arc<Shared>) -> Result<Server
                 controller: site.another_port()?.to_string(),
                 data: "data".into(),
             };
-            kafka_programs(
-                &kafka::settings(broker, &plan.assignment.logins.broker, &place),
-                found,
-                &site,
-            )?
+            let settings = kafka::settings(broker, &plan.assignment.logins.broker, &place);
+            kafka_programs(&settings, found, &site)?
         }
     };
     Ok(Server {
@@ -93,34 +86,19 @@ pub fn redis(
     shared: &Arc<Shared>,
 ) -> Result<Server> {
     let site = Site::new(&format!("companion-{}", companion.name), shared)?;
-    let (address, port) = (
-        site.port.address(),
-        companion.ports.first().copied().unwrap_or_default(),
-    );
-    let own = [
-        "--bind",
-        &address.ip().to_string(),
-        "--port",
-        &address.port().to_string(),
-        "--dir",
-        ".",
-    ]
-    .map(String::from);
+    let address = site.port.address();
+    let (ip, port) = (address.ip().to_string(), address.port().to_string());
+    let own = ["--bind", &ip, "--port", &port, "--dir", "."].map(String::from);
     // The image takes the program's name before the options, or none.
-    let options = args
-        .iter()
-        .skip_while(|word| word.ends_with("-server"))
-        .cloned();
-    let server = site.program(&found.server, options.chain(own));
+    let options = args.iter().skip_while(|word| word.ends_with("-server"));
+    let server = site.program(&found.server, options.chain(&own));
+    let link = Link::Companion {
+        name: companion.name.clone(),
+        port: companion.ports.first().copied().unwrap_or_default(),
+    };
     Ok(Server {
         part: format!("the companion {}", companion.name),
-        ..site.serve(
-            Link::Companion {
-                name: companion.name.clone(),
-                port,
-            },
-            vec![server],
-        )
+        ..site.serve(link, vec![server])
     })
 }
 
@@ -137,10 +115,8 @@ fn postgres_programs(plan: &Plan, found: &Found, site: &Site) -> Result<Vec<Prog
     let mut stages =
         vec![site.program(&found.setup, [&["--no-sync", &user][..], &options].concat())];
     if logins.database_name != "postgres" {
-        let mut create = site.program(
-            &found.server,
-            ["--single", "-F", "-j", "-c", "exit_on_error=on", "postgres"],
-        );
+        let single = ["--single", "-F", "-j", "-c", "exit_on_error=on", "postgres"];
+        let mut create = site.program(&found.server, single);
         let name = logins.database_name.replace('"', "\"\"");
         create.input = site.write("create.sql", &format!("create database \"{name}\""))?;
         stages.push(create);
@@ -176,25 +152,17 @@ fn rabbitmq_server(plan: &Plan, found: &Found, site: &mut Site) -> Result<Progra
     ];
     let config = rabbitmq::config(&plan.spec().broker, &own);
     let (distribution, epmd) = (site.another_port()?, site.another_port()?);
-    let flags = format!(
-        "{} -kernel inet_dist_use_interface {{127,0,0,1}}",
-        rabbitmq::erlang_flags()
-    );
+    let flags = rabbitmq::erlang_flags();
+    let flags = format!("{flags} -kernel inet_dist_use_interface {{127,0,0,1}}");
+    let config = site.write("rabbitmq.conf", &config)?;
+    let advanced = site.write("advanced.config", "[].\n")?;
+    let plugins = site.write("enabled_plugins", "[].\n")?;
     let paths = [
         ("HOME", site.folder.clone()),
-        (
-            "RABBITMQ_CONFIG_FILE",
-            site.write("rabbitmq.conf", &config)?,
-        ),
-        (
-            "RABBITMQ_ADVANCED_CONFIG_FILE",
-            site.write("advanced.config", "[].\n")?,
-        ),
+        ("RABBITMQ_CONFIG_FILE", config),
+        ("RABBITMQ_ADVANCED_CONFIG_FILE", advanced),
         ("RABBITMQ_CONF_ENV_FILE", site.folder.join("none")),
-        (
-            "RABBITMQ_ENABLED_PLUGINS_FILE",
-            site.write("enabled_plugins", "[].\n")?,
-        ),
+        ("RABBITMQ_ENABLED_PLUGINS_FILE", plugins),
         ("RABBITMQ_MNESIA_BASE", site.folder.join("data")),
         ("RABBITMQ_LOG_BASE", site.folder.join("logs")),
     ];
@@ -210,32 +178,24 @@ fn rabbitmq_server(plan: &Plan, found: &Found, site: &mut Site) -> Result<Progra
     Ok(server.with(paths).with(network))
 }
 
-fn kafka_programs(
-    settings: &collider_sandbox::servers::Settings,
-    found: &Found,
-    site: &Site,
-) -> Result<Vec<Program>> {
+fn kafka_programs(settings: &Settings, found: &Found, site: &Site) -> Result<Vec<Program>> {
     const CONFIG: &str = "server.properties";
     let lines = settings
         .iter()
         .map(|(key, value)| format!("{key}={value}\n"));
     site.write(CONFIG, &lines.collect::<String>())?;
-    let id = format!(
-        "--cluster-id={}",
-        URL_SAFE_NO_PAD.encode("collider sandbox")
-    );
+    let id = URL_SAFE_NO_PAD.encode("collider sandbox");
+    let id = format!("--cluster-id={id}");
     let stages = [
         site.program(&found.setup, ["format", &id, "--config", CONFIG]),
         site.program(&found.server, [CONFIG]),
     ];
     // The scripts would else open a JMX port to the whole network.
     let jmx = [("KAFKA_JMX_OPTS", "-Dcollider.jmx=off")];
-    let logs = [("LOG_DIR", site.folder.join("logs"))];
+    let logs = site.folder.join("logs");
     let set_up = |program: Program| {
-        program
-            .with(kafka::JAVA_OPTIONS)
-            .with(jmx)
-            .with(logs.clone())
+        let program = program.with(kafka::JAVA_OPTIONS).with(jmx);
+        program.with([("LOG_DIR", &logs)])
     };
     Ok(stages.map(set_up).into())
 }

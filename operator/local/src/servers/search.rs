@@ -23,20 +23,18 @@ pub struct Found {
 
 /// The programs, or a clause that says which is missing and how to install it.
 pub fn find(kind: Kind) -> Result<Found, String> {
-    const CONDA: &str = "micromamba install --channel conda-forge";
+    let conda = |package| {
+        Some(format!(
+            "micromamba install --channel conda-forge {package}"
+        ))
+    };
     let (server, setup, formula, elsewhere) = match kind {
-        Kind::Database(DatabaseKind::PostgreSql) => (
-            "postgres",
-            "initdb",
-            "postgresql",
-            Some(format!("{CONDA} postgresql")),
-        ),
-        Kind::Broker(BrokerKind::RabbitMq) => (
-            "rabbitmq-server",
-            "",
-            "rabbitmq",
-            Some(format!("{CONDA} rabbitmq-server")),
-        ),
+        Kind::Database(DatabaseKind::PostgreSql) => {
+            ("postgres", "initdb", "postgresql", conda("postgresql"))
+        }
+        Kind::Broker(BrokerKind::RabbitMq) => {
+            ("rabbitmq-server", "", "rabbitmq", conda("rabbitmq-server"))
+        }
         Kind::Broker(BrokerKind::Nats) => {
             let command = "go install github.com/nats-io/nats-server/v2@latest";
             ("nats-server", "", "nats-server", Some(command.into()))
@@ -47,19 +45,17 @@ pub fn find(kind: Kind) -> Result<Found, String> {
         Kind::Database(DatabaseKind::MySql) => {
             // MariaDB's server goes by both names, and has a program of its own for the data folder.
             let mysqld = locate("mysqld").and_then(|path| path.canonicalize().ok());
-            match mysqld.map_or(locate("mariadbd").is_some(), |path| {
-                path.ends_with("mariadbd")
-            }) {
+            let is_mariadb = |path: PathBuf| path.ends_with("mariadbd");
+            match mysqld.map_or(locate("mariadbd").is_some(), is_mariadb) {
                 true => ("mariadbd", "mariadb-install-db", "mariadb", None),
-                false => ("mysqld", "", "mysql", Some(format!("{CONDA} mysql-server"))),
+                false => ("mysqld", "", "mysql", conda("mysql-server")),
             }
         }
         Kind::Broker(BrokerKind::Sqs) => {
-            let server = locate("elasticmq").ok_or("elasticmq is not on PATH: make it a script that runs `java -jar elasticmq-server-all.jar`")?;
-            return Ok(Found {
-                server,
-                setup: PathBuf::new(),
-            });
+            let missing = "elasticmq is not on PATH: make it a script that runs \
+                           `java -jar elasticmq-server-all.jar`";
+            let (server, setup) = (locate("elasticmq").ok_or(missing)?, PathBuf::new());
+            return Ok(Found { server, setup });
         }
         Kind::Toxiproxy => ("toxiproxy-server", "", "toxiproxy", None),
     };
@@ -79,12 +75,8 @@ pub fn find(kind: Kind) -> Result<Found, String> {
 
 /// The program that can take a companion's place: Redis or Valkey, run as its official image would.
 pub fn find_companion(companion: &Companion) -> Option<Found> {
-    let name = companion
-        .image
-        .rsplit('/')
-        .next()?
-        .split([':', '@'])
-        .next()?;
+    let tagged = companion.image.rsplit('/').next()?;
+    let name = tagged.split([':', '@']).next()?;
     let is_plain =
         companion.command.is_empty() && companion.files.is_empty() && companion.ports.len() == 1;
     let programs = match name {

@@ -18,6 +18,8 @@ use crate::port::Port;
 use crate::process::Shared;
 use crate::waits::{LISTENING, POLL};
 
+type Stages = BoxFuture<'static, Result<Vec<Box<dyn Runnable>>>>;
+
 /// A server that has yet to be started.
 pub struct Server {
     /// What to call it: "the broker".
@@ -30,7 +32,7 @@ pub struct Server {
     /// companion in its own protocol, and a container engine accepts connections in its place.
     pub probed: bool,
     /// Makes what must run to its end first, and then the server itself.
-    pub stages: BoxFuture<'static, Result<Vec<Box<dyn Runnable>>>>,
+    pub stages: Stages,
     /// Kept for as long as it may listen.
     pub ports: Vec<Port>,
 }
@@ -56,7 +58,7 @@ struct State {
 impl Server {
     pub fn start(self, shared: &Arc<Shared>, redactor: Redactor) -> Running {
         let (restarts, requests) = mpsc::channel(1);
-        let (links, control, state) = (self.links.clone(), self.control, Arc::<State>::default());
+        let state = Arc::<State>::default();
         let keeping = Keeping {
             shared: shared.clone(),
             redactor,
@@ -65,8 +67,8 @@ impl Server {
         };
         Running {
             part: self.part.clone(),
-            links,
-            control,
+            links: self.links.clone(),
+            control: self.control,
             state,
             restarts,
             _task: AbortOnDropHandle::new(tokio::spawn(keeping.run(self))),
@@ -88,7 +90,7 @@ impl Running {
 
     /// Its name, and its last lines.
     pub fn log(&self) -> (String, Vec<String>) {
-        let lines = self.state.life.lock().as_ref().map(Life::long_log);
+        let lines = self.state.life.lock().as_ref().map(Life::log);
         let name = self.part.trim_start_matches("the ");
         (name.into(), lines.unwrap_or_default())
     }
@@ -116,17 +118,10 @@ struct Keeping {
 
 impl Keeping {
     async fn run(mut self, server: Server) {
-        let Server {
-            part,
-            links,
-            probed,
-            stages,
-            ports: _ports,
-            ..
-        } = server;
+        let (part, _ports) = (server.part, server.ports);
         let (state, changed) = (self.state.clone(), self.shared.changed.clone());
         let announce = async {
-            for (_, address) in links.iter().filter(|_| probed) {
+            for (_, address) in server.links.iter().filter(|_| server.probed) {
                 while !listens(*address).await {
                     sleep(POLL).await;
                 }
@@ -136,7 +131,7 @@ impl Keeping {
             std::future::pending().await
         };
         let Err(error) = tokio::select! {
-            failed = self.serve(stages) => failed,
+            failed = self.serve(server.stages) => failed,
             never = announce => never,
         };
         state.failure.get_or_init(|| format!("{part} {error:#}"));
@@ -144,21 +139,15 @@ impl Keeping {
     }
 
     /// The error is a clause that follows the server's name.
-    async fn serve(
-        &mut self,
-        stages: BoxFuture<'static, Result<Vec<Box<dyn Runnable>>>>,
-    ) -> Result<Infallible> {
+    async fn serve(&mut self, stages: Stages) -> Result<Infallible> {
         let mut stages = stages.await.context("could not be started")?;
         let mut server = stages.pop().context("has no program")?;
         for mut stage in stages {
             let life = self.start(&mut *stage).await?;
             let exit = life.ended().await;
             if exit.code != 0 {
-                bail!(
-                    "could not be set up, as that {}{}",
-                    exit.how,
-                    self.quote(&life)
-                );
+                let output = self.quote(&life);
+                bail!("could not be set up, as that {}{output}", exit.how);
             }
         }
         let mut life = self.start(&mut *server).await?;
@@ -184,19 +173,17 @@ impl Keeping {
 
     /// A server's last lines are often a stack trace or a crash report, which follows the cause.
     fn quote(&self, life: &Life) -> String {
-        let lines = life.long_log();
+        let lines = life.log();
         let complains = |line: &&String| {
             let line = line.to_lowercase();
-            ["error", "exception", "fatal", "invalid"]
-                .iter()
-                .any(|word| line.contains(word))
+            let words = ["error", "exception", "fatal", "invalid"];
+            words.iter().any(|word| line.contains(word))
         };
         let complaints: Vec<_> = lines.iter().filter(complains).take(3).cloned().collect();
-        (self.redactor).quote_end(if complaints.is_empty() {
-            &lines
-        } else {
-            &complaints
-        })
+        match complaints.is_empty() {
+            true => self.redactor.quote_end(&lines),
+            false => self.redactor.quote_end(&complaints),
+        }
     }
 }
 
@@ -205,8 +192,6 @@ async fn listens(address: SocketAddr) -> bool {
     let Ok(stream) = TcpStream::connect(address).await else {
         return false;
     };
-    matches!(
-        timeout(LISTENING, stream.peek(&mut [0])).await,
-        Err(_) | Ok(Ok(1..))
-    )
+    let peeked = timeout(LISTENING, stream.peek(&mut [0])).await;
+    matches!(peeked, Err(_) | Ok(Ok(1..)))
 }

@@ -49,24 +49,17 @@ impl Site {
     }
 
     /// A program that runs in the folder.
-    pub fn program<A: Into<OsString>>(
-        &self,
-        path: &Path,
-        args: impl IntoIterator<Item = A>,
-    ) -> Program {
-        let words = [path.into()]
-            .into_iter()
-            .chain(args.into_iter().map(Into::into));
-        let mut program = Program::new::<OsString>(&self.shared, words);
+    pub fn program(&self, path: &Path, args: impl IntoIterator<Item: Into<OsString>>) -> Program {
+        let mut program = Program::new(&self.shared, [path]);
+        program.words.extend(args.into_iter().map(Into::into));
         program.folder = Some(self.folder.clone());
         program.hidden = FOREIGN;
         program.with([("TMPDIR", &self.folder)])
     }
 
     pub fn serve(mut self, link: Link, stages: Vec<Program>) -> Server {
-        let stages = stages
-            .into_iter()
-            .map(|stage| Box::new(stage) as Box<dyn Runnable>);
+        let boxed = |stage| Box::new(stage) as Box<dyn Runnable>;
+        let stages = stages.into_iter().map(boxed);
         let address = self.port.address();
         self.others.push(self.port);
         Server {
