@@ -1,7 +1,8 @@
 //! `spec.consumer` and `spec.companions`.
 
 use k8s_openapi::api::core::v1::{
-    EnvFromSource, EnvVar, PodSecurityContext, Probe, ResourceRequirements, SecurityContext,
+    Container, EnvFromSource, EnvVar, PodSecurityContext, PodSpec, Probe, ResourceRequirements,
+    SecurityContext,
 };
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -161,6 +162,23 @@ pub struct DeploymentRef {
     /// The container's name. It is required if there are several.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub container: Option<String>,
+}
+
+impl DeploymentRef {
+    /// The container that it names in the workload's pod, or else what to change.
+    pub fn container_in<'a>(&self, pod: &'a PodSpec) -> Result<&'a Container, String> {
+        let found = match (&self.container, pod.containers.as_slice()) {
+            (None, [only]) => Some(only),
+            (name, all) => all.iter().find(|one| Some(&one.name) == name.as_ref()),
+        };
+        found.ok_or_else(|| {
+            let names: Vec<_> = pod.containers.iter().map(|one| one.name.as_str()).collect();
+            let (name, names) = (&self.name, names.join(", "));
+            format!(
+                "spec.consumer.deployment.container: name one of the containers of {name}: {names}"
+            )
+        })
+    }
 }
 
 /// A read-only file in a container.

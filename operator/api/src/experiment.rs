@@ -214,24 +214,22 @@ pub struct Timeouts {
 impl Timeouts {
     /// `startup`, or its default.
     pub fn startup(&self) -> Duration {
-        self.startup
-            .as_ref()
-            .map_or(Duration::from_secs(5 * 60), GoDuration::get)
+        minutes_unless_set(&self.startup, 5)
     }
 
     /// `scenario`, or its default.
     pub fn scenario(&self) -> Duration {
-        self.scenario
-            .as_ref()
-            .map_or(Duration::from_secs(60), GoDuration::get)
+        minutes_unless_set(&self.scenario, 1)
     }
 
     /// `run`, or its default.
     pub fn run(&self) -> Duration {
-        self.run
-            .as_ref()
-            .map_or(Duration::from_secs(30 * 60), GoDuration::get)
+        minutes_unless_set(&self.run, 30)
     }
+}
+
+fn minutes_unless_set(timeout: &Option<GoDuration>, minutes: u64) -> Duration {
+    (timeout.as_ref()).map_or(Duration::from_mins(minutes), GoDuration::get)
 }
 
 /// Settings for every pod of a run.

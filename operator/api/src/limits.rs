@@ -6,7 +6,7 @@ pub const NAME: usize = 63;
 pub const BODY: usize = 256 * 1024;
 /// Bytes in `database.initSql`, and in each of the consumer's and the companions' `files`.
 pub const TEXT: usize = 256 * 1024;
-/// Bytes in the whole spec, as JSON. The runner receives it in one Secret.
+/// Bytes in the whole spec, as JSON. The runner receives it in one ConfigMap.
 pub const SPEC: usize = 512 * 1024;
 /// Bytes in an effect's query.
 pub const QUERY: usize = 16 * 1024;

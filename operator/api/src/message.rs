@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{limits, schema::is_default};
 
@@ -102,22 +103,13 @@ pub struct Properties {
 impl Properties {
     /// The properties that are set, under their names in the manifest.
     pub fn to_map(&self) -> BTreeMap<String, String> {
-        [
-            ("contentType", self.content_type.clone()),
-            ("contentEncoding", self.content_encoding.clone()),
-            ("correlationId", self.correlation_id.clone()),
-            ("replyTo", self.reply_to.clone()),
-            ("expiration", self.expiration.clone()),
-            ("messageId", self.message_id.clone()),
-            ("type", self.r#type.clone()),
-            ("userId", self.user_id.clone()),
-            ("appId", self.app_id.clone()),
-            ("deliveryMode", self.delivery_mode.map(|n| n.to_string())),
-            ("priority", self.priority.map(|n| n.to_string())),
-            ("timestamp", self.timestamp.map(|n| n.to_string())),
-        ]
-        .into_iter()
-        .filter_map(|(name, value)| Some((name.to_owned(), value?)))
-        .collect()
+        let Ok(Value::Object(fields)) = serde_json::to_value(self) else {
+            return BTreeMap::new();
+        };
+        let entry = |(name, value)| match value {
+            Value::String(text) => (name, text),
+            number => (name, number.to_string()),
+        };
+        fields.into_iter().map(entry).collect()
     }
 }

@@ -157,40 +157,31 @@ pub(crate) fn names(text: &str) -> impl Iterator<Item = &str> {
 pub fn expand_with(text: &str, values: &[(&str, String)]) -> Result<String, Error> {
     let unknown = |name: &str| Error::Unknown {
         name: name.to_owned(),
-        known: values
-            .iter()
-            .map(|(name, _)| *name)
-            .collect::<Vec<_>>()
-            .join(", "),
+        known: Vec::from_iter(values.iter().map(|(name, _)| *name)).join(", "),
     };
-    pieces(text)
-        .into_iter()
-        .map(|piece| match piece {
-            Piece::Text(text) => Ok(text),
-            Piece::Name(name) => values
-                .iter()
-                .find(|(known, _)| *known == name)
-                .map(|(_, value)| value.as_str())
-                .ok_or_else(|| unknown(name)),
-        })
-        .collect()
+    let expand = |piece| match piece {
+        Piece::Text(text) => Ok(text),
+        Piece::Name(name) => match values.iter().find(|(known, _)| *known == name) {
+            Some((_, value)) => Ok(value.as_str()),
+            None => Err(unknown(name)),
+        },
+    };
+    pieces(text).into_iter().map(expand).collect()
 }
 
 /// Expands a text of `message` or `effects`.
 pub fn expand(text: &str, values: &MessageValues) -> Result<String, Error> {
     let [uuid, id, now, now_ms, entity, entity_id, seq] = MESSAGE_NAMES;
-    expand_with(
-        text,
-        &[
-            (uuid, values.uuid.clone()),
-            (id, values.id.to_string()),
-            (now, format!("{:.3}", values.now)),
-            (now_ms, values.now.as_millisecond().to_string()),
-            (entity, values.entity.clone()),
-            (entity_id, values.entity_id.to_string()),
-            (seq, values.seq.to_string()),
-        ],
-    )
+    let values = [
+        (uuid, values.uuid.clone()),
+        (id, values.id.to_string()),
+        (now, format!("{:.3}", values.now)),
+        (now_ms, values.now.as_millisecond().to_string()),
+        (entity, values.entity.clone()),
+        (entity_id, values.entity_id.to_string()),
+        (seq, values.seq.to_string()),
+    ];
+    expand_with(text, &values)
 }
 
 pub(crate) fn decode(encoded: &str) -> Result<Vec<u8>, Error> {

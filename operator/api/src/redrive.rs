@@ -18,11 +18,8 @@ impl Redrive {
     pub fn parse(policy: &str) -> Option<Self> {
         let policy: Value = serde_json::from_str(policy).ok()?;
         let queue = policy["deadLetterTargetArn"].as_str()?.rsplit(':').next()?;
-        let receives = policy["maxReceiveCount"]
-            .to_string()
-            .trim_matches('"')
-            .parse()
-            .ok()?;
+        let count = policy["maxReceiveCount"].to_string();
+        let receives = count.trim_matches('"').parse().ok()?;
         (!queue.is_empty() && receives > 0).then(|| Self {
             queue: queue.into(),
             receives,

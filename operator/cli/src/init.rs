@@ -31,7 +31,12 @@ pub struct Options {
     #[arg(long, ignore_case = true, value_parser = one_of(&DatabaseKind::ALL))]
     database: Option<DatabaseKind>,
     /// The consumer's image
-    #[arg(long, default_value = "shop/payments:1.4", conflicts_with = "deployment", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(
+        long,
+        default_value = "shop/payments:1.4",
+        conflicts_with = "deployment"
+    )]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     image: String,
     /// A Deployment to follow
     #[arg(long, visible_alias = "from-deployment", value_name = "NAME")]
@@ -79,11 +84,7 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
     };
     if let Some(name) = &options.deployment {
         let cluster = target.connect().await?;
-        let deployment = cluster
-            .api::<Deployment>()
-            .get(name)
-            .await
-            .map_err(explain)?;
+        let deployment = (cluster.api::<Deployment>().get(name).await).map_err(explain)?;
         let container = choose(deployment, options.container.as_deref())?;
         let env = container.env.as_deref().unwrap_or_default();
         draft.broker = (options.broker.or_else(|| only_broker(env))).with_context(|| {
@@ -115,11 +116,7 @@ fn follow(
     database: DatabaseKind,
 ) -> Followed {
     let guesses = guess(container, broker, database);
-    let mut env: Vec<_> = guesses
-        .caveats
-        .iter()
-        .flat_map(|caveat| mark(caveat))
-        .collect();
+    let mut env = Vec::from_iter(guesses.caveats.iter().flat_map(|caveat| mark(caveat)));
     for (name, guess) in &guesses.variables {
         if !guess.caveats.is_empty() {
             env.extend(mark(&format!("{name}: {}", guess.caveats.join("; "))));
@@ -134,10 +131,7 @@ fn follow(
     Followed {
         deployment: scalar(deployment),
         container: scalar(&container.name),
-        has_entries: guesses
-            .variables
-            .iter()
-            .any(|(_, guess)| guess.value.is_some()),
+        has_entries: (guesses.variables.iter()).any(|(_, guess)| guess.value.is_some()),
         env,
         others: guesses.others.iter().map(|name| scalar(name)).collect(),
     }

@@ -43,10 +43,8 @@ pub fn palette(stream: &impl IsTerminal) -> Palette {
 /// Writes to standard output. A reader that has left, as `head` does, changes no exit code.
 pub fn print(text: &str) -> Result<()> {
     let mut stdout = io::stdout().lock();
-    match stdout
-        .write_all(text.as_bytes())
-        .and_then(|()| stdout.flush())
-    {
+    let written = stdout.write_all(text.as_bytes());
+    match written.and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write to standard output"),
     }
@@ -100,12 +98,8 @@ pub fn print_aside(text: &str) {
 
 /// Writes a line of untrusted text to standard error.
 pub fn remark(text: &str) {
-    print_aside(
-        &text
-            .lines()
-            .map(|line| plain(line) + "\n")
-            .collect::<String>(),
-    );
+    let lines = text.lines().map(|line| plain(line) + "\n");
+    print_aside(&lines.collect::<String>());
 }
 
 /// Writes a file, or standard output for `-`.

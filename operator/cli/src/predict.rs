@@ -45,7 +45,8 @@ pub struct Options {
     #[arg(long, default_value_t = 1, value_name = "N")]
     faults: usize,
     /// Add an outside effect, such as a charge or a mail, which no transaction covers
-    #[arg(long, value_name = "WHEN", num_args = 0..=1, default_missing_value = "BeforeCommit", ignore_case = true, value_parser = one_of(&CallOrder::ALL))]
+    #[arg(long, value_name = "WHEN", num_args = 0..=1, default_missing_value = "BeforeCommit")]
+    #[arg(ignore_case = true, value_parser = one_of(&CallOrder::ALL))]
     call: Option<CallOrder>,
     /// Give that call an idempotency key
     #[arg(long, requires = "call")]
@@ -125,10 +126,7 @@ fn render(prediction: &Prediction, palette: Palette) -> String {
         text += &numbered(&report.counterexample);
     }
     for (name, note) in NOTES {
-        let failed = report
-            .properties
-            .iter()
-            .find(|p| p.name == name && !p.holds);
+        let failed = (report.properties.iter()).find(|p| p.name == name && !p.holds);
         let Some(property) = failed else { continue };
         if property.counterexample != report.counterexample {
             text += &format!("\nAnother:\n{}", numbered(&property.counterexample));

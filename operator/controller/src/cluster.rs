@@ -109,19 +109,13 @@ pub async fn write_status<K: Resource + Clone + DeserializeOwned + Debug>(
     old: &impl Serialize,
     new: &impl Serialize,
 ) -> kube::Result<K> {
+    let old = serde_json::to_value(old).map_err(kube::Error::SerdeError)?;
     let mut status = serde_json::to_value(new).map_err(kube::Error::SerdeError)?;
-    null_removed(
-        &serde_json::to_value(old).map_err(kube::Error::SerdeError)?,
-        &mut status,
-    );
-    let patch =
-        json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status});
-    api.patch_status(
-        &object.name_any(),
-        &PatchParams::default(),
-        &Patch::Merge(patch),
-    )
-    .await
+    null_removed(&old, &mut status);
+    let metadata = json!({"resourceVersion": object.resource_version()});
+    let patch = Patch::Merge(json!({"metadata": metadata, "status": status}));
+    let (name, params) = (object.name_any(), PatchParams::default());
+    api.patch_status(&name, &params, &patch).await
 }
 
 /// A merge patch removes only the fields that it sets to null.

@@ -26,10 +26,8 @@ impl Observer {
     fn may_take(&mut self, lease: &LeaseSpec, identity: &str, now: Instant) -> bool {
         self.0.take_if(|(seen, _)| seen != lease);
         let (_, since) = self.0.get_or_insert_with(|| (lease.clone(), now));
-        let free = lease
-            .holder_identity
-            .as_deref()
-            .is_none_or(|holder| holder.is_empty() || holder == identity);
+        let holder = lease.holder_identity.as_deref().unwrap_or_default();
+        let free = holder.is_empty() || holder == identity;
         free || now - *since >= LEASE_EXPIRY
     }
 }
@@ -60,10 +58,7 @@ impl Election {
                 sleep(LEASE_PERIOD).await;
                 self.try_claim().await
             };
-            if matches!(
-                timeout_at(deadline, renewal).await,
-                Err(_) | Ok(Some(false))
-            ) {
+            if let Err(_) | Ok(Some(false)) = timeout_at(deadline, renewal).await {
                 return;
             }
         }
@@ -88,11 +83,8 @@ impl Election {
 
     /// Whether this replica holds the Lease, or `None` if the API server did not say.
     async fn try_claim(&mut self) -> Option<bool> {
-        let claim = timeout(LEASE_TENURE / 2, self.claim())
-            .await
-            .map_err(anyhow::Error::from)
-            .flatten();
-        claim
+        let claim = timeout(LEASE_TENURE / 2, self.claim()).await;
+        (claim.map_err(anyhow::Error::from).flatten())
             .inspect_err(|error| tracing::warn!(%error, "cannot claim the lease"))
             .ok()
     }
@@ -110,10 +102,8 @@ impl Election {
         spec.lease_duration_seconds = Some(LEASE_EXPIRY.as_secs().try_into()?);
         if spec.holder_identity.replace(self.identity.clone()).as_ref() != Some(&self.identity) {
             spec.acquire_time = spec.renew_time.clone();
-            spec.lease_transitions = Some(
-                spec.lease_transitions
-                    .map_or(0, |count| count.saturating_add(1)),
-            );
+            let transitions = spec.lease_transitions.map(|count| count.saturating_add(1));
+            spec.lease_transitions = transitions.or(Some(0));
         }
         if is_new {
             lease.metadata.name = Some(self.name.clone());

@@ -49,11 +49,8 @@ impl State {
 
     /// A task that is due, or else the time at which one will be.
     fn take(&mut self, now: Instant) -> Result<Task, Option<Instant>> {
-        let first = self
-            .order
-            .iter()
-            .find(|(_, task)| !self.taken.contains(task));
-        let entry = first.cloned().ok_or(None)?;
+        let is_free = |(_, task): &&(Instant, Task)| !self.taken.contains(task);
+        let entry = self.order.iter().find(is_free).cloned().ok_or(None)?;
         if entry.0 > now {
             return Err(Some(entry.0));
         }
@@ -102,11 +99,8 @@ impl Queue {
     /// Waits for a task. The caller reports back with `succeeded` or `failed`.
     pub async fn next(&self) -> Task {
         loop {
-            let next = self
-                .state
-                .lock()
-                .as_mut()
-                .map_or(Err(None), |state| state.take(Instant::now()));
+            let take = |state: &mut State| state.take(Instant::now());
+            let next = self.state.lock().as_mut().map_or(Err(None), take);
             match next {
                 Ok(task) => return task,
                 Err(Some(due)) => drop(tokio::time::timeout_at(due, self.changed.notified()).await),
@@ -118,13 +112,9 @@ impl Queue {
     /// How many tasks are due and not yet taken.
     pub fn depth(&self) -> usize {
         let now = Instant::now();
-        self.state.lock().as_ref().map_or(0, |state| {
-            state
-                .order
-                .iter()
-                .take_while(|(due, _)| *due <= now)
-                .count()
-        })
+        let state = self.state.lock();
+        let order = state.iter().flat_map(|state| &state.order);
+        order.take_while(|(due, _)| *due <= now).count()
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {

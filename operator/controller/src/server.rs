@@ -21,10 +21,8 @@ pub async fn serve(listener: TcpListener, operator: Arc<Operator>) -> Infallible
         };
         let operator = Arc::clone(&operator);
         let service = service_fn(move |request: Request<Incoming>| {
-            std::future::ready(Ok::<_, Infallible>(respond(
-                &operator,
-                request.uri().path(),
-            )))
+            let response = respond(&operator, request.uri().path());
+            std::future::ready(Ok::<_, Infallible>(response))
         });
         // The timer enables hyper's limit on how long a client may take over its headers.
         tokio::spawn(
@@ -55,9 +53,7 @@ fn respond(operator: &Operator, path: &str) -> Response<String> {
     };
     let mut response = Response::new(body);
     *response.status_mut() = status;
-    response.headers_mut().insert(
-        CONTENT_TYPE,
-        HeaderValue::from_static(prometheus::TEXT_FORMAT),
-    );
+    let format = HeaderValue::from_static(prometheus::TEXT_FORMAT);
+    response.headers_mut().insert(CONTENT_TYPE, format);
     response
 }

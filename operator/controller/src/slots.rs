@@ -93,10 +93,8 @@ impl Line {
         waiting.sort_by_key(|(_, run)| run.created);
         let mut turns = BTreeMap::<String, usize>::new();
         let mut next_turn = |key: &Key| {
-            *turns
-                .entry(key.namespace.clone())
-                .and_modify(|turn| *turn += 1)
-                .or_default()
+            let turn = turns.entry(key.namespace.clone());
+            *turn.and_modify(|turn| *turn += 1).or_default()
         };
         for (key, _) in &busy {
             next_turn(key);

@@ -46,85 +46,61 @@ where
 }
 
 fn readable<K>(guard: DeserializeGuard<K>) -> Option<K> {
-    guard
-        .0
-        .inspect_err(|invalid| {
-            let (namespace, name) = (&invalid.metadata.namespace, &invalid.metadata.name);
-            tracing::warn!(
-                namespace,
-                name,
-                error = invalid.error,
-                "ignoring an unreadable object"
-            );
-        })
-        .ok()
+    if let Err(invalid) = &guard.0 {
+        let (namespace, name) = (&invalid.metadata.namespace, &invalid.metadata.name);
+        let error = &invalid.error;
+        tracing::warn!(namespace, name, error, "ignoring an unreadable object");
+    }
+    guard.0.ok()
 }
 
 /// Experiments are read untyped, so that an unreadable spec still gets a status that says so.
 async fn experiments(operator: &Operator) {
-    let (client, kind) = (
-        operator.cluster.client.clone(),
-        ApiResource::erase::<CollisionExperiment>(&()),
-    );
+    let client = operator.cluster.client.clone();
+    let kind = ApiResource::erase::<CollisionExperiment>(&());
     let api: Api<DynamicObject> = match &operator.settings.namespace {
         Some(namespace) => Api::namespaced_with(client, namespace, &kind),
         None => Api::all_with(client, &kind),
     };
     let digest = |object| Some(ExperimentDigest::of(&object));
-    operator
-        .caches
-        .experiments
-        .follow(api, Config::default(), digest, |key, _, _| {
-            operator.queue.add(Task::Experiment(key.clone()));
-        })
-        .await;
+    let cache = &operator.caches.experiments;
+    let following = cache.follow(api, Config::default(), digest, |key, _, _| {
+        operator.queue.add(Task::Experiment(key.clone()));
+    });
+    following.await;
 }
 
 async fn runs(operator: &Operator) {
-    let runs = &operator.caches.runs;
+    let (runs, queue) = (&operator.caches.runs, &operator.queue);
     let digest = |guard| readable(guard).as_ref().and_then(RunDigest::of);
-    runs.follow(
-        guarded::<CollisionRun>(operator),
-        Config::default(),
-        digest,
-        |key, old, new| {
-            operator.queue.add(Task::Run(key.clone()));
-            if let Some(run) = new.or(old) {
-                operator
-                    .queue
-                    .add(Task::Experiment(key.sibling(&run.experiment)));
+    let unfinished = |run: &RunDigest| run.phase != RunPhase::Finished;
+    let changed = |key: &Key, old: Option<&RunDigest>, new: Option<&RunDigest>| {
+        queue.add(Task::Run(key.clone()));
+        if let Some(run) = new.or(old) {
+            queue.add(Task::Experiment(key.sibling(&run.experiment)));
+        }
+        if old.is_some_and(unfinished) && !new.is_some_and(unfinished) {
+            if let Some(run) = new {
+                operator.metrics.run_finished(run);
             }
-            let unfinished =
-                |run: Option<&RunDigest>| run.is_some_and(|run| run.phase != RunPhase::Finished);
-            if unfinished(old) && !unfinished(new) {
-                if let Some(run) = new {
-                    operator.metrics.run_finished(run);
-                }
-                for key in operator.slots.front(runs) {
-                    operator.queue.add(Task::Run(key));
-                }
+            for key in operator.slots.front(runs) {
+                queue.add(Task::Run(key));
             }
-        },
-    )
-    .await;
+        }
+    };
+    let api = guarded::<CollisionRun>(operator);
+    runs.follow(api, Config::default(), digest, changed).await;
 }
 
 async fn pods(operator: &Operator) {
+    let (pods, config) = (&operator.caches.pods, Config::default().labels(RUN_LABEL));
     let digest = |guard| readable(guard).as_ref().and_then(PodDigest::of);
-    operator
-        .caches
-        .pods
-        .follow(
-            guarded::<Pod>(operator),
-            Config::default().labels(RUN_LABEL),
-            digest,
-            |key, old, new| {
-                if let Some(pod) = new.or(old) {
-                    operator.queue.add(Task::Run(key.sibling(&pod.run)));
-                }
-            },
-        )
-        .await;
+    pods.follow(guarded::<Pod>(operator), config, digest, |key, old, new| {
+        if let Some(pod) = new.or(old) {
+            operator.queue.add(Task::Run(key.sibling(&pod.run)));
+        }
+    })
+    .await;
 }
 
 /// One kind of workload that experiments can follow.

@@ -107,31 +107,21 @@ impl PodHost {
     /// Its pod, and how it failed.
     fn failed_server(&self) -> Option<(&str, Finding)> {
         let config = &self.factory.config;
+        let restarts = self.broker_restarts;
         let servers = [
-            (
-                Link::Broker.to_string(),
-                &config.broker_pod,
-                self.broker_restarts,
-            ),
+            (Link::Broker.to_string(), &config.broker_pod, restarts),
             (Link::Database.to_string(), &config.database_pod, 0),
         ];
-        let companions = (config.companions.iter()).map(|companion| {
-            (
-                format!("the companion {}", companion.name),
-                &companion.pod,
-                0,
-            )
-        });
+        let companions = (config.companions.iter())
+            .map(|one| (format!("the companion {}", one.name), &one.pod, 0));
         (servers.into_iter().chain(companions)).find_map(|(part, pod, allowed)| {
             let state = self.pods().state(pod);
             let exit = state.exit.filter(|_| state.restarts >= allowed);
             let restart = (state.restarts > allowed).then(|| "restarted".to_owned());
-            let (reason, how) = match state.removed {
-                Some(how) => (Reason::PodLost, how),
-                None => (
-                    Reason::SandboxFailed,
-                    exit.map(|exit| exit.how).or(restart)?,
-                ),
+            let (reason, how) = match (state.removed, exit) {
+                (Some(how), _) => (Reason::PodLost, how),
+                (None, Some(exit)) => (Reason::SandboxFailed, exit.how),
+                (None, None) => (Reason::SandboxFailed, restart?),
             };
             let text = format!("{part} {how} during the run");
             Some((pod.as_str(), Finding::new(reason, text)))
@@ -212,10 +202,8 @@ impl Host for PodHost {
         if !std::mem::replace(&mut self.is_open, true) {
             // Spares must not take the companions' room.
             let later = demand.later * usize::from(self.factory.config.companions.is_empty());
-            (self
-                .spares
-                .restock(&mut self.factory, Demand { later, ..demand }))
-            .await?;
+            let first = Demand { later, ..demand };
+            self.spares.restock(&mut self.factory, first).await?;
             self.open().await?;
         }
         self.spares.restock(&mut self.factory, demand).await
@@ -276,9 +264,8 @@ impl Host for PodHost {
         let exit = self.await_word(&pod, |state| state.exit).await;
         self.check()?;
         let text = format!("the Toxiproxy sidecar of {pod} failed: {error:#}");
-        Ok(exit
-            .map(drop)
-            .ok_or(Finding::new(Reason::SandboxFailed, text))?)
+        anyhow::ensure!(exit.is_some(), Finding::new(Reason::SandboxFailed, text));
+        Ok(())
     }
 
     async fn log(&self, id: ProcessId) -> Vec<String> {

@@ -56,19 +56,15 @@ async fn main() -> Result<()> {
             return missing;
         }
         terminate.recv().await;
-        Finding::new(
-            Reason::RunnerFailed,
-            "the runner was stopped during the run",
-        )
+        let text = "the runner was stopped during the run";
+        Finding::new(Reason::RunnerFailed, text)
     };
 
     let authority = Authority::of(&config.spec)?;
-    for pod in config.migrate.iter_mut().chain([&mut config.consumer]) {
-        (pod.annotations_mut()).extend(
-            authority
-                .iter()
-                .map(|one| (AUTHORITY_ANNOTATION.into(), one.pem.clone())),
-        );
+    if let Some(authority) = &authority {
+        for pod in config.migrate.iter_mut().chain([&mut config.consumer]) {
+            (pod.annotations_mut()).insert(AUTHORITY_ANNOTATION.into(), authority.pem.clone());
+        }
     }
     let assignment = Assignment {
         authority,
@@ -82,15 +78,11 @@ async fn main() -> Result<()> {
         init_sql: config.init_sql.clone(),
     };
     let api = Api::namespaced(client.clone(), &config.namespace);
-    let (pods, startup) = (
-        Pods::watch(api, &config.run_uid),
-        config.spec.timeouts.startup(),
-    );
+    let pods = Pods::watch(api, &config.run_uid);
+    let startup = config.spec.timeouts.startup();
     if shard > 0 {
-        let (line, part) = (
-            meeting::call(pods.clone(), startup).await?,
-            Shard::new(assignment),
-        );
+        let line = meeting::call(pods.clone(), startup).await?;
+        let part = Shard::new(assignment);
         let mut host = PodHost::new(Factory::new(config, ip, part.relay(), pods));
         part.play(line, &mut host, stop).await;
         // A runner that exits before the verdict has ended the run.

@@ -58,10 +58,14 @@ impl PodState {
         let mut containers = status.container_statuses.iter().flatten();
         let main = containers.find(|container| Some(&container.name) == name);
         let sidecars = status.init_container_statuses.iter().flatten();
-        let evicted = status
-            .reason
-            .as_ref()
-            .filter(|_| status.phase.as_deref() == Some("Failed"));
+        let has_failed = status.phase.as_deref() == Some("Failed");
+        let removed = match (&status.reason, &pod.metadata.deletion_timestamp) {
+            (Some(reason), _) if has_failed => {
+                Some(format!("was stopped by the kubelet ({reason})"))
+            }
+            (_, Some(_)) => Some("was deleted".into()),
+            _ => None,
+        };
         Self {
             ip: status.pod_ip.as_ref().and_then(|ip| ip.parse().ok()),
             shard: (pod.annotations().get(COMPLETION_INDEX))
@@ -74,13 +78,7 @@ impl PodState {
                 .filter(|container| container.name == TOXIPROXY_CONTAINER)
                 .map(|container| container.restart_count)
                 .sum(),
-            removed: (evicted.map(|reason| format!("was stopped by the kubelet ({reason})")))
-                .or_else(|| {
-                    pod.metadata
-                        .deletion_timestamp
-                        .as_ref()
-                        .map(|_| "was deleted".into())
-                }),
+            removed,
             gone: false,
             unschedulable: (status.conditions.iter().flatten())
                 .any(|condition| condition.reason.as_deref() == Some("Unschedulable")),
@@ -152,12 +150,9 @@ impl Pods {
             Ok(created) => Ok(created.uid().unwrap_or_default()),
             Err(error) if has_reason(&error, "AlreadyExists") => self.recognize(pod).await,
             Err(kube::Error::Api(status)) => {
-                let text = format!(
-                    "Kubernetes refused the pod {}: {}",
-                    pod.name_any(),
-                    status.message
-                );
-                let reason = match status.message.contains("exceeded quota") {
+                let (name, why) = (pod.name_any(), &status.message);
+                let text = format!("Kubernetes refused the pod {name}: {why}");
+                let reason = match why.contains("exceeded quota") {
                     true => Reason::QuotaExceeded,
                     false => Reason::AdmissionRefused,
                 };

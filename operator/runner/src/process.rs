@@ -60,38 +60,24 @@ impl Factory {
         let mut proxies = Vec::new();
         for (link, listen) in Link::all(&config.spec) {
             let listener = TcpListener::bind((runner_ip, 0)).await?;
-            proxies.push(proxy_config(
-                &proxy_name(&link),
-                listen,
-                listener.local_addr()?,
-            ));
-            listeners.spawn(collider_engine::listen(
-                listener,
-                self.relay.clone(),
-                id,
-                link,
-            ));
+            let (upstream, relay) = (listener.local_addr()?, self.relay.clone());
+            proxies.push(proxy_config(&proxy_name(&link), listen, upstream));
+            listeners.spawn(collider_engine::listen(listener, relay, id, link));
         }
         let (gate, listener) = (Gate::default(), TcpListener::bind((runner_ip, 0)).await?);
         let everywhere: IpAddr = match runner_ip {
             IpAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
             IpAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),
         };
-        proxies.push(proxy_config(
-            "gate",
-            (everywhere, GATE_PORT).into(),
-            listener.local_addr()?,
-        ));
+        let listen = (everywhere, GATE_PORT).into();
+        proxies.push(proxy_config("gate", listen, listener.local_addr()?));
         listeners.spawn(gate.clone().serve(listener));
         proxies.extend(ipv6_twins(&config.spec));
 
         // A fixed name makes the call safe to repeat.
         let mut pod = template.clone();
-        let name = format!(
-            "{}{}",
-            pod.metadata.generate_name.take().unwrap_or_default(),
-            id.0
-        );
+        let stem = pod.metadata.generate_name.take().unwrap_or_default();
+        let name = format!("{stem}{}", id.0);
         pod.metadata.name = Some(name.clone());
         pod.annotations_mut()
             .insert(PROXIES_ANNOTATION.into(), serde_json::to_string(&proxies)?);
@@ -111,12 +97,9 @@ impl Process {
     /// Deletes the pod. The gate stays for the preStop hook, which would else fail with a warning.
     pub async fn remove(self, pods: &Pods) -> Result<()> {
         pods.delete(&self.pod, &self.uid, false).await?;
-        let Self {
-            gate, listeners, ..
-        } = self;
         tokio::spawn(async move {
-            let _ = timeout(LAST_HOOK, gate.stopping()).await;
-            drop(listeners);
+            let _ = timeout(LAST_HOOK, self.gate.stopping()).await;
+            drop(self.listeners);
         });
         Ok(())
     }

@@ -31,16 +31,12 @@ pub fn missing(spec: &ExperimentSpec) -> Option<Finding> {
             false => "does not exist, or is empty".to_owned(),
             true => {
                 let mut keys = secret.items.iter().map(|item| &item.key);
-                format!(
-                    "has no key {}",
-                    keys.find(|key| !folder.join(key).is_file())?
-                )
+                let key = keys.find(|key| !folder.join(key).is_file())?;
+                format!("has no key {key}")
             }
         };
-        let text = format!(
-            "consumer.volumes[{i}]: the Secret {} {problem}",
-            secret.name
-        );
+        let name = secret.name;
+        let text = format!("consumer.volumes[{i}]: the Secret {name} {problem}");
         Some(Finding::new(Reason::ConfigMissing, text))
     })
 }

@@ -89,11 +89,8 @@ impl Logins {
     }
 
     fn database_url(&self, database: &Database, address: SocketAddr) -> String {
-        let place = format!(
-            "{}@{address}/{}",
-            credentials(&self.database),
-            encode(&self.database_name)
-        );
+        let (login, name) = (credentials(&self.database), encode(&self.database_name));
+        let place = format!("{login}@{address}/{name}");
         match database.kind {
             DatabaseKind::PostgreSql if database.tls => {
                 format!("postgresql://{place}?sslmode=verify-full&sslrootcert={AUTHORITY_PATH}")

@@ -1,27 +1,21 @@
 //! `spec.broker`.
 
-use super::Check;
+use super::{Check, is_plain};
 use crate::{Broker, BrokerKind, Topology, limits};
+
+type Arguments = std::collections::BTreeMap<String, serde_json::Value>;
 
 pub(super) fn broker(check: &mut Check, broker: &Broker) {
     check.filled_if_set("broker.image", &broker.image);
-    for (field, value) in [
-        ("broker.user", &broker.user),
-        ("broker.password", &broker.password),
-    ] {
-        check.filled_if_set(field, value);
-    }
+    check.filled_if_set("broker.user", &broker.user);
+    check.filled_if_set("broker.password", &broker.password);
     if broker.kind == BrokerKind::Kafka {
         sasl_login(check, broker);
     }
     for (key, value) in &broker.config {
         let field = format!("broker.config.{key}");
-        let plain = !key.is_empty()
-            && key
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
         check.that(
-            plain,
+            !key.is_empty() && is_plain(key, "._-"),
             &field,
             "a key may hold only letters, digits, dots, dashes and underscores",
         );
@@ -32,9 +26,8 @@ pub(super) fn broker(check: &mut Check, broker: &Broker) {
 
 /// The login stands in a JAAS entry, which a pod gets through a variable.
 fn sasl_login(check: &mut Check, broker: &Broker) {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     check.that(
-        broker.user.iter().all(|user| user.chars().all(is_plain)),
+        broker.user.iter().all(|user| is_plain(user, "_-")),
         "broker.user",
         "on Kafka it may hold only letters, digits, dashes and underscores",
     );
@@ -54,45 +47,17 @@ fn topology(check: &mut Check, topology: &Topology, kind: BrokerKind) {
         streams,
         topics,
     } = topology;
-    let lists: [(_, _, Vec<_>); 4] = [
-        (
-            "queues",
-            BrokerKind::RabbitMq,
-            queues.iter().map(|queue| &queue.name).collect(),
-        ),
-        (
-            "exchanges",
-            BrokerKind::RabbitMq,
-            exchanges.iter().map(|exchange| &exchange.name).collect(),
-        ),
-        (
-            "streams",
-            BrokerKind::Nats,
-            streams.iter().map(|stream| &stream.name).collect(),
-        ),
-        (
-            "topics",
-            BrokerKind::Kafka,
-            topics.iter().map(|topic| &topic.name).collect(),
-        ),
-    ];
-    for (list, owner, names) in lists {
-        let field = format!("broker.topology.{list}");
-        check.that(
-            names.is_empty() || kind == owner || (list, kind) == ("queues", BrokerKind::Sqs),
-            &field,
-            match list {
-                "queues" => "only RabbitMQ and SQS have queues".into(),
-                _ => format!("only {owner} has {list}"),
-            },
-        );
-        check.entries(&field, names.len(), limits::LIST);
-        check.unique(&field, "name", names.iter().copied());
-        for (i, name) in names.iter().enumerate() {
-            check.filled(format_args!("{field}[{i}].name"), name);
-            check.bytes(format_args!("{field}[{i}].name"), name, 255);
-        }
-    }
+    let rabbitmq = BrokerKind::RabbitMq;
+    named_list(check, kind, "queues", rabbitmq, queues, |one| &one.name);
+    named_list(check, kind, "exchanges", rabbitmq, exchanges, |one| {
+        &one.name
+    });
+    named_list(check, kind, "streams", BrokerKind::Nats, streams, |one| {
+        &one.name
+    });
+    named_list(check, kind, "topics", BrokerKind::Kafka, topics, |one| {
+        &one.name
+    });
 
     let field = "broker.topology.bindings";
     check.that(
@@ -106,34 +71,13 @@ fn topology(check: &mut Check, topology: &Topology, kind: BrokerKind) {
         check.filled(format_args!("{field}[{i}].queue"), &binding.queue);
     }
 
-    let arguments: [(_, Vec<_>); 3] = [
-        (
-            "queues",
-            queues.iter().map(|queue| &queue.arguments).collect(),
-        ),
-        (
-            "exchanges",
-            exchanges
-                .iter()
-                .map(|exchange| &exchange.arguments)
-                .collect(),
-        ),
-        (
-            "bindings",
-            bindings.iter().map(|binding| &binding.arguments).collect(),
-        ),
-    ];
-    for (list, tables) in arguments {
-        for (i, table) in tables.into_iter().enumerate() {
-            for (key, value) in table {
-                check.that(
-                    value.is_string() || value.is_number() || value.is_boolean(),
-                    format_args!("broker.topology.{list}[{i}].arguments.{key}"),
-                    "must be a string, a number or a boolean",
-                );
-            }
-        }
-    }
+    arguments(check, "queues", queues.iter().map(|one| &one.arguments));
+    arguments(
+        check,
+        "exchanges",
+        exchanges.iter().map(|one| &one.arguments),
+    );
+    arguments(check, "bindings", bindings.iter().map(|one| &one.arguments));
 
     for (i, stream) in streams.iter().enumerate() {
         check.that(
@@ -143,26 +87,53 @@ fn topology(check: &mut Check, topology: &Topology, kind: BrokerKind) {
         );
     }
     for (i, topic) in topics.iter().enumerate() {
-        topic_name(
-            check,
-            &format!("broker.topology.topics[{i}].name"),
-            &topic.name,
-        );
-        check.range(
-            format_args!("broker.topology.topics[{i}].partitions"),
-            topic.partitions,
-            limits::PARTITIONS,
-        );
+        let field = format!("broker.topology.topics[{i}]");
+        topic_name(check, &format!("{field}.name"), &topic.name);
+        check.range(field + ".partitions", topic.partitions, limits::PARTITIONS);
+    }
+}
+
+/// A list of the topology that only the broker `owner` has.
+fn named_list<T>(
+    check: &mut Check,
+    kind: BrokerKind,
+    list: &str,
+    owner: BrokerKind,
+    items: &[T],
+    name: fn(&T) -> &String,
+) {
+    let field = format!("broker.topology.{list}");
+    check.that(
+        items.is_empty() || kind == owner || (list, kind) == ("queues", BrokerKind::Sqs),
+        &field,
+        match list {
+            "queues" => "only RabbitMQ and SQS have queues".into(),
+            _ => format!("only {owner} has {list}"),
+        },
+    );
+    check.entries(&field, items.len(), limits::LIST);
+    check.unique(&field, "name", items.iter().map(name));
+    for (i, name) in items.iter().map(name).enumerate() {
+        check.filled(format_args!("{field}[{i}].name"), name);
+        check.bytes(format_args!("{field}[{i}].name"), name, 255);
+    }
+}
+
+fn arguments<'a>(check: &mut Check, list: &str, tables: impl Iterator<Item = &'a Arguments>) {
+    for (i, table) in tables.enumerate() {
+        for (key, value) in table {
+            check.that(
+                value.is_string() || value.is_number() || value.is_boolean(),
+                format_args!("broker.topology.{list}[{i}].arguments.{key}"),
+                "must be a string, a number or a boolean",
+            );
+        }
     }
 }
 
 pub(super) fn topic_name(check: &mut Check, field: &str, name: &str) {
-    let legal = name.len() <= 249
-        && name
-            .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b));
     check.that(
-        legal,
+        name.len() <= 249 && is_plain(name, "._-"),
         field,
         "a topic's name is at most 249 letters, digits, dots, dashes and underscores",
     );

@@ -1,9 +1,7 @@
 //! Checks of `effects` and `ignore`.
 
 use super::{Check, http};
-use crate::{
-    Effect, ExperimentSpec, RedisEffect, StubProtocol, limits, placeholders::MESSAGE_NAMES,
-};
+use crate::{Effect, ExperimentSpec, RedisEffect, StubProtocol, limits};
 
 pub(super) fn effects(check: &mut Check, spec: &ExperimentSpec) {
     check.entries("effects", spec.effects.len(), limits::EFFECTS);
@@ -42,8 +40,8 @@ fn effect(check: &mut Check, field: &str, effect: &Effect, spec: &ExperimentSpec
     );
     if let Some(query) = &effect.query {
         let field = format!("{field}.query");
-        text(check, &field, query, limits::QUERY);
-        check.placeholders(&field, query, &MESSAGE_NAMES);
+        check.filled(&field, query);
+        check.template(&field, query, limits::QUERY);
     }
     if let Some(call) = &effect.http {
         let field = format!("{field}.http");
@@ -61,12 +59,8 @@ fn effect(check: &mut Check, field: &str, effect: &Effect, spec: &ExperimentSpec
         redis(check, &format!("{field}.redis"), read, spec);
     }
     if let Some(publish) = &effect.publish {
-        text(
-            check,
-            &format!("{field}.publish.destination"),
-            &publish.destination,
-            255,
-        );
+        let destination = format!("{field}.publish.destination");
+        text(check, &destination, &publish.destination, 255);
         if let Some(key) = &publish.key {
             key_name(check, &format!("{field}.publish.key"), key);
         }
@@ -74,13 +68,11 @@ fn effect(check: &mut Check, field: &str, effect: &Effect, spec: &ExperimentSpec
 }
 
 fn redis(check: &mut Check, field: &str, read: &RedisEffect, spec: &ExperimentSpec) {
+    let to = &read.to;
     check.that(
-        spec.companions.iter().any(|one| one.name == read.to),
+        spec.companions.iter().any(|one| one.name == *to),
         format_args!("{field}.to"),
-        format_args!(
-            "{:?} is not the name of a companion: add Redis to companions",
-            read.to
-        ),
+        format_args!("{to:?} is not the name of a companion: add Redis to companions"),
     );
     let field = format!("{field}.command");
     check.entries(&field, read.command.len(), limits::SHORT_LIST);
@@ -91,8 +83,7 @@ fn redis(check: &mut Check, field: &str, read: &RedisEffect, spec: &ExperimentSp
         "write each word as an entry of the list, as in [GET, total]",
     );
     for (i, word) in read.command.iter().enumerate() {
-        check.bytes(format_args!("{field}[{i}]"), word, limits::QUERY);
-        check.placeholders(format_args!("{field}[{i}]"), word, &MESSAGE_NAMES);
+        check.template(format_args!("{field}[{i}]"), word, limits::QUERY);
     }
 }
 

@@ -5,12 +5,9 @@ use crate::{ExperimentSpec, Fault, FaultKind, Point, Toxic, limits};
 
 pub(super) fn faults(check: &mut Check, spec: &ExperimentSpec) {
     check.entries("faults", spec.faults.len(), limits::FAULTS);
+    let overlaps = spec.faults.iter().any(|one| one.kind == FaultKind::Overlap);
     check.that(
-        spec.consumer.replicas > 1
-            || spec
-                .faults
-                .iter()
-                .all(|fault| fault.kind != FaultKind::Overlap),
+        spec.consumer.replicas > 1 || !overlaps,
         "consumer.replicas",
         "Overlap needs at least two replicas",
     );
@@ -27,11 +24,7 @@ pub(super) fn faults(check: &mut Check, spec: &ExperimentSpec) {
             "set at most one of at, after and scenario",
         );
         check.filled_if_set(format_args!("{field}.scenario"), &fault.scenario);
-        check.bytes(
-            format_args!("{field}.scenario"),
-            fault.scenario.as_deref().unwrap_or_default(),
-            253,
-        );
+        check.bytes_if_set(format_args!("{field}.scenario"), &fault.scenario, 253);
         for (name, time) in [("after", &fault.after), ("duration", &fault.duration)] {
             check.that(
                 time.as_ref()
@@ -43,12 +36,9 @@ pub(super) fn faults(check: &mut Check, spec: &ExperimentSpec) {
         if let Some(repeat) = fault.repeat {
             check.range(format_args!("{field}.repeat"), repeat, limits::REPEAT);
         }
-        check.entries(
-            format_args!("{field}.toxics"),
-            fault.toxics.len(),
-            limits::TOXICS,
-        );
-        for (j, entry) in fault.toxics.iter().enumerate() {
+        let toxics = &fault.toxics;
+        check.entries(format!("{field}.toxics"), toxics.len(), limits::TOXICS);
+        for (j, entry) in toxics.iter().enumerate() {
             toxic(check, &format!("{field}.toxics[{j}]"), entry);
         }
         if fault.kind.is_story() {

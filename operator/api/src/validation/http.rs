@@ -1,7 +1,7 @@
 //! The parts of HTTP that stubs and effects name.
 
-use super::Check;
-use crate::{limits, placeholders::MESSAGE_NAMES};
+use super::{Check, is_plain};
+use crate::limits;
 
 /// `owner` is a response or an effect.
 pub(super) fn call(check: &mut Check, owner: &str, method: &Option<String>, path: &Option<String>) {
@@ -16,8 +16,7 @@ pub(super) fn call(check: &mut Check, owner: &str, method: &Option<String>, path
         return;
     };
     let field = format!("{owner}.path");
-    check.bytes(&field, path, limits::PATH);
-    check.placeholders(&field, path, &MESSAGE_NAMES);
+    check.template(&field, path, limits::PATH);
     if !path.starts_with('/') {
         check.refuse(field, "must start with /, and have no scheme or host");
     } else if path.contains(['?', '#']) {
@@ -38,6 +37,5 @@ pub(super) fn header_name(check: &mut Check, field: &str, name: &str) {
 }
 
 fn is_token(text: &str) -> bool {
-    let fits = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
-    !text.is_empty() && text.chars().all(fits)
+    !text.is_empty() && is_plain(text, "!#$%&'*+-.^_`|~")
 }

@@ -27,8 +27,7 @@ fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
     let kind = broker.kind;
     let (field, destination) = (&format!("{owner}.destination"), &message.destination);
     check.filled(field, destination);
-    check.bytes(field, destination, 255);
-    check.placeholders(field, destination, &MESSAGE_NAMES);
+    check.template(field, destination, 255);
     match kind {
         BrokerKind::RabbitMq => {}
         BrokerKind::Nats => check.that(
@@ -64,19 +63,11 @@ fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
         check.range(format!("{owner}.properties.deliveryMode"), mode.into(), 2);
     }
     for (name, value) in &properties {
-        check.bytes(format_args!("{owner}.properties.{name}"), value, 255);
-        check.placeholders(
-            format_args!("{owner}.properties.{name}"),
-            value,
-            &MESSAGE_NAMES,
-        );
+        check.template(format_args!("{owner}.properties.{name}"), value, 255);
     }
-    check.entries(
-        format!("{owner}.headers"),
-        message.headers.len(),
-        limits::LIST,
-    );
-    for (name, value) in &message.headers {
+    let headers = &message.headers;
+    check.entries(format!("{owner}.headers"), headers.len(), limits::LIST);
+    for (name, value) in headers {
         let field = format!("{owner}.headers.{name}");
         check.that(
             (1..=255).contains(&name.len()),
@@ -100,14 +91,13 @@ fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
         owner,
         "set exactly one of body and bodyBase64",
     );
-    for (field, text) in [
-        (&format!("{owner}.body"), &message.body),
-        (&format!("{owner}.key"), &message.key),
-        (&format!("{owner}.exchange"), &message.exchange),
+    for (name, text) in [
+        ("body", &message.body),
+        ("key", &message.key),
+        ("exchange", &message.exchange),
     ] {
         let text = text.as_deref().unwrap_or_default();
-        check.bytes(field, text, limits::BODY);
-        check.placeholders(field, text, &MESSAGE_NAMES);
+        check.template(format!("{owner}.{name}"), text, limits::BODY);
     }
     if let Some(encoded) = &message.body_base64 {
         check.bytes(format!("{owner}.bodyBase64"), encoded, limits::BODY);
@@ -118,7 +108,6 @@ fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
     if let Some(sql) = &message.given {
         let field = format!("{owner}.given");
         check.filled(&field, sql);
-        check.bytes(&field, sql, limits::QUERY);
-        check.placeholders(&field, sql, &MESSAGE_NAMES);
+        check.template(&field, sql, limits::QUERY);
     }
 }

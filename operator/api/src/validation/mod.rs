@@ -11,7 +11,8 @@ mod stubs;
 
 use std::{collections::BTreeSet, fmt::Display, time::Duration};
 
-use crate::{ExperimentSpec, GoDuration, Schedule, limits, placeholders};
+use crate::placeholders::{self, MESSAGE_NAMES};
+use crate::{ExperimentSpec, Schedule, limits};
 
 /// One thing that is wrong with an experiment.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, thiserror::Error)]
@@ -76,22 +77,11 @@ fn database(check: &mut Check, spec: &ExperimentSpec) {
     check.filled_if_set("database.name", &database.name);
     check.filled_if_set("database.user", &database.user);
     check.filled_if_set("database.password", &database.password);
-    check.bytes(
-        "database.initSql",
-        database.init_sql.as_deref().unwrap_or_default(),
-        limits::TEXT,
-    );
-    check.bytes(
-        "database.seedSql",
-        database.seed_sql.as_deref().unwrap_or_default(),
-        limits::TEXT,
-    );
-    check.entries(
-        "database.initSqlFrom",
-        database.init_sql_from.len(),
-        limits::LIST,
-    );
-    for (i, source) in database.init_sql_from.iter().enumerate() {
+    check.bytes_if_set("database.initSql", &database.init_sql, limits::TEXT);
+    check.bytes_if_set("database.seedSql", &database.seed_sql, limits::TEXT);
+    let sources = &database.init_sql_from;
+    check.entries("database.initSqlFrom", sources.len(), limits::LIST);
+    for (i, source) in sources.iter().enumerate() {
         let field = format!("database.initSqlFrom[{i}]");
         check.that(
             is_host_name(&source.name),
@@ -104,11 +94,7 @@ fn database(check: &mut Check, spec: &ExperimentSpec) {
 
 fn timing(check: &mut Check, spec: &ExperimentSpec) {
     check.problems.extend(Schedule::of(spec).err());
-    check.bytes(
-        "schedule",
-        spec.schedule.as_deref().unwrap_or_default(),
-        128,
-    );
+    check.bytes_if_set("schedule", &spec.schedule, 128);
     check.that(
         spec.time_zone.is_none() || spec.schedule.is_some(),
         "timeZone",
@@ -127,23 +113,23 @@ fn timing(check: &mut Check, spec: &ExperimentSpec) {
         ("run", &timeouts.run),
     ] {
         let allowed = Duration::from_secs(1)..=Duration::from_secs(24 * 3600);
-        let fits = timeout
-            .as_ref()
-            .map(GoDuration::get)
-            .is_none_or(|timeout| allowed.contains(&timeout));
-        check.that(
-            fits,
-            format!("timeouts.{name}"),
-            "must be between 1s and 24h",
-        );
+        if let Some(timeout) = timeout
+            && !allowed.contains(&timeout.get())
+        {
+            check.refuse(format!("timeouts.{name}"), "must be between 1s and 24h");
+        }
     }
+}
+
+/// Whether `text` holds only ASCII letters, digits and these `signs`.
+fn is_plain(text: &str, signs: &str) -> bool {
+    (text.chars()).all(|c| c.is_ascii_alphanumeric() || signs.contains(c))
 }
 
 fn is_dns_label(text: &str) -> bool {
     (1..=63).contains(&text.len())
-        && text
-            .bytes()
-            .all(|b| b.is_ascii_lowercase() || b.is_ascii_digit() || b == b'-')
+        && is_plain(text, "-")
+        && !text.contains(char::is_uppercase)
         && !text.starts_with('-')
         && !text.ends_with('-')
 }
@@ -181,28 +167,31 @@ impl Check {
     }
 
     fn bytes(&mut self, field: impl Display, text: &str, limit: usize) {
-        let size = text.len();
-        self.that(
-            size <= limit,
-            field,
-            format_args!("has {size} bytes, and the limit is {limit}"),
-        );
+        self.at_most(field, text.len(), "bytes", limit);
+    }
+
+    fn bytes_if_set(&mut self, field: impl Display, text: &Option<String>, limit: usize) {
+        self.bytes(field, text.as_deref().unwrap_or_default(), limit);
     }
 
     fn entries(&mut self, field: impl Display, count: usize, limit: usize) {
-        self.that(
-            count <= limit,
-            field,
-            format_args!("has {count} entries, and the limit is {limit}"),
-        );
+        self.at_most(field, count, "entries", limit);
+    }
+
+    fn at_most(&mut self, field: impl Display, count: usize, unit: &str, limit: usize) {
+        let message = format_args!("has {count} {unit}, and the limit is {limit}");
+        self.that(count <= limit, field, message);
     }
 
     fn range(&mut self, field: impl Display, value: u32, limit: u32) {
-        self.that(
-            (1..=limit).contains(&value),
-            field,
-            format_args!("must be between 1 and {limit}"),
-        );
+        let message = format_args!("must be between 1 and {limit}");
+        self.that((1..=limit).contains(&value), field, message);
+    }
+
+    /// A text that may hold a message's placeholders.
+    fn template(&mut self, field: impl Display, text: &str, limit: usize) {
+        self.bytes(&field, text, limit);
+        self.placeholders(&field, text, &MESSAGE_NAMES);
     }
 
     fn unique<'a>(&mut self, list: &str, key: &str, names: impl Iterator<Item = &'a String>) {
@@ -218,13 +207,8 @@ impl Check {
 
     fn placeholders(&mut self, field: impl Display, text: &str, known: &[&str]) {
         if let Some(name) = placeholders::names(text).find(|name| !known.contains(name)) {
-            self.refuse(
-                field,
-                placeholders::Error::Unknown {
-                    name: name.to_owned(),
-                    known: known.join(", "),
-                },
-            );
+            let (name, known) = (name.to_owned(), known.join(", "));
+            self.refuse(field, placeholders::Error::Unknown { name, known });
         }
     }
 }

@@ -47,14 +47,9 @@ pub(super) fn consumer(check: &mut Check, spec: &ExperimentSpec) {
     }
 
     if let Some(probe) = &consumer.liveness_probe {
-        let ports = [
-            ("httpGet", probe.http_get.as_ref().map(|get| &get.port)),
-            (
-                "tcpSocket",
-                probe.tcp_socket.as_ref().map(|socket| &socket.port),
-            ),
-        ];
-        for (handler, port) in ports {
+        let http = probe.http_get.as_ref().map(|get| &get.port);
+        let tcp = probe.tcp_socket.as_ref().map(|socket| &socket.port);
+        for (handler, port) in [("httpGet", http), ("tcpSocket", tcp)] {
             check.that(
                 !matches!(port, Some(IntOrString::String(_))),
                 format_args!("consumer.livenessProbe.{handler}.port"),
@@ -107,25 +102,14 @@ pub(super) fn hosts(check: &mut Check, spec: &ExperimentSpec) {
         env(check, &field, &companion.env);
         mounts::files(check, &field, &companion.files);
         resources(check, &field, &companion.resources);
-        check.that(
-            !companion.ports.is_empty(),
-            format_args!("{field}.ports"),
-            "list at least one port",
-        );
-        check.entries(
-            format_args!("{field}.ports"),
-            companion.ports.len(),
-            limits::SHORT_LIST,
-        );
-        let mut ports = BTreeSet::new();
-        for (j, port) in companion.ports.iter().copied().enumerate() {
-            let field = format!("{field}.ports[{j}]");
+        let (field, ports) = (format!("{field}.ports"), &companion.ports);
+        check.that(!ports.is_empty(), &field, "list at least one port");
+        check.entries(&field, ports.len(), limits::SHORT_LIST);
+        let mut seen = BTreeSet::new();
+        for (j, port) in ports.iter().copied().enumerate() {
+            let field = format!("{field}[{j}]");
             dialled_port(check, &field, port);
-            check.that(
-                ports.insert(port),
-                &field,
-                format_args!("{port} is listed twice"),
-            );
+            check.that(seen.insert(port), &field, format!("{port} is listed twice"));
         }
     }
 
@@ -150,20 +134,15 @@ pub(super) fn hosts(check: &mut Check, spec: &ExperimentSpec) {
 }
 
 fn claim<'a>(check: &mut Check, field: &str, name: &'a str, taken: &mut BTreeSet<&'a str>) {
-    check.that(
-        taken.insert(name),
-        field,
-        format_args!("{name:?} already names another host"),
-    );
+    if !taken.insert(name) {
+        check.refuse(field, format!("{name:?} already names another host"));
+    }
 }
 
 fn dialled_port(check: &mut Check, field: &str, port: u16) {
     check.range(field, port.into(), u16::MAX.into());
-    check.that(
-        ![GATE_PORT, TOXIPROXY_PORT].contains(&port),
-        field,
-        format_args!("the sidecar uses {port}: choose another port"),
-    );
+    let message = format_args!("the sidecar uses {port}: choose another port");
+    check.that(![GATE_PORT, TOXIPROXY_PORT].contains(&port), field, message);
 }
 
 pub(super) fn settings(check: &mut Check, pods: &PodSettings) {

@@ -1,6 +1,6 @@
 //! What SQS does not take.
 
-use super::Check;
+use super::{Check, is_plain};
 use crate::{BrokerKind, ExperimentSpec, FaultKind, Message, placeholders};
 
 const MOST_ATTRIBUTES: usize = 10;
@@ -27,11 +27,8 @@ pub(super) fn sqs(check: &mut Check, spec: &ExperimentSpec) {
 
 pub(super) fn message(check: &mut Check, owner: &str, message: &Message) {
     queue_name(check, &format!("{owner}.destination"), &message.destination);
-    check.entries(
-        format_args!("{owner}.headers"),
-        message.headers.len(),
-        MOST_ATTRIBUTES,
-    );
+    let attributes = message.headers.len();
+    check.entries(format!("{owner}.headers"), attributes, MOST_ATTRIBUTES);
     let decoded = message.body_base64.as_deref().map(placeholders::decode);
     check.that(
         decoded
@@ -44,10 +41,7 @@ pub(super) fn message(check: &mut Check, owner: &str, message: &Message) {
 
 fn queue_name(check: &mut Check, field: &str, name: &str) {
     let stem = name.strip_suffix(".fifo").unwrap_or(name);
-    let legal = name.len() <= 80
-        && stem
-            .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
-    check.that(legal, field, "must be a queue's name, and not its URL: at most 80 letters, digits, dashes and underscores, \
-         with .fifo at the end for a FIFO queue");
+    let form = "must be a queue's name, and not its URL: at most 80 letters, digits, dashes and \
+                underscores, with .fifo at the end for a FIFO queue";
+    check.that(name.len() <= 80 && is_plain(stem, "_-"), field, form);
 }

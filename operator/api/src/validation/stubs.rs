@@ -34,20 +34,14 @@ fn response(check: &mut Check, field: &str, response: &StubResponse) {
         "must be between 200 and 599",
     );
     if let Some(body) = &response.body {
-        let field = format!("{field}.body");
-        check.bytes(&field, body, limits::BODY);
-        check.placeholders(&field, body, &MESSAGE_NAMES);
+        check.template(format!("{field}.body"), body, limits::BODY);
     }
     let field = format!("{field}.headers");
     check.entries(&field, response.headers.len(), limits::LIST);
     let size: usize = (response.headers.iter())
         .map(|(name, value)| name.len() + value.len())
         .sum();
-    check.that(
-        size <= limits::HEADERS,
-        &field,
-        format_args!("has {size} bytes, and the limit is {}", limits::HEADERS),
-    );
+    check.at_most(&field, size, "bytes", limits::HEADERS);
     for (name, value) in &response.headers {
         let field = format!("{field}.{name}");
         http::header_name(check, &field, name);

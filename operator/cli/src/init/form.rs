@@ -110,22 +110,15 @@ impl<'a> Url<'a> {
 pub fn connection_string(text: &str) -> Option<Guess> {
     let separator = if text.contains(';') { ";" } else { " " };
     let guess = settings(text.split(separator), separator);
-    let has = |name| {
-        guess
-            .value
-            .as_ref()
-            .is_some_and(|value| value.contains(name))
-    };
-    (has("$(DATABASE_HOST)") && has("$(DATABASE_NAME)")).then_some(guess)
+    let value = guess.value.as_ref()?;
+    (value.contains("$(DATABASE_HOST)") && value.contains("$(DATABASE_NAME)")).then_some(guess)
 }
 
 fn settings<'a>(pairs: impl Iterator<Item = &'a str>, separator: &str) -> Guess {
     let (mut kept, mut dropped) = (Vec::new(), 0);
     for pair in pairs.map(str::trim).filter(|pair| !pair.is_empty()) {
-        match pair
-            .split_once('=')
-            .and_then(|(key, value)| Some((key, setting(key, value)?)))
-        {
+        let parts = pair.split_once('=');
+        match parts.and_then(|(key, value)| Some((key, setting(key, value)?))) {
             Some((key, value)) => kept.push(format!("{key}={value}")),
             None => dropped += 1,
         }

@@ -28,10 +28,7 @@ pub fn guess(container: &Container, broker: BrokerKind, database: DatabaseKind) 
     for variable in container.env.iter().flatten() {
         let is_wanted = wanted.contains(&variable.name.as_str());
         wanted.retain(|name| *name != variable.name);
-        match (
-            Variable::read(variable).beside(database).guess(broker),
-            is_wanted,
-        ) {
+        match (Variable::read(variable, database).guess(broker), is_wanted) {
             (None, false) => guesses.others.push(variable.name.clone()),
             (guess, _) => {
                 let guess = guess.unwrap_or_default();
@@ -47,23 +44,19 @@ pub fn guess(container: &Container, broker: BrokerKind, database: DatabaseKind) 
             name: name.to_owned(),
             ..EnvVar::default()
         };
-        let guess = Variable::read(&unseen)
-            .beside(database)
-            .guess(broker)
-            .unwrap_or_default();
-        guesses.variables.push((unseen.name, filled(guess)));
+        let guess = Variable::read(&unseen, database).guess(broker);
+        let guess = filled(guess.unwrap_or_default());
+        guesses.variables.push((unseen.name, guess));
     }
     for source in container.env_from.iter().flatten() {
         let maps = source.config_map_ref.iter().map(|r| ("ConfigMap", &r.name));
         let secrets = source.secret_ref.iter().map(|r| ("Secret", &r.name));
-        guesses
-            .caveats
-            .extend(maps.chain(secrets).map(|(kind, name)| {
-                format!(
-                    "envFrom takes variables from the {kind} {name}, which was not read; add those \
+        for (kind, name) in maps.chain(secrets) {
+            guesses.caveats.push(format!(
+                "envFrom takes variables from the {kind} {name}, which was not read; add those \
                  that the consumer needs"
-                )
-            }));
+            ));
+        }
     }
     if words.iter().any(|word| has_fixed_address(word)) {
         let caveat = "the command or the args hold an address, which the sandbox would get as it \
@@ -96,10 +89,8 @@ fn references<'a>(words: &[&'a str]) -> Vec<&'a str> {
 }
 
 fn has_fixed_address(word: &str) -> bool {
-    let mut ports = BrokerKind::ALL
-        .into_iter()
-        .map(BrokerKind::port)
-        .chain(DatabaseKind::ALL.map(DatabaseKind::port));
+    let brokers = BrokerKind::ALL.map(BrokerKind::port).into_iter();
+    let mut ports = brokers.chain(DatabaseKind::ALL.map(DatabaseKind::port));
     (word.contains("://") && !word.contains("://$"))
         || ports.any(|port| word.contains(&format!(":{port}")))
 }

@@ -67,26 +67,22 @@ const ELSEWHERE: &str =
 
 /// The broker, if the variables name just one.
 pub fn only_broker(env: &[EnvVar]) -> Option<BrokerKind> {
-    let is_named = |kind: &BrokerKind| {
-        let mut all = env.iter().map(Variable::read);
-        all.any(|one| one.name_has(signs(*kind)) || one.scheme_has(signs(*kind)))
-    };
-    let mut named = BrokerKind::ALL.into_iter().filter(is_named);
+    let mut named = (BrokerKind::ALL.into_iter()).filter(|kind| is_named(env, signs(*kind)));
     named.next().filter(|_| named.next().is_none())
 }
 
 /// MySQL, if the variables name that and not PostgreSQL.
 pub fn database_of(env: &[EnvVar]) -> DatabaseKind {
-    let is_named = |signs| {
-        env.iter()
-            .map(Variable::read)
-            .any(|one| one.name_has(signs) || one.scheme_has(signs))
-    };
-    if is_named(MYSQL) && !is_named(POSTGRES) {
+    if is_named(env, MYSQL) && !is_named(env, POSTGRES) {
         DatabaseKind::MySql
     } else {
         DatabaseKind::PostgreSql
     }
+}
+
+fn is_named(env: &[EnvVar], signs: &[&str]) -> bool {
+    let mut all = (env.iter()).map(|one| Variable::read(one, DatabaseKind::default()));
+    all.any(|one| one.name_has(signs) || one.scheme_has(signs))
 }
 
 fn signs(broker: BrokerKind) -> &'static [&'static str] {
@@ -139,7 +135,8 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
-    pub fn read(variable: &'a EnvVar) -> Self {
+    /// For a sandbox with this database. The other kind is then another service.
+    pub fn read(variable: &'a EnvVar, database: DatabaseKind) -> Self {
         let value = variable.value.as_deref();
         // libpq's own names, such as PGHOST, are two words in one.
         let name = match variable.name.strip_prefix("PG") {
@@ -150,13 +147,8 @@ impl<'a> Variable<'a> {
             name,
             value,
             url: value.and_then(Url::read),
-            database: DatabaseKind::default(),
+            database,
         }
-    }
-
-    /// For a sandbox with this database. The other kind is then another service.
-    pub fn beside(self, database: DatabaseKind) -> Self {
-        Self { database, ..self }
     }
 
     /// The words for the sandbox's database, and those for the other kind.
@@ -303,10 +295,8 @@ impl<'a> Variable<'a> {
         let usual = [DATABASE, NEUTRAL, signs(broker)].concat();
         let mut leading = self.name.iter().rev().skip(1);
         let is_unusual = leading.any(|word| !usual.contains(&word.as_str()));
-        guess.with_caveat(
-            is_unusual,
-            "guessed from its name, which may mean something else",
-        )
+        let caveat = "guessed from its name, which may mean something else";
+        guess.with_caveat(is_unusual, caveat)
     }
 }
 
@@ -334,7 +324,9 @@ mod tests {
 
     #[track_caller]
     fn check(broker: BrokerKind, line: &str, value: Option<&str>, caveat: Option<&str>) {
-        let guess = Variable::read(&variable(line)).guess(broker).expect(line);
+        let guess = Variable::read(&variable(line), DatabaseKind::default())
+            .guess(broker)
+            .expect(line);
         assert_eq!(guess.value.as_deref(), value, "{line}");
         match caveat {
             Some(caveat) => assert!(guess.caveats.concat().contains(caveat), "{line}: {guess:?}"),
@@ -439,7 +431,7 @@ mod tests {
             "RABBITMQ_QUEUE_NAME=a",
         ] {
             assert_eq!(
-                Variable::read(&variable(line)).guess(RabbitMq),
+                Variable::read(&variable(line), DatabaseKind::default()).guess(RabbitMq),
                 None,
                 "{line}"
             );

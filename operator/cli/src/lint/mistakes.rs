@@ -110,11 +110,9 @@ fn in_messages(spec: &Value, mode: Mode) -> Vec<Mistake> {
     let guards = matches!(mode, Mode::Idempotent | Mode::CheckThenStore);
     let mut mistakes = Vec::new();
     // A guard drops all messages but the first if they are the same, and a query must agree with them.
+    let must_vary = !message_varies && !is_binary && (guards || effects_vary);
     for (name, matters) in [
-        (
-            "message",
-            !message_varies && !is_binary && (guards || effects_vary),
-        ),
+        ("message", must_vary),
         ("effects", message_varies && !effects_vary),
         ("stubs", false),
     ] {
@@ -158,14 +156,9 @@ struct Scope<'a> {
 fn in_consumer(spec: &ExperimentSpec) -> Vec<Mistake> {
     let (consumer, stubs) = (&spec.consumer, &spec.stubs);
     let of_stubs: Vec<_> = stubs.iter().flat_map(Stub::placeholders).collect();
-    let known = of_stubs
-        .iter()
-        .map(String::as_str)
-        .chain(address_names(spec));
-    let mut scope = Scope {
-        known: known.collect(),
-        consumer,
-    };
+    let of_stubs = of_stubs.iter().map(String::as_str);
+    let known = of_stubs.chain(address_names(spec)).collect();
+    let mut scope = Scope { known, consumer };
     let mut mistakes = Vec::new();
     for (index, file) in consumer.files.iter().enumerate() {
         let field = format!("spec.consumer.files[{index}].content");

@@ -58,10 +58,8 @@ impl Departures {
         };
         let mut misspelt = Vec::new();
         for (key, value) in entries {
-            match schema["properties"]
-                .get(key)
-                .or(schema.get("additionalProperties"))
-            {
+            let declared = schema["properties"].get(key);
+            match declared.or(schema.get("additionalProperties")) {
                 Some(schema) => self.visit(&path(key), schema, value),
                 None if schema["type"] != "object" => {}
                 None if schema["x-kubernetes-preserve-unknown-fields"] == true => {}
@@ -131,35 +129,23 @@ fn wrong_choice(schema: &Value, value: &Value) -> Option<String> {
     if schema["enum"].as_array()?.contains(value) {
         return None;
     }
-    let choices = || texts(&schema["enum"]);
-    Some(match nearest(value.as_str()?, choices()) {
+    let (text, choices) = (value.as_str()?, list(texts(&schema["enum"])));
+    Some(match nearest(text, texts(&schema["enum"])) {
         Some(meant) => format!("{value} is unknown; did you mean {meant}?"),
-        None if !value.as_str()?.is_ascii() => {
-            format!(
-                "{value} has characters beyond ASCII: type one of {}",
-                list(choices())
-            )
-        }
-        None => format!("{value} is not one of {}", list(choices())),
+        None if text.is_ascii() => format!("{value} is not one of {choices}"),
+        None => format!("{value} has characters beyond ASCII: type one of {choices}"),
     })
 }
 
 fn wrong_size(schema: &Value, value: &Value) -> Option<String> {
-    let (size, low, high, unit) = match value {
-        Value::Number(number) => (number.as_f64()?, "minimum", "maximum", ""),
-        Value::String(text) => (
-            text.chars().count() as f64,
-            "minLength",
-            "maxLength",
-            " characters",
-        ),
-        Value::Array(items) => (items.len() as f64, "minItems", "maxItems", " entries"),
-        Value::Object(map) => (
-            map.len() as f64,
-            "minProperties",
-            "maxProperties",
-            " entries",
-        ),
+    const LENGTH: [&str; 2] = ["minLength", "maxLength"];
+    const ITEMS: [&str; 2] = ["minItems", "maxItems"];
+    const PROPERTIES: [&str; 2] = ["minProperties", "maxProperties"];
+    let (size, [low, high], unit) = match value {
+        Value::Number(number) => (number.as_f64()?, ["minimum", "maximum"], ""),
+        Value::String(text) => (text.chars().count() as f64, LENGTH, " characters"),
+        Value::Array(items) => (items.len() as f64, ITEMS, " entries"),
+        Value::Object(map) => (map.len() as f64, PROPERTIES, " entries"),
         _ => return None,
     };
     let verb = if unit.is_empty() { "be" } else { "have" };
@@ -180,13 +166,11 @@ fn wrong_pattern(schema: &Value, value: &Value) -> Option<String> {
 }
 
 fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
+    (list.as_array().into_iter().flatten()).filter_map(Value::as_str)
 }
 
-fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+/// The names, with commas between them.
+pub fn list(names: impl Iterator<Item: std::borrow::Borrow<str>>) -> String {
     names.collect::<Vec<_>>().join(", ")
 }
 

@@ -52,12 +52,7 @@ fn manifests_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
 
 /// Decodes what kubectl decodes: UTF-8, and UTF-16 with a byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<String, Unreadable> {
-    let refusal = |line: usize| {
-        (
-            line as u64,
-            "this is not UTF-8: save it as UTF-8".to_owned(),
-        )
-    };
+    let refusal = |line: usize| (line as u64, "this is not UTF-8: save it as UTF-8".into());
     let wide = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         let (pairs, odd) = rest.as_chunks();
         let units: Vec<_> = pairs.iter().copied().map(unit).collect();

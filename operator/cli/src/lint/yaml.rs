@@ -6,6 +6,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
+use super::schema::list;
 use super::source::Unreadable;
 
 /// A value, and the line of its key or, with no key, of its start.
@@ -28,11 +29,8 @@ pub fn parse(text: &str) -> Result<Vec<Node>, Unreadable> {
         let cause = error
             .without_snippet()
             .render_with_formatter(&serde_saphyr::UserMessageFormatter);
-        let near = text
-            .lines()
-            .take(line as usize)
-            .skip((line as usize).saturating_sub(2));
-        let near: String = near.collect();
+        let so_far = text.lines().take(line as usize);
+        let near: String = so_far.skip((line as usize).saturating_sub(2)).collect();
         let hint = if near.contains('\u{a0}') {
             "; replace the no-break space on this line or the one above"
         } else if near.contains("```") {
@@ -89,14 +87,8 @@ impl Node {
         };
         match &self.content {
             Content::Scalar(value) => value.to_string(),
-            Content::List(items) => format!(
-                "[{}]",
-                Vec::from_iter(items.iter().map(Self::to_json)).join(", ")
-            ),
-            Content::Map(entries) => format!(
-                "{{{}}}",
-                Vec::from_iter(entries.iter().map(entry)).join(", ")
-            ),
+            Content::List(items) => format!("[{}]", list(items.iter().map(Self::to_json))),
+            Content::Map(entries) => format!("{{{}}}", list(entries.iter().map(entry))),
         }
     }
 

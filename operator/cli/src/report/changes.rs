@@ -44,18 +44,11 @@ impl Changes {
                 ),
                 None => (format!("≠ {}", one.path), Tone::Bad),
             };
-            Place::new(
-                &name,
-                tone,
-                [&one.due, &one.left].map(|text| vec![clip(text, LONGEST_LINE)]),
-            )
+            let sides = [&one.due, &one.left].map(|text| vec![clip(text, LONGEST_LINE)]);
+            Place::new(&name, tone, sides)
         });
-        Self::new(
-            "What differed",
-            ["Due", "Left"],
-            places.collect(),
-            comparison.omitted,
-        )
+        let places = places.collect();
+        Self::new("What differed", ["Due", "Left"], places, comparison.omitted)
     }
 
     /// What a fault-free message wrote and sent, and what a scenario did, with no judgement.
@@ -74,18 +67,11 @@ impl Changes {
             }
         }
         let places = all.into_iter().map(|(collection, sides)| {
-            Place::new(
-                &collection.name(),
-                Tone::Faint,
-                sides.map(|side| lines(&side)),
-            )
+            let sides = sides.map(|side| lines(&side));
+            Place::new(&collection.name(), Tone::Faint, sides)
         });
-        Self::new(
-            "What changed",
-            ["A fault-free message", "This scenario"],
-            places.collect(),
-            0,
-        )
+        let headings = ["A fault-free message", "This scenario"];
+        Self::new("What changed", headings, places.collect(), 0)
     }
 
     fn new(
@@ -115,11 +101,8 @@ impl Changes {
             let name = wrap(&place.name, WIDTH - 2).into_iter();
             lines.extend(name.map(|line| palette.paint(place.tone, &format!("  {line}"))));
             for pair in &place.pairs {
-                let [left, right] = pair.each_ref().map(|line| hanging(line));
-                for index in 0..left.len().max(right.len()) {
-                    let [left, right] = [&left, &right].map(|side| side.get(index).cloned());
-                    let line = both(&left.unwrap_or_default(), &right.unwrap_or_default());
-                    lines.push(line.trim_end().to_owned());
+                for [left, right] in side_by_side(pair.each_ref().map(|line| hanging(line))) {
+                    lines.push(both(&left, &right).trim_end().to_owned());
                 }
             }
         }
@@ -130,17 +113,18 @@ impl Changes {
 
 impl Place {
     fn new(name: &str, tone: Tone, sides: [Vec<String>; 2]) -> Self {
-        let pair = |index| {
-            sides
-                .each_ref()
-                .map(|side| side.get(index).cloned().unwrap_or_default())
-        };
         Self {
             name: clip(name, LONGEST_LINE),
             tone,
-            pairs: (0..sides[0].len().max(sides[1].len())).map(pair).collect(),
+            pairs: side_by_side(sides),
         }
     }
+}
+
+/// Pairs the lines of two columns. The shorter one is filled with empty lines.
+fn side_by_side(sides: [Vec<String>; 2]) -> Vec<[String; 2]> {
+    let pair = |index| (sides.each_ref()).map(|side| side.get(index).cloned().unwrap_or_default());
+    (0..sides[0].len().max(sides[1].len())).map(pair).collect()
 }
 
 fn lines(changes: &[&Change]) -> Vec<String> {
@@ -160,11 +144,7 @@ fn lines(changes: &[&Change]) -> Vec<String> {
 pub fn describe(change: &Change) -> String {
     let [old, new] = [&change.old, &change.new]
         .map(|one| one.as_ref().map(|one| one.value()).unwrap_or_default());
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), String::from)
-    };
+    let text = |value: &Value| value.as_str().map_or(value.to_string(), String::from);
     let row = if new.is_null() { &old } else { &new };
     let fields =
         (row.as_object().into_iter().flatten()).filter_map(|(name, value)| match &old[name] {

@@ -109,11 +109,8 @@ impl Sheet<'_> {
             false => (left + tip.width(), left),
         };
         let mut line = self.lifelines();
-        line.write(
-            shaft_start,
-            &if is_reply { "╌" } else { "─" }.repeat(shaft),
-            row.tone,
-        );
+        let stroke = if is_reply { "╌" } else { "─" };
+        line.write(shaft_start, &stroke.repeat(shaft), row.tone);
         line.write(tip_start, tip, row.tone);
 
         let label = format!(" {} ", clip(&row.label, WIDTH - FIRST_LANE - 4));
@@ -143,13 +140,8 @@ struct Line(Vec<Cell>);
 
 impl Line {
     fn blank() -> Self {
-        Self(vec![
-            Cell {
-                text: " ".into(),
-                tone: Tone::Normal
-            };
-            WIDTH
-        ])
+        let (text, tone) = (" ".into(), Tone::Normal);
+        Self(vec![Cell { text, tone }; WIDTH])
     }
 
     fn write(&mut self, mut column: usize, text: &str, tone: Tone) {
@@ -158,14 +150,11 @@ impl Line {
             let Some(cells) = self.0.get_mut(column..column + width) else {
                 return;
             };
-            cells.fill(Cell {
-                text: String::new(),
-                tone,
-            });
-            let owner = if width == 0 {
-                column.saturating_sub(1)
-            } else {
-                column
+            let text = String::new();
+            cells.fill(Cell { text, tone });
+            let owner = match width {
+                0 => column.saturating_sub(1),
+                _ => column,
             };
             self.0[owner].text.push(c);
             column += width;

@@ -31,10 +31,8 @@ pub async fn fetch(cluster: &Cluster, reference: &str) -> Result<Report> {
         let runs = cluster.runs(&run.spec.experiment, owner(&run)).await;
         return assemble(cluster, run, &runs.map_err(explain)?).await;
     }
-    bail!(
-        "there is no {what} {name} in the namespace {}",
-        cluster.namespace
-    )
+    let namespace = &cluster.namespace;
+    bail!("there is no {what} {name} in the namespace {namespace}")
 }
 
 /// The run that the experiment's verdict comes from. While a violation stands, that is not the
@@ -48,11 +46,8 @@ fn behind_verdict<'a>(
     let run = named(&status.verdict_run).or(named(&status.last_run));
     run.or(runs.last()).with_context(|| {
         let why = status.message.map(|message| format!(": {message}"));
-        format!(
-            "{} has no run{}",
-            experiment.name_any(),
-            why.unwrap_or_default()
-        )
+        let name = experiment.name_any();
+        format!("{name} has no run{}", why.unwrap_or_default())
     })
 }
 
@@ -65,6 +60,6 @@ async fn assemble(
     Ok(Report {
         history: cluster.history(&run.name_any()).await?,
         runs: runs.iter().map(PastRun::of).collect(),
-        ..Report::of_bare_run(run)
+        ..Report::new(run, None)
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use collider_api::{Outcome, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
-use collider_history::{Ending, Event, History};
+use collider_history::{Ending, Entry, Event, History};
 
 use crate::text::{count, listed};
 
@@ -97,19 +97,13 @@ pub fn skipped(status: &RunStatus, history: Option<&History>) -> Option<String> 
         return None;
     }
     // The engine gives a kind up before the judge has weighed whose fault that was.
-    let given_up = (history
-        .into_iter()
-        .flat_map(History::chapters)
-        .flat_map(History::scenarios))
-    .filter(|(_, entries)| {
-        let last = entries.last().map(|entry| &entry.event);
-        matches!(
-            last,
-            Some(Event::ScenarioEnded {
-                ending: Ending::Stuck(_)
-            })
-        )
-    });
+    let chapters = history.into_iter().flat_map(History::chapters);
+    let is_stuck = |entry: &Entry| match &entry.event {
+        Event::ScenarioEnded { ending } => matches!(ending, Ending::Stuck(_)),
+        _ => false,
+    };
+    let tries = chapters.flat_map(History::scenarios);
+    let given_up = tries.filter(|(_, entries)| entries.last().is_some_and(is_stuck));
     let stuck: BTreeSet<_> = (status.scenarios.iter())
         .filter(|scenario| scenario.outcome == Some(Outcome::Stuck))
         .map(|scenario| *scenario.faults.last().unwrap_or(&scenario.fault))
@@ -133,20 +127,13 @@ pub fn skipped(status: &RunStatus, history: Option<&History>) -> Option<String> 
         false => causes.join("; "),
     };
     let verb = if left == 1 { "was" } else { "were" };
-    Some(format!(
-        "{} {verb} skipped: {why}.",
-        count(left, "scenario")
-    ))
+    let scenarios = count(left, "scenario");
+    Some(format!("{scenarios} {verb} skipped: {why}."))
 }
 
 /// A warning, with its effect and its scenario unless it names them itself.
 pub fn warning(warning: &Warning) -> String {
-    let Warning {
-        effect,
-        scenario,
-        message,
-        ..
-    } = warning;
+    let (effect, scenario, message) = (&warning.effect, &warning.scenario, &warning.message);
     let mut text = message.clone();
     if !message.contains(effect) {
         text = format!("{effect}: {text}");

@@ -44,10 +44,7 @@ impl<'a> Grid<'a> {
     /// One for the faults that strike one replica or the broker, and one for stories and outages.
     /// Scenarios of several faults are in neither.
     pub fn all(report: &'a Report) -> Vec<Self> {
-        let singles = report
-            .scenarios()
-            .iter()
-            .filter(|one| one.faults.len() <= 1);
+        let singles = (report.scenarios().iter()).filter(|one| one.faults.len() <= 1);
         let (wide, narrow): (Vec<_>, Vec<_>) =
             singles.partition(|one| one.fault.is_story() || one.fault == FaultKind::DatabaseOutage);
         let parts = [
@@ -85,11 +82,8 @@ impl<'a> Grid<'a> {
                 Prelude::Linger => (1, ", held long"),
                 Prelude::Crowd => (2, ", crowded"),
             };
-            let steps = &history
-                .learned()?
-                .within(plan.subscription.as_deref())
-                .steps;
-            let index = steps.iter().position(|known| known.name == *step)?;
+            let learned = history.learned()?.within(plan.subscription.as_deref());
+            let index = learned.steps.iter().position(|known| known.name == *step)?;
             let within = (plan.subscription.as_ref()).map(|name| format!(" in {name}"));
             let chapter = history.setup.chapter;
             let of = match chapter.last {
@@ -97,16 +91,9 @@ impl<'a> Grid<'a> {
                 _ => format!("{}: ", chapter.index + 1),
             };
             let point = format!("{of}{word} {step}{}{suffix}", within.unwrap_or_default());
-            Some((
-                Some((
-                    chapter.index,
-                    plan.subscription.clone(),
-                    index,
-                    moment,
-                    variant,
-                )),
-                point,
-            ))
+            let subscription = plan.subscription.clone();
+            let order = (chapter.index, subscription, index, moment, variant);
+            Some((Some(order), point))
         };
 
         let (mut rows, mut places) = (Vec::<(_, Row)>::new(), BTreeMap::new());

@@ -41,23 +41,19 @@ struct Section<'a> {
 pub fn render(report: &Report, shown: Option<&ScenarioStatus>) -> Result<String> {
     let run = &report.run;
     let status = &run.status.clone().unwrap_or_default();
-    let finished = status.finish_time.as_ref();
+    let finished = (status.finish_time.as_ref())
+        .map(|time| time.0.strftime("%Y-%m-%d %H:%M:%S UTC").to_string());
     let facts = [
         ("Claim", Some(summary::claim(run))),
         ("Image", summary::image(run)),
         ("Namespace", run.namespace()),
-        (
-            "Finished",
-            finished.map(|time| time.0.strftime("%Y-%m-%d %H:%M:%S UTC").to_string()),
-        ),
+        ("Finished", finished),
         ("Digest", status.image_id.clone()),
     ];
     let section = |scenario| Section {
         scenario,
         is_default: shown.is_some_and(|shown| std::ptr::eq(shown, scenario)),
-        drawing: report
-            .sequence(scenario)
-            .map(|sequence| svg::draw(&sequence)),
+        drawing: report.sequence(scenario).map(|one| svg::draw(&one)),
         changes: report.changes(scenario),
     };
     let mut listed: Vec<_> = report.listed().collect();
@@ -71,11 +67,7 @@ pub fn render(report: &Report, shown: Option<&ScenarioStatus>) -> Result<String>
         bugs: findings::bugs(status),
         skipped: findings::skipped(status, report.history.as_ref()),
         grids: Grid::all(report),
-        several: listed
-            .iter()
-            .copied()
-            .filter(|one| one.faults.len() > 1)
-            .collect(),
+        several: Vec::from_iter(listed.iter().copied().filter(|one| one.faults.len() > 1)),
         sections: listed.into_iter().map(section).collect(),
         model: summary::model(run),
         status,
@@ -103,10 +95,8 @@ impl Page<'_> {
 
     fn chip(&self, cell: &Cell) -> (&'static str, String) {
         let (tone, mark) = cell.mark();
-        (
-            tone.class(),
-            format!("{mark} {}", number(cell.scenario.observed)),
-        )
+        let observed = number(cell.scenario.observed);
+        (tone.class(), format!("{mark} {observed}"))
     }
 
     fn figures(&self, section: &Section) -> [(&'static str, String); 5] {

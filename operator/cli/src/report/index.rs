@@ -44,15 +44,11 @@ impl Index {
                             index.tries.insert(scenario.name.clone(), (number, at));
                         }
                     }
-                    event => {
-                        let idle = event
-                            .changes()
-                            .iter()
-                            .filter(|one| is_idle && one.messages.is_empty());
-                        chapter
-                            .background
-                            .extend(idle.map(|one| one.collection.clone()));
+                    event if is_idle => {
+                        let idle = event.changes().iter().filter(|one| one.messages.is_empty());
+                        (chapter.background).extend(idle.map(|one| one.collection.clone()));
                     }
+                    _ => {}
                 }
             }
             index.chapters.push(chapter);

@@ -68,11 +68,8 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
         (Some(path), _) => load(path)
             .with_context(|| format!("cannot read {} as the JSON of a report", path.display()))?,
         (None, name) => {
-            fetch(
-                &target.connect().await?,
-                name.as_deref().unwrap_or_default(),
-            )
-            .await?
+            let cluster = target.connect().await?;
+            fetch(&cluster, name.as_deref().unwrap_or_default()).await?
         }
     };
     let shown = match &options.scenario {
@@ -96,28 +93,17 @@ fn load(path: &Path) -> Result<Report> {
         Some("-") => std::io::read_to_string(std::io::stdin())?,
         _ => std::fs::read_to_string(path)?,
     };
-    Ok(collider_history::from_json(
-        json.trim_start_matches('\u{feff}').as_bytes(),
-    )?)
+    let json = json.trim_start_matches('\u{feff}');
+    Ok(collider_history::from_json(json.as_bytes())?)
 }
 
 impl Report {
-    /// The report of a run that no experiment keeps.
-    pub fn of_only_run(run: CollisionRun, history: History) -> Self {
+    /// The report of a run, with no other run of its experiment. Without a history it lists none.
+    pub fn new(run: CollisionRun, history: Option<History>) -> Self {
         Self {
-            history: Some(history),
-            runs: vec![summary::PastRun::of(&run)],
+            runs: Vec::from_iter(history.is_some().then(|| summary::PastRun::of(&run))),
             run,
-            index: OnceCell::new(),
-        }
-    }
-
-    /// A run, with nothing else fetched.
-    pub fn of_bare_run(run: CollisionRun) -> Self {
-        Self {
-            run,
-            history: None,
-            runs: Vec::new(),
+            history,
             index: OnceCell::new(),
         }
     }
@@ -133,25 +119,17 @@ impl Report {
     }
 
     fn scenarios(&self) -> &[ScenarioStatus] {
-        self.run
-            .status
-            .as_ref()
-            .map_or(&[], |status| &status.scenarios)
+        (self.run.status.as_ref()).map_or(&[], |status| &status.scenarios)
     }
 
     fn named(&self, name: &str) -> Result<&ScenarioStatus> {
-        let found = self
-            .scenarios()
-            .iter()
-            .find(|scenario| scenario.name == name);
+        let found = self.scenarios().iter().find(|one| one.name == name);
         found.with_context(|| {
             let names = self.scenarios().iter().map(|s| format!("\n  {}", s.name));
             let names = names.reduce(|all, name| all + &name);
             let names = names.map_or(" none".to_owned(), |names| format!(":{names}"));
-            format!(
-                "{} has no scenario {name}; it has{names}",
-                self.run.name_any()
-            )
+            let run = self.run.name_any();
+            format!("{run} has no scenario {name}; it has{names}")
         })
     }
 
@@ -171,16 +149,15 @@ impl Report {
 
     /// The scenarios that are shown one by one.
     fn listed(&self) -> impl Iterator<Item = &ScenarioStatus> {
-        let is_warned = |scenario: &ScenarioStatus| {
-            self.warnings()
-                .iter()
-                .any(|one| one.scenario == scenario.name)
-        };
         let status = self.run.status.iter();
         status.flat_map(move |status| {
             (status.scenarios.iter())
-                .filter(move |one| !summary::is_one_of_many(one, status) || is_warned(one))
+                .filter(move |one| !summary::is_one_of_many(one, status) || self.is_warned(one))
         })
+    }
+
+    fn is_warned(&self, scenario: &ScenarioStatus) -> bool {
+        (self.warnings().iter()).any(|one| one.scenario == scenario.name)
     }
 
     fn warnings(&self) -> &[Warning] {
@@ -203,11 +180,8 @@ impl Report {
             // What was cut from a history would look like what the consumer never did.
             let (history, chapter, (_, entries)) =
                 self.played(scenario).filter(|one| one.0.truncated == 0)?;
-            Changes::of_entries(
-                history.entries.get(chapter.example.clone())?,
-                entries,
-                &chapter.background,
-            )
+            let usual = history.entries.get(chapter.example.clone())?;
+            Changes::of_entries(usual, entries, &chapter.background)
         })
     }
 

@@ -36,10 +36,8 @@ impl PastRun {
 
     /// When it was created, in UTC.
     pub fn time(&self) -> String {
-        let time = self
-            .created
-            .map(|time| time.strftime("%Y-%m-%d %H:%M").to_string());
-        time.unwrap_or_default()
+        let format = |time: Timestamp| time.strftime("%Y-%m-%d %H:%M").to_string();
+        self.created.map(format).unwrap_or_default()
     }
 }
 
@@ -155,10 +153,7 @@ pub fn effects(scenario: &ScenarioStatus) -> Vec<String> {
 pub fn model(run: &CollisionRun) -> Option<(String, &[String])> {
     let status = run.status.as_ref()?;
     let is_clean = status.verdict == Some(Verdict::Verified) && status.warnings.is_empty();
-    let model = status
-        .model
-        .as_ref()
-        .filter(|model| is_clean || !model.holds)?;
+    let model = (status.model.as_ref()).filter(|model| is_clean || !model.holds)?;
     let finding = match model.holds {
         true => "takes effect exactly once under every fault",
         false => "does not always take effect exactly once",

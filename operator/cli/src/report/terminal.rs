@@ -31,8 +31,7 @@ pub fn render(
     ];
     if let Some(shown) = shown {
         parts.push(scenario(report, shown, palette));
-        let is_warned = (report.warnings().iter()).any(|warning| warning.scenario == shown.name);
-        if is_asked || is_warned || shown.verdict != Verdict::Verified {
+        if is_asked || report.is_warned(shown) || shown.verdict != Verdict::Verified {
             parts.extend(report.changes(shown).map(|changes| changes.draw(palette)));
         }
     }
@@ -70,10 +69,8 @@ pub fn verdict(run: &CollisionRun, history: Option<&History>, palette: Palette) 
     text.extend(status.message.iter().map(indented));
     for bug in findings::bugs(&status) {
         if !bug.is_headline {
-            text += &format!(
-                "\n{}",
-                styled(palette, Tone::Bad, &format!("✗ {}", bug.title()))
-            );
+            text += "\n";
+            text += &styled(palette, Tone::Bad, &format!("✗ {}", bug.title()));
             text.extend(bug.example.message.iter().map(indented));
         }
         text.extend(bug.also().iter().map(indented));
@@ -101,11 +98,8 @@ fn styled(palette: Palette, tone: Tone, text: &str) -> String {
 }
 
 fn scenario(report: &Report, scenario: &ScenarioStatus, palette: Palette) -> String {
-    let mut text = styled(
-        palette,
-        Tone::Strong,
-        &format!("Scenario {}", scenario.name),
-    );
+    let title = format!("Scenario {}", scenario.name);
+    let mut text = styled(palette, Tone::Strong, &title);
     if let (Some(message), Some(status)) = (&scenario.message, &report.run.status) {
         let is_example = |bug: &Bug| bug.example.name == scenario.name;
         if !findings::is_told(status, scenario) && !findings::bugs(status).iter().any(is_example) {
@@ -118,11 +112,7 @@ fn scenario(report: &Report, scenario: &ScenarioStatus, palette: Palette) -> Str
         Err(why) => paragraph("  ", why),
     };
     let outcome = summary::outcome(scenario).map(|word| format!(": {}", plain(&word)));
-    let observed = format!(
-        "{}{}",
-        number(scenario.observed),
-        outcome.unwrap_or_default()
-    );
+    let observed = number(scenario.observed) + &outcome.unwrap_or_default();
     let plural = if scenario.predicted == [1] { "" } else { "s" };
     text += &format!(
         "\n  Predicted  {} execution{plural}\n  Observed   {}\n",
@@ -193,11 +183,9 @@ fn logs(whose: &str, all: &[String], status: &RunStatus, palette: Palette) -> Op
         if status.verdict == Some(Verdict::Violated) {
             lines = log::excerpt(&lines, LOG_LINES);
         }
-        text.extend(
-            lines
-                .iter()
-                .map(|line| paragraph("  ", &format!("{source}{line}"))),
-        );
+        for line in lines {
+            text += &paragraph("  ", &format!("{source}{line}"));
+        }
     }
     Some(text)
 }
@@ -213,11 +201,8 @@ fn past_runs(report: &Report, palette: Palette) -> String {
     for run in report.runs.iter().rev().take(PAST_RUNS) {
         let (tone, badge) = summary::badge(run.verdict);
         let badge = palette.paint(tone, &fit(&badge, 14));
-        text += &format!(
-            "  {}  {badge}  {}\n",
-            run.time(),
-            clip(&run.name, WIDTH - 36)
-        );
+        let name = clip(&run.name, WIDTH - 36);
+        text += &format!("  {}  {badge}  {name}\n", run.time());
     }
     text
 }

@@ -36,16 +36,10 @@ impl Files {
             ("save", &self.save),
             ("html", &self.html),
         ];
-        let place = |path: &PathBuf| {
-            path.canonicalize()
-                .or_else(|_| std::path::absolute(path))
-                .ok()
-        };
+        let place = |path: &PathBuf| path.canonicalize().or(std::path::absolute(path)).ok();
         let mut taken: Vec<_> = inputs.iter().map(place).collect();
-        for (flag, path) in named
-            .into_iter()
-            .filter_map(|(flag, path)| Some((flag, path.as_ref()?)))
-        {
+        for (flag, path) in named {
+            let Some(path) = path else { continue };
             ensure!(
                 path.as_os_str() != "-",
                 "--{flag} takes a file, not standard output"

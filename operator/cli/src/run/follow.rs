@@ -71,32 +71,22 @@ pub fn silence(experiment: &str, cluster: &Cluster) -> String {
 }
 
 async fn until_folded(request: &Request, number: u64) -> Result<()> {
-    while experiment(request)
-        .await?
-        .status
-        .unwrap_or_default()
-        .ledger
-        .folded
-        < number
-    {
+    let folded = |now: CollisionExperiment| now.status.unwrap_or_default().ledger.folded;
+    while folded(experiment(request).await?) < number {
         tokio::time::sleep(PAUSE).await;
     }
     Ok(())
 }
 
 async fn find(request: &Request) -> Result<CollisionRun> {
-    let Request {
-        cluster,
-        stored,
-        token,
-    } = request;
+    let (cluster, stored) = (&request.cluster, &request.stored);
     let name = stored.name.as_deref().unwrap_or_default();
     let mut waiting = (Wait::Operator, Instant::now());
     loop {
         // The runs are read first: a spec that is unchanged afterwards is the one that they test.
         let runs = patiently(async || cluster.runs(name, stored.uid.as_deref()).await).await?;
         let now = experiment(request).await?;
-        let wait = match answer(stored, token, &now, runs)? {
+        let wait = match answer(stored, &request.token, &now, runs)? {
             Ok(run) => return Ok(run),
             Err(wait) => wait,
         };
@@ -145,10 +135,8 @@ fn answer(
     let active = runs.iter().find(|run| run.phase() != RunPhase::Finished);
     let active = active.map(ResourceExt::name_any);
     let is_ours = |request: Option<&String>| request.is_some_and(|request| request == token);
-    if let Some(run) = runs
-        .into_iter()
-        .find(|run| is_ours(run.spec.request.as_ref()))
-    {
+    let answers = |run: &CollisionRun| is_ours(run.spec.request.as_ref());
+    if let Some(run) = runs.into_iter().find(answers) {
         return Ok(Ok(run));
     }
     let conditions = now.status.iter().flat_map(|status| &status.conditions);

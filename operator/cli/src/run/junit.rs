@@ -16,10 +16,8 @@ pub fn render(runs: &[CollisionRun], error: Option<&str>) -> Result<String> {
     report.add_test_suites(runs.iter().map(suite));
     if let Some(error) = error {
         let mut suite = TestSuite::new("kubectl collider");
-        suite.add_test_case(TestCase::new(
-            "run",
-            status(Verdict::Inconclusive, "NoVerdict", error),
-        ));
+        let status = status(Verdict::Inconclusive, "NoVerdict", error);
+        suite.add_test_case(TestCase::new("run", status));
         report.add_test_suite(suite);
     }
     Ok(report.to_string()?)
@@ -37,17 +35,9 @@ fn suite(run: &CollisionRun) -> TestSuite {
         cases.push(TestCase::new("skipped", status));
     }
     // A run can fail outside its scenarios, and must not then look like a row of passes.
-    if found
-        .scenarios
-        .iter()
-        .map(|scenario| scenario.verdict)
-        .max()
-        != Some(verdict)
-    {
-        let (reason, message) = (
-            found.reason.unwrap_or_default(),
-            found.message.unwrap_or_default(),
-        );
+    if found.scenarios.iter().map(|one| one.verdict).max() != Some(verdict) {
+        let reason = found.reason.unwrap_or_default();
+        let message = found.message.unwrap_or_default();
         cases.push(TestCase::new("run", status(verdict, &reason, &message)));
     }
     let mut suite = TestSuite::new(experiment.as_str());
@@ -55,11 +45,8 @@ fn suite(run: &CollisionRun) -> TestSuite {
         case.set_classname(experiment.as_str());
         suite.add_test_case(case);
     }
-    let played = found
-        .scenarios
-        .iter()
-        .map(|s| Duration::from_millis(s.duration_ms));
-    suite.set_time(played.sum());
+    let times = found.scenarios.iter().map(|one| one.duration_ms);
+    suite.set_time(times.map(Duration::from_millis).sum());
     for (name, value) in [
         ("run", run.name_any()),
         ("verdict", verdict.to_string()),
@@ -86,10 +73,8 @@ fn warned<'a>(warnings: impl Iterator<Item = &'a Warning>) -> Option<String> {
 fn case(scenario: &ScenarioStatus, warnings: &[Warning]) -> TestCase {
     let reason = scenario.reason.as_deref().unwrap_or_default();
     let message = scenario.message.as_deref().unwrap_or_default();
-    let mut case = TestCase::new(
-        plain(&scenario.name),
-        status(scenario.verdict, reason, message),
-    );
+    let status = status(scenario.verdict, reason, message);
+    let mut case = TestCase::new(plain(&scenario.name), status);
     case.set_time(Duration::from_millis(scenario.duration_ms));
     case.set_system_out(format!(
         "predicted {}, observed {}, deliveries {}",

@@ -31,10 +31,8 @@ fn until(time: Timestamp) -> String {
 /// Says how to look into the sandbox of a run on a cluster, unless it passed.
 pub fn tell(run: &CollisionRun) {
     let (name, namespace) = (run.name_any(), run.namespace().unwrap_or_default());
-    let (kubectl, own) = (
-        format!("kubectl -n {namespace}"),
-        format!("-l {RUN_LABEL}={name}"),
-    );
+    let kubectl = format!("kubectl -n {namespace}");
+    let own = format!("-l {RUN_LABEL}={name}");
     let client = match run.spec.template.database.kind {
         DatabaseKind::PostgreSql => r#"psql -U "$POSTGRES_USER" "$POSTGRES_DB""#,
         DatabaseKind::MySql => {

@@ -48,12 +48,8 @@ pub async fn run_all(
             ..RunSpec::default()
         };
         run.template.fail_fast |= options.wishes.fail_fast;
-        let plan = Plan::new(
-            run.played(),
-            &review.others,
-            command,
-            schema.map(|s| &s.files[..]),
-        );
+        let schema = schema.map(|schema| &schema.files[..]);
+        let plan = Plan::new(run.played(), &review.others, command, schema);
         let plan = plan.with_context(|| format!("{name} cannot run locally"))?;
         plans.push((run, plan));
     }
@@ -122,13 +118,11 @@ async fn play(
     mut run: CollisionRun,
     screen: &mut Screen,
 ) -> Result<(Report, Remains)> {
-    let RunStatus {
-        image, start_time, ..
-    } = run.status.clone().unwrap_or_default();
+    let first = run.status.clone().unwrap_or_default();
     let own = |status: RunStatus| {
         Some(RunStatus {
-            image: image.clone(),
-            start_time: start_time.clone(),
+            image: first.image.clone(),
+            start_time: first.start_time.clone(),
             ..status
         })
     };
@@ -153,5 +147,5 @@ async fn play(
         ..status
     });
     screen.show(&run)?;
-    Ok((Report::of_only_run(run, history), remains))
+    Ok((Report::new(run, Some(history)), remains))
 }

@@ -72,7 +72,8 @@ struct Wishes {
     #[arg(long)]
     fail_fast: bool,
     /// Leave the sandbox up if the run does not pass, for 30m or as in --keep=2h, and say how to look into it
-    #[arg(long, value_name = "DURATION", value_parser = keep::parse, num_args = 0..=1, require_equals = true, default_missing_value = "30m")]
+    #[arg(long, value_name = "DURATION", value_parser = keep::parse)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "30m")]
     keep: Option<GoDuration>,
 }
 
@@ -82,9 +83,8 @@ pub async fn execute(options: Options, target: &Target, program: &str) -> Result
         options.local || options.command.is_empty(),
         "a command after -- needs --local; a cluster runs the consumer's image"
     );
-    options
-        .files
-        .check(&[&options.filename, options.schema.as_slice()].concat())?;
+    let inputs = [&options.filename, options.schema.as_slice()].concat();
+    options.files.check(&inputs)?;
     options.files.begin()?;
     let mut screen = Screen::new(options.output, advice(&options, program));
     let mut reports = Vec::new();

@@ -44,21 +44,17 @@ impl Progress {
         self.stage = Some(stage);
 
         for scenario in &status.scenarios {
-            let (result, is_first) = (
-                (scenario.verdict, scenario.observed),
-                self.scenarios.is_empty(),
-            );
+            let result = (scenario.verdict, scenario.observed);
+            let is_first = self.scenarios.is_empty();
             match self.scenarios.insert(scenario.name.clone(), result) {
                 None if is_first => text += &(self.header() + &self.line(scenario)),
                 None if is_one_of_many(scenario, &status) => {
                     self.passes += 1;
                     if self.passes.is_multiple_of(PASSES_PER_LINE) {
-                        let line =
-                            format!("{} scenarios of several faults have passed", self.passes);
-                        text += &format!(
-                            "{} {line}\n",
-                            self.palette.paint(Tone::Good, mark(scenario.verdict))
-                        );
+                        let mark = self.palette.paint(Tone::Good, mark(scenario.verdict));
+                        let passes = self.passes;
+                        text +=
+                            &format!("{mark} {passes} scenarios of several faults have passed\n");
                     }
                 }
                 None => text += &self.line(scenario),
@@ -87,19 +83,12 @@ impl Progress {
             ..=52 => fit(&name, 52),
             _ => format!("{name}\n{:54}", ""),
         };
-        let counts = format!(
-            "{:>9} {:>8}",
-            either(&scenario.predicted),
-            number(scenario.observed)
-        );
+        let (predicted, observed) = (either(&scenario.predicted), number(scenario.observed));
+        let counts = format!("{predicted:>9} {observed:>8}");
         // A prediction explains its own count.
         let allowance = excuse(scenario).filter(|one| *one != Allowance::Guaranteed);
-        let allowed = allowance.map(|one| {
-            self.palette
-                .paint(Tone::Faint, &format!("    allowed: {one}"))
-                + "\n"
-        });
-        let allowed = allowed.unwrap_or_default();
+        let faint = |line: String| self.palette.paint(Tone::Faint, &line) + "\n";
+        let allowed = allowance.map_or(String::new(), |one| faint(format!("    allowed: {one}")));
         let tone = Tone::of(scenario.verdict);
         let emphasis = if tone == Tone::Good {
             Tone::Normal

@@ -28,7 +28,7 @@ pub async fn follow_all(
         let run = follow::follow(request, |run| screen.show(run)).await?;
         reports.push(match with_history {
             true => report::fetch(&request.cluster, &format!("run/{}", run.name_any())).await?,
-            false => Report::of_bare_run(run),
+            false => Report::new(run, None),
         });
     }
     Ok(())

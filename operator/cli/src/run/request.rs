@@ -35,9 +35,7 @@ pub struct Request {
 
 /// The experiment's name in `NAME` or `KIND/NAME`.
 pub fn name_in(reference: &str) -> Result<&str> {
-    let name = reference
-        .split_once('/')
-        .map_or(reference, |(_, name)| name);
+    let (_, name) = reference.split_once('/').unwrap_or(("", reference));
     if let Some(problem) = collider_api::validate_name(name) {
         bail!(
             "an experiment's name {}; for a file, use -f",
@@ -118,16 +116,12 @@ async fn store(
 
 /// Those of a request. One with no value is taken off, as an earlier request may have left it.
 fn annotations(token: &str, wishes: &Wishes) -> [(&'static str, Option<String>); 3] {
+    let keep = wishes.keep.as_ref().map(GoDuration::to_string);
+    let fail_fast = wishes.fail_fast.then(|| "true".into());
     [
         (RUN_REQUEST_ANNOTATION, Some(token.into())),
-        (
-            KEEP_ANNOTATION,
-            wishes.keep.as_ref().map(GoDuration::to_string),
-        ),
-        (
-            FAIL_FAST_ANNOTATION,
-            wishes.fail_fast.then(|| "true".into()),
-        ),
+        (KEEP_ANNOTATION, keep),
+        (FAIL_FAST_ANNOTATION, fail_fast),
     ]
 }
 

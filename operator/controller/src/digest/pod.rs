@@ -55,9 +55,7 @@ impl PodDigest {
         Some(Self {
             run: pod.labels().get(RUN_LABEL)?.clone(),
             run_uid: owner_uid(&pod.metadata).map(Into::into),
-            leaving: pod
-                .metadata
-                .deletion_grace_period_seconds
+            leaving: (pod.metadata.deletion_grace_period_seconds)
                 .is_some_and(|seconds| seconds <= REMOVAL_GRACE_SECONDS.into()),
             role,
             obstacle,
@@ -67,11 +65,8 @@ impl PodDigest {
 }
 
 fn trouble(role: &str, status: &PodStatus) -> Option<Trouble> {
-    let mut containers = status
-        .init_container_statuses
-        .iter()
-        .chain(&status.container_statuses)
-        .flatten();
+    let sidecars = status.init_container_statuses.iter();
+    let mut containers = sidecars.chain(&status.container_statuses).flatten();
     (ended(role, status).map(Trouble::Lasting))
         .or_else(|| containers.find_map(|container| cannot_start(role, container)))
         .or_else(|| unplaced(role, status).map(Trouble::Passing))
@@ -79,11 +74,8 @@ fn trouble(role: &str, status: &PodStatus) -> Option<Trouble> {
 
 /// An autoscaler may be adding a node.
 fn unplaced(role: &str, status: &PodStatus) -> Option<Cause> {
-    let condition = status
-        .conditions
-        .iter()
-        .flatten()
-        .find(|condition| condition.reason.as_deref() == Some("Unschedulable"))?;
+    let mut conditions = status.conditions.iter().flatten();
+    let condition = conditions.find(|one| one.reason.as_deref() == Some("Unschedulable"))?;
     let why = condition.message.as_deref().unwrap_or_default();
     let message = format!(
         "the {role} pod cannot be scheduled; check its resources, pods.nodeSelector and pods.tolerations: {why}"
@@ -143,21 +135,15 @@ fn ended(role: &str, status: &PodStatus) -> Option<Cause> {
     if role != RUNNER {
         return None;
     }
-    let exit = status
-        .container_statuses
-        .iter()
-        .flatten()
+    let exit = (status.container_statuses.iter().flatten())
         .filter(|container| container.name == RUNNER)
         .find_map(|container| container.state.as_ref()?.terminated.as_ref());
     let (how, detail) = match exit {
-        Some(exit) => (
-            format!(
-                "{}, exit code {}",
-                exit.reason.as_deref().unwrap_or("Error"),
-                exit.exit_code
-            ),
-            status.message.as_ref().or(exit.message.as_ref()),
-        ),
+        Some(exit) => {
+            let reason = exit.reason.as_deref().unwrap_or("Error");
+            let how = format!("{reason}, exit code {}", exit.exit_code);
+            (how, status.message.as_ref().or(exit.message.as_ref()))
+        }
         None if status.phase.as_deref() == Some("Failed") => (
             status.reason.clone().unwrap_or("Failed".into()),
             status.message.as_ref(),
@@ -168,14 +154,9 @@ fn ended(role: &str, status: &PodStatus) -> Option<Cause> {
     let last_line = detail
         .filter(|_| exit.is_none_or(|exit| exit.exit_code != KILLED) || status.message.is_some())
         .and_then(|text| text.trim().lines().last())
-        .map(|line| format!(": {line}"));
-    Some(Cause::new(
-        Reason::RunnerFailed,
-        format!(
-            "the runner ended without a verdict ({how}){}",
-            last_line.unwrap_or_default()
-        ),
-    ))
+        .map_or(String::new(), |line| format!(": {line}"));
+    let message = format!("the runner ended without a verdict ({how}){last_line}");
+    Some(Cause::new(Reason::RunnerFailed, message))
 }
 
 #[cfg(test)]

@@ -32,16 +32,10 @@ impl RunDigest {
             experiment: run.spec.experiment.clone(),
             number: run.spec.number,
             trigger: run.spec.trigger,
-            created: run
-                .creation_timestamp()
-                .map(|time| time.0)
-                .unwrap_or_default(),
+            created: (run.creation_timestamp()).map_or(Timestamp::UNIX_EPOCH, |time| time.0),
             phase: status.phase,
             verdict: status.verdict,
-            waiting: status
-                .message
-                .clone()
-                .filter(|_| status.phase == RunPhase::Pending),
+            waiting: (status.message.clone()).filter(|_| status.phase == RunPhase::Pending),
             took: times
                 .and_then(|(start, finish)| finish.0.duration_since(start.0).try_into().ok()),
             sandbox_removed: status.sandbox_removed,

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{Effect, ExperimentSpec, hash};
+use collider_api::{ExperimentSpec, hash};
 
 /// The hash that `status.lastVerified.claim` holds. `oracle` is the version of the rules that have
 /// judged the run: stricter ones that find an old bug have found no regression.
@@ -11,13 +11,9 @@ use collider_api::{Effect, ExperimentSpec, hash};
 /// which follow the consumer as it changes; or a search's budget, which only says how soon.
 pub fn claim(spec: &ExperimentSpec, oracle: u32) -> String {
     let effects = spec.effects.iter().map(|effect| {
-        (
-            &effect.name,
-            Effect {
-                query: None,
-                ..effect.clone()
-            },
-        )
+        let mut claimed = effect.clone();
+        claimed.query = None;
+        (&effect.name, claimed)
     });
     let stubs = (spec.stubs.iter()).map(|stub| (&stub.name, (&stub.key, stub.guarantee)));
     let scope = (

@@ -21,43 +21,26 @@ pub fn update(
             || is_requested(status, request)
             || status.ledger.verdict_fingerprint != target.fingerprint
     };
+    let flag = |holds| if holds { "True" } else { "False" };
     let (verified, progressing, reason, message) = match (target, active, status.verdict) {
         (Err(cause), ..) => ("False", false, cause.reason.as_str(), cause.message.clone()),
         (Ok(target), Some(run), _) if awaited(target, run) => {
             let name = status.active_run.as_deref().unwrap_or_default();
-            match &run.waiting {
-                Some(why) => (
-                    "Unknown",
-                    true,
-                    Reason::Queued.as_str(),
-                    format!("the run {name} is {why}"),
-                ),
-                None => (
-                    "Unknown",
-                    true,
-                    Reason::RunInProgress.as_str(),
-                    format!("waiting for the run {name}"),
-                ),
-            }
+            let (reason, message) = match &run.waiting {
+                Some(why) => (Reason::Queued, format!("the run {name} is {why}")),
+                None => (Reason::RunInProgress, format!("waiting for the run {name}")),
+            };
+            ("Unknown", true, reason.as_str(), message)
         }
         (Ok(target), _, Some(verdict))
             if !target.suspended || status.ledger.started_fingerprint == target.fingerprint =>
         {
-            let verified = if verdict == Verdict::Verified {
-                "True"
-            } else {
-                "False"
+            let reason = match (verdict, &status.reason) {
+                (Verdict::Inconclusive, Some(reason)) => reason.as_str(),
+                _ => Reason::from(verdict).as_str(),
             };
-            let reason = status
-                .reason
-                .as_deref()
-                .filter(|_| verdict == Verdict::Inconclusive);
-            (
-                verified,
-                false,
-                reason.unwrap_or(Reason::from(verdict).as_str()),
-                status.message.clone().unwrap_or_default(),
-            )
+            let message = status.message.clone().unwrap_or_default();
+            (flag(verdict == Verdict::Verified), false, reason, message)
         }
         _ => (
             "Unknown",
@@ -66,7 +49,6 @@ pub fn update(
             "spec.suspend holds back the run that would test this spec".into(),
         ),
     };
-    let flag = |holds| if holds { "True" } else { "False" };
     let states = [
         ("Verified", verified),
         ("Ready", verified),
@@ -74,20 +56,14 @@ pub fn update(
         ("Stalled", flag(verified == "False")),
     ];
     let condition = |(kind, state): (&str, &str)| {
-        let unchanged = status
-            .conditions
-            .iter()
-            .find(|old| old.type_ == kind && old.status == state);
+        let mut old = status.conditions.iter();
+        let unchanged = old.find(|old| old.type_ == kind && old.status == state);
         let explains = state == "True" || matches!(kind, "Verified" | "Ready");
         Condition {
             type_: kind.into(),
             status: state.into(),
             reason: reason.into(),
-            message: if explains {
-                message.clone()
-            } else {
-                String::new()
-            },
+            message: if explains { &message } else { "" }.into(),
             observed_generation: status.observed_generation,
             last_transition_time: unchanged
                 .map_or(Time(now), |old| old.last_transition_time.clone()),

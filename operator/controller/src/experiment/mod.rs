@@ -59,23 +59,20 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
     };
     let old = status_of(&object).context("cannot read the status")?;
     let mut target = resolve(cluster, &object).await?;
+    let prefix = trigger::run_prefix(&key.name, &object.uid().unwrap_or_default());
+    let request = object.annotations().get(RUN_REQUEST_ANNOTATION);
+    let (request, now) = (request.map(String::as_str), now());
     let mut pass = Pass {
         operator,
         object: &object,
-        prefix: key.sibling(&trigger::run_prefix(
-            &key.name,
-            &object.uid().unwrap_or_default(),
-        )),
-        request: object
-            .annotations()
-            .get(RUN_REQUEST_ANNOTATION)
-            .map(String::as_str),
+        prefix: key.sibling(&prefix),
+        request,
         status: ExperimentStatus {
             observed_generation: object.metadata.generation,
             ..old.clone()
         },
         events: Vec::new(),
-        now: now(),
+        now,
     };
     if let Ok(target) = &mut target {
         let sql = sql::read(cluster, key, &target.template.database.init_sql_from).await?;
@@ -93,18 +90,10 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
     };
 
     let status = &mut pass.status;
-    status.next_run_time = target
-        .as_ref()
-        .ok()
-        .and_then(|target| trigger::next_tick(target, &status.ledger))
-        .map(Time);
-    conditions::update(
-        status,
-        target.as_ref(),
-        pass.request,
-        active.as_ref(),
-        pass.now,
-    );
+    let valid = target.as_ref().ok();
+    let next_tick = valid.and_then(|target| trigger::next_tick(target, &status.ledger));
+    status.next_run_time = next_tick.map(Time);
+    conditions::update(status, target.as_ref(), request, active.as_ref(), now);
     if *status != old {
         write_status(&api, &object, &old, status).await?;
         pass.announce(&old, target.as_ref().err()).await;
@@ -117,12 +106,8 @@ pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
     // The end of a run in progress wakes its experiment, and so does the end of a suspension.
     let idle = active.is_none() && target.is_ok_and(|target| !target.suspended);
     let times = [pass.status.next_run_time, pass.status.ledger.retry_time];
-    Ok(times
-        .into_iter()
-        .flatten()
-        .filter(|_| idle)
-        .map(|time| until(time.0))
-        .min())
+    let waits = times.into_iter().flatten().map(|time| until(time.0));
+    Ok(waits.min().filter(|_| idle))
 }
 
 async fn resolve(cluster: &Cluster, object: &DynamicObject) -> kube::Result<Result<Target, Cause>> {
@@ -176,10 +161,7 @@ impl Pass<'_> {
             }
             let number = self.status.ledger.started + 1;
             let due = target.ok().and_then(|target| {
-                Some((
-                    target,
-                    trigger::due(target, &self.status, self.request, self.now)?,
-                ))
+                trigger::due(target, &self.status, self.request, self.now).map(|why| (target, why))
             });
             let key = self.run_key(number);
             let unrecorded = if due.is_some() || self.operator.caches.runs.get(&key).is_some() {
@@ -217,11 +199,9 @@ impl Pass<'_> {
                 "the run {key} is in the way: delete it"
             );
             trigger::record_start(&mut self.status, &run, self.now);
-            self.events.push((
-                EventType::Normal,
-                Reason::RunStarted,
-                format!("started the run {} ({})", key.name, run.spec.trigger),
-            ));
+            let note = format!("started the run {} ({})", key.name, run.spec.trigger);
+            self.events
+                .push((EventType::Normal, Reason::RunStarted, note));
         }
         if let Err(cause) = target {
             verdict::block(&mut self.status, cause);
@@ -235,28 +215,21 @@ impl Pass<'_> {
         if ledger.folded == ledger.started {
             return Ok(None);
         }
-        let Some(mut run) = cluster
-            .get::<CollisionRun>(&self.run_key(ledger.started))
-            .await?
-        else {
+        let found: Option<CollisionRun> = cluster.get(&self.run_key(ledger.started)).await?;
+        let can_end = |run: &CollisionRun| {
+            run.phase() == RunPhase::Finished || run.metadata.deletion_timestamp.is_none()
+        };
+        let Some(mut run) = found.filter(can_end) else {
             verdict::abandon(&mut self.status);
             return Ok(None);
         };
+        let is_wanted = wanted == Some(&run.spec.fingerprint);
         if run.phase() != RunPhase::Finished {
-            match RunDigest::of(&run) {
-                None => {
-                    verdict::abandon(&mut self.status);
-                    return Ok(None);
-                }
-                active if wanted == Some(&run.spec.fingerprint) => return Ok(active),
-                Some(_) => {
-                    let cause = Cause::new(
-                        Reason::Superseded,
-                        "the experiment's spec, image or SQL changed during the run",
-                    );
-                    run = run::finish(cluster, &run, cause).await?;
-                }
+            if is_wanted {
+                return Ok(RunDigest::of(&run));
             }
+            let why = "the experiment's spec, image or SQL changed during the run";
+            run = run::finish(cluster, &run, Cause::new(Reason::Superseded, why)).await?;
         }
         if verdict::is_exposed(&self.status, &run)
             && let Some(violating) = self.latest_violation().await?
@@ -266,15 +239,10 @@ impl Pass<'_> {
         verdict::fold(&mut self.status, &run, wanted, self.now);
         let result = run.status.clone().unwrap_or_default();
         let note = format!("{}: {}", run.name_any(), result.message.unwrap_or_default());
-        self.events.push(
-            match result
-                .verdict
-                .filter(|_| wanted == Some(&run.spec.fingerprint))
-            {
-                Some(verdict) => (severity(verdict), verdict.into(), note),
-                None => (EventType::Normal, Reason::Superseded, note),
-            },
-        );
+        self.events.push(match result.verdict {
+            Some(verdict) if is_wanted => (severity(verdict), verdict.into(), note),
+            _ => (EventType::Normal, Reason::Superseded, note),
+        });
         Ok(None)
     }
 
@@ -309,20 +277,15 @@ impl Pass<'_> {
     async fn announce(&mut self, old: &ExperimentStatus, blocked: Option<&Cause>) {
         if self.status.regressed && !old.regressed {
             let image = self.status.image.as_deref().unwrap_or_default();
-            self.events.push((
-                EventType::Warning,
-                Reason::Regressed,
-                format!("{image} violates what an earlier run verified"),
-            ));
+            let note = format!("{image} violates what an earlier run verified");
+            self.events
+                .push((EventType::Warning, Reason::Regressed, note));
         }
         self.events
             .extend(blocked.map(|cause| (EventType::Warning, cause.reason, cause.message.clone())));
-        let reference = self.object.object_ref(&kind());
+        let (cluster, reference) = (&self.operator.cluster, self.object.object_ref(&kind()));
         for (severity, reason, note) in self.events.drain(..) {
-            self.operator
-                .cluster
-                .announce(&reference, severity, reason, &note)
-                .await;
+            cluster.announce(&reference, severity, reason, &note).await;
         }
     }
 
@@ -335,11 +298,8 @@ impl Pass<'_> {
             .iter()
             .filter(|(key, run)| *key == self.run_key(run.number))
             .map(|(key, run)| (key.name.as_str(), run.as_ref()));
-        for name in trigger::expired(
-            own.collect(),
-            &self.status,
-            limit.try_into().unwrap_or(usize::MAX),
-        ) {
+        let limit = limit.try_into().unwrap_or(usize::MAX);
+        for name in trigger::expired(own.collect(), &self.status, limit) {
             let own = Belongings::of(&self.operator.cluster, self.object);
             own.delete::<CollisionRun>(name).await?;
         }

@@ -22,23 +22,25 @@ impl Target {
             return Err(cause);
         }
         if let Some(followed) = spec.consumer.deployment.take() {
-            let deployment = deployment.ok_or_else(|| {
+            let DeploymentDigest(pod) = deployment.ok_or_else(|| {
                 let message = format!(
                     "spec.consumer.deployment.name: the {} {} does not exist in this namespace",
                     followed.kind, followed.name
                 );
                 Cause::new(Reason::DeploymentNotFound, message)
             })?;
-            let (consumer, lent) = (&mut spec.consumer, deployment.container(&followed)?);
+            let lent = (followed.container_in(&pod))
+                .map_err(|message| Cause::new(Reason::ContainerNotFound, message))?;
+            let consumer = &mut spec.consumer;
             consumer.image = lent.image.clone();
             // As with an image's defaults, arguments belong to their command.
             if consumer.command.is_empty() {
-                consumer.command = lent.command.clone();
+                consumer.command = lent.command.clone().unwrap_or_default();
                 if consumer.args.is_empty() {
-                    consumer.args = lent.args.clone();
+                    consumer.args = lent.args.clone().unwrap_or_default();
                 }
             }
-            for secret in deployment.pull_secrets {
+            for secret in pod.image_pull_secrets.unwrap_or_default() {
                 if !spec.pods.image_pull_secrets.contains(&secret) {
                     spec.pods.image_pull_secrets.push(secret);
                 }
@@ -103,7 +105,10 @@ mod tests {
     }
 
     fn app() -> Value {
-        json!({"name": "app", "image": "shop/payments:2", "command": ["run"], "args": ["fast"], "env": [{"name": "URL", "value": "production"}]})
+        json!({
+            "name": "app", "image": "shop/payments:2", "command": ["run"], "args": ["fast"],
+            "env": [{"name": "URL", "value": "production"}],
+        })
     }
 
     #[test]

@@ -12,20 +12,14 @@ use crate::digest::RunDigest;
 /// earlier experiment of the same name, and the whole leaves room for a number and the Job's suffix.
 pub fn run_prefix(name: &str, uid: &str) -> String {
     let stem: String = name.chars().take(40).collect();
-    format!(
-        "{}-{}-",
-        stem.replace('.', "-").trim_end_matches('-'),
-        hash(&uid, 5)
-    )
+    let stem = stem.replace('.', "-");
+    format!("{}-{}-", stem.trim_end_matches('-'), hash(&uid, 5))
 }
 
 /// The next tick. It lies in the past while a missed one waits, and all missed ticks count as that one.
 pub fn next_tick(target: &Target, ledger: &Ledger) -> Option<Timestamp> {
-    target
-        .schedule
-        .as_ref()
-        .filter(|_| !target.suspended)?
-        .next_after(ledger.started_time.as_ref()?.0)
+    let schedule = target.schedule.as_ref().filter(|_| !target.suspended)?;
+    schedule.next_after(ledger.started_time.as_ref()?.0)
 }
 
 pub fn is_requested(status: &ExperimentStatus, request: Option<&str>) -> bool {
@@ -51,11 +45,7 @@ pub fn due(
     } else if next_tick(target, ledger).is_some_and(|tick| tick <= now) {
         Some(Trigger::Scheduled)
     } else {
-        ledger
-            .retry_time
-            .as_ref()
-            .filter(|retry| retry.0 <= now)
-            .map(|_| Trigger::Retry)
+        (ledger.retry_time.as_ref()?.0 <= now).then_some(Trigger::Retry)
     }
 }
 

@@ -24,11 +24,8 @@ pub fn fold(
 ) {
     close(status);
     status.last_run = Some(run.name_any());
-    let Some((result, verdict)) = run
-        .status
-        .as_ref()
-        .and_then(|result| Some((result, result.verdict?)))
-    else {
+    let Some(result) = &run.status else { return };
+    let Some(verdict) = result.verdict else {
         return;
     };
     let reason = result.reason.as_deref().and_then(|word| word.parse().ok());
@@ -66,10 +63,8 @@ pub fn fold(
     status.predicted = result.predicted.clone();
     status.observed = result.observed;
     status.image = template.consumer.image.clone();
-    status.image_id = result
-        .image_id
-        .clone()
-        .or(status.image_id.take().filter(|_| is_same));
+    let known_id = status.image_id.take().filter(|_| is_same);
+    status.image_id = result.image_id.clone().or(known_id);
     status.verdict_run = Some(run.name_any());
     status.faults = summarize(result);
     status.coverage = result.coverage;
@@ -89,11 +84,9 @@ pub fn fold(
             });
         }
         Verdict::Violated => {
-            status.regressed |= is_harmed(result)
-                && status
-                    .last_verified
-                    .as_ref()
-                    .is_some_and(|last| last.claim == claim);
+            let verified = status.last_verified.as_ref();
+            status.regressed |=
+                is_harmed(result) && verified.is_some_and(|last| last.claim == claim);
         }
         Verdict::Inconclusive => {}
     }
@@ -146,12 +139,8 @@ fn violation_stands(status: &ExperimentStatus, run: &CollisionRun, result: &RunS
 
 fn summarize(result: &RunStatus) -> Vec<FaultSummary> {
     let summary = |fault| {
-        let scenario = ScenarioStatus::worst(
-            result
-                .scenarios
-                .iter()
-                .filter(|scenario| scenario.fault == fault),
-        )?;
+        let of_kind = result.scenarios.iter().filter(|one| one.fault == fault);
+        let scenario = ScenarioStatus::worst(of_kind)?;
         Some(FaultSummary {
             fault,
             predicted: scenario.predicted.clone(),

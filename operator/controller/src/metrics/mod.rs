@@ -41,45 +41,30 @@ impl Metrics {
     pub fn new() -> Result<Self> {
         let registry = Registry::new();
         let counter = |name, help, label| {
-            register(
-                &registry,
-                IntCounterVec::new(Opts::new(name, help), &[label]),
-            )
+            let counter = IntCounterVec::new(Opts::new(name, help), &[label]);
+            register(&registry, counter)
         };
-        let reconcile_duration = HistogramOpts::new(
-            "collider_reconcile_duration_seconds",
-            "How long reconciles take.",
-        );
-        let run_duration = HistogramOpts::new(
-            "collider_run_duration_seconds",
-            "Time from leaving the queue to the verdict.",
-        )
-        .buckets(vec![
-            5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0,
-        ]);
-        gauge(
-            &registry,
-            "collider_build_info",
-            "Always 1, with the operator's version.",
-            &["version"],
-        )?
-        .with_label_values(&[env!("CARGO_PKG_VERSION")])
-        .set(1.0);
+        let leader = IntGauge::new("collider_leader", "1 if this replica reconciles.");
+        let help = "How long reconciles take.";
+        let reconcile_duration = HistogramOpts::new("collider_reconcile_duration_seconds", help);
+        let reconcile_duration = HistogramVec::new(reconcile_duration, &["kind"]);
+        let help = "Time from leaving the queue to the verdict.";
+        let buckets = vec![5.0, 10.0, 20.0, 30.0, 60.0, 120.0, 300.0, 600.0, 1800.0];
+        let run_duration =
+            HistogramOpts::new("collider_run_duration_seconds", help).buckets(buckets);
+        let help = "Always 1, with the operator's version.";
+        gauge(&registry, "collider_build_info", help, &["version"])?
+            .with_label_values(&[env!("CARGO_PKG_VERSION")])
+            .set(1.0);
         let metrics = Self {
-            leader: register(
-                &registry,
-                IntGauge::new("collider_leader", "1 if this replica reconciles."),
-            )?,
+            leader: register(&registry, leader)?,
             errors: counter(
                 "collider_reconcile_errors_total",
                 "Reconciles that failed.",
                 "kind",
             )?,
             reconciles: counter("collider_reconciles_total", "Reconciles.", "kind")?,
-            reconcile_duration: register(
-                &registry,
-                HistogramVec::new(reconcile_duration, &["kind"]),
-            )?,
+            reconcile_duration: register(&registry, reconcile_duration)?,
             runs: counter(
                 "collider_runs_total",
                 "Runs that this replica saw finish.",
@@ -118,20 +103,11 @@ impl Metrics {
     /// Every series, in the text format.
     pub fn render(&self, caches: &Caches, queue_depth: usize) -> Result<String> {
         let snapshot = Registry::new();
-        register(
-            &snapshot,
-            prometheus::Gauge::new(
-                "collider_reconcile_queue_depth",
-                "Objects that are due for a reconcile.",
-            ),
-        )?
-        .set(queue_depth as f64);
-        let unfinished = gauge(
-            &snapshot,
-            "collider_unfinished_runs",
-            "Runs in each phase before Finished.",
-            &["phase"],
-        )?;
+        let help = "Objects that are due for a reconcile.";
+        let depth = prometheus::Gauge::new("collider_reconcile_queue_depth", help);
+        register(&snapshot, depth)?.set(queue_depth as f64);
+        let help = "Runs in each phase before Finished.";
+        let unfinished = gauge(&snapshot, "collider_unfinished_runs", help, &["phase"])?;
         for phase in [RunPhase::Pending, RunPhase::Provisioning, RunPhase::Running] {
             unfinished
                 .with_label_values(&[phase.as_str()])
@@ -139,9 +115,6 @@ impl Metrics {
         }
         let families = [self.registry.gather(), snapshot.gather()].concat();
         let text = TextEncoder::new().encode_to_string(&families)?;
-        Ok(format!(
-            "{text}{}",
-            Series(&caches.experiments.filter(|_| true))
-        ))
+        Ok(text + &Series(&caches.experiments.filter(|_| true)).to_string())
     }
 }

@@ -5,20 +5,13 @@
 
 use std::{fmt, sync::Arc};
 
-use collider_api::Verdict;
+use collider_api::{FaultSummary, Verdict};
 use jiff::Timestamp;
 
 use crate::{cache::Key, digest::ExperimentDigest};
 
 /// A value, with the labels that tell it from the experiment's others.
-#[derive(Default)]
-struct Sample {
-    bound: Option<&'static str>,
-    fault: Option<&'static str>,
-    state: Option<&'static str>,
-    verdict: Option<&'static str>,
-    value: f64,
-}
+type Sample = (Vec<(&'static str, &'static str)>, f64);
 
 struct Gauge {
     name: &'static str,
@@ -70,10 +63,7 @@ const GAUGES: [Gauge; 8] = [
 ];
 
 fn plain(value: impl Into<f64>) -> Sample {
-    Sample {
-        value: value.into(),
-        ..Sample::default()
-    }
+    (Vec::new(), value.into())
 }
 
 fn seconds(time: Option<Timestamp>) -> Vec<Sample> {
@@ -81,11 +71,11 @@ fn seconds(time: Option<Timestamp>) -> Vec<Sample> {
 }
 
 fn verdicts(experiment: &ExperimentDigest) -> Vec<Sample> {
-    let sample = |verdict: Verdict| Sample {
-        verdict: Some(verdict.as_str()),
-        ..plain(experiment.verdict == Some(verdict))
+    let sample = |verdict: Verdict| {
+        let is_current = experiment.verdict == Some(verdict);
+        (vec![("verdict", verdict.as_str())], is_current.into())
     };
-    Verdict::ALL.into_iter().map(sample).collect()
+    Verdict::ALL.map(sample).into()
 }
 
 fn coverage(experiment: &ExperimentDigest) -> Vec<Sample> {
@@ -97,20 +87,13 @@ fn coverage(experiment: &ExperimentDigest) -> Vec<Sample> {
             ("earlier", all.earlier),
         ]
     });
-    counts
-        .map(|(state, count)| Sample {
-            state: Some(state),
-            ..plain(count)
-        })
-        .collect()
+    let sample = |(state, count)| (vec![("state", state)], f64::from(count));
+    counts.map(sample).collect()
 }
 
 fn observed(experiment: &ExperimentDigest) -> Vec<Sample> {
-    let samples = experiment.faults.iter().map(|summary| Sample {
-        fault: Some(summary.fault.as_str()),
-        ..plain(summary.observed)
-    });
-    samples.collect()
+    let sample = |one: &FaultSummary| (vec![("fault", one.fault.as_str())], one.observed);
+    experiment.faults.iter().map(sample).collect()
 }
 
 fn predicted(experiment: &ExperimentDigest) -> Vec<Sample> {
@@ -118,11 +101,8 @@ fn predicted(experiment: &ExperimentDigest) -> Vec<Sample> {
     for summary in &experiment.faults {
         let counts = || summary.predicted.iter().copied();
         for (bound, count) in [("min", counts().min()), ("max", counts().max())] {
-            samples.extend(count.map(|count| Sample {
-                bound: Some(bound),
-                fault: Some(summary.fault.as_str()),
-                ..plain(count)
-            }));
+            let labels = vec![("bound", bound), ("fault", summary.fault.as_str())];
+            samples.extend(count.map(|count| (labels, count.into())));
         }
     }
     samples
@@ -132,33 +112,24 @@ pub struct Series<'a>(pub &'a [(Key, Arc<ExperimentDigest>)]);
 
 impl fmt::Display for Series<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for Gauge {
-            name,
-            help,
-            samples,
-        } in GAUGES
-        {
+        for gauge in GAUGES {
+            let Gauge { name, help, .. } = gauge;
             writeln!(f, "# HELP {name} {help}\n# TYPE {name} gauge")?;
             for (key, experiment) in self.0 {
-                for sample in samples(experiment) {
-                    let labels = [
-                        ("bound", sample.bound),
-                        ("broker", Some(experiment.broker.as_str())),
-                        ("experiment", Some(key.name.as_str())),
-                        ("fault", sample.fault),
-                        ("namespace", Some(key.namespace.as_str())),
-                        ("state", sample.state),
-                        ("verdict", sample.verdict),
-                    ];
+                let shared = [
+                    ("broker", experiment.broker.as_str()),
+                    ("experiment", &key.name),
+                    ("namespace", &key.namespace),
+                ];
+                for (own, value) in (gauge.samples)(experiment) {
+                    let mut labels = [&shared[..], &own[..]].concat();
+                    labels.sort_unstable();
                     f.write_str(name)?;
-                    let mut separator = '{';
-                    for (label, value) in labels {
-                        if let Some(value) = value {
-                            write!(f, "{separator}{label}=\"{value}\"")?;
-                            separator = ',';
-                        }
+                    for (index, (label, text)) in labels.into_iter().enumerate() {
+                        let separator = if index == 0 { '{' } else { ',' };
+                        write!(f, "{separator}{label}=\"{text}\"")?;
                     }
-                    writeln!(f, "}} {}", sample.value)?;
+                    writeln!(f, "}} {value}")?;
                 }
             }
         }

@@ -39,10 +39,8 @@ pub fn note_wait(status: &mut RunStatus, pods: &[Arc<PodDigest>]) {
     match hindrance.filter(|_| status.phase == RunPhase::Provisioning) {
         Some((cause, _)) => {
             status.reason = Some(cause.reason.to_string());
-            status.message = Some(format!(
-                "waiting up to timeouts.startup, as {}",
-                cause.message
-            ));
+            let why = &cause.message;
+            status.message = Some(format!("waiting up to timeouts.startup, as {why}"));
         }
         None if was_waiting => (status.reason, status.message) = (None, None),
         None => {}
@@ -61,29 +59,18 @@ pub fn examine(
     pods: &[Arc<PodDigest>],
     now: Timestamp,
 ) -> Result<Timestamp, Cause> {
-    let started = run
-        .status
-        .as_ref()
-        .and_then(|status| status.start_time.as_ref());
-    let started = started
+    let status = run.status.as_ref();
+    let started = (status.and_then(|status| status.start_time.as_ref()))
         .or(run.metadata.creation_timestamp.as_ref())
         .map_or(now, |time| time.0);
     let deadline = |reason, field, what, timeout: Duration| {
         let message = format!("{what} within timeouts.{field} ({}s)", timeout.as_secs());
-        (
-            Cause::new(reason, message),
-            started
-                .checked_add(timeout.saturating_add(GRACE))
-                .unwrap_or(Timestamp::MAX),
-        )
+        let time = started.checked_add(timeout.saturating_add(GRACE));
+        (Cause::new(reason, message), time.unwrap_or(Timestamp::MAX))
     };
     let timeouts = &run.spec.template.timeouts;
-    let overall = deadline(
-        Reason::DeadlineExceeded,
-        "run",
-        "the run did not finish",
-        timeouts.run(),
-    );
+    let what = "the run did not finish";
+    let overall = deadline(Reason::DeadlineExceeded, "run", what, timeouts.run());
     // Past this time Kubernetes stops the pods, which would otherwise look like the cause.
     if overall.1 <= now {
         return Err(overall.0);
@@ -105,25 +92,14 @@ pub fn examine(
     ends.push(overall);
     if run.phase() == RunPhase::Provisioning {
         let what = "the sandbox's pods, whose events may say why, did not start";
-        ends.push(deadline(
-            Reason::StartupTimeout,
-            "startup",
-            what,
-            timeouts.startup(),
-        ));
+        let timeout = timeouts.startup();
+        ends.push(deadline(Reason::StartupTimeout, "startup", what, timeout));
         // A runner that has not seen these pods yet cannot tell that they are gone.
         let present = |role| pods.iter().any(|pod| pod.role == role);
-        if let Some(lost) = [BROKER, DATABASE]
-            .into_iter()
-            .find(|role| present(RUNNER) && !present(role))
-        {
-            ends.push((
-                Cause::new(
-                    Reason::PodLost,
-                    format!("the {lost} pod was deleted while the sandbox started"),
-                ),
-                now,
-            ));
+        let is_lost = |role: &&'static str| present(RUNNER) && !present(*role);
+        if let Some(lost) = [BROKER, DATABASE].into_iter().find(is_lost) {
+            let message = format!("the {lost} pod was deleted while the sandbox started");
+            ends.push((Cause::new(Reason::PodLost, message), now));
         }
     }
     match ends.into_iter().min_by_key(|(_, time)| *time) {

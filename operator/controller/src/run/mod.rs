@@ -26,19 +26,11 @@ use crate::{
 pub async fn reconcile(operator: &Operator, key: &Key) -> Reconciled {
     let cluster = &operator.cluster;
     // The pods are read first: a runner that is seen to have exited wrote its verdict before the run is read.
-    let pods = operator
-        .caches
-        .pods
-        .with_prefix(key)
-        .into_iter()
-        .map(|(_, pod)| pod);
+    let pods = operator.caches.pods.with_prefix(key).into_iter();
+    let pods = pods.map(|(_, pod)| pod);
     let mut pods: Vec<_> = pods.filter(|pod| pod.run == key.name).collect();
-    if operator
-        .caches
-        .runs
-        .get(key)
-        .is_none_or(|run| run.sandbox_removed && pods.is_empty())
-    {
+    let cached = operator.caches.runs.get(key);
+    if cached.is_none_or(|run| run.sandbox_removed && pods.is_empty()) {
         return Ok(None);
     }
     let run = cluster.get::<CollisionRun>(key).await?;
@@ -73,13 +65,8 @@ async fn update(
     if run.status.as_ref() == Some(&status) {
         return Ok(run.clone());
     }
-    write_status(
-        &cluster.api(&Key::of(run).namespace),
-        run,
-        &run.status,
-        &status,
-    )
-    .await
+    let api = cluster.api(&Key::of(run).namespace);
+    write_status(&api, run, &run.status, &status).await
 }
 
 async fn admit(operator: &Operator, run: &CollisionRun) -> Reconciled {
@@ -88,10 +75,8 @@ async fn admit(operator: &Operator, run: &CollisionRun) -> Reconciled {
         finish(cluster, run, cause).await?;
         return Ok(None);
     }
-    let waiting = operator
-        .slots
-        .claim(&Key::of(run), &operator.caches.runs)
-        .err();
+    let Operator { slots, caches, .. } = operator;
+    let waiting = slots.claim(&Key::of(run), &caches.runs).err();
     update(cluster, run, |status| {
         status.image = run.spec.template.consumer.image.clone();
         status.reason = waiting.is_some().then(|| Reason::Queued.to_string());
@@ -133,14 +118,8 @@ async fn without_runner(operator: &Operator, run: &CollisionRun) -> anyhow::Resu
         None => {
             let refusal = provision::create(cluster, run, &operator.settings.sandbox).await?;
             if refusal.is_none() {
-                cluster
-                    .announce(
-                        &run.object_ref(&()),
-                        EventType::Normal,
-                        Reason::Provisioning,
-                        "created the sandbox",
-                    )
-                    .await;
+                let (run, note) = (run.object_ref(&()), "created the sandbox");
+                (cluster.announce(&run, EventType::Normal, Reason::Provisioning, note)).await;
             }
             Ok(refusal)
         }
@@ -157,29 +136,20 @@ async fn clear_up(cluster: &Cluster, run: &CollisionRun, pods: &[Arc<PodDigest>]
     if stands || pods.is_empty() {
         provision::remove_pods(cluster, run).await?;
     }
-    let Some(status) = run
-        .status
-        .as_ref()
-        .filter(|status| pods.is_empty() && !status.sandbox_removed)
-    else {
+    let status = run.status.as_ref();
+    let Some(status) = status.filter(|status| pods.is_empty() && !status.sandbox_removed) else {
         return Ok(None);
     };
     provision::remove_rest(cluster, run).await?;
     update(cluster, run, |status| status.sandbox_removed = true).await?;
+    let run = run.object_ref(&());
     if status.isolation == Some(Isolation::NotEnforced) {
-        let (run, reason) = (run.object_ref(&()), Reason::NotIsolated);
+        let reason = Reason::NotIsolated;
         (cluster.announce(&run, EventType::Warning, reason, Isolation::WARNING)).await;
     }
     if let Some(verdict) = status.verdict {
         let note = status.message.as_deref().unwrap_or(verdict.as_str());
-        cluster
-            .announce(
-                &run.object_ref(&()),
-                severity(verdict),
-                verdict.into(),
-                note,
-            )
-            .await;
+        (cluster.announce(&run, severity(verdict), verdict.into(), note)).await;
     }
     Ok(None)
 }

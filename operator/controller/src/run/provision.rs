@@ -66,12 +66,12 @@ async fn create_all(
     let own = Belongings::of(cluster, run);
     // The runner creates these, but a refusal is better found before a broker has booted.
     let pods = cluster.api::<Pod>(&Key::of(run).namespace);
-    let rehearsal = PostParams {
+    let dry_run = PostParams {
         dry_run: true,
         field_manager: None,
     };
     for pod in sandbox.companions.iter().chain([&sandbox.consumer]) {
-        match pods.create(&rehearsal, pod).await {
+        match pods.create(&dry_run, pod).await {
             Err(kube::Error::Api(status)) if status.is_already_exists() => {}
             result => drop(result?),
         }
@@ -122,24 +122,15 @@ async fn missing_config_map(cluster: &Cluster, run: &CollisionRun) -> kube::Resu
 
 /// Why the Job controller could not create the runner's pod, if it has said.
 pub async fn job_refusal(cluster: &Cluster, job: &Job) -> kube::Result<Option<Cause>> {
-    let fields = format!(
-        "involvedObject.uid={},reason=FailedCreate",
-        job.uid().unwrap_or_default()
-    );
-    let events = cluster
-        .api::<Event>(&Key::of(job).namespace)
-        .list(&ListParams::default().fields(&fields))
-        .await?;
+    let uid = job.uid().unwrap_or_default();
+    let fields = format!("involvedObject.uid={uid},reason=FailedCreate");
+    let api = cluster.api::<Event>(&Key::of(job).namespace);
+    let events = api.list(&ListParams::default().fields(&fields)).await?;
     let mut messages = events.into_iter().filter_map(|event| event.message);
-    let refused = |message: &String| {
-        ["forbidden", "denied", "is invalid"]
-            .iter()
-            .any(|word| message.contains(word))
-    };
-    Ok(messages
-        .find(|message| refused(message) && !is_passing(message))
-        .as_deref()
-        .map(refusal))
+    let words = ["forbidden", "denied", "is invalid"];
+    let refused = |message: &String| words.iter().any(|word| message.contains(word));
+    let lasting = messages.find(|message| refused(message) && !is_passing(message));
+    Ok(lasting.as_deref().map(refusal))
 }
 
 /// Refusals that a new namespace, a new quota or a starting API server gives for a moment, and a dying namespace until it is gone.
@@ -157,20 +148,16 @@ fn is_passing(message: &str) -> bool {
 
 fn refusal(message: &str) -> Cause {
     if message.contains("exceeded quota") {
-        return Cause::new(
-            Reason::QuotaExceeded,
-            format!("the namespace's ResourceQuota has no room for the run: {message}"),
-        );
+        let message = format!("the namespace's ResourceQuota has no room for the run: {message}");
+        return Cause::new(Reason::QuotaExceeded, message);
     }
     let fix = if message.contains("violates PodSecurity") {
         "; give the consumer and each companion a securityContext that the namespace allows"
     } else {
         ""
     };
-    Cause::new(
-        Reason::AdmissionRefused,
-        format!("the cluster refused part of the run{fix}: {message}"),
-    )
+    let message = format!("the cluster refused part of the run{fix}: {message}");
+    Cause::new(Reason::AdmissionRefused, message)
 }
 
 /// Removes the pods, and first whatever could make more.

@@ -1,7 +1,7 @@
 //! The broker's pod.
 
 use collider_api::{
-    BrokerKind, FaultKind,
+    BrokerKind, Fault, FaultKind,
     sandbox::{KAFKA_RUNNER_PORT, PROXIES_ANNOTATION, RESTART_PORT, RESTART_PROXY, TOXIPROXY_PORT},
 };
 use collider_sandbox::servers::{elasticmq, kafka, nats, rabbitmq};
@@ -35,30 +35,16 @@ fn container(site: &Site) -> (Container, Option<String>) {
             let (recipe, image) = (nats::recipe(broker), &images.nats_image);
             (recipe, nats::DATA, image, NON_ROOT, ("25m", "32Mi"))
         }
-        BrokerKind::Sqs => (
-            elasticmq::recipe(broker),
-            elasticmq::DATA,
-            &images.sqs_image,
-            NON_ROOT,
-            ("50m", "128Mi"),
-        ),
+        BrokerKind::Sqs => {
+            let (recipe, image) = (elasticmq::recipe(broker), &images.sqs_image);
+            (recipe, elasticmq::DATA, image, NON_ROOT, ("50m", "128Mi"))
+        }
         BrokerKind::Kafka => {
             // Clients dial the advertised address, which for a consumer must be its own sidecar.
             let sidecar = format!("localhost:{}", broker.kind.port());
-            let recipe = kafka::recipe(
-                broker,
-                &site.logins.broker,
-                &sidecar,
-                "$(POD_IP)",
-                KAFKA_RUNNER_PORT,
-            );
-            (
-                recipe,
-                kafka::DATA,
-                &images.kafka_image,
-                1000,
-                ("100m", "384Mi"),
-            )
+            let (login, image) = (&site.logins.broker, &images.kafka_image);
+            let recipe = kafka::recipe(broker, login, &sidecar, "$(POD_IP)", KAFKA_RUNNER_PORT);
+            (recipe, kafka::DATA, image, 1000, ("100m", "384Mi"))
         }
     };
     let advertises = broker.kind == BrokerKind::Kafka;
@@ -91,12 +77,8 @@ pub fn pod(site: &Site) -> (Pod, Option<(String, String)>) {
         volumes: Some(volumes),
         ..PodSpec::default()
     };
-    let restarts = site
-        .spec
-        .faults
-        .iter()
-        .any(|fault| fault.includes(FaultKind::BrokerRestart));
-    let pod = if restarts {
+    let restarts = |fault: &Fault| fault.includes(FaultKind::BrokerRestart);
+    let pod = if site.spec.faults.iter().any(restarts) {
         restartable(site, spec)
     } else {
         site.pod(BROKER, spec)

@@ -41,14 +41,9 @@ pub fn replica(site: &Site) -> Pod {
 
 pub fn migration(site: &Site) -> Option<Pod> {
     let command = listed(&site.stubs().fill_all(&site.spec.consumer.migrate))?;
-    Some(template(
-        site,
-        "migrate",
-        Container {
-            command: Some(command),
-            ..container(site)
-        },
-    ))
+    let mut container = container(site);
+    container.command = Some(command);
+    Some(template(site, "migrate", container))
 }
 
 fn container(site: &Site) -> Container {
@@ -59,15 +54,12 @@ fn container(site: &Site) -> Container {
         value: variable.value.as_deref().map(|text| stubs.fill(text)),
         ..variable.clone()
     });
-    let env = addresses
-        .iter()
-        .map(|(name, value)| literal(name, value))
-        .chain(own);
+    let given = addresses.iter().map(|(name, value)| literal(name, value));
     Container {
         name: CONSUMER_CONTAINER.into(),
         image: consumer.image.clone(),
         image_pull_policy: consumer.image_pull_policy.map(|policy| policy.to_string()),
-        env: Some(env.collect()),
+        env: Some(given.chain(own).collect()),
         env_from: listed(&consumer.env_from),
         resources: resources(&consumer.resources, "25m", "32Mi"),
         security_context: consumer.security_context.clone(),
@@ -148,10 +140,8 @@ fn low_ports(
         value: "0".into(),
     };
     if ports.any(|port| port < 1024) {
-        let sysctls = context
-            .get_or_insert_default()
-            .sysctls
-            .get_or_insert_default();
+        let context = context.get_or_insert_default();
+        let sysctls = context.sysctls.get_or_insert_default();
         sysctls.retain(|own| own.name != sysctl.name);
         sysctls.push(sysctl);
     }

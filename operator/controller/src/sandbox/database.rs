@@ -29,17 +29,13 @@ pub fn pod(site: &Site) -> Pod {
         ),
     };
     let volumes = VOLUMES.into_iter().zip(folders);
+    let mounts = volumes.clone().map(|(name, path)| mount(name, path));
     let container = Container {
         name: DATABASE.into(),
         image: Some(database.image.as_ref().unwrap_or(image).clone()),
         resources: resources(&database.resources, "25m", memory),
         security_context: Some(site.restricted(999)),
-        volume_mounts: Some(
-            volumes
-                .clone()
-                .map(|(name, path)| mount(name, path))
-                .collect(),
-        ),
+        volume_mounts: Some(mounts.collect()),
         ..server(&recipe, literal)
     };
     let spec = PodSpec {

@@ -55,11 +55,8 @@ impl Sandbox {
         files.extend(broker_file);
         let (servers, played) = ([broker, database::pod(site)], run.spec.played());
         let shards = played.shards();
-        let in_shard = |shard| {
-            servers
-                .iter()
-                .map(move |pod| pod_in_shard(&run.name_any(), pod, shard))
-        };
+        let name = &run.name_any();
+        let in_shard = |shard| (servers.iter()).map(move |pod| pod_in_shard(name, pod, shard));
         let pods = (0..shards).flat_map(in_shard).collect();
 
         let companions = spec.companions.iter().map(|companion| CompanionPod {
@@ -121,11 +118,7 @@ impl Sandbox {
             pods,
             job: runner::job(site, shards),
             consumer: config.consumer,
-            companions: (config
-                .companions
-                .into_iter()
-                .map(|companion| companion.manifest))
-            .collect(),
+            companions: Vec::from_iter(config.companions.into_iter().map(|one| one.manifest)),
         })
     }
 }

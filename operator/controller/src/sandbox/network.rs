@@ -10,27 +10,20 @@ use k8s_openapi::{
 };
 use kube::ResourceExt;
 
+use super::pod::string_map;
 use super::site::{RUNNER, SANDBOX, Site};
 
 /// Every pod of the run talks to the runner alone. The runner may also dial out, since the API
 /// server has no address that a policy could name on every cluster.
 pub fn policies(site: &Site) -> [NetworkPolicy; 2] {
     let select = |labels: &[(&str, &str)]| LabelSelector {
-        match_labels: Some(
-            labels
-                .iter()
-                .map(|(key, value)| (key.to_string(), value.to_string()))
-                .collect(),
-        ),
+        match_labels: Some(string_map(labels)),
         match_expressions: None,
     };
     let (run, uid) = (site.run.name_any(), site.run.uid().unwrap_or_default());
-    let everyone = select(&[(RUN_LABEL, &run), (RUN_UID_LABEL, &uid)]);
-    let runner = select(&[
-        (RUN_LABEL, &run),
-        (RUN_UID_LABEL, &uid),
-        (ROLE_LABEL, RUNNER),
-    ]);
+    let (run, uid) = ((RUN_LABEL, run.as_str()), (RUN_UID_LABEL, uid.as_str()));
+    let everyone = select(&[run, uid]);
+    let runner = select(&[run, uid, (ROLE_LABEL, RUNNER)]);
     let peers = |pods: &LabelSelector| {
         Some(vec![NetworkPolicyPeer {
             pod_selector: Some(pods.clone()),

@@ -9,9 +9,9 @@ use collider_sandbox::servers::{Recipe, toxiproxy};
 use k8s_openapi::{
     api::core::v1::{
         Capabilities, ConfigMapVolumeSource, Container, DownwardAPIVolumeFile,
-        DownwardAPIVolumeSource, EmptyDirVolumeSource, EnvVar, EnvVarSource, ObjectFieldSelector,
-        Pod, PodReadinessGate, PodSpec, Probe, ResourceRequirements, SeccompProfile,
-        SecurityContext, Volume, VolumeMount,
+        DownwardAPIVolumeSource, EmptyDirVolumeSource, EnvVar, EnvVarSource, KeyToPath,
+        ObjectFieldSelector, Pod, PodReadinessGate, PodSpec, Probe, ResourceRequirements,
+        SeccompProfile, SecurityContext, Volume, VolumeMount,
     },
     apimachinery::pkg::api::resource::Quantity,
 };
@@ -45,15 +45,18 @@ impl Site<'_> {
     pub fn pod(&self, role: &str, spec: PodSpec) -> Pod {
         let settings = &self.spec.pods;
         let mut metadata = self.meta(role);
-        let mut labels = overridden(&NO_MESH_LABELS, &settings.labels);
+        let mut labels = string_map(&NO_MESH_LABELS);
+        labels.extend(settings.labels.clone());
         labels.extend(metadata.labels.take().unwrap_or_default());
         labels.insert(ROLE_LABEL.into(), role.into());
         metadata.labels = Some(labels);
-        let defaults = [NO_MESH_ANNOTATIONS, NO_EVICTION_ANNOTATIONS].concat();
-        let mut annotations = overridden(&defaults, &settings.annotations);
+        let mut annotations = string_map(&[NO_MESH_ANNOTATIONS, NO_EVICTION_ANNOTATIONS].concat());
+        annotations.extend(settings.annotations.clone());
         let main = spec.containers.first().map(|main| main.name.clone());
         annotations.extend(main.map(|name| (MAIN_CONTAINER_ANNOTATION.into(), name)));
         metadata.annotations = Some(annotations);
+        let mut node_selector = string_map(&LINUX);
+        node_selector.extend(settings.node_selector.clone());
         let spec = PodSpec {
             restart_policy: spec.restart_policy.or(Some("Never".into())),
             termination_grace_period_seconds: spec.termination_grace_period_seconds.or(Some(1)),
@@ -62,7 +65,7 @@ impl Site<'_> {
             enable_service_links: Some(false),
             active_deadline_seconds: self.deadline_seconds(),
             image_pull_secrets: listed(&settings.image_pull_secrets),
-            node_selector: Some(overridden(&LINUX, &settings.node_selector)),
+            node_selector: Some(node_selector),
             readiness_gates: Some(vec![PodReadinessGate {
                 condition_type: NEVER_READY.into(),
             }]),
@@ -91,10 +94,8 @@ impl Site<'_> {
             volume_mounts: Some(vec![mount("proxies", "/etc/toxiproxy")]),
             ..server(&recipe, literal)
         };
-        (
-            container,
-            annotation_volume("proxies", "proxies.json", PROXIES_ANNOTATION),
-        )
+        let volume = annotation_volume("proxies", "proxies.json", PROXIES_ANNOTATION);
+        (container, volume)
     }
 
     /// Passes the Pod Security level `restricted`.
@@ -118,26 +119,26 @@ impl Site<'_> {
     }
 
     pub fn files_volume(&self) -> Volume {
-        let source = ConfigMapVolumeSource {
-            name: self.name(FILES),
-            ..ConfigMapVolumeSource::default()
-        };
-        Volume {
-            name: FILES.into(),
-            config_map: Some(source),
-            ..Volume::default()
-        }
+        config_map_volume(FILES, self.name(FILES), None)
     }
 }
 
-fn overridden(
-    defaults: &[(&str, &str)],
-    overrides: &BTreeMap<String, String>,
-) -> BTreeMap<String, String> {
-    let defaults = defaults
-        .iter()
-        .map(|(key, value)| (key.to_string(), value.to_string()));
-    defaults.chain(overrides.clone()).collect()
+pub fn config_map_volume(name: &str, config_map: String, items: Option<Vec<KeyToPath>>) -> Volume {
+    let source = ConfigMapVolumeSource {
+        name: config_map,
+        items,
+        ..ConfigMapVolumeSource::default()
+    };
+    Volume {
+        name: name.into(),
+        config_map: Some(source),
+        ..Volume::default()
+    }
+}
+
+pub fn string_map(pairs: &[(&str, &str)]) -> BTreeMap<String, String> {
+    let owned = |&(key, value): &(&str, &str)| (key.to_owned(), value.to_owned());
+    pairs.iter().map(owned).collect()
 }
 
 /// A server's container as its recipe has it. `variable` says how Kubernetes is to read the values.

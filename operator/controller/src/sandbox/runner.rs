@@ -9,15 +9,15 @@ use collider_api::secrecy::secrets_of;
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
     core::v1::{
-        ConfigMap, ConfigMapVolumeSource, Container, KeyToPath, PodSpec, PodTemplateSpec,
-        SecretVolumeSource, SecurityContext, Volume, VolumeMount,
+        ConfigMap, Container, KeyToPath, PodSpec, PodTemplateSpec, SecretVolumeSource,
+        SecurityContext, Volume, VolumeMount,
     },
     rbac::v1::{PolicyRule, Role, RoleBinding, RoleRef, Subject},
 };
 use kube::{ResourceExt, api::ObjectMeta};
 
 use super::{
-    pod::{NON_ROOT, listed, mount, pod_ip},
+    pod::{NON_ROOT, config_map_volume, listed, mount, pod_ip},
     site::{RUNNER, Site},
 };
 
@@ -57,12 +57,7 @@ pub fn config(site: &Site, config: &RunnerConfig) -> serde_json::Result<ConfigMa
 }
 
 pub fn role(site: &Site) -> Role {
-    let strings = |items: &[&str]| {
-        items
-            .iter()
-            .map(|item| item.to_string())
-            .collect::<Vec<_>>()
-    };
+    let strings = |items: &[&str]| Vec::from_iter(items.iter().map(|item| item.to_string()));
     let rule = |group, resource, names: &[&str], verbs| PolicyRule {
         api_groups: Some(strings(&[group])),
         resources: Some(strings(&[resource])),
@@ -71,21 +66,13 @@ pub fn role(site: &Site) -> Role {
         non_resource_urls: None,
     };
     let run = site.run.name_any();
+    let on_pods = ["create", "delete", "get", "list", "watch"];
+    let to_update = ["get", "patch"];
     let rules = vec![
-        rule(
-            "",
-            "pods",
-            &[],
-            &["create", "delete", "get", "list", "watch"],
-        ),
+        rule("", "pods", &[], &on_pods),
         rule("", "pods/log", &[], &["get"]),
-        rule("", "configmaps", &[&history_name(&run)], &["get", "patch"]),
-        rule(
-            "collider.dev",
-            "collisionruns/status",
-            &[&run],
-            &["get", "patch"],
-        ),
+        rule("", "configmaps", &[&history_name(&run)], &to_update),
+        rule("collider.dev", "collisionruns/status", &[&run], &to_update),
     ];
     Role {
         metadata: site.meta(RUNNER),
@@ -111,50 +98,32 @@ pub fn binding(site: &Site) -> RoleBinding {
     }
 }
 
+/// The items of a volume that holds one key, at `path`.
+fn only(key: &str, path: &str) -> Vec<KeyToPath> {
+    vec![KeyToPath {
+        key: key.into(),
+        path: path.into(),
+        mode: None,
+    }]
+}
+
 /// With several `shards` it is an Indexed Job, of a runner for each.
 pub fn job(site: &Site, shards: u32) -> Job {
-    let config = ConfigMapVolumeSource {
-        name: site.name(RUNNER),
-        ..ConfigMapVolumeSource::default()
-    };
-    let mut volumes = vec![Volume {
-        name: CONFIG.into(),
-        config_map: Some(config),
-        ..Volume::default()
-    }];
+    let mut volumes = vec![config_map_volume(CONFIG, site.name(RUNNER), None)];
     let mut mounts = vec![VolumeMount {
         sub_path: Some(CONFIG.into()),
         ..mount(CONFIG, CONFIG_PATH)
     }];
     for (i, script) in site.spec.database.init_sql_from.iter().enumerate() {
-        let source = ConfigMapVolumeSource {
-            name: script.name.clone(),
-            items: script.key.clone().map(|key| {
-                vec![KeyToPath {
-                    key,
-                    path: SCRIPT.into(),
-                    mode: None,
-                }]
-            }),
-            ..ConfigMapVolumeSource::default()
-        };
         let name = format!("sql-{i}");
+        let items = script.key.as_deref().map(|key| only(key, SCRIPT));
         mounts.push(mount(&name, &script_folder(i)));
-        volumes.push(Volume {
-            name,
-            config_map: Some(source),
-            ..Volume::default()
-        });
+        volumes.push(config_map_volume(&name, script.name.clone(), items));
     }
     for (i, (secret, key)) in secrets_of(site.spec).into_iter().enumerate() {
-        let item = key.map(|key| KeyToPath {
-            key: key.into(),
-            path: "value".into(),
-            mode: None,
-        });
         let source = SecretVolumeSource {
             secret_name: Some(secret.into()),
-            items: item.map(|item| vec![item]),
+            items: key.map(|key| only(key, "value")),
             // The container that needs a missing one has a better message for it.
             optional: Some(true),
             default_mode: None,

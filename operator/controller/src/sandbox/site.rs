@@ -79,9 +79,7 @@ impl<'a> Site<'a> {
 
     /// Kubernetes enforces this even while the operator is down.
     pub fn deadline_seconds(&self) -> Option<i64> {
-        (self.spec.timeouts.run() + self.run.spec.keep() + GRACE * 2)
-            .as_secs()
-            .try_into()
-            .ok()
+        let deadline = self.spec.timeouts.run() + self.run.spec.keep() + GRACE * 2;
+        deadline.as_secs().try_into().ok()
     }
 }

@@ -220,7 +220,9 @@ fn scripts_from_config_maps_run_before_the_inline_one() {
 #[test]
 fn a_consumer_may_talk_only_to_its_own_runner() {
     let (sandbox, _) = build("");
-    let runner = serde_json::json!([{"podSelector": {"matchLabels": {RUN_LABEL: "payments-1", RUN_UID_LABEL: "uid", ROLE_LABEL: "runner"}}}]);
+    let labels =
+        serde_json::json!({RUN_LABEL: "payments-1", RUN_UID_LABEL: "uid", ROLE_LABEL: "runner"});
+    let runner = serde_json::json!([{"podSelector": {"matchLabels": labels}}]);
     let expected = serde_json::json!({
         "podSelector": {"matchLabels": {RUN_LABEL: "payments-1", RUN_UID_LABEL: "uid"}},
         "policyTypes": ["Ingress", "Egress"],

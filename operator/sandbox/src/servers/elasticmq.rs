@@ -14,35 +14,27 @@ pub const DATA: &str = "/data";
 /// The configuration file of a server that listens there.
 pub fn config(broker: &Broker, host: &str, port: u16) -> String {
     let [host, region, account] = [host, AWS_REGION, AWS_ACCOUNT].map(|text| format!("\"{text}\""));
+    let protocol = if broker.tls { "https" } else { "http" };
     let own = [
         // A queue's URL then has the address that the caller dialled, which leads through the relay.
         ("node-address.host", "\"*\""),
-        (
-            "node-address.protocol",
-            if broker.tls { "https" } else { "http" },
-        ),
+        ("node-address.protocol", protocol),
         ("rest-sqs.bind-hostname", &host),
         ("rest-sqs.bind-port", &port.to_string()),
         ("rest-stats.enabled", "false"),
         ("aws.region", &region),
         ("aws.accountId", &account),
     ];
-    let lines = overridden(&own, broker)
-        .into_iter()
-        .map(|(key, value)| format!("{key} = {value}\n"));
-    format!(
-        "include classpath(\"application.conf\")\n{}",
-        lines.collect::<String>()
-    )
+    let settings = overridden(&own, broker).into_iter();
+    let lines = String::from_iter(settings.map(|(key, value)| format!("{key} = {value}\n")));
+    format!("include classpath(\"application.conf\")\n{lines}")
 }
 
 /// The image's own configuration is replaced.
 pub fn recipe(broker: &Broker) -> Recipe {
+    let text = config(broker, "0.0.0.0", broker.kind.port());
     Recipe {
-        config: Some((
-            "/opt/elasticmq.conf",
-            config(broker, "0.0.0.0", broker.kind.port()),
-        )),
+        config: Some(("/opt/elasticmq.conf", text)),
         ..Recipe::default()
     }
 }

@@ -69,12 +69,7 @@ pub struct Place {
 
 /// The whole of `server.properties`.
 pub fn settings(broker: &Broker, login: &Login, place: &Place) -> Settings {
-    let Place {
-        consumer,
-        engine,
-        controller,
-        data,
-    } = place;
+    let (consumer, engine, controller) = (&place.consumer, &place.engine, &place.controller);
     let listeners = format!(
         "CONSUMER://{},RUNNER://{},CONTROLLER://{controller}",
         consumer.0, engine.0
@@ -85,16 +80,10 @@ pub fn settings(broker: &Broker, login: &Login, place: &Place) -> Settings {
         ("listeners", listeners.as_str()),
         ("advertised.listeners", &advertised),
         ("controller.quorum.voters", &voters),
-        ("log.dirs", data),
+        ("log.dirs", &place.data),
     ];
-    let sasl = Vec::from_iter(
-        broker
-            .has_login()
-            .then(|| sasl(login))
-            .into_iter()
-            .flatten(),
-    );
-    let sasl = Vec::from_iter(sasl.iter().map(|(key, value)| (*key, value.as_str())));
+    let sasl = broker.has_login().then(|| sasl(login));
+    let sasl = Vec::from_iter((sasl.iter().flatten()).map(|(key, value)| (*key, value.as_str())));
     overridden(&[DEFAULTS, &placed, &sasl].concat(), broker)
 }
 

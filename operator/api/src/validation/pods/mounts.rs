@@ -17,11 +17,7 @@ pub(super) fn files(check: &mut Check, owner: &str, files: &[File]) {
             format_args!("{list}[{i}].path"),
             "must be the absolute path of a file",
         );
-        check.bytes(
-            format_args!("{list}[{i}].content"),
-            &file.content,
-            limits::TEXT,
-        );
+        check.bytes(format!("{list}[{i}].content"), &file.content, limits::TEXT);
     }
 }
 

@@ -5,12 +5,8 @@ use k8s_openapi::api::core::v1::ResourceRequirements;
 use crate::validation::Check;
 
 pub(super) fn resources(check: &mut Check, owner: &str, resources: &Option<ResourceRequirements>) {
-    let Some(ResourceRequirements {
-        requests, limits, ..
-    }) = resources
-    else {
-        return;
-    };
+    let Some(resources) = resources else { return };
+    let (limits, requests) = (&resources.limits, &resources.requests);
     for (list, entries) in [("limits", limits), ("requests", requests)] {
         for (name, quantity) in entries.iter().flatten() {
             let field = format!("{owner}.resources.{list}.{name}");

@@ -40,21 +40,16 @@ impl Topic {
     /// One row for `requests`, of which `first` is the first.
     fn summary(&self, first: &Row, requests: usize) -> Row {
         let all = count(requests, "request");
-        let (shape, label, tone) = match self {
-            Self::StartUp { replica, .. } => (
-                Shape::Note(replica.clone()),
-                format!("start-up: {all}"),
-                Tone::Faint,
-            ),
-            Self::Talk { sending: None, .. } => (first.shape.clone(), all, Tone::Faint),
-            Self::Talk {
-                sending: Some(what),
-                ..
-            } => (
-                first.shape.clone(),
-                format!("{requests} × {what}"),
-                first.tone,
-            ),
+        let (label, tone) = match self {
+            Self::StartUp { .. } => (format!("start-up: {all}"), Tone::Faint),
+            Self::Talk { sending, .. } => match sending {
+                Some(what) => (format!("{requests} × {what}"), first.tone),
+                None => (all, Tone::Faint),
+            },
+        };
+        let shape = match self {
+            Self::StartUp { replica, .. } => Shape::Note(replica.clone()),
+            Self::Talk { .. } => first.shape.clone(),
         };
         Row::new(first.at_us, shape, label, tone)
     }
@@ -64,15 +59,8 @@ impl Topic {
 pub fn fold(rows: Vec<Row>) -> Vec<Row> {
     let mut folded: Vec<_> = rows.iter().cloned().map(Some).collect();
     for (topic, members) in groups(&rows) {
-        let is_request = |index: &&usize| {
-            matches!(
-                rows[**index].shape,
-                Shape::Arrow {
-                    is_reply: false,
-                    ..
-                }
-            )
-        };
+        let is_request =
+            |at: &&usize| matches!(rows[**at].shape, Shape::Arrow { is_reply, .. } if !is_reply);
         let requests: Vec<_> = members.iter().filter(is_request).copied().collect();
         if requests.len() >= FEWEST {
             members.iter().for_each(|index| folded[*index] = None);

@@ -4,7 +4,7 @@
 
 use anyhow::{Context, Result};
 use collider_api::{CollisionRun, DeploymentRef, ExperimentSpec, ONE_OFF_LABEL, Trigger};
-use k8s_openapi::api::core::v1::{Container, PodSpec};
+use k8s_openapi::api::core::v1::PodSpec;
 use kube::Resource;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -51,7 +51,8 @@ impl Draft {
 
     /// Takes what a followed Deployment's pod lends to any run, but for the image.
     pub fn borrow(&mut self, followed: &DeploymentRef, pod: &PodSpec) -> Result<()> {
-        let (own, lent) = (self.spec()?, container(followed, pod)?);
+        let own = self.spec()?;
+        let lent = followed.container_in(pod).map_err(anyhow::Error::msg)?;
         // As with an image's defaults, arguments belong to their command.
         if own.consumer.command.is_empty() {
             self.template["consumer"]["command"] = lent.command.iter().flatten().cloned().collect();
@@ -89,21 +90,6 @@ impl Draft {
             },
         }))
     }
-}
-
-fn container<'a>(followed: &DeploymentRef, pod: &'a PodSpec) -> Result<&'a Container> {
-    let found = match (&followed.container, pod.containers.as_slice()) {
-        (None, [only]) => Some(only),
-        (name, all) => all.iter().find(|one| Some(&one.name) == name.as_ref()),
-    };
-    found.with_context(|| {
-        let names: Vec<_> = pod.containers.iter().map(|one| one.name.as_str()).collect();
-        format!(
-            "spec.consumer.deployment.container: name one of the containers of {}: {}",
-            followed.name,
-            names.join(", ")
-        )
-    })
 }
 
 #[cfg(test)]

@@ -141,10 +141,7 @@ impl OneOff<'_> {
             true => cluster.history(&run.name_any()).await?,
             false => None,
         };
-        Ok(match history {
-            Some(history) => Report::of_only_run(run, history),
-            None => Report::of_bare_run(run),
-        })
+        Ok(Report::new(run, history))
     }
 }
 

@@ -25,9 +25,8 @@ pub fn build(history: &History, chapter: &Chapter, (scenario, entries): Try) -> 
         Event::Published { message, .. } => Some(message),
         _ => None,
     };
-    let entries = &entries[entries
-        .iter()
-        .position(|entry| published(entry).is_some())?..];
+    let first = entries.iter().position(|one| published(one).is_some())?;
+    let entries = &entries[first..];
     let mut builder = Builder {
         history,
         chapter,
@@ -92,11 +91,8 @@ impl<'a> Builder<'a> {
     fn handle(&mut self, event: &'a Event) {
         match *event {
             Event::Published { message } => {
-                let again = if self.copies.insert(message) {
-                    ""
-                } else {
-                    " again"
-                };
+                let is_new = self.copies.insert(message);
+                let again = if is_new { "" } else { " again" };
                 let label = self.about(message, "published") + again;
                 self.push(Shape::Note(Lane::Broker), label, Tone::Normal);
             }
@@ -116,9 +112,7 @@ impl<'a> Builder<'a> {
                 };
                 self.starting.remove(&process);
                 let shape = arrow(Lane::Broker, self.lane(process), false);
-                let to = route
-                    .map(|route| format!(" to {route}"))
-                    .unwrap_or_default();
+                let to = route.map_or(String::new(), |route| format!(" to {route}"));
                 self.push(shape, self.about(message, verb) + &to, tone);
             }
             Event::Answered {
@@ -133,11 +127,8 @@ impl<'a> Builder<'a> {
                     self.steps
                         .push(((process, ACK, Side::Before), self.rows.len()));
                 }
-                self.push(
-                    arrow(self.lane(process), Lane::Broker, false),
-                    label,
-                    Tone::Normal,
-                );
+                let shape = arrow(self.lane(process), Lane::Broker, false);
+                self.push(shape, label, Tone::Normal);
             }
             Event::Refused { message, process } => {
                 let shape = arrow(Lane::Broker, self.lane(process), true);
@@ -154,9 +145,7 @@ impl<'a> Builder<'a> {
                 ref error,
                 rows,
                 ..
-            } => {
-                self.reply(request, error.as_deref(), rows);
-            }
+            } => self.reply(request, error.as_deref(), rows),
             Event::Held {
                 process,
                 ref step,
@@ -175,36 +164,24 @@ impl<'a> Builder<'a> {
             }
             Event::ProcessEnded { process, exited } => {
                 let label = if exited { "exits" } else { "gone" };
-                self.push(
-                    Shape::Note(self.lane(process)),
-                    label.into(),
-                    Tone::Doubtful,
-                );
+                self.push(Shape::Note(self.lane(process)), label, Tone::Doubtful);
             }
             Event::ProcessStarted { process, replica } => {
                 self.starting.insert(process);
-                self.push(
-                    Shape::Note(Lane::Replica(replica)),
-                    "new process".into(),
-                    Tone::Normal,
-                );
+                let lane = Lane::Replica(replica);
+                self.push(Shape::Note(lane), "new process", Tone::Normal);
             }
             Event::RequestsOmitted => {
-                self.push(
-                    Shape::Banner,
-                    "further requests were not recorded".into(),
-                    Tone::Faint,
-                );
+                let label = "further requests were not recorded";
+                self.push(Shape::Banner, label, Tone::Faint);
             }
             Event::ScenarioEnded { ref ending } => match ending {
                 Ending::Recovered => {}
-                Ending::Stuck(_) => self.push(Shape::Banner, "stuck".into(), Tone::Bad),
-                Ending::Undecided(finding) => {
-                    self.push(Shape::Banner, finding.reason.clone(), Tone::Doubtful);
-                }
+                Ending::Stuck(_) => self.push(Shape::Banner, "stuck", Tone::Bad),
+                Ending::Undecided(why) => self.push(Shape::Banner, &why.reason, Tone::Doubtful),
             },
             Event::Observed(Observation::Blocked) => {
-                let label = "a session waits for a lock".to_owned();
+                let label = "a session waits for a lock";
                 self.push(Shape::Note(Lane::Database), label, Tone::Normal);
             }
             Event::Observed(Observation::Routed {
@@ -216,16 +193,14 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn push(&mut self, shape: Shape, label: String, tone: Tone) {
-        self.rows.push(Row::new(self.now_us, shape, label, tone));
+    fn push(&mut self, shape: Shape, label: impl Into<String>, tone: Tone) {
+        let row = Row::new(self.now_us, shape, label.into(), tone);
+        self.rows.push(row);
     }
 
     fn at_broker(&mut self, message: MessageId, what: &str) {
-        self.push(
-            Shape::Note(Lane::Broker),
-            self.about(message, what),
-            Tone::Normal,
-        );
+        let label = self.about(message, what);
+        self.push(Shape::Note(Lane::Broker), label, Tone::Normal);
     }
 
     /// Numbers the message, if there is more than one.
@@ -238,13 +213,7 @@ impl<'a> Builder<'a> {
     }
 
     fn lane(&self, process: ProcessId) -> Lane {
-        Lane::Replica(
-            self.chapter
-                .replicas
-                .get(&process)
-                .copied()
-                .unwrap_or(process),
-        )
+        Lane::Replica(*self.chapter.replicas.get(&process).unwrap_or(&process))
     }
 
     fn name(&self, lane: &Lane) -> String {
@@ -266,11 +235,9 @@ impl<'a> Builder<'a> {
                 Shape::Banner => {}
             }
         }
+        let named = |lane: &Lane| (lane.clone(), self.name(lane));
         Sequence {
-            lanes: lanes
-                .iter()
-                .map(|lane| (lane.clone(), self.name(lane)))
-                .collect(),
+            lanes: lanes.iter().map(named).collect(),
             rows: self.rows,
         }
     }
@@ -286,8 +253,5 @@ fn arrow(from: Lane, to: Lane, is_reply: bool) -> Shape {
 }
 
 fn server(request: &Request) -> Lane {
-    request
-        .companion
-        .clone()
-        .map_or(Lane::Database, Lane::Companion)
+    (request.companion.clone()).map_or(Lane::Database, Lane::Companion)
 }

@@ -12,10 +12,8 @@ use crate::text::Tone;
 impl<'a> Builder<'a> {
     /// Names the arrow of a call, a mail or a publish, or draws one if no other event has.
     pub(super) fn send(&mut self, sent: &'a Sent) {
-        let (collection, message) = (
-            &sent.change.collection,
-            sent.change.messages.first().copied(),
-        );
+        let collection = &sent.change.collection;
+        let message = sent.change.messages.first().copied();
         let label = match collection {
             _ if message.is_none() && self.chapter.background.contains(collection) => return,
             Collection::Call { method, path, .. } => format!("{method} {path}"),
@@ -32,11 +30,8 @@ impl<'a> Builder<'a> {
             other => self.call(sent.process, other.place(), &what),
         };
         let row = &mut self.rows[index];
-        let lead = if row.label.starts_with(RELEASED) {
-            RELEASED
-        } else {
-            ""
-        };
+        let is_released = row.label.starts_with(RELEASED);
+        let lead = if is_released { RELEASED } else { "" };
         row.label = format!("{lead}{what}{repetition}");
         row.detail = format!("{what}: {}", describe(&sent.change));
         if row.tone == Tone::Normal {
