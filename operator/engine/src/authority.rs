@@ -70,9 +70,6 @@ impl Authority {
 fn names(spec: &ExperimentSpec) -> Vec<String> {
     let hosts = PodNetwork::of(spec).hosts.into_iter();
     let own = hosts.flat_map(|(ip, names)| names.into_iter().chain([ip.to_string()]));
-    ["localhost", "127.0.0.1", "::1"]
-        .map(String::from)
-        .into_iter()
-        .chain(own)
-        .collect()
+    let usual = ["localhost", "127.0.0.1", "::1"].map(String::from);
+    usual.into_iter().chain(own).collect()
 }

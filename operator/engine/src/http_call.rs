@@ -28,8 +28,6 @@ pub async fn send(
         .body(Full::new(Bytes::from(body.to_string())))?;
     let (head, body) = sender.send_request(request).await?.into_parts();
     let body = Limited::new(body, LONGEST).collect().await;
-    Ok((
-        head.status,
-        body.map_err(|error| anyhow!(error))?.to_bytes(),
-    ))
+    let body = body.map_err(|error| anyhow!(error))?;
+    Ok((head.status, body.to_bytes()))
 }

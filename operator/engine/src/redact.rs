@@ -24,20 +24,11 @@ pub struct Redactor {
 
 impl Redactor {
     /// One that knows this run's passwords and Secrets.
-    pub fn new(
-        Assignment {
-            logins, secrets, ..
-        }: &Assignment,
-    ) -> Self {
-        let lines = secrets
-            .iter()
-            .flat_map(|value| value.lines())
-            .map(str::trim);
-        let mut secrets = Vec::from_iter(
-            lines
-                .filter(|line| line.len() >= MIN_SECRET)
-                .map(String::from),
-        );
+    pub fn new(assignment: &Assignment) -> Self {
+        let logins = &assignment.logins;
+        let lines = assignment.secrets.iter().flat_map(|value| value.lines());
+        let long = lines.map(str::trim).filter(|line| line.len() >= MIN_SECRET);
+        let mut secrets = Vec::from_iter(long.map(String::from));
         secrets.sort_by_key(|line| std::cmp::Reverse(line.len()));
         Self {
             secrets,
@@ -111,10 +102,9 @@ impl Redactor {
                 ],
             };
             for (before, after) in settings {
-                text = text.replace(
-                    &format!("{before}{password}{after}"),
-                    &format!("{before}***{after}"),
-                );
+                let [shown, hidden] =
+                    [password, "***"].map(|word| format!("{before}{word}{after}"));
+                text = text.replace(&shown, &hidden);
             }
         }
         if let Some((end, _)) = text.char_indices().nth(limit) {

@@ -28,23 +28,16 @@ pub fn setup(spec: &ExperimentSpec) -> Setup {
 }
 
 fn effect(effect: &Effect) -> EffectInfo {
-    let (outlet, key) = match (
-        effect.http.clone(),
-        effect.mail.clone(),
-        effect.publish.clone(),
-    ) {
-        (Some(http), ..) => {
-            let (to, method, path) = (http.to, http.method, http.path.as_deref().map(pattern));
-            (Some(Outlet::Call { to, method, path }), http.key)
-        }
-        (_, Some(mail), _) => (Some(Outlet::Mail { to: mail.to }), None),
-        (.., Some(publish)) => (
-            Some(Outlet::Publish {
-                destination: publish.destination,
-            }),
-            publish.key,
-        ),
-        _ => (None, None),
+    let (outlet, key) = if let Some(http) = effect.http.clone() {
+        let (to, method, path) = (http.to, http.method, http.path.as_deref().map(pattern));
+        (Some(Outlet::Call { to, method, path }), http.key)
+    } else if let Some(mail) = effect.mail.clone() {
+        (Some(Outlet::Mail { to: mail.to }), None)
+    } else if let Some(publish) = effect.publish.clone() {
+        let destination = publish.destination;
+        (Some(Outlet::Publish { destination }), publish.key)
+    } else {
+        (None, None)
     };
     let mut words =
         (effect.query.iter()).chain(effect.redis.iter().flat_map(|redis| &redis.command));

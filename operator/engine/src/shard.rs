@@ -57,21 +57,11 @@ impl Shard {
         host: &mut dyn Host,
         stop: impl Future<Output = Finding>,
     ) {
-        let Self {
-            assignment,
-            parts,
-            relay,
-            status,
-        } = self;
+        let (assignment, parts) = (self.assignment, self.parts);
+        let (relay, status) = (self.relay, self.status);
         let redactor = Redactor::new(&assignment);
-        let mut supervisor = Supervisor::new(
-            &assignment,
-            host,
-            &relay,
-            &status,
-            parts.broker,
-            parts.database,
-        );
+        let (broker, database) = (parts.broker, parts.database);
+        let mut supervisor = Supervisor::new(&assignment, host, &relay, &status, broker, database);
         let limit = supervisor.waits().run();
         let (extension, halt) = line.extend();
         let player = Player::new(&mut supervisor, &assignment, parts.measures, extension);

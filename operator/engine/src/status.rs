@@ -23,11 +23,10 @@ impl Status {
             model: model_summary(&history.setup),
             ..RunStatus::default()
         });
-        let setup = history.setup.clone();
         Self {
             now,
             redactor,
-            setup,
+            setup: history.setup.clone(),
         }
     }
 

@@ -83,10 +83,7 @@ async fn call(address: SocketAddr, method: Method, path: &str, body: Value) -> R
     let answer = timeout(TOXIPROXY_CALL, http_call::send(address, request, &body)).await;
     let (status, text) =
         answer.with_context(|| format!("no answer to {path} within {TOXIPROXY_CALL:?}"))??;
-    ensure!(
-        status.is_success(),
-        "{status}: {}",
-        String::from_utf8_lossy(&text).trim()
-    );
+    let text = String::from_utf8_lossy(&text);
+    ensure!(status.is_success(), "{status}: {}", text.trim());
     Ok(())
 }

@@ -72,10 +72,8 @@ impl History {
 
     /// The index of the first of these entries, which are a part of this history.
     pub fn index_of(&self, part: &[Entry]) -> usize {
-        let first = part
-            .first()
-            .and_then(|first| self.entries.element_offset(first));
-        first.unwrap_or(self.entries.len())
+        let offset = |first| self.entries.element_offset(first);
+        part.first().and_then(offset).unwrap_or(self.entries.len())
     }
 
     /// What the fault-free messages taught, if the run got that far.

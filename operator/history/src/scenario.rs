@@ -54,9 +54,7 @@ impl Scenario {
 
     /// The kind of its last fault.
     pub fn last_kind(&self) -> FaultKind {
-        self.then
-            .last()
-            .map_or(self.fault, |injection| injection.fault)
+        self.then.last().map_or(self.fault, |last| last.fault)
     }
 
     /// Appends to its name, also in its replay entry, and to its point.

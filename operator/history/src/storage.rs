@@ -84,11 +84,12 @@ impl History {
         let has_outline = self.with_traffic_up_to(0, &[], true).pack()?.len() <= limit / 2;
         while stored.len() > limit && (keep > 0 || !failed.is_empty()) {
             keep /= 2;
-            failed.truncate(if keep == 0 {
+            let most = if keep == 0 {
                 failed.len() / 2
             } else {
                 KEPT_WHOLE
-            });
+            };
+            failed.truncate(most);
             stored = (self.with_traffic_up_to(keep, &failed, has_outline)).pack()?;
         }
         Ok(stored)

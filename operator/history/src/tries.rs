@@ -55,16 +55,10 @@ impl History {
     /// A history of the latest try alone, with what was learned before it.
     pub fn extract_latest(&self) -> Self {
         let mut extract = Self::new(self.setup.clone());
-        for entry in &self.entries {
-            if let Event::Learned(_) = entry.event {
-                extract.entries.push(entry.clone());
-                break;
-            }
-        }
-        let latest = self.latest_to_its_end().map(|(_, entries)| entries);
-        extract
-            .entries
-            .extend_from_slice(latest.unwrap_or_default());
+        let is_learned = |entry: &&Entry| matches!(entry.event, Event::Learned(_));
+        let learned = self.entries.iter().find(is_learned);
+        let latest = self.latest_to_its_end().map_or(&[][..], |one| one.1);
+        extract.entries = learned.into_iter().chain(latest).cloned().collect();
         extract
     }
 }

@@ -69,10 +69,7 @@ impl Assessment {
         let message =
             (worst.as_ref().and_then(|one| one.message)).or(evidence.messages.first().copied());
         let most = counted.filter_map(|one| one.executions).reduce(f64::max);
-        let is_parked = evidence
-            .messages
-            .iter()
-            .any(|one| evidence.dead_lettered(*one));
+        let is_parked = (evidence.messages.iter()).any(|one| evidence.dead_lettered(*one));
         let is_known = evidence.is_counted() || worst.as_ref().is_some_and(is_certain);
         let outcome = match worst.as_ref().map(|one| (one.allowance, one.label)) {
             _ if evidence.is_stuck() => Outcome::Stuck,
@@ -136,38 +133,31 @@ impl Assessment {
             .filter(|(message, _)| message.is_none() || *message == self.message);
         let mut effects: Vec<EffectStatus> = Vec::new();
         for (_, effect) in own {
-            effects.extend(
-                effects
-                    .iter()
-                    .all(|one| one.name != effect.name)
-                    .then(|| effect.clone()),
-            );
+            if effects.iter().all(|one| one.name != effect.name) {
+                effects.push(effect.clone());
+            }
         }
         // One that no reference has is not among them.
-        let foreign = self
-            .worst
-            .iter()
-            .filter(|worst| worst.is_foreign && effects.iter().all(|one| one.name != worst.effect));
-        let foreign = foreign.map(|worst| EffectStatus {
-            name: worst.effect.clone(),
-            baseline: 0.0,
-            delta: self
-                .standing
-                .differences
-                .iter()
-                .filter(|one| one.effect == worst.effect)
-                .count() as f64,
-        });
-        Vec::from_iter(foreign).into_iter().chain(effects).collect()
+        if let Some(worst) = self.worst.as_ref().filter(|worst| worst.is_foreign)
+            && effects.iter().all(|one| one.name != worst.effect)
+        {
+            let all = self.standing.differences.iter();
+            let foreign = EffectStatus {
+                name: worst.effect.clone(),
+                baseline: 0.0,
+                delta: all.filter(|one| one.effect == worst.effect).count() as f64,
+            };
+            effects.insert(0, foreign);
+        }
+        effects
     }
 
     /// The model rules out a single execution, and no effect has had a number that it allows. A
     /// consumer that admits to duplicates need not make them in every table.
     fn is_better_than_claimed(&self, evidence: &Evidence, oracle: &Oracle) -> bool {
         let is_predicted = |one: &Judged| {
-            self.predicted
-                .iter()
-                .any(|count| one.executions == Some(f64::from(*count)))
+            let mut counts = self.predicted.iter();
+            counts.any(|count| one.executions == Some(f64::from(*count)))
         };
         !self.predicted.contains(&1)
             && !self.standing.differences.iter().any(|one| {
@@ -175,10 +165,7 @@ impl Assessment {
                     && one.guarantee.is_none()
                     && (is_predicted(one) || one.label == Outcome::Partial)
             })
-            && oracle
-                .effects(evidence.history)
-                .iter()
-                .any(|one| one.guarantee.is_none())
+            && (oracle.effects(evidence.history).iter()).any(|one| one.guarantee.is_none())
     }
 
     /// A guarantee takes the place of the model's prediction.
@@ -186,10 +173,7 @@ impl Assessment {
         let guarantee = match &self.worst {
             Some(worst) => worst.guarantee,
             None if self.predicted.contains(&1) || self.decision != Decision::Verified => None,
-            None => oracle
-                .effects(evidence.history)
-                .iter()
-                .find_map(|one| one.guarantee),
+            None => (oracle.effects(evidence.history).iter()).find_map(|one| one.guarantee),
         };
         self.predicted = match guarantee {
             Some(Guarantee::ExactlyOnce) => [1].into(),

@@ -1,11 +1,10 @@
 //! What one scenario's entries prove.
 
-use std::collections::BTreeSet;
-
 use collider_api::{FaultKind, Reason};
 use collider_model::{AckStage, Position, StoreStage};
 
 use crate::ledger::Ledger;
+use crate::trail::Trail;
 use collider_history::{
     ACK, Answer, DeliveryId, Ending, Entry, Event, History, Learned, MessageId, Observation,
     ProcessId, Request, Scenario, Side, Subscription, events, until,
@@ -29,9 +28,8 @@ impl<'a> Evidence<'a> {
         learned: &'a Learned,
         (scenario, entries): (&'a Scenario, &'a [Entry]),
     ) -> Self {
-        let events = || entries.iter().map(|entry| &entry.event);
         let mut messages = Vec::new();
-        for event in events() {
+        for event in events(entries) {
             if let Event::Published { message } = event
                 && !messages.contains(message)
             {
@@ -43,7 +41,7 @@ impl<'a> Evidence<'a> {
             learned: learned.within(scenario.subscription.as_deref()),
             scenario,
             entries,
-            ledger: Ledger::of(events()),
+            ledger: Ledger::of(events(entries)),
             messages,
         }
     }
@@ -93,10 +91,7 @@ impl<'a> Evidence<'a> {
 
     /// The process that the fault struck first.
     pub fn victim(&self) -> Option<ProcessId> {
-        self.events().find_map(|event| match event {
-            Event::Injected { process, .. } => Some(*process),
-            _ => None,
-        })
+        Hit::all(self.entries).next().map(|hit| hit.victim)
     }
 
     /// Whether the engine got as far as counting its effects.
@@ -139,18 +134,9 @@ impl<'a> Evidence<'a> {
 
     /// The requests that were answered without an error, in order.
     pub fn succeeded(&self) -> Vec<&'a Request> {
-        let answered = self.events().filter_map(|event| match event {
-            Event::Replied {
-                request,
-                error: None,
-                ..
-            } => Some(*request),
-            _ => None,
-        });
-        let answered: BTreeSet<_> = answered.collect();
-        self.requests()
-            .filter(|asked| answered.contains(&asked.request))
-            .collect()
+        let trips = Trail::of(self.entries, |_| true).0.into_iter();
+        let succeeded = trips.filter(|trip| trip.succeeded());
+        succeeded.map(|trip| trip.request).collect()
     }
 
     pub fn requests(&self) -> impl Iterator<Item = &'a Request> + use<'a> {
@@ -162,7 +148,10 @@ impl<'a> Evidence<'a> {
 
     fn position(&self, entries: &[Entry]) -> Position {
         let subject = self.messages.first().copied();
-        let is_delivery = |entry: &Entry| matches!(entry.event, Event::Delivered { message, delivery, .. } if Some(message) == subject && self.is_own(delivery));
+        let is_delivery = |entry: &Entry| {
+            matches!(entry.event, Event::Delivered { message, delivery, .. }
+                if Some(message) == subject && self.is_own(delivery))
+        };
         let attempt = &entries[entries.iter().rposition(is_delivery).unwrap_or(0)..];
         let is_store = |name: &str| self.learned.step(name).is_some_and(|step| step.stores);
         let (mut asked, mut stored, mut store_held) = (Vec::new(), 0, false);
@@ -177,18 +166,10 @@ impl<'a> Evidence<'a> {
                     error: None,
                     ..
                 } if asked.contains(request) => stored += 1,
-                Event::Held {
-                    step,
-                    side: Side::Before,
-                    ..
-                } if step == ACK => {
-                    ack = AckStage::Pending;
-                }
-                Event::Held {
-                    step,
-                    side: Side::Before,
-                    ..
-                } => store_held = is_store(step),
+                Event::Held { step, side, .. } if *side == Side::Before => match step == ACK {
+                    true => ack = AckStage::Pending,
+                    false => store_held = is_store(step),
+                },
                 Event::Answered {
                     message,
                     answer: Answer::Ack,
@@ -222,9 +203,7 @@ impl<'a> Evidence<'a> {
         };
         Position { store, ack }
     }
-}
 
-impl Evidence<'_> {
     /// Whether a delivery is to the subscription that the scenario strikes.
     pub fn is_own(&self, delivery: DeliveryId) -> bool {
         let name = self.scenario.subscription.as_ref();

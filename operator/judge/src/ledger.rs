@@ -69,11 +69,7 @@ impl Progress {
 
     /// Whether it ended where no replica reads, and not just where its results normally go.
     pub fn dead_lettered(&self, usual_routes: &[String]) -> bool {
-        self.rejected
-            || self
-                .parked_at
-                .iter()
-                .any(|route| !usual_routes.contains(route))
+        self.rejected || (self.parked_at.iter()).any(|route| !usual_routes.contains(route))
     }
 
     fn come_back(&mut self, fate: Fate) {
@@ -141,9 +137,7 @@ impl Ledger {
                 delivery,
                 answer,
                 ..
-            } => {
-                self.entry(message).settle(delivery, answer);
-            }
+            } => self.entry(message).settle(delivery, answer),
             Event::Republished {
                 message,
                 ref route,

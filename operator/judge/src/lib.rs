@@ -22,8 +22,8 @@ mod verdict;
 pub use effects::{Extent, Oracle, Wait, Writes, is_secret};
 pub use ledger::{Ledger, Progress};
 pub use plan::{
-    MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, learn, learn_subscriptions, plan,
-    split_name,
+    MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, learn, learn_subscriptions,
+    plain_fault, plan, split_name,
 };
 pub use predict::model_summary;
 pub use proof::{Playing, Reaction, Rival, reaction};

@@ -87,9 +87,8 @@ impl<'a> Log<'a> {
 
     fn is_python(&self, start: usize) -> bool {
         let is_its_frame = |line: &String| line.trim_start().starts_with("File \"");
-        self.lines[..start]
-            .last()
-            .is_some_and(|line| line.ends_with(PYTHON))
+        let before = self.lines[..start].last();
+        before.is_some_and(|line| line.ends_with(PYTHON))
             || self.lines.get(start).is_some_and(is_its_frame)
     }
 
@@ -113,12 +112,8 @@ impl<'a> Log<'a> {
             .filter_map(|(trace, floor)| self.headline(trace, floor))
             .collect();
         let complaint = self.after_traces().rfind(|at| complains(&self.lines[*at]));
-        headlines
-            .into_iter()
-            .rev()
-            .take(2)
-            .chain(complaint)
-            .collect()
+        let last_two = headlines.into_iter().rev().take(2);
+        last_two.chain(complaint).collect()
     }
 
     /// The errors and these lines, in order. A consumer that retries says the same many times.
@@ -158,10 +153,9 @@ fn names_error(line: &str) -> bool {
     let phrases = ["Caused by: ", "Exception in ", "panic: ", "fatal error: "];
     let line = line.trim_start();
     let kind = line.split([':', ' ']).next().unwrap_or_default();
+    let endings = ["Error", "error", "Exception"];
     phrases.iter().any(|phrase| line.starts_with(phrase))
-        || ["Error", "error", "Exception"]
-            .iter()
-            .any(|end| kind.ends_with(end))
+        || endings.iter().any(|end| kind.ends_with(end))
 }
 
 /// What a runtime prints after any trace.

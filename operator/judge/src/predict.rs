@@ -16,18 +16,11 @@ pub(crate) type Hit = (FaultKind, Position);
 pub fn model_summary(setup: &Setup) -> Option<ModelSummary> {
     let (broker, mode, workers) = translate(setup, setup.mode);
     let report = model::check(&model::Config::new(broker, mode, 1, workers)).ok()?;
-    let model::Report {
-        holds,
-        states,
-        depth,
-        counterexample,
-        ..
-    } = report;
     Some(ModelSummary {
-        holds,
-        states,
-        depth,
-        counterexample,
+        holds: report.holds,
+        states: report.states,
+        depth: report.depth,
+        counterexample: report.counterexample,
     })
 }
 
@@ -63,12 +56,8 @@ pub(crate) fn predict(evidence: &Evidence, message: Option<MessageId>) -> BTreeS
 /// Whether the declared mode lets any redelivery become an execution.
 pub(crate) fn tolerates_duplicates(setup: &Setup) -> bool {
     let finished = Position::new(StoreStage::Done, AckStage::Done);
-    !search(
-        setup,
-        setup.mode,
-        &[(FaultKind::DuplicatePublish, finished)],
-    )
-    .contains(&1)
+    let hit = (FaultKind::DuplicatePublish, finished);
+    !search(setup, setup.mode, &[hit]).contains(&1)
 }
 
 /// In how many of the model's modes the last of these hits changes what the others lead to.
@@ -89,10 +78,8 @@ fn search(setup: &Setup, mode: Mode, hits: &[Hit]) -> BTreeSet<u32> {
         .filter_map(|(kind, at)| Some((in_the_model(*kind)?, *at)));
     let scenario = model::Scenario::new(broker, mode, workers, hits.collect());
     KNOWN.with_borrow_mut(|known| {
-        known
-            .entry(scenario)
-            .or_insert_with_key(model::predict)
-            .clone()
+        let counts = known.entry(scenario).or_insert_with_key(model::predict);
+        counts.clone()
     })
 }
 

@@ -25,8 +25,6 @@ pub struct Judgement {
     pub message: String,
     /// Each scenario that was started.
     pub scenarios: Vec<ScenarioStatus>,
-    /// The index of [`ScenarioStatus::worst`].
-    pub worst: Option<usize>,
     /// The allowances that were used, and remarks.
     pub warnings: Vec<Warning>,
     /// The differences of each scenario, with their values, for the history to keep.
@@ -67,85 +65,60 @@ pub fn judge(history: &History) -> Judgement {
             let Some(deciding) = Deciding::among(chapter, &oracle, tries, has_loss) else {
                 continue;
             };
-            let Deciding {
-                evidence,
-                assessment,
-                ..
-            } = &deciding;
+            let (evidence, assessment) = (&deciding.evidence, &deciding.assessment);
             let Some(status) = deciding.status(&oracle) else {
                 warnings.add_unplayed(evidence);
                 continue;
             };
             warnings.add_scenario(evidence, assessment);
             comparisons.insert(status.name.clone(), comparison(evidence, assessment));
-            let violations = assessment
-                .standing
-                .violations()
-                .filter(|_| status.verdict == Verdict::Violated);
-            excusable.extend(violations.filter_map(|one| one.ignore_entry(&chapter.setup)));
-            scenarios.push((
-                (chapter.setup.chapter.index, evidence.scenario.place),
-                status,
-            ));
+            if status.verdict == Verdict::Violated {
+                let violations = assessment.standing.violations();
+                excusable.extend(violations.filter_map(|one| one.ignore_entry(&chapter.setup)));
+            }
+            let place = (chapter.setup.chapter.index, evidence.scenario.place);
+            scenarios.push((place, status));
         }
         is_whole &= is_complete(chapter, scenarios.len() - before);
         judged.extend(oracle.names(chapter));
-        blind = blind.or_else(|| {
-            oracle
-                .unseen(chapter)
-                .or_else(|| unheld(chapter))
-                .or_else(|| oracle.unsteady(chapter))
-        });
+        blind = blind
+            .or_else(|| oracle.unseen(chapter))
+            .or_else(|| unheld(chapter))
+            .or_else(|| oracle.unsteady(chapter));
     }
     scenarios.sort_by_key(|(place, _)| *place);
     let scenarios = Vec::from_iter(scenarios.into_iter().map(|(_, status)| status));
     let played: BTreeSet<_> = scenarios.iter().map(|one| &one.name[..]).collect();
     is_whole &= (history.chapters().flat_map(yielded)).all(|name| played.contains(name));
     let warnings = warnings.finish();
-    let worst = ScenarioStatus::worst(&scenarios)
-        .and_then(|worst| scenarios.iter().position(|s| std::ptr::eq(s, worst)));
-    let worst_is = |verdict| worst.filter(|&index| scenarios[index].verdict == verdict);
+    let worst = ScenarioStatus::worst(&scenarios);
+    let worst_is = |verdict| worst.filter(|one| one.verdict == verdict);
     let aborted = history.sandboxes().find_map(History::why_aborted).cloned();
-    let cite = |index: usize, lead: String| {
-        let ScenarioStatus {
-            reason, message, ..
-        } = scenarios[index].clone();
-        (
-            reason.unwrap_or_default(),
-            lead + &message.unwrap_or_default(),
-        )
+    let cite = |one: &ScenarioStatus, lead: String| Finding {
+        reason: one.reason.clone().unwrap_or_default(),
+        message: lead + one.message.as_deref().unwrap_or_default(),
     };
-    let (verdict, (reason, message)) = if let Some(index) = worst_is(Verdict::Violated) {
-        let (reason, message) = cite(index, unfinished_search(history).unwrap_or_default());
-        (
-            Verdict::Violated,
-            (reason, message + &ignore_hint(&history.setup, excusable)),
-        )
+    let (verdict, finding) = if let Some(worst) = worst_is(Verdict::Violated) {
+        let mut finding = cite(worst, unfinished_search(history).unwrap_or_default());
+        finding.message += &ignore_hint(&history.setup, excusable);
+        (Verdict::Violated, finding)
     } else if let Some(how) = history.chapters().find_map(lost_with_no_fault) {
-        (Verdict::Violated, (Reason::Lost.to_string(), how))
+        (Verdict::Violated, Finding::new(Reason::Lost, how))
     } else if let Some(finding) = aborted.or(blind) {
-        (Verdict::Inconclusive, (finding.reason, finding.message))
-    } else if let Some(index) = worst_is(Verdict::Inconclusive) {
-        (
-            Verdict::Inconclusive,
-            cite(index, format!("{}: ", scenarios[index].name)),
-        )
+        (Verdict::Inconclusive, finding)
+    } else if let Some(worst) = worst_is(Verdict::Inconclusive) {
+        let lead = format!("{}: ", worst.name);
+        (Verdict::Inconclusive, cite(worst, lead))
     } else if let Some(finding) = incomplete(history, is_whole, &scenarios) {
-        (Verdict::Inconclusive, (finding.reason, finding.message))
+        (Verdict::Inconclusive, finding)
     } else {
-        (
-            Verdict::Verified,
-            (
-                Reason::AsPredicted.to_string(),
-                summary(history, judged, &scenarios, &warnings),
-            ),
-        )
+        let text = summary(history, judged, &scenarios, &warnings);
+        (Verdict::Verified, Finding::new(Reason::AsPredicted, text))
     };
     Judgement {
         verdict,
-        reason,
-        message,
-        worst,
+        reason: finding.reason,
+        message: finding.message,
         scenarios,
         warnings,
         comparisons,
@@ -192,27 +165,20 @@ impl<'a> Deciding<'a> {
 
     /// The scenario's status, unless it is moot.
     fn status(&self, oracle: &Oracle) -> Option<ScenarioStatus> {
-        let Self {
-            evidence,
-            assessment,
-            has_passed_since,
-        } = self;
+        let (evidence, assessment) = (&self.evidence, &self.assessment);
         let (verdict, finding) = match &assessment.decision {
             Decision::Verified => (Verdict::Verified, None),
             Decision::Inconclusive(_) if evidence.is_moot() => return None,
             Decision::Inconclusive(finding) => (Verdict::Inconclusive, Some(finding.clone())),
             Decision::Violated(reason) => {
-                let diagnosis = diagnose(evidence, oracle, assessment, *has_passed_since);
+                let diagnosis = diagnose(evidence, oracle, assessment, self.has_passed_since);
                 (Verdict::Violated, Some(Finding::new(*reason, diagnosis)))
             }
         };
         let (reason, message) = finding.map(|one| (one.reason, one.message)).unzip();
         let span = evidence.entries.first().zip(evidence.entries.last());
-        let allowances = assessment
-            .standing
-            .differences
-            .iter()
-            .filter_map(|one| one.allowance);
+        let differences = assessment.standing.differences.iter();
+        let allowances = differences.filter_map(|one| one.allowance);
         Some(ScenarioStatus {
             name: evidence.scenario.name.clone(),
             fault: evidence.scenario.fault,
@@ -268,12 +234,9 @@ fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -
         return Some(Finding::new(Reason::PointNotFound, text));
     }
     let is_short = |one: &History| one.setup.chapter.index != one.setup.chapter.last;
-    (!is_whole || history.sandboxes().any(is_short)).then(|| {
-        Finding::new(
-            Reason::Interrupted,
-            "the history does not show the run's end",
-        )
-    })
+    let text = "the history does not show the run's end";
+    (!is_whole || history.sandboxes().any(is_short))
+        .then(|| Finding::new(Reason::Interrupted, text))
 }
 
 /// A race inside one statement shows only while its commit is held.

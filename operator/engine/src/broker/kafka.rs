@@ -185,11 +185,8 @@ impl Broker for Kafka {
     ) -> Result<Option<Unready>> {
         let topic = without_group(source.unwrap_or(self.routes.destination()));
         // A reader with no position would miss any message of the story, not only this one.
-        let others: BTreeSet<_> = self
-            .routes
-            .destinations()
-            .filter(|one| *one != self.routes.destination())
-            .collect();
+        let mut others = BTreeSet::from_iter(self.routes.destinations());
+        others.remove(self.routes.destination());
         let mut waiting = None;
         for topic in others.into_iter().chain([topic]) {
             waiting = self.readiness(processes, topic).await?.or(waiting);

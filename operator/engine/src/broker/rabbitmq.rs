@@ -189,10 +189,8 @@ impl Broker for RabbitMq {
     }
 
     async fn publish(&self, message: &Outgoing) -> Result<Accepted> {
-        let exchange = short(
-            "message.exchange",
-            message.exchange.as_deref().unwrap_or(""),
-        )?;
+        let exchange = message.exchange.as_deref().unwrap_or("");
+        let exchange = short("message.exchange", exchange)?;
         let key = short("message.destination", &message.destination)?;
         let properties = properties(message)?;
         let mandatory = BasicPublishOptions {
@@ -267,14 +265,8 @@ impl Broker for RabbitMq {
     /// RabbitMQ takes its messages back as soon as it notices that a connection has closed, so
     /// there is nothing to hurry.
     async fn give_up(&self, process: ProcessId, _: &[Receipt], _: bool) -> Result<()> {
-        let queues: Vec<String> = {
-            let mut dialect = self.dialect.lock();
-            dialect.forget_polls(process);
-            let reached = dialect.queues_reached(self.routes.exchange(), self.routes.destination());
-            let shared = reached.into_iter().filter(|queue| dialect.is_shared(queue));
-            shared.map(String::from).collect()
-        };
-        for queue in &queues {
+        self.dialect.lock().forget_polls(process);
+        for queue in self.subscriptions(&[]).keys() {
             self.await_departures(queue).await?;
         }
         Ok(())

@@ -12,16 +12,12 @@ pub struct Routes {
 
 impl Routes {
     pub fn of(spec: &ExperimentSpec) -> Self {
-        let each = spec.story().iter();
+        let routes = spec.story().iter().map(|one| {
+            let exchange = one.exchange.clone().unwrap_or_default();
+            (exchange, one.destination.clone())
+        });
         Self {
-            all: each
-                .map(|one| {
-                    (
-                        one.exchange.clone().unwrap_or_default(),
-                        one.destination.clone(),
-                    )
-                })
-                .collect(),
+            all: routes.collect(),
             current: AtomicUsize::new(0),
         }
     }

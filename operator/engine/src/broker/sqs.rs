@@ -60,11 +60,10 @@ impl Sqs {
             .header("x-amz-target", format!("AmazonSQS.{action}"));
         let (status, body) = http_call::send(address, request, &input).await?;
         let output = serde_json::from_slice(&body).unwrap_or_default();
-        Ok(if status.is_success() {
-            Ok(output)
-        } else {
-            Err(output)
-        })
+        match status.is_success() {
+            true => Ok(Ok(output)),
+            false => Ok(Err(output)),
+        }
     }
 
     async fn call(&self, action: &str, queue: &str, input: Value) -> Result<Value> {
@@ -123,12 +122,8 @@ impl Broker for Sqs {
 
     async fn declare(&self) -> Result<()> {
         for (name, attributes) in &self.queues {
-            self.call(
-                "CreateQueue",
-                name,
-                json!({"QueueName": name, "Attributes": attributes}),
-            )
-            .await?;
+            let input = json!({"QueueName": name, "Attributes": attributes});
+            self.call("CreateQueue", name, input).await?;
             self.dialect.lock().configure(name, attributes);
         }
         Ok(())
@@ -149,16 +144,11 @@ impl Broker for Sqs {
             input["MessageAttributes"][name] = json!({"DataType": "String", "StringValue": value});
         }
         let output = self.call("SendMessage", queue, input).await?;
-        Ok(
-            match self
-                .published
-                .lock()
-                .insert(output["MessageId"].to_string())
-            {
-                true => Accepted::Stored,
-                false => Accepted::Deduplicated,
-            },
-        )
+        let id = output["MessageId"].to_string();
+        match self.published.lock().insert(id) {
+            true => Ok(Accepted::Stored),
+            false => Ok(Accepted::Deduplicated),
+        }
     }
 
     async fn unready(&self, processes: &[ProcessId], _: Option<&str>) -> Result<Option<Unready>> {
@@ -219,23 +209,17 @@ fn queues<'a>(
 ) -> Vec<(String, Value)> {
     let mut all = BTreeMap::from_iter(destinations.map(|name| (name.to_owned(), json!({}))));
     for queue in listed {
-        let text = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), String::from)
+        let text = |value: &Value| match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
         };
-        let mut attributes = Value::from_iter(
-            queue
-                .arguments
-                .iter()
-                .map(|(name, value)| (name.clone(), text(value))),
-        );
+        let given = queue.arguments.iter();
+        let mut attributes = Value::from_iter(given.map(|(name, one)| (name.clone(), text(one))));
         if let Ok(Some(redrive)) = queue.redrive() {
             let target = format!("arn:aws:sqs:{AWS_REGION}:{AWS_ACCOUNT}:{}", redrive.queue);
-            attributes["RedrivePolicy"] =
-                json!({"deadLetterTargetArn": target, "maxReceiveCount": redrive.receives})
-                    .to_string()
-                    .into();
+            let policy =
+                json!({"deadLetterTargetArn": target, "maxReceiveCount": redrive.receives});
+            attributes["RedrivePolicy"] = policy.to_string().into();
             all.entry(redrive.queue).or_insert(json!({}));
         }
         all.insert(queue.name.clone(), attributes);

@@ -6,5 +6,6 @@ mod postgres;
 mod seam;
 
 pub use mysql::MySql;
+pub use number::finite;
 pub use postgres::Postgres;
 pub use seam::{Changes, Commit, Database, MAX_COMMIT_ROWS};

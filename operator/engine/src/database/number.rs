@@ -10,18 +10,18 @@ pub fn number(rows: &[Row]) -> Result<f64, String> {
         [] => Ok(0.0),
         [row] => match &row[..] {
             [None] => Ok(0.0),
-            [Some(text)] => text
-                .parse()
-                .ok()
-                .filter(|n: &f64| n.is_finite())
-                .ok_or_else(|| {
-                    let start: String = text.chars().take(40).collect();
-                    format!("returned the text {start:?}; {FIX}")
-                }),
+            [Some(text)] => finite(text).map_err(|why| format!("{why}; {FIX}")),
             columns => Err(format!("returned {} columns; {FIX}", columns.len())),
         },
         _ => Err(format!("returned several rows; {FIX}")),
     }
+}
+
+/// The number that a text spells. The error is a clause that follows the name of what has returned it.
+pub fn finite(text: &str) -> Result<f64, String> {
+    let start: String = text.chars().take(40).collect();
+    let number = text.parse().ok().filter(|n: &f64| n.is_finite());
+    number.ok_or_else(|| format!("returned the text {start:?}"))
 }
 
 #[cfg(test)]

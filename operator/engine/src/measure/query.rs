@@ -46,9 +46,8 @@ impl Measure for Query {
     }
 
     async fn read(&self, _: &Relay, values: &MessageValues) -> Result<Option<f64>> {
-        self.database
-            .number(&self.place(), &self.sql(values)?)
-            .await
+        let sql = self.sql(values)?;
+        self.database.number(&self.place(), &sql).await
     }
 
     async fn sources(&self, values: &MessageValues) -> Result<Vec<String>> {

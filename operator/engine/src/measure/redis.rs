@@ -10,6 +10,7 @@ use collider_history::Finding;
 use tokio::time::timeout;
 
 use super::seam::Measure;
+use crate::database::finite;
 use crate::link::Link;
 use crate::redis::{Connection, Frame};
 use crate::relay::Relay;
@@ -53,31 +54,19 @@ impl Measure for Redis {
             let text = format!("effects[{}].redis ({}) {why}", self.index, self.effect.name);
             Finding::new(Reason::EffectQueryFailed, text)
         };
-        let words = self
-            .read
-            .command
-            .iter()
-            .map(|word| Ok(expand(word, values)?.into_bytes()));
+        let command = self.read.command.iter();
+        let words = command.map(|word| Ok(expand(word, values)?.into_bytes()));
         let words = words.collect::<Result<Vec<_>>>()?;
-        let (address, login) = relay.read(|state| {
-            (
-                state.address(&self.link),
-                state.redis_logins.get(&self.link).cloned(),
-            )
-        });
-        let (address, is_known) = (
-            address.context("the companion has no address")?,
-            login.is_some(),
-        );
+        let address = relay.read(|state| state.address(&self.link));
+        let address = address.context("the companion has no address")?;
+        let login = relay.read(|state| state.redis_logins.get(&self.link).cloned());
+        let is_known = login.is_some();
         let ask = async {
-            Connection::open(address, login.flatten().as_ref())
-                .await?
-                .ask(&words)
-                .await
+            let mut connection = Connection::open(address, login.flatten().as_ref()).await?;
+            connection.ask(&words).await
         };
-        let reply = timeout(self.patience, ask)
-            .await
-            .unwrap_or(Err(anyhow!("it does not answer")));
+        let reply = timeout(self.patience, ask).await;
+        let reply = reply.unwrap_or(Err(anyhow!("it does not answer")));
         match reply.map_err(|why| refusal(format!("cannot ask {}: {why}", self.link)))? {
             // A consumer that has not logged in yet has written nothing.
             Frame::Error(error) if error.starts_with("NOAUTH") && !is_known => Ok(Some(0.0)),
@@ -99,9 +88,7 @@ fn number(reply: &Frame) -> Result<f64, String> {
         Frame::Array(_) => return Err(format!("returned a list; {FIX}")),
         Frame::SimpleString(bytes) | Frame::BulkString(bytes) => String::from_utf8_lossy(bytes),
     };
-    let start: String = text.chars().take(40).collect();
-    (text.parse().ok().filter(|n: &f64| n.is_finite()))
-        .ok_or(format!("returned the text {start:?}; {FIX}"))
+    finite(&text).map_err(|why| format!("{why}; {FIX}"))
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use collider_api::{Fault, FaultKind, Reason, Toxic};
 use collider_history::{Finding, Prelude, Scenario, Side, Trigger};
+use collider_judge::plain_fault;
 
 use crate::link::Link;
 use crate::waits::OUTAGE;
@@ -14,7 +15,7 @@ pub use stories::reference;
 /// One end of a learned step.
 pub type Trap = (String, Side);
 
-/// One thing that the interpreter does. The subject is the first message of the cast, and the
+/// One thing that the interpreter does. The subject is the scenario's first message, and the
 /// victim is the process that was caught last.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Move {
@@ -22,11 +23,11 @@ pub enum Move {
     AwaitReady,
     /// Gives every replica these toxics.
     AddToxics(Vec<Toxic>),
-    /// Makes the messages, and sets the stage for them.
+    /// Makes the messages, and prepares for them.
     Compose(Workload),
     /// Opens the history's part, and sets a trap for the subject's first attempt.
     Start(Option<Trap>),
-    /// Publishes the message at this place in the cast, or a copy of it.
+    /// Publishes the scenario's message at this place, or a copy of it.
     Send(usize),
     /// Removes the toxics early if they keep the subject from its trap.
     OutwaitToxics,
@@ -139,10 +140,9 @@ pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Mo
         return Ok(stories::scenario(scenario, trap, replicas));
     }
     // Enough for one to reach the held replica when the broker deals them out in turn.
-    let others = if scenario.prelude == Prelude::Crowd {
-        replicas as usize
-    } else {
-        0
+    let others = match scenario.prelude {
+        Prelude::Crowd => replicas as usize,
+        _ => 0,
     };
     let has_toxics = !fault.toxics.is_empty();
     let mut moves = vec![
@@ -161,10 +161,9 @@ pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Mo
         (scenario.then.get(index)).map(|injection| (injection.step.clone(), injection.side))
     };
     for hit in 1..=hits {
-        let occasion = if hit == 1 {
-            Occasion::First
-        } else {
-            Occasion::Again
+        let occasion = match hit {
+            1 => Occasion::First,
+            _ => Occasion::Again,
         };
         moves.push(match trap.clone() {
             Some(trap) => Move::Catch { trap, occasion },
@@ -174,23 +173,15 @@ pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Mo
             moves.extend((others > 0).then_some(Move::SuspendTurns));
             moves.extend((1..=others).map(Move::Send).chain([Move::Linger]));
         }
-        moves.extend(strike(
-            fault,
-            if hit < hits { trap.clone() } else { later(0) },
-        ));
+        let next = if hit < hits { trap.clone() } else { later(0) };
+        moves.extend(strike(fault, next));
     }
     for (index, injection) in scenario.then.iter().enumerate() {
         moves.push(Move::Catch {
             trap: (injection.step.clone(), injection.side),
             occasion: Occasion::Recovery,
         });
-        moves.extend(strike(
-            &Fault {
-                kind: injection.fault,
-                ..Fault::default()
-            },
-            later(index + 1),
-        ));
+        moves.extend(strike(&plain_fault(injection.fault), later(index + 1)));
     }
     moves.push(Move::Aftermath);
     moves.extend(has_toxics.then_some(Move::RemoveToxics));
@@ -206,7 +197,8 @@ pub fn ends_process(kind: FaultKind) -> bool {
 /// One fault from its beginning to its end. `next` is the trap for the attempt after it.
 fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
     use Move::*;
-    let duration = (fault.duration.as_ref()).map_or(Duration::ZERO, |duration| duration.get());
+    let given = fault.duration.as_ref().map(|duration| duration.get());
+    let duration = given.unwrap_or_default();
     let isolate = |withhold| Isolate {
         fault: fault.kind,
         withhold,
@@ -245,10 +237,7 @@ fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
             Rejoin,
         ],
         FaultKind::DatabaseOutage => {
-            let time = fault
-                .duration
-                .as_ref()
-                .map_or(OUTAGE, |duration| duration.get());
+            let time = given.unwrap_or(OUTAGE);
             vec![LoseDatabase, Outlast(time), rearm, RegainDatabase]
         }
         // These are no injection to one process.

@@ -14,10 +14,8 @@ pub(super) fn scenario(scenario: &Scenario, trap: Option<Trap>, replicas: u32) -
     let apart = Workload::Pair { apart: true };
     let (workload, core) = match (scenario.fault, trap.clone()) {
         (_, Some(trap)) => {
-            let catch = Catch {
-                trap,
-                occasion: Occasion::First,
-            };
+            let occasion = Occasion::First;
+            let catch = Catch { trap, occasion };
             (apart, vec![Send(A), catch, Begin, SuspendTurns, Race])
         }
         (FaultKind::Reorder, _) => (
@@ -47,23 +45,13 @@ pub fn reference(order: Order) -> Vec<Move> {
 }
 
 fn framed(workload: Workload, trap: Option<Trap>, core: Vec<Move>) -> Vec<Move> {
-    [
-        vec![AwaitReady, Compose(workload), Start(trap)],
-        core,
-        vec![Aftermath, Recover, Rest, Compare],
-    ]
-    .concat()
+    let opening = vec![AwaitReady, Compose(workload), Start(trap)];
+    [opening, core, vec![Aftermath, Recover, Rest, Compare]].concat()
 }
 
 fn in_order() -> Vec<Move> {
-    vec![
-        Send(A),
-        AwaitSettled(A),
-        Rest,
-        Send(B),
-        AwaitSettled(B),
-        Rest,
-    ]
+    let each = [A, B].map(|place| [Send(place), AwaitSettled(place), Rest]);
+    each.concat()
 }
 
 /// Enough for each replica to have two besides the first, when the broker deals them out in turn.

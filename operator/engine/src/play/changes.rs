@@ -18,8 +18,12 @@ impl Supervisor<'_> {
     /// Follows the database's commits for the rest of the run.
     pub async fn follow_database(&mut self, deadline: Instant) -> Result<()> {
         let changes = timeout_at(deadline, self.database.changes()).await;
-        let changes = changes.context("the database does not answer")?.map_err(|error| {
-            let why = format!("the database does not give its changes ({error:#}); use a database.image whose user is a superuser");
+        let changes = changes.context("the database does not answer")?;
+        let changes = changes.map_err(|error| {
+            let why = format!(
+                "the database does not give its changes ({error:#}); use a database.image whose \
+                 user is a superuser"
+            );
             Finding::unseen("", &why)
         })?;
         let task = tokio::spawn(observe(changes, self.relay.clone()));
@@ -38,11 +42,8 @@ impl Supervisor<'_> {
 
     /// Returns once the history has every write that has been answered.
     pub async fn catch_up(&mut self) -> Result<()> {
-        if self
-            .observer
-            .as_ref()
-            .is_some_and(|task| !task.is_finished())
-        {
+        let observer = self.observer.as_ref();
+        if observer.is_some_and(|task| !task.is_finished()) {
             self.database.catch_up().await?;
         }
         self.follow_redis().await;
@@ -78,12 +79,10 @@ impl Supervisor<'_> {
             else {
                 continue;
             };
-            let attached = timeout(
-                CONNECT,
-                Follower::attach(name, address, login.as_ref(), self.relay.clone()),
-            )
-            .await;
-            let follower = self.relay.update(|state| match attached.unwrap_or(Err(anyhow!("it does not answer"))) {
+            let attaching = Follower::attach(name, address, login.as_ref(), self.relay.clone());
+            let attached = timeout(CONNECT, attaching).await;
+            let attached = attached.unwrap_or(Err(anyhow!("it does not answer")));
+            let follower = self.relay.update(|state| match attached {
                 Ok((follower, held)) => {
                     state.journal.add_redis(name);
                     // If only a fault has made the consumer use it, all that it holds is that fault's doing.
@@ -93,7 +92,10 @@ impl Supervisor<'_> {
                     Some(follower)
                 }
                 Err(error) => {
-                    let why = format!("it does not take Collider as a replica ({error:#}); let the consumer's user run PSYNC");
+                    let why = format!(
+                        "it does not take Collider as a replica ({error:#}); let the consumer's \
+                         user run PSYNC"
+                    );
                     state.record_unseen(name.clone(), why);
                     None
                 }

@@ -10,6 +10,7 @@ use super::supervisor::Supervisor;
 use crate::measure::Measure;
 use crate::waits::RECOUNT;
 
+#[derive(Default)]
 pub struct Effects {
     pub measures: Measures,
     played: Vec<Played>,
@@ -37,11 +38,7 @@ impl Effects {
     pub fn new(measures: Vec<Box<dyn Measure>>) -> Self {
         Self {
             measures: Measures::new(measures),
-            played: Vec::new(),
-            loss_confirmed: false,
-            may_defer: false,
-            came_late: false,
-            deferred: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -66,21 +63,19 @@ impl Effects {
             if is_done || Instant::now() >= deadline {
                 return Ok(is_done);
             }
-            supervisor
-                .pause(deadline.min(Instant::now() + RECOUNT))
-                .await?;
+            supervisor.poll(RECOUNT, deadline).await?;
         }
     }
 
-    /// Whether a message has done all that is due of it.
-    pub async fn has_effect(
+    /// Whether a message has done all that is due of it, by the time that `limit` has passed.
+    pub async fn completes(
         &mut self,
         supervisor: &mut Supervisor<'_>,
         message: MessageId,
+        limit: Duration,
     ) -> Result<bool> {
         let is_complete = |oracle: &Oracle, history: &History| oracle.is_complete(history, message);
-        self.until(supervisor, message, Duration::ZERO, is_complete)
-            .await
+        self.until(supervisor, message, limit, is_complete).await
     }
 
     /// Counts the messages of one scenario, and says what they may yet do.
@@ -90,9 +85,7 @@ impl Effects {
         messages: &[MessageId],
     ) -> Result<Wait> {
         self.measures.count(supervisor, messages).await?;
-        let wait =
-            |first: &MessageId| supervisor.ask(|oracle, history| oracle.wait(history, *first));
-        Ok(messages.first().map_or(Wait::Nothing, wait))
+        Ok(wait_for(supervisor, messages))
     }
 
     /// The same. With `patient`, an effect that is due gets time to arrive.
@@ -110,11 +103,8 @@ impl Effects {
         };
         self.played.push(played.clone());
         let (true, Some(&message)) = (patient, messages.first()) else {
-            return self
-                .measures
-                .count(supervisor, messages)
-                .await
-                .map(|()| Wait::Nothing);
+            self.measures.count(supervisor, messages).await?;
+            return Ok(Wait::Nothing);
         };
         let (mut grace, mut was_late) = (None, false);
         loop {
@@ -140,9 +130,7 @@ impl Effects {
                     let text = "An effect is missing, and gets all of timeouts.scenario.";
                     supervisor.status.set_wait(text);
                 }
-                supervisor
-                    .pause(deadline.min(Instant::now() + RECOUNT))
-                    .await?;
+                supervisor.poll(RECOUNT, deadline).await?;
                 continue;
             }
             if defers {
@@ -179,28 +167,28 @@ impl Effects {
     pub async fn await_missing(&mut self, supervisor: &mut Supervisor<'_>) -> Result<()> {
         self.recount(supervisor).await?;
         // A slow poller may only now have shown that its work is due.
-        let least = Instant::now()
-            + if self.loss_confirmed {
-                Duration::ZERO
-            } else {
-                supervisor.waits().scenario
-            };
+        let least = match self.loss_confirmed {
+            true => Instant::now(),
+            false => Instant::now() + supervisor.waits().scenario,
+        };
         let mut overdue = Vec::new();
         for played in self.played.clone().into_iter().filter(|one| one.is_awaited) {
-            let mut wait = played
-                .messages
-                .first()
-                .map(|first| supervisor.ask(|oracle, history| oracle.wait(history, *first)));
-            while wait.is_some_and(Wait::is_for_loss) && Instant::now() < played.deadline.max(least)
-            {
+            let mut wait = wait_for(supervisor, &played.messages);
+            while wait.is_for_loss() && Instant::now() < played.deadline.max(least) {
                 supervisor.spend(RECOUNT).await?;
-                wait = Some(self.look(supervisor, &played.messages).await?);
+                wait = self.look(supervisor, &played.messages).await?;
             }
-            overdue.extend(wait.is_some_and(Wait::is_for_loss).then_some(played));
+            overdue.extend(wait.is_for_loss().then_some(played));
         }
         match overdue.is_empty() {
             true => Ok(()),
             false => self.give_up(supervisor, &overdue).await,
         }
     }
+}
+
+/// What the messages of one scenario may yet do, as of their last count.
+fn wait_for(supervisor: &Supervisor<'_>, messages: &[MessageId]) -> Wait {
+    let wait = |first: &MessageId| supervisor.ask(|oracle, history| oracle.wait(history, *first));
+    messages.first().map_or(Wait::Nothing, wait)
 }

@@ -10,10 +10,10 @@ use collider_wire::ProcessId;
 use tokio::time::Instant;
 
 use super::counting::Effects;
-use super::fault_free::await_settled;
 use super::messages::Messages;
 use super::recovery::{await_ready, recover};
 use super::restart::restart_broker;
+use super::sandbox::{Sandbox, await_settled};
 use super::stories;
 use super::supervisor::Supervisor;
 use super::termination::terminate;
@@ -33,17 +33,10 @@ pub struct Played {
     pub needs_reversal: bool,
 }
 
-/// What moves are played with.
-pub struct Sandbox<'a, 'host> {
-    pub supervisor: &'a mut Supervisor<'host>,
-    pub messages: &'a mut Messages,
-    pub effects: &'a mut Effects,
-    pub lane: u8,
-}
-
 /// Plays one scenario of `fault`. If it `traces_recovery`, the steps after each fault get names.
 pub async fn scenario(
     sandbox: Sandbox<'_, '_>,
+    lane: u8,
     scenario: &Scenario,
     fault: &Fault,
     traces_recovery: bool,
@@ -52,13 +45,10 @@ pub async fn scenario(
     let opening = Event::ScenarioStarted(scenario.clone());
     let played = match moves(scenario, fault, sandbox.supervisor.replicas.count()) {
         Ok(moves) => {
-            let interpreter = Interpreter {
-                traces_recovery,
-                ..Interpreter::new(sandbox, opening)
-            };
-            interpreter
-                .play(&moves, scenario.subscription.as_deref())
-                .await?
+            let mut interpreter = Interpreter::new(sandbox, lane, opening);
+            interpreter.traces_recovery = traces_recovery;
+            let subscription = scenario.subscription.as_deref();
+            interpreter.play(&moves, subscription).await?
         }
         Err(finding) => {
             relay.record(opening);
@@ -74,17 +64,13 @@ pub async fn scenario(
     Ok(played)
 }
 
-/// Plays a story with no fault.
-pub async fn play_reference(sandbox: Sandbox<'_, '_>, order: Order) -> Result<Played> {
+/// Plays a story with no fault. Returns whether its messages were settled.
+pub async fn play_reference(sandbox: Sandbox<'_, '_>, lane: u8, order: Order) -> Result<bool> {
     let relay = sandbox.supervisor.relay.clone();
-    let moves = reference(order);
-    let played = Interpreter::new(sandbox, Event::ReferenceStarted { order })
-        .play(&moves, None)
-        .await?;
-    relay.record(Event::ReferenceEnded {
-        settled: played.clean,
-    });
-    Ok(played)
+    let interpreter = Interpreter::new(sandbox, lane, Event::ReferenceStarted { order });
+    let settled = interpreter.play(&reference(order), None).await?.clean;
+    relay.record(Event::ReferenceEnded { settled });
+    Ok(settled)
 }
 
 struct Interpreter<'a, 'host> {
@@ -110,19 +96,11 @@ struct Interpreter<'a, 'host> {
 }
 
 impl<'a, 'host> Interpreter<'a, 'host> {
-    fn new(
-        Sandbox {
-            supervisor,
-            messages,
-            effects,
-            lane,
-        }: Sandbox<'a, 'host>,
-        opening: Event,
-    ) -> Self {
+    fn new(sandbox: Sandbox<'a, 'host>, lane: u8, opening: Event) -> Self {
         Self {
-            supervisor,
-            messages,
-            effects,
+            supervisor: sandbox.supervisor,
+            messages: sandbox.messages,
+            effects: sandbox.effects,
             lane,
             opening,
             traces_recovery: false,
@@ -185,10 +163,9 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 self.toxics_until = Some(Instant::now() + waits.toxics());
             }
             Move::Compose(workload) => {
-                self.members = self
-                    .messages
-                    .compose_all(supervisor, self.effects, self.lane, *workload)
-                    .await?;
+                let (lane, measures) = (self.lane, &mut self.effects.measures);
+                let composing = self.messages.compose(supervisor, measures, lane, *workload);
+                self.members = composing.await?;
             }
             Move::Start(trap) => self.start(subject()?, trap.clone()),
             Move::Send(place) => self.send(member(place)?).await?,
@@ -214,9 +191,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 // A rebalance or a restart would strike another subscription's attempt as well.
                 let (process, message) = (victim()?.process, subject()?);
                 let others_rest = |state: &State| state.others_rest(process, message);
-                supervisor
-                    .wait(relay.read(State::turn), others_rest)
-                    .await?;
+                let turn = relay.read(State::turn);
+                supervisor.wait(turn, others_rest).await?;
                 supervisor.replicas.on_hold = supervisor.broker.rebalances();
                 self.victim = Some(Victim::new(victim()?.process, subject()?));
             }
@@ -232,10 +208,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             Move::LoseDatabase => victim()?.lose_database(supervisor).await?,
             Move::RegainDatabase => {
                 relay.update(State::unbar);
-                supervisor
-                    .replicas
-                    .order_all(&host::Order::Open(Link::Database))
-                    .await?;
+                let order = host::Order::Open(Link::Database);
+                supervisor.replicas.order_all(&order).await?;
             }
             Move::Duplicate(copies) => {
                 (victim()?.duplicate(supervisor, self.messages, *copies)).await?;
@@ -283,12 +257,9 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             Move::AwaitAnswer(place) => stories::await_answer(supervisor, member(place)?).await?,
             Move::Rest => self.rest().await?,
             Move::Withhold(withholding) => relay.update(|state| state.withhold(*withholding)),
-            Move::Disorder(fault) => {
-                let anyone = supervisor.replicas.ids().first().map_or(0, |id| id.0);
-                relay.record(Event::Injected {
-                    fault: *fault,
-                    process: anyone,
-                });
+            &Move::Disorder(fault) => {
+                let process = supervisor.replicas.ids().first().map_or(0, |id| id.0);
+                relay.record(Event::Injected { fault, process });
             }
             Move::Race => {
                 let second = member(&1)?;
@@ -342,11 +313,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
 
     async fn send(&mut self, message: MessageId) -> Result<()> {
         if self.published.contains(&message) {
-            return self
-                .messages
-                .offer(self.supervisor, message)
-                .await
-                .map(drop);
+            self.messages.offer(self.supervisor, message).await?;
+            return Ok(());
         }
         self.published.push(message);
         self.messages.publish(self.supervisor, message).await
@@ -363,12 +331,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
     async fn compare(&mut self) -> Result<()> {
         let is_tested = matches!(self.opening, Event::ScenarioStarted(_));
         let patient = is_tested && self.is_clean();
-        if self
-            .effects
-            .count(self.supervisor, &self.published, patient)
-            .await?
-            == Wait::Reversal
-        {
+        let (effects, published) = (&mut *self.effects, &self.published);
+        if effects.count(self.supervisor, published, patient).await? == Wait::Reversal {
             let text = "the story had not been played in the other order yet";
             (self.needs_reversal, self.missed) = (true, Some(Finding::new(Reason::Unproven, text)));
         }
@@ -385,24 +349,22 @@ impl<'a, 'host> Interpreter<'a, 'host> {
         };
         if !self.supervisor.broker.acks_cumulatively()
             || !self.messages.is_first_of_its_story()
-            || self
-                .supervisor
-                .playing(|playing| playing.may_have_read_on())
-                != Some(true)
+            || self.supervisor.playing(|one| one.may_have_read_on()) != Some(true)
         {
             return Ok(());
         }
-        let was_done = self.effects.has_effect(self.supervisor, subject).await?;
-        let other = (self
-            .messages
-            .compose(self.supervisor, self.effects, self.lane))
-        .await?;
-        self.send(other).await?;
+        let mut sandbox = Sandbox {
+            supervisor: self.supervisor,
+            messages: self.messages,
+            effects: self.effects,
+        };
+        let was_done = sandbox.completes(subject, Duration::ZERO).await?;
+        let other = sandbox.compose(self.lane).await?;
+        self.published.push(other);
+        sandbox.messages.publish(sandbox.supervisor, other).await?;
         let settled = |state: &State| state.journal.settled(&self.published);
-        self.supervisor.wait(waits.fault_free(), settled).await?;
-        if relay.read(settled)
-            && was_done == self.effects.has_effect(self.supervisor, subject).await?
-        {
+        sandbox.supervisor.wait(waits.fault_free(), settled).await?;
+        if relay.read(settled) && was_done == sandbox.completes(subject, Duration::ZERO).await? {
             self.recovery = Some(Ending::Recovered);
         }
         Ok(())

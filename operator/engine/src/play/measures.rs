@@ -14,6 +14,7 @@ use crate::measure::Measure;
 /// A number for each measure, by its name.
 type Readings = BTreeMap<String, f64>;
 
+#[derive(Default)]
 pub struct Measures {
     all: Vec<Box<dyn Measure>>,
     followed: BTreeMap<MessageId, Followed>,
@@ -34,8 +35,7 @@ impl Measures {
     pub fn new(all: Vec<Box<dyn Measure>>) -> Self {
         Self {
             all,
-            followed: BTreeMap::new(),
-            shared: Readings::new(),
+            ..Self::default()
         }
     }
 
@@ -53,15 +53,12 @@ impl Measures {
     ) -> Result<()> {
         let mut before = self.read(supervisor, &values).await?;
         before.extend(self.shared.clone());
-        let recorded = None;
-        self.followed.insert(
-            message,
-            Followed {
-                values,
-                before,
-                recorded,
-            },
-        );
+        let followed = Followed {
+            values,
+            before,
+            recorded: None,
+        };
+        self.followed.insert(message, followed);
         Ok(())
     }
 
@@ -73,10 +70,8 @@ impl Measures {
     ) -> Result<()> {
         let followed = self.followed.get(&message).context("no such message")?;
         for measure in &self.all {
-            let (effect, tables) = (
-                measure.name().into(),
-                measure.sources(&followed.values).await?,
-            );
+            let effect = measure.name().into();
+            let tables = measure.sources(&followed.values).await?;
             supervisor.relay.record(Event::Queried { effect, tables });
         }
         Ok(())
@@ -90,12 +85,8 @@ impl Measures {
         messages: &[MessageId],
     ) -> Result<()> {
         supervisor.catch_up().await?;
-        let (first_in_hand, effects) = supervisor.ask(|oracle, history| {
-            (
-                oracle.in_hand().first().copied(),
-                history.setup.effects.clone(),
-            )
-        });
+        let first_in_hand = supervisor.ask(|oracle, _| oracle.in_hand().first().copied());
+        let effects = supervisor.ask(|_, history| history.setup.effects.clone());
         let is_shared = |name: &String| effects.iter().any(|one| one.name == *name && one.shared);
         for &message in messages {
             let followed = self.followed.get(&message).context("no such message")?;
@@ -117,10 +108,8 @@ impl Measures {
 
     /// It waits out any lock.
     async fn read(&self, supervisor: &Supervisor<'_>, values: &MessageValues) -> Result<Readings> {
-        let (deadline, mut readings) = (
-            Instant::now() + supervisor.waits().scenario,
-            Readings::new(),
-        );
+        let deadline = Instant::now() + supervisor.waits().scenario;
+        let mut readings = Readings::new();
         for measure in &self.all {
             let reading = loop {
                 match measure.read(&supervisor.relay, values).await? {

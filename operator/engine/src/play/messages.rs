@@ -9,14 +9,15 @@ use collider_api::{Message, Reason};
 use collider_history::{Event, Finding, MessageId, Sequel};
 use tokio::time::timeout;
 
-use super::counting::Effects;
-use super::fault_free::await_settled;
+use super::measures::Measures;
+use super::sandbox::await_settled;
 use super::supervisor::Supervisor;
 use super::values::{self, Filled};
 use crate::broker::Accepted;
 use crate::moves::Workload;
 use crate::relay::MessageMatcher;
 
+#[derive(Default)]
 pub struct Messages {
     story: Vec<Message>,
     /// The index of the one under test.
@@ -33,10 +34,7 @@ impl Messages {
     pub fn new(story: &[Message]) -> Self {
         Self {
             story: story.to_vec(),
-            index: 0,
-            made: Vec::new(),
-            fan_outs: BTreeMap::new(),
-            lag: Duration::ZERO,
+            ..Self::default()
         }
     }
 
@@ -68,24 +66,12 @@ impl Messages {
         })
     }
 
-    /// A fresh message, not yet published, that has been prepared for, and whose effects are followed.
+    /// The fresh messages of a scenario, not yet published. They have been prepared for, and their
+    /// effects are followed.
     pub async fn compose(
         &mut self,
         supervisor: &mut Supervisor<'_>,
-        effects: &mut Effects,
-        lane: u8,
-    ) -> Result<MessageId> {
-        let workload = self
-            .compose_all(supervisor, effects, lane, Workload::Strangers(1))
-            .await?;
-        workload.first().copied().context("no message was made")
-    }
-
-    /// The same for all messages of a scenario.
-    pub async fn compose_all(
-        &mut self,
-        supervisor: &mut Supervisor<'_>,
-        effects: &mut Effects,
+        measures: &mut Measures,
         lane: u8,
         workload: Workload,
     ) -> Result<Vec<MessageId>> {
@@ -98,15 +84,14 @@ impl Messages {
             let story = self.draw(supervisor, lane, workload)?;
             if self.index > 0 || self.story.iter().any(|message| message.given.is_some()) {
                 self.prepare(supervisor, &story).await?;
-                effects.measures.forget_last_reading();
+                measures.forget_last_reading();
             }
             for (index, filled) in story.into_iter().enumerate().skip(self.index).take(each) {
                 members.push((self.keep(index, filled.clone()), filled.values));
             }
         }
         for (message, values) in &members {
-            effects
-                .measures
+            measures
                 .follow(supervisor, *message, values.clone())
                 .await?;
         }
@@ -162,12 +147,10 @@ impl Messages {
         supervisor.relay.record(Event::Preparing);
         for (index, filled) in story.iter().enumerate() {
             let (field, given) = match &self.story[..] {
-                [lone] => (
-                    "message.given".to_owned(),
-                    lone.given
-                        .as_ref()
-                        .filter(|sql| index == 0 || values::is_per_message(sql)),
-                ),
+                [lone] => {
+                    let is_due = |sql: &&String| index == 0 || values::is_per_message(sql);
+                    ("message.given".into(), lone.given.as_ref().filter(is_due))
+                }
                 all => (
                     format!("messages[{index}].given"),
                     all[index].given.as_ref(),
@@ -175,11 +158,8 @@ impl Messages {
             };
             let Some(given) = given else { continue };
             let sql = expand(given, &filled.values).map_err(invalid)?;
-            let running = timeout(
-                supervisor.waits().scenario,
-                supervisor.database.initialize(&field, &sql),
-            )
-            .await;
+            let running = supervisor.database.initialize(&field, &sql);
+            let running = timeout(supervisor.waits().scenario, running).await;
             let late = || format!("{field} was still running after timeouts.scenario");
             running.map_err(|_| Finding::new(Reason::InitSqlFailed, late()))??;
         }
@@ -200,10 +180,8 @@ impl Messages {
     }
 
     fn route(&self, index: usize) -> (Option<String>, String) {
-        (
-            self.story[index].exchange.clone(),
-            self.story[index].destination.clone(),
-        )
+        let message = &self.story[index];
+        (message.exchange.clone(), message.destination.clone())
     }
 }
 

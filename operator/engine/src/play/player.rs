@@ -1,20 +1,20 @@
 //! The order of a shard's work: for each message of the story, learn, play scenarios, search, count.
 
 use anyhow::Result;
-use collider_api::{Fault, FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
+use collider_api::{FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
 use collider_history::{Ending, Event, Finding, Order, Scenario};
-use collider_judge::{Plan, Planner, judge_latest};
+use collider_judge::{Plan, Planner, judge_latest, plain_fault};
 use tokio::time::{Instant, timeout};
 
 use super::background;
 use super::counting::Effects;
-use super::fault_free::flush;
-use super::interpreter::{self, Played, Sandbox};
+use super::interpreter::{self, Played};
 use super::late_work::LateWork;
 use super::learning::learn;
 use super::messages::Messages;
 use super::provision::provision;
 use super::recovery::{await_ready, reset};
+use super::sandbox::Sandbox;
 use super::supervisor::Supervisor;
 use crate::assignment::Assignment;
 use crate::measure::Measure;
@@ -76,7 +76,7 @@ impl<'a, 'host> Player<'a, 'host> {
         let status = self.supervisor.status.clone();
         provision(self.supervisor, self.assignment).await?;
         status.update(|status| status.phase = RunPhase::Running);
-        let learned = learn(self.supervisor, &mut self.messages, &mut self.effects).await;
+        let learned = learn(&mut self.sandbox()).await;
         // A kubelet names the digest up to a second late, which learning has filled.
         let image_id = self.supervisor.replicas.host.image_id().await;
         // Nodes may know one digest under different repositories.
@@ -89,7 +89,7 @@ impl<'a, 'host> Player<'a, 'host> {
         self.play_chapter(&digest).await?;
         for index in 1..self.assignment.spec.story().len() {
             self.next_chapter(index).await?;
-            learn(self.supervisor, &mut self.messages, &mut self.effects).await?;
+            learn(&mut self.sandbox()).await?;
             self.play_chapter(&digest).await?;
         }
         Ok(())
@@ -134,7 +134,7 @@ impl<'a, 'host> Player<'a, 'host> {
         }
         self.readmit_victims().await?;
         self.chapter.late_work.await_all(self.supervisor).await?;
-        flush(self.supervisor, &mut self.messages, &mut self.effects).await?;
+        self.sandbox().flush().await?;
         self.supervisor.relay.record(Event::Finished);
         Ok(())
     }
@@ -189,9 +189,7 @@ impl<'a, 'host> Player<'a, 'host> {
 
     /// A process that has lost its place to a fault has yet to show that it can take one again.
     async fn readmit_victims(&mut self) -> Result<()> {
-        let Supervisor {
-            relay, replicas, ..
-        } = &*self.supervisor;
+        let (relay, replicas) = (&self.supervisor.relay, &self.supervisor.replicas);
         let is_victim = |id| replicas.stands_by(id) && relay.read(|s| s.has_delivered_to(id));
         match replicas.ids().into_iter().any(is_victim) {
             true => self.admit_all().await,
@@ -237,16 +235,11 @@ impl<'a, 'host> Player<'a, 'host> {
     /// either differs, and is not taken for a part of the state. Returns whether both were settled.
     async fn play_references(&mut self, order: Order) -> Result<bool> {
         self.supervisor.relay.update(State::end_standby);
-        if !interpreter::play_reference(self.sandbox(0), order)
-            .await?
-            .clean
-        {
+        if !interpreter::play_reference(self.sandbox(), 0, order).await? {
             return Ok(false);
         }
         self.start_afresh().await?;
-        Ok(interpreter::play_reference(self.sandbox(1), order)
-            .await?
-            .clean)
+        interpreter::play_reference(self.sandbox(), 1, order).await
     }
 
     /// Plays a scenario, and returns whether it is violated. If it `may_defer`, it does not wait for
@@ -318,18 +311,15 @@ impl<'a, 'host> Player<'a, 'host> {
     ) -> Result<(Played, Option<ScenarioStatus>)> {
         let spec = &self.assignment.spec;
         let entry = scenario.entry.and_then(|entry| spec.faults.get(entry));
-        let fault = entry.cloned().unwrap_or(Fault {
-            kind: scenario.fault,
-            ..Fault::default()
-        });
+        let fault = entry.cloned().unwrap_or(plain_fault(scenario.fault));
         let traces_recovery =
             (spec.search.is_some() || !scenario.then.is_empty()) && fault.repeat.is_none();
         let (mut tries, deferred) = (0, self.effects.deferred.len());
         loop {
             let lane = ((scenario.place + tries) % 2) as u8;
+            let sandbox = self.sandbox();
             let played =
-                interpreter::scenario(self.sandbox(lane), scenario, &fault, traces_recovery)
-                    .await?;
+                interpreter::scenario(sandbox, lane, scenario, &fault, traces_recovery).await?;
             if played.needs_reversal {
                 if !self.play_references(Order::Reversed).await? {
                     self.start_afresh().await?;
@@ -341,19 +331,15 @@ impl<'a, 'host> Player<'a, 'host> {
                 background::reconnect_and_stop(self.supervisor).await?;
                 self.effects.measures.forget_last_reading();
             }
-            let result = self
-                .supervisor
-                .ask(|oracle, history| judge_latest(history, oracle, self.effects.loss_confirmed));
+            let (supervisor, has_loss) = (&*self.supervisor, self.effects.loss_confirmed);
+            let result = supervisor.ask(|oracle, history| judge_latest(history, oracle, has_loss));
             tries += 1;
             let is = |test: fn(&ScenarioStatus) -> bool| result.as_ref().is_some_and(test);
             let has_deferred = self.effects.deferred.len() > deferred;
             // One that passes beside a missing effect is played again, unless the run is violated anyway.
             if self.effects.deferred.is_empty() || is(is_violated) {
-                (self.chapter.late_work).note(
-                    self.supervisor,
-                    scenario.last_kind(),
-                    is(is_violated),
-                );
+                let late_work = &mut self.chapter.late_work;
+                late_work.note(supervisor, scenario.last_kind(), is(is_violated));
             }
             let needs_patience = is(is_unproven) && !self.supervisor.patient;
             let may_come =
@@ -370,10 +356,8 @@ impl<'a, 'host> Player<'a, 'host> {
     fn may_be_background(&self) -> bool {
         !self.chapter.has_background
             && self.supervisor.ask(|oracle, history| {
-                oracle
-                    .in_hand()
-                    .first()
-                    .is_some_and(|first| oracle.has_stray(history, *first))
+                let first = oracle.in_hand().first();
+                first.is_some_and(|first| oracle.has_stray(history, *first))
             })
     }
 
@@ -382,12 +366,11 @@ impl<'a, 'host> Player<'a, 'host> {
         reset(self.supervisor, &mut self.effects).await
     }
 
-    fn sandbox(&mut self, lane: u8) -> Sandbox<'_, 'host> {
+    fn sandbox(&mut self) -> Sandbox<'_, 'host> {
         Sandbox {
             supervisor: self.supervisor,
             messages: &mut self.messages,
             effects: &mut self.effects,
-            lane,
         }
     }
 }

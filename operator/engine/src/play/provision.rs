@@ -56,18 +56,11 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     }
 
     let broker = connect_broker(supervisor, deadline).await?;
-    supervisor.broker.declare().await.map_err(|error| {
-        Finding::new(
-            Reason::TopologyFailed,
-            format!("broker.topology: {error:#}"),
-        )
-    })?;
-    route(
-        supervisor,
-        Link::Broker,
-        broker,
-        supervisor.broker.dialect(),
-    );
+    let declared = supervisor.broker.declare().await;
+    declared
+        .map_err(|why| Finding::new(Reason::TopologyFailed, format!("broker.topology: {why:#}")))?;
+    let dialect = supervisor.broker.dialect();
+    route(supervisor, Link::Broker, broker, dialect);
 
     if migrates {
         migrate(supervisor, deadline).await?;

@@ -71,9 +71,7 @@ pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) ->
                 let unready = unready.and_then(|unready| Some(unready.process?.0));
                 relay.observe(Observation::Deadline { unready });
                 let hung = supervisor.playing(|playing| playing.hung_companion());
-                return hung
-                    .flatten()
-                    .map_or(Ok(ending), |finding| Err(finding.into()));
+                return hung.flatten().map_or(Ok(ending), |why| Err(why.into()));
             }
             let late = (supervisor.replicas.live())
                 .any(|process| !process.was_ready && process.started.elapsed() > waits.startup);
@@ -106,7 +104,7 @@ pub async fn expire_silence(supervisor: &Supervisor<'_>, messages: &[MessageId])
 /// message does not spoil every later scenario.
 pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Result<()> {
     let waits = supervisor.waits();
-    (supervisor.wait_for_quiet(waits.patience(), |_| false)).await?;
+    supervisor.await_silence(waits.patience()).await?;
     effects.recount(supervisor).await?;
     supervisor.replicas.on_hold = true;
     supervisor.replicas.retire_all().await?;

@@ -170,13 +170,10 @@ impl<'host> Replicas<'host> {
     pub async fn tend(&mut self) -> Result<()> {
         // What a scenario holds of a process is the scenario's to release or drop.
         let caught = self.relay.read(State::caught);
-        let exited: Vec<_> = (self.live())
+        let exited = (self.live())
             .filter(|process| Some(process.id) != caught && !process.terminating)
-            .filter_map(|process| {
-                Some((process.id, process.was_ready, self.host.exit(process.id)?))
-            })
-            .collect();
-        for (id, was_ready, exit) in exited {
+            .filter_map(|one| Some((one.id, one.was_ready, self.host.exit(one.id)?)));
+        for (id, was_ready, exit) in Vec::from_iter(exited) {
             self.keep_last_words(id).await;
             let served = self.relay.read(|state| state.has_delivered_to(id));
             self.failed_starts += u32::from(!was_ready && !served);

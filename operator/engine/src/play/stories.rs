@@ -18,11 +18,8 @@ pub async fn race(
     messages: &Messages,
     second: MessageId,
 ) -> Result<()> {
-    let (relay, waits, rest) = (
-        supervisor.relay.clone(),
-        supervisor.waits(),
-        supervisor.lag() * 2,
-    );
+    let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
+    let rest = supervisor.lag() * 2;
     victim.inject(&relay, FaultKind::Race, |_| {});
     let held = relay.read(State::all_in_flight);
     messages.publish(supervisor, second).await?;
@@ -30,11 +27,8 @@ pub async fn race(
     loop {
         let (progress, asking, quiet) = relay.read(|state| {
             let progress = state.journal.progress(second).clone();
-            (
-                progress,
-                state.all_in_flight() > held,
-                state.journal.last_traffic().elapsed(),
-            )
+            let quiet = state.journal.last_traffic().elapsed();
+            (progress, state.all_in_flight() > held, quiet)
         });
         if progress.returns > 0 || (progress.settled() && !asking && quiet >= rest) {
             break;
@@ -66,8 +60,6 @@ pub async fn await_answer(supervisor: &mut Supervisor<'_>, message: MessageId) -
         let progress = state.journal.progress(message);
         progress.settled() || progress.returns > 0
     };
-    supervisor
-        .wait(supervisor.waits().long_silence(), is_answered)
-        .await
-        .map(drop)
+    let limit = supervisor.waits().long_silence();
+    supervisor.wait(limit, is_answered).await.map(drop)
 }

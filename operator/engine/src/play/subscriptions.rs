@@ -6,9 +6,9 @@ use anyhow::Result;
 use collider_history::{Event, MessageId};
 use tokio::time::Instant;
 
-use super::fault_free::await_settled;
 use super::messages::Messages;
 use super::recovery::await_ready;
+use super::sandbox::await_settled;
 use super::supervisor::Supervisor;
 use crate::relay::State;
 

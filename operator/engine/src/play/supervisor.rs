@@ -116,7 +116,12 @@ impl<'host> Supervisor<'host> {
         self.replicas.tend().await
     }
 
-    /// The same, but it leaves the replicas alone, as it must while the broker is down.
+    /// The same, until the next look at something that is polled with this `period`.
+    pub async fn poll(&mut self, period: Duration, deadline: Instant) -> Result<()> {
+        self.pause(deadline.min(Instant::now() + period)).await
+    }
+
+    /// Like [`Self::pause`], but it leaves the replicas alone, as it must while the broker is down.
     pub async fn watch(&mut self, deadline: Instant) -> Result<()> {
         self.idle(deadline).await;
         match self.failure().or_else(|| self.relay.read(State::trouble)) {
@@ -140,6 +145,11 @@ impl<'host> Supervisor<'host> {
     /// Lets time pass, where that is itself the point: a fault's duration, an idle watch.
     pub async fn spend(&mut self, time: Duration) -> Result<()> {
         self.wait(time, |_| false).await.map(drop)
+    }
+
+    /// Waits until there has been no work on any message for `silence`.
+    pub async fn await_silence(&mut self, silence: Duration) -> Result<()> {
+        self.wait_for_quiet(silence, |_| false).await
     }
 
     /// Waits until `done`, or until there has been no work on any message for `silence`.

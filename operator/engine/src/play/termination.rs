@@ -47,10 +47,8 @@ pub async fn terminate(
     let is_graceful =
         supervisor.is_graceful == Some(true) && supervisor.replicas.host.signals_directly();
     let is_open = |state: &State| {
-        state
-            .journal
-            .unsettled(messages)
-            .is_some_and(|one| one.returns == 0)
+        let unsettled = state.journal.unsettled(messages);
+        unsettled.is_some_and(|one| one.returns == 0)
     };
     let was_open = relay.read(is_open);
     let has_left = (departure.comes(supervisor, waits.signal(known, is_graceful))).await?;
@@ -76,7 +74,10 @@ pub async fn terminate(
         }
         let mut done = relay.read(|state| state.journal.settled(messages) && !state.is_busy());
         for &message in messages {
-            done = done && effects.has_effect(supervisor, message).await?;
+            done = done
+                && effects
+                    .completes(supervisor, message, Duration::ZERO)
+                    .await?;
         }
         if done || Instant::now() >= deadline {
             break false;

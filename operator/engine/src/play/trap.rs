@@ -42,9 +42,8 @@ pub async fn at_step(
         // Work that was left undone may be a sweeper's to take up.
         let is_done =
             |state: &State| (state.journal.oracle()).is_complete(state.journal.history(), subject);
-        supervisor
-            .wait(waits.fault_free(), |state| sprung(state) || is_done(state))
-            .await?;
+        let is_over = |state: &State| sprung(state) || is_done(state);
+        supervisor.wait(waits.fault_free(), is_over).await?;
     }
     let grace = match (occasion, follows_ack) {
         (Occasion::First, true) => waits.fault_free(),

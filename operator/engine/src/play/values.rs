@@ -73,10 +73,8 @@ fn fresh_ids() -> (String, u32) {
     // Ten digits, so that the number is not found by chance in other traffic.
     const LEAST: u32 = 1_000_000_000;
     let uuid = Uuid::new_v4();
-    (
-        uuid.to_string(),
-        LEAST + uuid.as_fields().0 % (i32::MAX as u32 - LEAST),
-    )
+    let id = LEAST + uuid.as_fields().0 % (i32::MAX as u32 - LEAST);
+    (uuid.to_string(), id)
 }
 
 fn fill(
@@ -86,21 +84,14 @@ fn fill(
 ) -> Result<Outgoing, placeholders::Error> {
     let text = |text: &String| expand(text, values);
     let entry = |(name, value): (&String, &String)| Ok((name.clone(), text(value)?));
+    let headers = message.headers.iter().map(entry);
+    let properties = message.properties.to_map();
     Ok(Outgoing {
         destination: text(&message.destination)?,
         exchange: message.exchange.as_ref().map(text).transpose()?,
         key: message.key.as_ref().map(text).transpose()?,
-        headers: message
-            .headers
-            .iter()
-            .map(entry)
-            .collect::<Result<_, _>>()?,
-        properties: message
-            .properties
-            .to_map()
-            .iter()
-            .map(entry)
-            .collect::<Result<_, _>>()?,
+        headers: headers.collect::<Result<_, _>>()?,
+        properties: properties.iter().map(entry).collect::<Result<_, _>>()?,
         body: expand_body(message, values)?,
         lane,
     })

@@ -100,10 +100,8 @@ impl Victim {
             state.bar_all();
             state.release();
         });
-        supervisor
-            .replicas
-            .order_all(&Order::Close(Link::Database))
-            .await
+        let order = Order::Close(Link::Database);
+        supervisor.replicas.order_all(&order).await
     }
 
     pub async fn duplicate(
@@ -161,9 +159,7 @@ impl Victim {
             }
             // An earlier fault may have cost the others their lives. A join then disturbs nobody.
             supervisor.replicas.on_hold &= supervisor.replicas.live().count() > 1;
-            supervisor
-                .pause(deadline.min(Instant::now() + POLL))
-                .await?;
+            supervisor.poll(POLL, deadline).await?;
         }
         // After the ack there is no redelivery, but another replica's poller may find the work.
         let silence = match supervisor.relay.read(redelivered) {

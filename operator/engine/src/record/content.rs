@@ -69,12 +69,8 @@ pub fn shorten(text: &str) -> String {
                 rest.extend((!is_clock_word(word) || word.len() > WORD).then_some(piece))
             }
             Some((end, _)) => {
-                kept += &format!(
-                    "{}{CUT}{}{}",
-                    &word[..end],
-                    hash(&word, 12),
-                    &piece[word.len()..]
-                )
+                let (start, gap) = (&word[..end], &piece[word.len()..]);
+                kept += &format!("{start}{CUT}{}{gap}", hash(&word, 12))
             }
             None => kept += piece,
         }

@@ -58,12 +58,8 @@ impl Ids {
                 continue;
             };
             let at = end + 1 - START;
-            for id in self
-                .0
-                .get(&start.map(|one| one.to_ascii_lowercase()))
-                .into_iter()
-                .flatten()
-            {
+            let start = start.map(|one| one.to_ascii_lowercase());
+            for id in self.0.get(&start).into_iter().flatten() {
                 found.extend(length(&bytes[at..], &id.digits).map(|length| (at..at + length, id)));
             }
         }

@@ -39,10 +39,9 @@ pub fn call(
         path: mask_path(target),
     };
     let headers = fields(headers.iter().map(|(name, value)| (name, value.as_bytes())));
-    sent(
-        collection,
-        json!({"path": path, "query": form(query.as_bytes()), "headers": headers, "body": body}),
-    )
+    let query = form(query.as_bytes());
+    let content = json!({"path": path, "query": query, "headers": headers, "body": body});
+    sent(collection, content)
 }
 
 pub fn mail(
@@ -61,10 +60,8 @@ pub fn mail(
 
 pub fn publish(route: String, headers: &Headers, body: &[u8]) -> Item {
     let headers = fields(headers.iter().map(|(name, value)| (name, &value[..])));
-    sent(
-        Collection::Publish { route },
-        json!({"headers": headers, "body": text(body)}),
-    )
+    let content = json!({"headers": headers, "body": text(body)});
+    sent(Collection::Publish { route }, content)
 }
 
 fn fields<'a>(headers: impl Iterator<Item = (&'a String, &'a [u8])>) -> Value {

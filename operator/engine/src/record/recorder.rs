@@ -42,16 +42,11 @@ impl Item {
 
     /// A row of a table whose primary key has these columns, if it has one.
     pub fn row(name: String, keys: &[String], old: Option<Value>, new: Option<Value>) -> Self {
-        let key = new
-            .as_ref()
-            .or(old.as_ref())
-            .filter(|_| !keys.is_empty())
-            .map(|row| {
-                let values = keys
-                    .iter()
-                    .map(|column| row[column].as_str().unwrap_or_default());
-                Vec::from_iter(values).join(", ")
-            });
+        let row = new.as_ref().or(old.as_ref()).filter(|_| !keys.is_empty());
+        let key = row.map(|row| {
+            let value = |column: &String| row[column].as_str().unwrap_or_default();
+            Vec::from_iter(keys.iter().map(value)).join(", ")
+        });
         Self {
             key,
             old,
@@ -82,20 +77,14 @@ impl Recorder {
         let (old, new, place) = (text(&item.old), text(&item.new), item.collection.name());
         let key = item.key.as_deref().unwrap_or_default();
         let before = Vec::from_iter(self.ids.find(&old).into_iter().map(|one| one.1));
-        let now = [&new[..], key, &place]
-            .into_iter()
-            .flat_map(|text| self.ids.find(text));
-        let now = Vec::from_iter(now.map(|one| one.1));
+        let texts = [&new[..], key, &place].into_iter();
+        let now = Vec::from_iter(texts.flat_map(|text| self.ids.find(text)).map(|one| one.1));
         // A row may list many messages. The one that this change has added says most.
-        let added = now
-            .iter()
-            .filter(|id| !before.iter().any(|other| other.message == id.message));
-        let mut named = latest_named(added.copied(), in_hand);
+        let is_added = |id: &&Id| !before.iter().any(|other| other.message == id.message);
+        let mut named = latest_named(now.iter().copied().filter(is_added), in_hand);
         if named.is_empty() {
-            named = latest_named(
-                if new.is_empty() { &before } else { &now }.iter().copied(),
-                in_hand,
-            );
+            let all = if new.is_empty() { &before } else { &now };
+            named = latest_named(all.iter().copied(), in_hand);
         }
         let story = named.first().map(|id| id.story.as_str());
         let hides = item.collection.is_outgoing();
@@ -129,10 +118,9 @@ impl Recorder {
                 masked if masked.contains('$') => masked.into(),
                 _ => number.into(),
             },
-            Value::Array(all) => all
-                .into_iter()
-                .map(|one| self.present(one, story, hides))
-                .collect(),
+            Value::Array(all) => {
+                Value::from_iter(all.into_iter().map(|one| self.present(one, story, hides)))
+            }
             Value::Object(all) => {
                 let fields = all.into_iter().map(|(name, value)| {
                     let mut value = self.present(value, story, hides);

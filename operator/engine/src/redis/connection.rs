@@ -44,12 +44,8 @@ impl Connection {
     pub async fn receive(&mut self) -> Result<Frame> {
         loop {
             // A server that is preparing for a replica sends empty lines.
-            self.unread.advance(
-                self.unread
-                    .iter()
-                    .take_while(|byte| **byte == b'\n')
-                    .count(),
-            );
+            let empty_lines = self.unread.iter().take_while(|byte| **byte == b'\n');
+            self.unread.advance(empty_lines.count());
             if !self.unread.is_empty()
                 && let Some((frame, length)) = decode(&self.unread)
                     .ok()
@@ -118,10 +114,8 @@ impl Connection {
             MAX_FRAME >> 20
         );
         self.unread.reserve(64 << 10);
-        ensure!(
-            self.socket.read_buf(&mut self.unread).await? > 0,
-            "it closed the connection"
-        );
+        let read = self.socket.read_buf(&mut self.unread).await?;
+        ensure!(read > 0, "it closed the connection");
         Ok(())
     }
 }

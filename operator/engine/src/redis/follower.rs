@@ -53,12 +53,8 @@ impl Follower {
         let (requests, asked) = mpsc::channel(1);
         let task = tokio::spawn(async move {
             if let Err(error) = replica.follow(asked, &relay).await {
-                relay.update(|state| {
-                    state.record_unseen(
-                        replica.name,
-                        format!("it stopped sending its changes: {error:#}"),
-                    )
-                });
+                let why = format!("it stopped sending its changes: {error:#}");
+                relay.update(|state| state.record_unseen(replica.name, why));
             }
         });
         let _task = AbortOnDropHandle::new(task);
@@ -110,10 +106,8 @@ impl Replica {
                     continue;
                 }
             };
-            let verb = words
-                .first()
-                .map(|verb| verb.to_ascii_uppercase())
-                .unwrap_or_default();
+            let verb = words.first().map(|verb| verb.to_ascii_uppercase());
+            let verb = verb.unwrap_or_default();
             match (&verb[..], words.get(1..).unwrap_or_default()) {
                 (b"PING" | b"REPLCONF", _) => self.acknowledge().await?,
                 (b"SELECT", [number]) => self.database.clone_from(number),
@@ -122,11 +116,8 @@ impl Replica {
                     _ = waiting.pop_front().map(|done| done.send(()))
                 }
                 (b"PUBLISH", [channel, body]) => {
-                    items.push(record::publish(
-                        format!("{}/{}", self.name, record::text(channel)),
-                        &Vec::new(),
-                        body,
-                    ));
+                    let route = format!("{}/{}", self.name, record::text(channel));
+                    items.push(record::publish(route, &Vec::new(), body));
                 }
                 (b"FLUSHDB" | b"FLUSHALL" | b"SWAPDB" | b"MOVE" | b"COPY", _) => {
                     items.extend(self.read_all().await?)
@@ -146,11 +137,8 @@ impl Replica {
         for key in texts(self.reader.ask(&question).await?) {
             let id = (database.clone(), key);
             // The stream tells of a key's expiry as if the consumer had deleted it.
-            let is_due = |known: &Content| {
-                known
-                    .expiry
-                    .is_some_and(|at| at <= Instant::now() + REDIS_EXPIRY)
-            };
+            let soon = Instant::now() + REDIS_EXPIRY;
+            let is_due = |known: &Content| known.expiry.is_some_and(|at| at <= soon);
             let is_deleted = command.first().is_some_and(|verb| is_deletion(verb));
             if is_deleted && self.keys.get(&id).is_some_and(is_due) {
                 self.keys.remove(&id);
@@ -175,12 +163,8 @@ impl Replica {
         {
             self.reader.require(&[b"SELECT", &database[..]]).await?;
             let mut keys = texts(self.reader.require(&["KEYS", "*"]).await?);
-            keys.extend(
-                self.keys
-                    .keys()
-                    .filter(|id| id.0 == database)
-                    .map(|id| id.1.clone()),
-            );
+            let known = self.keys.keys().filter(|id| id.0 == database);
+            keys.extend(known.map(|id| id.1.clone()));
             for key in keys {
                 items.extend(self.read((database.clone(), key)).await?);
             }
@@ -190,11 +174,8 @@ impl Replica {
 
     async fn read(&mut self, id: (Vec<u8>, Vec<u8>)) -> Result<Vec<Item>> {
         let now = Content::read(&mut self.reader, &id.1).await?;
-        let changes = self
-            .keys
-            .remove(&id)
-            .unwrap_or_default()
-            .changes(&now, &self.name, &id.1);
+        let before = self.keys.remove(&id).unwrap_or_default();
+        let changes = before.changes(&now, &self.name, &id.1);
         self.keys.insert(id, now);
         Ok(changes)
     }

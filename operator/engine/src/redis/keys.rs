@@ -44,33 +44,24 @@ impl Content {
             }
             _ => None,
         };
-        let mut content = Self {
-            expiry,
-            ..Self::default()
-        };
+        let mut items = BTreeMap::new();
         for (name, mut fields) in parts(verb, reply) {
             fields["(key)"] = text(key).into();
             if expiry.is_some() {
                 fields["(expires)"] = true.into();
             }
-            let last = content
-                .items
-                .range((name.clone(), 0)..=(name.clone(), usize::MAX))
-                .next_back();
-            let number = last.map_or(0, |((_, number), _)| number + 1);
-            content.items.insert((name, number), fields);
+            let mut alike = items.range((name.clone(), 0)..=(name.clone(), usize::MAX));
+            let number = alike.next_back().map_or(0, |((_, number), _)| number + 1);
+            items.insert((name, number), fields);
         }
-        Ok(content)
+        Ok(Self { items, expiry })
     }
 
     /// How a key of the companion `to` has changed from this to `now`.
     pub fn changes(&self, now: &Self, to: &str, key: &[u8]) -> Vec<Item> {
         let gone = self.items.keys().filter(|id| !now.items.contains_key(*id));
-        let changed = now
-            .items
-            .keys()
-            .chain(gone)
-            .filter(|id| self.items.get(*id) != now.items.get(*id));
+        let all = now.items.keys().chain(gone);
+        let changed = all.filter(|id| self.items.get(*id) != now.items.get(*id));
         let each = changed.map(|id| {
             let new = now.items.get(id).cloned();
             let whole = deletion(to, key);
@@ -90,13 +81,8 @@ impl Content {
 
 /// The items in the reply to `verb`, each with its name within the key.
 fn parts(verb: &str, reply: Frame) -> Vec<(String, Value)> {
-    let pairs = |words: Words| {
-        Vec::from_iter(
-            words
-                .chunks_exact(2)
-                .map(|pair| (text(&pair[0]), Value::from(text(&pair[1])))),
-        )
-    };
+    let pair = |pair: &[Vec<u8>]| (text(&pair[0]), Value::from(text(&pair[1])));
+    let pairs = |words: Words| Vec::from_iter(words.chunks_exact(2).map(pair));
     match (verb, reply) {
         ("XRANGE", Frame::Array(entries)) => {
             let entry = |mut words: Words| {

@@ -54,8 +54,8 @@ impl State {
     }
 
     fn holds_commit(&self) -> bool {
-        let held = self.catch.as_ref().and_then(|catch| catch.frame.as_ref());
-        held.is_some_and(|(_, _, side)| *side == Side::During)
+        self.held_frame()
+            .is_some_and(|(_, _, side)| *side == Side::During)
     }
 
     /// Returns whether a commit is held from now on: this one or an earlier one.
@@ -122,13 +122,10 @@ impl State {
         if self.known.is_empty() || self.recorded > MAX_RECORDED {
             return None;
         }
-        let change = self
-            .recorder
-            .describe(item, self.journal.oracle().in_hand());
-        let size: usize = (change.old.iter().chain(&change.new))
-            .map(|one| one.text().len())
-            .sum();
-        self.make_room(size + RECORD);
+        let in_hand = self.journal.oracle().in_hand();
+        let change = self.recorder.describe(item, in_hand);
+        let records = change.old.iter().chain(&change.new);
+        self.make_room(records.map(|one| one.text().len()).sum::<usize>() + RECORD);
         Some(change)
     }
 

@@ -29,16 +29,13 @@ impl State {
 
     /// Makes a message known, before it is published. They are kept in the order of their making.
     pub fn introduce(&mut self, matcher: MessageMatcher) {
-        if let Err(place) = self
+        let (message, values) = (matcher.message(), matcher.values());
+        let place = self
             .known
-            .binary_search_by_key(&matcher.message(), MessageMatcher::message)
-        {
-            for (value, placeholder) in matcher.ids() {
-                (self.recorder).introduce(
-                    matcher.message(),
-                    matcher.values(),
-                    (value, placeholder),
-                );
+            .binary_search_by_key(&message, MessageMatcher::message);
+        if let Err(place) = place {
+            for (value, name) in matcher.ids() {
+                self.recorder.introduce(message, values, (value, name));
             }
             self.known.insert(place, matcher);
         }
@@ -46,8 +43,8 @@ impl State {
 
     /// The values of the message that `content` names, or else of the latest.
     pub fn values_for(&self, content: &collider_wire::Content) -> Option<MessageValues> {
-        let named = self.known.iter().rfind(|known| known.matches(content));
-        Some(named.or(self.known.last())?.values().clone())
+        let named = self.recognize(content).or(self.known.last())?;
+        Some(named.values().clone())
     }
 
     /// Each copy is owed to this many `subscriptions`, or to one if that is 0.
@@ -107,19 +104,16 @@ impl State {
     /// Each link, and whether any of these processes has ever connected on it.
     pub fn dialled(&self, processes: &[ProcessId]) -> Vec<(Link, bool)> {
         let dials = || processes.iter().filter_map(|id| self.dials.get(id));
+        let is_dialled = |link| dials().any(|all| all.contains(link));
         let links = self.servers.keys();
-        links
-            .map(|link| (link.clone(), dials().any(|all| all.contains(link))))
-            .collect()
+        links.map(|link| (link.clone(), is_dialled(link))).collect()
     }
 
     /// Why each server that has refused to let the consumer in has done so.
     pub fn refusals(&self) -> Vec<String> {
         let dialects = self.servers.values().map(|(_, dialect)| dialect);
-        dialects
-            .filter_map(|one| one.lock().refusal())
-            .chain(self.tls.refusals())
-            .collect()
+        let refusals = dialects.filter_map(|one| one.lock().refusal());
+        refusals.chain(self.tls.refusals()).collect()
     }
 
     pub fn last_failure(&self) -> Option<&Failure> {
@@ -130,9 +124,7 @@ impl State {
     pub fn trouble(&self) -> Option<Finding> {
         self.trouble.clone().or_else(|| {
             let text = "the run has made more traffic than a history holds; list fewer faults";
-            self.journal
-                .is_full()
-                .then(|| Finding::new(Reason::TooMuchTraffic, text))
+            (self.journal.is_full()).then(|| Finding::new(Reason::TooMuchTraffic, text))
         })
     }
 
@@ -166,9 +158,11 @@ impl State {
 
     /// Whether a frame of the stopped process is held, beyond its being stopped.
     pub fn holds_frame(&self) -> bool {
-        self.catch
-            .as_ref()
-            .is_some_and(|catch| catch.frame.is_some())
+        self.held_frame().is_some()
+    }
+
+    pub(super) fn held_frame(&self) -> Option<&(ConnectionId, String, Side)> {
+        self.catch.as_ref()?.frame.as_ref()
     }
 
     /// Stops the process that has `message` in hand, wherever it is.
@@ -198,10 +192,8 @@ impl State {
     /// From this instant nothing of `process` gets through.
     pub fn fence(&mut self, process: ProcessId, exited: bool) {
         if self.fenced.insert(process) {
-            self.journal.record(Event::ProcessEnded {
-                process: process.0,
-                exited,
-            });
+            let process = process.0;
+            self.journal.record(Event::ProcessEnded { process, exited });
         }
         self.isolated.remove(&process);
         self.cut_all(process, None);
@@ -232,12 +224,11 @@ impl State {
     /// Resets the connection whose frame is held. If none is, or with `bar`, it resets
     /// all that `process` has; and with `bar` it refuses new ones until [`State::unbar`].
     pub fn cut_database(&mut self, process: ProcessId, bar: bool) {
-        self.barred = if bar {
-            Barred::One(process)
-        } else {
-            Barred::None
+        self.barred = match bar {
+            true => Barred::One(process),
+            false => Barred::None,
         };
-        match self.catch.as_ref().and_then(|catch| catch.frame.as_ref()) {
+        match self.held_frame() {
             Some(&(connection, ..)) if !bar => return self.cut(connection),
             Some(&(connection, ..)) => self.cut(connection),
             None => {}
@@ -248,11 +239,9 @@ impl State {
     /// Resets every connection to the database, and refuses new ones until [`State::unbar`].
     pub fn bar_all(&mut self) {
         self.barred = Barred::All;
-        let all = self
-            .connections
-            .iter()
-            .filter(|(_, one)| one.link == Link::Database);
-        for connection in Vec::from_iter(all.map(|(id, _)| *id)) {
+        let all = self.connections.iter();
+        let ids = all.filter_map(|(id, one)| (one.link == Link::Database).then_some(*id));
+        for connection in Vec::from_iter(ids) {
             self.cut(connection);
         }
     }
@@ -264,10 +253,8 @@ impl State {
     /// How many connections of `process` a server still has, on one link or on all.
     pub fn open_connections(&self, process: ProcessId, link: Option<&Link>) -> usize {
         let open = |id: &ConnectionId| self.connections.get(id).is_some_and(|c| c.server_open);
-        self.connections_of(process, link)
-            .into_iter()
-            .filter(open)
-            .count()
+        let all = self.connections_of(process, link);
+        all.into_iter().filter(open).count()
     }
 
     /// The open connections to the broker whose end the relay would see at once, as it holds
@@ -312,9 +299,7 @@ impl State {
 
     /// The same, leaving out one process.
     pub fn is_busy_besides(&self, process: ProcessId) -> bool {
-        self.requests
-            .in_flight()
-            .any(|asked| asked.process != process.0)
+        self.all_in_flight() > self.requests_in_flight(process)
     }
 
     /// How many such requests there are.

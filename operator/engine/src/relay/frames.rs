@@ -93,11 +93,7 @@ impl State {
         if direction == Direction::ToServer && self.is_frozen(id) {
             return Next::Thaw;
         }
-        let wire::Frame {
-            len,
-            events,
-            handling,
-        } = match self.decode(id, direction, buffered) {
+        let frame = match self.decode(id, direction, buffered) {
             Ok(Some(frame)) => frame,
             Ok(None) => return Next::Read,
             Err(finding) => {
@@ -105,19 +101,18 @@ impl State {
                 return Next::Stop;
             }
         };
-        if let Some(answers) = self.receipts.stale_answers(&events) {
+        let (len, handling) = (frame.len, frame.handling);
+        if let Some(answers) = self.receipts.stale_answers(&frame.events) {
             for disposition in answers {
                 self.drop_answer(process, disposition);
             }
-            let answer = self
-                .dialect_of(id)
-                .and_then(|dialect| dialect.lock().stand_in(id));
-            return answer.map_or(Next::Skip(len), |answer| {
-                Next::Send(len, Handling::Answer(answer))
-            });
+            return match self.dialect_of(id).and_then(|one| one.lock().stand_in(id)) {
+                Some(answer) => Next::Send(len, Handling::Answer(answer)),
+                None => Next::Skip(len),
+            };
         }
         let mut reading = Reading::default();
-        for event in events {
+        for event in frame.events {
             self.interpret((id, process), event, &mut reading);
         }
         let sprung = self.trap.take_if(|trap| reading.points.contains(trap));
@@ -137,10 +132,8 @@ impl State {
         };
         let next = match (wait, self.connections.get_mut(&id)) {
             (Some(wait), Some(connection)) => {
-                connection.held[slot(direction)] = Some(Held {
-                    wait,
-                    on_arrival: reading.on_arrival,
-                });
+                let on_arrival = reading.on_arrival;
+                connection.held[slot(direction)] = Some(Held { wait, on_arrival });
                 Next::Hold {
                     len,
                     handling,
@@ -196,40 +189,29 @@ impl State {
     }
 
     pub(super) fn is_frozen(&self, id: ConnectionId) -> bool {
-        let process = self
-            .connections
-            .get(&id)
-            .map(|connection| connection.process);
-        self.catch
-            .as_ref()
-            .is_some_and(|catch| catch.frozen && Some(catch.process) == process)
+        let process = self.connections.get(&id).map(|one| one.process);
+        let catch = self.catch.as_ref();
+        catch.is_some_and(|catch| catch.frozen && Some(catch.process) == process)
     }
 
     /// Whether the frame that was held may now be sent.
     pub(super) fn try_release(&mut self, id: ConnectionId, direction: Direction) -> bool {
-        let is_out_of_turn = self.connections.get(&id).is_some_and(|connection| {
-            let held = connection.held[slot(direction)].as_ref();
-            held.is_some_and(|held| self.is_out_of_turn(connection.process, &held.on_arrival))
-        });
-        let joiner = self.connections.get(&id).filter(|connection| {
-            let held = connection.held[slot(direction)].as_ref();
-            held.is_some_and(|held| matches!(held.wait, Wait::Standby(_)))
-        });
-        let is_admitted = (joiner.map(|one| one.process)).is_some_and(|one| self.admit(one));
-        let Some(connection) = self.connections.get_mut(&id) else {
+        let Some(connection) = self.connections.get(&id) else {
             return false;
         };
-        let caught = self.catch.as_ref().and_then(|catch| catch.frame.as_ref());
-        let Some(held) = connection.held[slot(direction)].take_if(|held| match held.wait {
-            Wait::Trap => caught.is_none_or(|(connection, ..)| *connection != id),
-            Wait::Standby(_) => is_admitted,
-            Wait::Delivery => !self.withholding && !is_out_of_turn,
-        }) else {
+        let (process, Some(held)) = (connection.process, &connection.held[slot(direction)]) else {
             return false;
         };
-        let process = connection.process;
-        self.arrive((id, process), held.on_arrival);
-        true
+        let may_go = match held.wait {
+            Wait::Trap => self.held_frame().is_none_or(|frame| frame.0 != id),
+            Wait::Standby(_) => self.admit(process),
+            Wait::Delivery => !self.withholding && !self.is_out_of_turn(process, &held.on_arrival),
+        };
+        let connection = self.connections.get_mut(&id).filter(|_| may_go);
+        if let Some(held) = connection.and_then(|one| one.held[slot(direction)].take()) {
+            self.arrive((id, process), held.on_arrival);
+        }
+        may_go
     }
 
     /// Ends a connection's traffic, and drops what it holds.
@@ -293,11 +275,8 @@ impl State {
         direction: Direction,
         buffered: &[u8],
     ) -> Result<Option<wire::Frame>, Finding> {
-        let Some(connection) = self
-            .connections
-            .get_mut(&id)
-            .filter(|_| !buffered.is_empty())
-        else {
+        let connection = self.connections.get_mut(&id);
+        let Some(connection) = connection.filter(|_| !buffered.is_empty()) else {
             return Ok(None);
         };
         let Some((_, dialect)) = self.servers.get(&connection.link) else {
@@ -321,10 +300,9 @@ impl State {
 
     fn drop_answer(&mut self, process: ProcessId, disposition: Disposition) {
         if disposition == Disposition::Ack {
-            let step = ACK.to_owned();
             self.journal.record(Event::Dropped {
                 process: process.0,
-                step,
+                step: ACK.to_owned(),
                 side: Side::Before,
             });
         }

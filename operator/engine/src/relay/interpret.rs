@@ -19,28 +19,22 @@ pub(super) struct Reading {
 }
 
 impl State {
-    fn recognize(&self, content: &wire::Content) -> Option<&MessageMatcher> {
-        self.known
-            .iter()
-            .rev()
-            .find(|matcher| matcher.matches(content))
+    pub(super) fn recognize(&self, content: &wire::Content) -> Option<&MessageMatcher> {
+        self.known.iter().rfind(|matcher| matcher.matches(content))
     }
 
     /// Records what is true as soon as the relay has seen an event.
     pub(super) fn interpret(
         &mut self,
         from: (ConnectionId, ProcessId),
-        event: wire::Event,
+        mut event: wire::Event,
         out: &mut Reading,
     ) {
         let (id, process) = from;
         let Some(connection) = self.connections.get_mut(&id) else {
             return;
         };
-        if matches!(
-            event,
-            wire::Event::Publish { .. } | wire::Event::Outbound(_)
-        ) {
+        if let wire::Event::Publish { .. } | wire::Event::Outbound(_) = event {
             out.on_arrival.push((None, event.clone()));
         }
         let (steps, journal) = (&mut self.steps, &mut self.journal);
@@ -53,9 +47,8 @@ impl State {
                     Link::Companion { name, .. } => Some(name.clone()),
                     Link::Broker | Link::Database => None,
                 };
-                let Some(request) = self
-                    .requests
-                    .handle_request(from, companion, asked, steps, journal)
+                let requests = &mut self.requests;
+                let Some(request) = requests.handle_request(from, companion, asked, steps, journal)
                 else {
                     return;
                 };
@@ -91,64 +84,44 @@ impl State {
                     out.on_arrival.push((None, event));
                 }
             }
-            wire::Event::SettleReply {
-                covers,
-                accepted: true,
-            } => {
-                let covered =
-                    self.receipts
-                        .handle_settled(process, &covers, Disposition::Ack, journal);
+            wire::Event::SettleReply { covers, accepted } if accepted => {
+                let receipts = &mut self.receipts;
+                let covered = receipts.handle_settled(process, &covers, Disposition::Ack, journal);
                 if covered.iter().any(|route| steps.follows(route)) {
-                    out.points
-                        .extend(connection.acking.take().map(|step| (step, Side::After)));
+                    let step = connection.acking.take();
+                    out.points.extend(step.map(|step| (step, Side::After)));
                 }
             }
-            wire::Event::SettleReply {
-                covers,
-                accepted: false,
-            } => {
+            wire::Event::SettleReply { covers, .. } => {
                 self.receipts.handle_refusal(process, &covers, journal);
             }
             wire::Event::Released { scope } => self.receipts.handle_release(&scope, journal),
             wire::Event::Delivery(ref delivery) => {
-                if let Some(message) = self
-                    .recognize(&delivery.content)
-                    .map(MessageMatcher::message)
-                {
-                    out.delivers = Some(message);
-                    out.on_arrival.push((Some(message), event));
+                if let Some(matcher) = self.recognize(&delivery.content) {
+                    out.delivers = Some(matcher.message());
+                    out.on_arrival.push((out.delivers, event));
                 }
             }
             wire::Event::Publish {
-                route,
-                content,
-                fate,
-                headers,
+                ref mut route,
+                ref content,
+                ..
             } => {
-                let Some(matcher) = self.recognize(&content) else {
+                let Some(matcher) = self.recognize(content) else {
                     return;
                 };
-                let (message, route) = (matcher.message(), matcher.mask(&route));
+                let message = matcher.message();
+                *route = matcher.mask(route);
+                let signature = Signature::Publish {
+                    route: route.clone(),
+                };
                 if self.steps.is_subject(message)
-                    && let Some(step) = self.steps.identify(
-                        &Signature::Publish {
-                            route: route.clone(),
-                        },
-                        "publish",
-                    )
+                    && let Some(step) = self.steps.identify(&signature, "publish")
                 {
                     out.points
                         .extend([(step.clone(), Side::Before), (step, Side::After)]);
                 }
-                out.on_arrival.push((
-                    Some(message),
-                    wire::Event::Publish {
-                        route,
-                        content,
-                        fate,
-                        headers,
-                    },
-                ));
+                out.on_arrival.push((Some(message), event));
             }
             wire::Event::Outbound(_) => {}
         }
@@ -198,28 +171,19 @@ impl State {
                         ..
                     },
                 ) => {
-                    let whole = self
-                        .recognize(&content)
-                        .is_some_and(|l| l.is_carried_by(&content));
-                    let (process, fate) = (process.0, fate(bound_for));
+                    let matcher = self.recognize(&content);
+                    let whole = matcher.is_some_and(|one| one.is_carried_by(&content));
                     self.journal.record(Event::Republished {
                         message,
-                        process,
+                        process: process.0,
                         route,
-                        fate,
+                        fate: fate(bound_for),
                         whole,
                     });
                 }
-                (
-                    _,
-                    wire::Event::Settle(wire::Settle {
-                        covers,
-                        disposition,
-                        ..
-                    }),
-                ) => {
-                    self.receipts
-                        .handle_settled(process, &covers, disposition, &mut self.journal);
+                (_, wire::Event::Settle(settle)) => {
+                    let (receipts, journal) = (&mut self.receipts, &mut self.journal);
+                    receipts.handle_settled(process, &settle.covers, settle.disposition, journal);
                 }
                 (_, wire::Event::Outbound(outbound)) => self.handle_outbound(from, &outbound),
                 (_, event) => self.handle_published(process, &event),

@@ -31,10 +31,9 @@ impl Journal {
     pub fn record(&mut self, event: Event) {
         let now = Instant::now();
         let is_traffic = match &event {
-            Event::Committed { .. } | Event::Sent(_) => event
-                .changes()
-                .iter()
-                .any(|change| !change.messages.is_empty()),
+            Event::Committed { .. } | Event::Sent(_) => {
+                event.changes().iter().any(|one| !one.messages.is_empty())
+            }
             event => !matches!(event, Event::Counted { .. } | Event::Observed(_)),
         };
         if is_traffic {

@@ -47,14 +47,8 @@ impl State {
             },
         };
         // A read is a step, and no change.
-        if !item.collection.is_read()
-            || self
-                .journal
-                .history()
-                .setup
-                .declared(&item.collection)
-                .is_some()
-        {
+        let setup = &self.journal.history().setup;
+        if !item.collection.is_read() || setup.declared(&item.collection).is_some() {
             self.record_sent(process, self.requests.latest(id), false, item);
         }
     }
@@ -69,27 +63,20 @@ impl State {
         } = event
         {
             let looped = matches!(fate, wire::Fate::Read | wire::Fate::Delayed);
-            self.record_sent(
-                process,
-                None,
-                looped,
-                record::publish(route.clone(), headers, &content.body),
-            );
+            let item = record::publish(route.clone(), headers, &content.body);
+            self.record_sent(process, None, looped, item);
         }
     }
 
     /// Notes a statement that may write for a message to a database whose log is not followed.
     pub(super) fn check_database(&mut self, connection: ConnectionId, request: &Request) {
         let statement = request.text.to_uppercase();
-        let writes = ["INSERT ", "UPDATE ", "DELETE ", "MERGE "]
-            .iter()
-            .any(|verb| statement.contains(verb));
-        let is_query = (statement.starts_with("SELECT")
-            || (statement.starts_with("WITH") && !writes))
-            && (statement.contains(" FROM ") || !statement.contains('('));
-        let is_setting = ["SET", "SHOW", "DISCARD", "RESET"]
-            .iter()
-            .any(|verb| statement.starts_with(verb));
+        const WRITES: [&str; 4] = ["INSERT ", "UPDATE ", "DELETE ", "MERGE "];
+        const SETTINGS: [&str; 4] = ["SET", "SHOW", "DISCARD", "RESET"];
+        let writes = WRITES.iter().any(|verb| statement.contains(verb));
+        let reads = statement.starts_with("SELECT") || (statement.starts_with("WITH") && !writes);
+        let is_query = reads && (statement.contains(" FROM ") || !statement.contains('('));
+        let is_setting = SETTINGS.iter().any(|verb| statement.starts_with(verb));
         if request.companion.is_some()
             || self.journal.oracle().in_hand().is_empty()
             || is_query

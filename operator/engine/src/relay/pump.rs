@@ -106,9 +106,8 @@ async fn pass(
         if let Err(error) = client.secure(&acceptor, up.unread.split()).await {
             return note(Trust::Doubtful(error.to_string()));
         }
-        note(Trust::Doubtful(
-            "it sent nothing after the handshake".into(),
-        ));
+        let why = "it sent nothing after the handshake";
+        note(Trust::Doubtful(why.into()));
         tokio::select! {
             read = up.fill(client) => if read.is_ok() { note(Trust::Shown) } else { return },
             _ = down.run(server, client) => return,

@@ -39,6 +39,13 @@ struct Unsettled {
     void: bool,
 }
 
+impl Unsettled {
+    fn returned(&self) -> Event {
+        let (message, delivery) = (self.message, self.id);
+        Event::Returned { message, delivery }
+    }
+}
+
 impl Receipts {
     pub fn handle_delivery(
         &mut self,
@@ -49,11 +56,8 @@ impl Receipts {
     ) {
         self.next += 1;
         let id = self.next;
-        let receipt = (delivery.receipt.clone()).filter(|receipt| {
-            !self
-                .acked
-                .contains(&(receipt.scope.clone(), receipt.position))
-        });
+        let is_acked = |one: &Receipt| self.acked.contains(&(one.scope.clone(), one.position));
+        let receipt = delivery.receipt.clone().filter(|one| !is_acked(one));
         let needs_ack = receipt.is_some();
         if let Some(receipt) = receipt {
             self.give_back(journal, |earlier| {
@@ -111,9 +115,8 @@ impl Receipts {
             }
             _ => None,
         });
-        answers
-            .collect::<Option<Vec<_>>>()
-            .filter(|all| !all.is_empty())
+        let all: Vec<_> = answers.collect::<Option<_>>()?;
+        (!all.is_empty()).then_some(all)
     }
 
     /// Records an answer on its way to the broker, and returns the messages that it covers.
@@ -157,18 +160,12 @@ impl Receipts {
             if !covers.includes(&delivery.receipt) {
                 return true;
             }
-            let Unsettled {
-                id,
-                message,
-                ref receipt,
-                ..
-            } = *delivery;
-            let answer = answer(disposition);
+            let (message, receipt) = (delivery.message, &delivery.receipt);
             journal.record(Event::Settled {
                 message,
-                delivery: id,
+                delivery: delivery.id,
                 process: process.0,
-                answer,
+                answer: answer(disposition),
             });
             messages.push((message, delivery.subscription.clone()));
             if disposition == Disposition::Ack && !receipt.connection_bound {
@@ -194,20 +191,12 @@ impl Receipts {
     /// Declares void all that `process` has not answered, and returns what the broker still
     /// believes it to have.
     pub fn void(&mut self, process: ProcessId, journal: &mut Journal) -> Vec<Receipt> {
-        let unheard = self
-            .unheard
-            .extract_if(.., |(meant_for, _)| *meant_for == process);
+        let unheard = self.unheard.extract_if(.., |(whose, _)| *whose == process);
         let mut receipts: Vec<_> = unheard.map(|(_, receipt)| receipt).collect();
-        for delivery in self
-            .unsettled
-            .iter_mut()
-            .filter(|d| d.process == process && !d.void)
-        {
+        let all = self.unsettled.iter_mut();
+        for delivery in all.filter(|d| d.process == process && !d.void) {
             delivery.void = true;
-            journal.record(Event::Returned {
-                message: delivery.message,
-                delivery: delivery.id,
-            });
+            journal.record(delivery.returned());
             self.stale.extend(delivery.receipt.handle.clone());
             receipts.push(delivery.receipt.clone());
         }
@@ -245,10 +234,7 @@ impl Receipts {
     fn give_back(&mut self, journal: &mut Journal, which: impl Fn(&Unsettled) -> bool) {
         for delivery in self.unsettled.extract_if(.., |delivery| which(delivery)) {
             if !delivery.void {
-                journal.record(Event::Returned {
-                    message: delivery.message,
-                    delivery: delivery.id,
-                });
+                journal.record(delivery.returned());
             }
         }
     }

@@ -24,15 +24,12 @@ pub struct MessageMatcher {
 
 impl MessageMatcher {
     pub fn of(message: MessageId, values: &MessageValues, outgoing: &Outgoing) -> Self {
-        let texts = outgoing
+        let fields = outgoing
             .headers
             .values()
-            .chain(outgoing.properties.values())
-            .chain(&outgoing.key);
-        let parts: Vec<&[u8]> = texts
-            .map(String::as_bytes)
-            .chain([&outgoing.body[..]])
-            .collect();
+            .chain(outgoing.properties.values());
+        let texts = fields.chain(&outgoing.key).map(String::as_bytes);
+        let parts = Vec::from_iter(texts.chain([&outgoing.body[..]]));
         let present = |all: [(String, &'static str); 2]| {
             let is_sent = |mark: &String| parts.iter().any(|part| contains(part, mark.as_bytes()));
             Vec::from_iter(all.into_iter().filter(|(mark, _)| is_sent(mark)))
@@ -46,17 +43,14 @@ impl MessageMatcher {
             (values.entity_id.to_string(), "$(ENTITY_ID)"),
         ]);
         let words = outgoing.body.split(|byte| !byte.is_ascii_alphanumeric());
+        let words = words.filter(|word| word.len() > 2).take(32);
         Self {
             message,
             values: values.clone(),
             body: marks.is_empty().then(|| outgoing.body.clone()),
             marks,
             entity,
-            words: words
-                .filter(|word| word.len() > 2)
-                .take(32)
-                .map(<[u8]>::to_vec)
-                .collect(),
+            words: words.map(<[u8]>::to_vec).collect(),
         }
     }
 

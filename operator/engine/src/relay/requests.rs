@@ -91,11 +91,8 @@ impl Requests {
         if let Some(request) = &request {
             journal.record(Event::Requested(request.clone()));
         }
-        self.sessions
-            .entry(connection)
-            .or_default()
-            .unanswered
-            .push_back(request.clone());
+        let session = self.sessions.entry(connection).or_default();
+        session.unanswered.push_back(request.clone());
         request
     }
 
@@ -107,11 +104,8 @@ impl Requests {
         steps: &mut Steps,
         journal: &mut Journal,
     ) -> Option<String> {
-        let asked = self
-            .sessions
-            .get_mut(&connection)?
-            .unanswered
-            .pop_front()??;
+        let session = self.sessions.get_mut(&connection)?;
+        let asked = session.unanswered.pop_front()??;
         steps.handle_reply(ProcessId(asked.process), Signature::of(&asked));
         let is_cause = |code: &&String| *code != IN_FAILED_TRANSACTION;
         if let Some(code) = reply.error.as_ref().filter(is_cause) {
@@ -136,14 +130,8 @@ impl Requests {
 
     /// The last request of a connection, if it is recorded and has no reply yet.
     pub fn latest(&self, connection: ConnectionId) -> Option<RequestId> {
-        Some(
-            self.sessions
-                .get(&connection)?
-                .unanswered
-                .back()?
-                .as_ref()?
-                .request,
-        )
+        let last = self.sessions.get(&connection)?.unanswered.back()?;
+        Some(last.as_ref()?.request)
     }
 
     /// The recorded requests that have no reply yet.

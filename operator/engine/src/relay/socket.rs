@@ -45,9 +45,8 @@ impl Socket {
     /// stream is closed.
     pub async fn secure(&self, acceptor: &TlsAcceptor, read: BytesMut) -> io::Result<()> {
         let (reader, writer) = split(std::mem::replace(&mut *self.0.lock(), Box::new(empty())));
-        let secured = acceptor
-            .accept(join(io::Cursor::new(read).chain(reader), writer))
-            .await?;
+        let stream = join(io::Cursor::new(read).chain(reader), writer);
+        let secured = acceptor.accept(stream).await?;
         *self.0.lock() = Box::new(secured);
         Ok(())
     }

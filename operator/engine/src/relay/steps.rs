@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use collider_history::{Learned, MessageId, Occurrences, Signature};
+use collider_history::{Learned, MessageId, Occurrences, Signature, Step};
 use collider_judge::detour_name;
 use collider_wire::ProcessId;
 
@@ -28,6 +28,10 @@ impl Steps {
 
     pub fn is_learned(&self) -> bool {
         self.learned.is_some()
+    }
+
+    fn steps(&self) -> &[Step] {
+        self.learned.as_ref().map_or(&[], |learned| &learned.steps)
     }
 
     /// Whether a delivery of this message to this subscription is an attempt that is followed.
@@ -73,10 +77,8 @@ impl Steps {
     /// The name of the step that this is, if it is one.
     pub fn identify(&mut self, signature: &Signature, label: &str) -> Option<String> {
         let learned = self.learned.as_ref()?;
-        let mut alike = learned
-            .steps
-            .iter()
-            .filter(|step| step.signature == *signature);
+        let steps = learned.steps.iter();
+        let mut alike = steps.filter(|step| step.signature == *signature);
         if !self.recovering && alike.clone().next().is_none() {
             return None;
         }
@@ -91,16 +93,14 @@ impl Steps {
     }
 
     pub fn handle_reply(&mut self, process: ProcessId, signature: Signature) {
-        let mut steps = self.learned.iter().flat_map(|learned| &learned.steps);
-        if steps.any(|step| step.signature == signature) {
+        if self.steps().iter().any(|step| step.signature == signature) {
             *self.done.entry((process, signature)).or_default() += 1;
         }
     }
 
     /// Whether the attempt has a publish that no process has come to yet.
     pub fn has_publish_ahead(&self) -> bool {
-        let mut steps = self.learned.iter().flat_map(|learned| &learned.steps);
-        steps.any(|step| {
+        self.steps().iter().any(|step| {
             matches!(step.signature, Signature::Publish { .. })
                 && (self.seen.as_ref())
                     .is_some_and(|seen| seen.count(&step.signature) < step.occurrence)
@@ -109,11 +109,9 @@ impl Steps {
 
     /// Whether `process` has had a reply to every request of the attempt.
     pub fn finished(&self, process: ProcessId) -> bool {
-        let steps = self.learned.iter().flat_map(|learned| &learned.steps);
-        steps
-            .filter(|step| matches!(step.signature, Signature::Request { .. }))
-            .all(|step| {
-                self.done.get(&(process, step.signature.clone())).copied() >= Some(step.occurrence)
-            })
+        let steps = self.steps().iter();
+        let mut requests = steps.filter(|step| matches!(step.signature, Signature::Request { .. }));
+        let done = |step: &Step| self.done.get(&(process, step.signature.clone())).copied();
+        requests.all(|step| done(step) >= Some(step.occurrence))
     }
 }

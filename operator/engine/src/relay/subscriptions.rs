@@ -86,13 +86,8 @@ impl State {
 
     /// Until a trap springs, steps are counted over all processes, so turns are too.
     fn must_wait(&self, process: ProcessId, message: MessageId, name: &str) -> bool {
-        if self.caught() == Some(process)
-            && self
-                .steps
-                .subscription
-                .as_deref()
-                .is_some_and(|own| own != name)
-        {
+        let followed = self.steps.subscription.as_deref();
+        if self.caught() == Some(process) && followed.is_some_and(|own| own != name) {
             return true;
         }
         let is_global = self.trap.is_some() || !self.steps.is_learned();
@@ -103,10 +98,8 @@ impl State {
             return quiet < self.subscriptions.turn;
         }
         // The one before may still work after its ack.
-        let follows_another = self
-            .receipts
-            .last_route()
-            .is_some_and(|(last, theirs)| last == message && theirs != name);
+        let last = self.receipts.last_route();
+        let follows_another = last.is_some_and(|(last, theirs)| last == message && theirs != name);
         let needed = match self.is_busy() {
             true => self.subscriptions.turn,
             false => TAIL,

@@ -34,31 +34,25 @@ pub struct Tls {
 }
 
 impl Tls {
-    pub fn of(
-        Assignment {
-            spec, authority, ..
-        }: &Assignment,
-    ) -> Self {
-        let servers = [
-            (Link::Broker, spec.broker.tls),
-            (Link::Database, spec.database.tls),
-        ];
-        let servers = servers
-            .into_iter()
-            .filter_map(|(link, tls)| tls.then_some((link, Start::OnHello)));
-        let stubs = spec
-            .stubs
-            .iter()
-            .filter(|stub| stub.tls)
-            .map(|stub| match stub.is_smtps() {
+    pub fn of(assignment: &Assignment) -> Self {
+        let (spec, authority) = (&assignment.spec, &assignment.authority);
+        let mut starts = Vec::new();
+        starts.extend(spec.broker.tls.then_some((Link::Broker, Start::OnHello)));
+        starts.extend(
+            spec.database
+                .tls
+                .then_some((Link::Database, Start::OnHello)),
+        );
+        for stub in spec.stubs.iter().filter(|stub| stub.tls) {
+            starts.push(match stub.is_smtps() {
                 true => (Link::stub(stub), Start::AtOnce),
                 false => (Link::stub(stub), Start::OnHello),
             });
+        }
+        let untried = |(link, start)| (link, (start, Trust::Untried));
         Self {
             acceptor: authority.as_ref().map(|one| one.acceptor.clone()),
-            links: (servers.chain(stubs))
-                .map(|(link, start)| (link, (start, Trust::Untried)))
-                .collect(),
+            links: starts.into_iter().map(untried).collect(),
         }
     }
 
@@ -71,10 +65,8 @@ impl Tls {
     }
 
     pub(super) fn note(&mut self, link: &Link, trust: Trust) {
-        if let Some((_, known)) = self
-            .links
-            .get_mut(link)
-            .filter(|(_, known)| *known != Trust::Shown)
+        if let Some((_, known)) = self.links.get_mut(link)
+            && *known != Trust::Shown
         {
             *known = trust;
         }
@@ -83,10 +75,17 @@ impl Tls {
     /// A clause for each link on which TLS has been tried and has never worked.
     pub(super) fn refusals(&self) -> impl Iterator<Item = String> {
         self.links.iter().filter_map(|(link, (_, trust))| {
-            let Trust::Doubtful(why) = trust else { return None };
-            let server = match link { Link::Companion { name, .. } => format!("the stub {name}"), _ => link.to_string() };
-            Some(format!("it gave up TLS with {server} ({why}): have it trust the authority in $(CA_FILE), and dial \
-                 localhost, an alias or the address that it is given"))
+            let Trust::Doubtful(why) = trust else {
+                return None;
+            };
+            let server = match link {
+                Link::Companion { name, .. } => format!("the stub {name}"),
+                _ => link.to_string(),
+            };
+            Some(format!(
+                "it gave up TLS with {server} ({why}): have it trust the authority in $(CA_FILE), \
+                 and dial localhost, an alias or the address that it is given"
+            ))
         })
     }
 }

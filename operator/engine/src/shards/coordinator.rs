@@ -73,25 +73,14 @@ impl Coordinator {
     pub async fn serve(mut self) -> Finished {
         self.began = Instant::now();
         let mut calls = stream::SelectAll::new();
-        for (
-            shard,
-            FarEnd {
-                calls: mut own,
-                replies,
-            },
-        ) in self.ends.drain(..).enumerate()
-        {
-            let own = stream::poll_fn(move |context| own.poll_recv(context));
-            calls.push(
-                own.map(Some)
-                    .chain(stream::iter([None]))
-                    .map(move |call| (shard, call)),
-            );
-            let (chapter, state) = (0, State::Busy);
+        for (shard, mut end) in self.ends.drain(..).enumerate() {
+            let own = stream::poll_fn(move |context| end.calls.poll_recv(context));
+            let own = own.map(Some).chain(stream::iter([None]));
+            calls.push(own.map(move |call| (shard, call)));
             self.seats.push(Seat {
-                replies,
-                chapter,
-                state,
+                replies: end.replies,
+                chapter: 0,
+                state: State::Busy,
             });
         }
         let mut deadline = Some(self.began + self.waits().shards());
@@ -144,7 +133,7 @@ impl Coordinator {
                     }
                 });
             }
-            Call::Played(account) => self.take_account(shard, *account),
+            Call::Played(report) => self.take_report(shard, *report),
             Call::Next { is_full } => {
                 self.seats[shard].state = State::Waiting;
                 if let Some(searching) = self.searching.as_mut().filter(|_| is_full) {
@@ -173,26 +162,14 @@ impl Coordinator {
         match &mut self.searching {
             Some(searching) => searching.learn(plan),
             none => {
-                *none = Searching::new(
-                    &self.spec,
-                    self.strategy,
-                    self.resume.take(),
-                    deadline,
-                    plan,
-                )
+                let resume = self.resume.take();
+                *none = Searching::new(&self.spec, self.strategy, resume, deadline, plan);
             }
         }
     }
 
-    fn take_account(
-        &mut self,
-        shard: usize,
-        ScenarioReport {
-            status,
-            stuck,
-            history,
-        }: ScenarioReport,
-    ) {
+    fn take_report(&mut self, shard: usize, report: ScenarioReport) {
+        let (status, stuck, history) = (report.status, report.stuck, report.history);
         let seat = &self.seats[shard];
         self.stuck.extend(stuck.map(|kind| (seat.chapter, kind)));
         let verdict = status.as_ref().map(|one| one.verdict);
@@ -219,11 +196,8 @@ impl Coordinator {
         let Some(searching) = &mut self.searching else {
             return;
         };
-        if self
-            .seats
-            .iter()
-            .any(|seat| matches!(seat.state, State::Busy))
-        {
+        let is_busy = |seat: &Seat| matches!(seat.state, State::Busy);
+        if self.seats.iter().any(is_busy) {
             return;
         }
         while let Some(shard) = self.seats.iter().position(is_waiting) {

@@ -148,10 +148,8 @@ async fn carry<In: DeserializeOwned, Out: Serialize>(
     mut outgoing: UnboundedReceiver<Out>,
 ) {
     let mut framing = LengthDelimitedCodec::builder();
-    let (mut sink, mut frames) = framing
-        .max_frame_length(MAX_FRAME)
-        .new_framed(stream)
-        .split::<bytes::Bytes>();
+    let framed = framing.max_frame_length(MAX_FRAME).new_framed(stream);
+    let (mut sink, mut frames) = framed.split::<bytes::Bytes>();
     let reading = async {
         while let Some(frame) = frames.next().await {
             let _ = incoming.send(serde_json::from_slice(&frame?)?);

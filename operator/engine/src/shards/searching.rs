@@ -79,15 +79,7 @@ impl Searching {
     /// The next scenario that may be played. At least one of each chapter is new, so that runs which
     /// go on from each other come to an end.
     pub fn draw(&mut self, may_play: impl Fn(&Scenario) -> bool) -> Option<Scenario> {
-        let (
-            ChapterPlan {
-                setup,
-                learned,
-                scenarios,
-                ..
-            },
-            now,
-        ) = (&self.plan, Instant::now());
+        let (setup, now) = (&self.plan.setup, Instant::now());
         let shares = setup.chapter.last - setup.chapter.index + 1;
         let share = self.share.get_or_insert(Share {
             began: now,
@@ -96,14 +88,14 @@ impl Searching {
             dealt: 0,
             has_advanced: false,
         });
-        self.search.widen(setup, learned);
+        self.search.widen(setup, &self.plan.learned);
         let is_spent = now - share.began >= share.time || share.dealt >= share.room;
         if now >= self.deadline || (is_spent && share.has_advanced) {
             return None;
         }
         let mut scenario = self.search.next(may_play)?;
         share.has_advanced |= self.search.is_new(&scenario);
-        scenario.place = scenarios.len() + share.dealt;
+        scenario.place = self.plan.scenarios.len() + share.dealt;
         share.dealt += 1;
         Some(scenario)
     }

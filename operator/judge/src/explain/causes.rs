@@ -25,23 +25,19 @@ pub(crate) fn diagnose(
     assessment: &Assessment,
     has_passed_since: bool,
 ) -> String {
-    let worst = assessment
-        .worst
-        .as_ref()
-        .filter(|one| one.allowance.is_none());
+    let worst = assessment.worst.as_ref();
+    let worst = worst.filter(|one| one.allowance.is_none());
     let learned = worst.and_then(|worst| effects::narrowed(evidence.learned, worst));
     let evidence = &Evidence {
         learned: learned.as_ref().unwrap_or(evidence.learned),
         ..evidence.clone()
     };
     let first_effect = || Some(assessment.effects().into_iter().next()?.name);
+    let effect = worst.map(|one| one.effect.clone()).or_else(first_effect);
     let case = Case {
         evidence,
         assessment,
-        effect: worst
-            .map(|one| one.effect.clone())
-            .or_else(first_effect)
-            .unwrap_or_default(),
+        effect: effect.unwrap_or_default(),
     };
     let (finding, fix) = match (evidence.ending(), worst.zip(assessment.outcome)) {
         (Some(Ending::Stuck(how)), _) if evidence.is_stuck() => stuck(evidence, how),
@@ -60,10 +56,8 @@ pub(crate) fn diagnose(
         (_, Some(_)) => case.partial(),
         (_, None) => case.misdeclared(),
     };
-    format!(
-        "{finding}. {fix}. Replay it with the faults entry {}",
-        evidence.scenario.replay
-    )
+    let replay = &evidence.scenario.replay;
+    format!("{finding}. {fix}. Replay it with the faults entry {replay}")
 }
 
 struct Case<'a> {
@@ -86,38 +80,28 @@ impl Case<'_> {
         } else if !self.repeats_store() {
             (format!("{fault}, and {}", self.delivered()), NO_USUAL_CAUSE)
         } else if let Some(takeover) = self.takeover() {
-            (
-                takeover,
-                "Fence the write: commit it only where the lease is still this attempt's",
-            )
+            let fix = "Fence the write: commit it only where the lease is still this attempt's";
+            (takeover, fix)
         } else if let Some(race) = self.check_race() {
             (race, unique_key(self.evidence))
         } else if self.deliveries() == 1 {
             let how = format!("{fault}, and it ran {store} again for the same delivery");
-            (
-                how,
-                "A commit can succeed unheard, so retry only writes that a unique key guards",
-            )
+            let fix = "A commit can succeed unheard, so retry only writes that a unique key guards";
+            (how, fix)
         } else if self.evidence.scenario.fault == FaultKind::DuplicatePublish {
             let how = format!("{fault}, and {store} was committed for each copy");
             let by_id =
                 "Guard on an id that the message carries, not on its offset or redelivered flag";
-            (
-                how,
-                if guards_redeliveries() == Some(true) {
-                    by_id
-                } else {
-                    GUARD
-                },
-            )
+            match guards_redeliveries() {
+                Some(true) => (how, by_id),
+                _ => (how, GUARD),
+            }
         } else if self.marker_follows_store() {
             let how = format!("{store} commits before the marker does; {fault}, and it ran again");
             (how, ONE_TRANSACTION)
         } else {
-            (
-                format!("{fault}, and {store} was committed for the redelivery as well"),
-                GUARD,
-            )
+            let how = format!("{fault}, and {store} was committed for the redelivery as well");
+            (how, GUARD)
         };
         (format!("{} was written {times}: {how}", self.effect), fix)
     }
@@ -136,44 +120,32 @@ impl Case<'_> {
             })
         };
         let is_subject = self.assessment.message == self.evidence.messages.first().copied();
-        let acked_first = self
-            .evidence
-            .hits()
-            .first()
-            .is_some_and(|hit| hit.ack == AckStage::Done);
+        let hits = self.evidence.hits();
+        let acked_first = hits.first().is_some_and(|hit| hit.ack == AckStage::Done);
         let discarded = self.evidence.events().any(|event| {
             matches!(*event, Event::Settled { message, answer: Answer::Refuse(Fate::Discarded), .. }
                 if Some(message) == self.assessment.message)
         });
         let (how, fix) = if discarded && self.evidence.history.setup.broker == BrokerKind::Nats {
-            let how = format!(
-                "{fault}, and its deliveries ran out, as {}",
-                self.delivered()
-            );
-            (
-                how,
-                "Raise max_deliver, NAK with a delay, and publish a dead letter on the last try",
-            )
+            let delivered = self.delivered();
+            let how = format!("{fault}, and its deliveries ran out, as {delivered}");
+            let fix =
+                "Raise max_deliver, NAK with a delay, and publish a dead letter on the last try";
+            (how, fix)
         } else if discarded {
             let how = format!("{fault}, and the message was rejected with nowhere to go");
-            (
-                how,
-                "Requeue on errors that pass, or give the queue a dead-letter exchange",
-            )
+            let fix = "Requeue on errors that pass, or give the queue a dead-letter exchange";
+            (how, fix)
         } else if !self.evidence.scenario.then.is_empty() {
-            (
-                format!("{fault}, and the message was settled without it"),
-                NEVER_DROP,
-            )
+            let how = format!("{fault}, and the message was settled without it");
+            (how, NEVER_DROP)
         } else if answers().any(|(_, indirect)| indirect) && acked_first {
             let how = format!("a later message's ack covered it before {store}, and then {fault}");
             (how, OLDEST_FIRST)
         } else if is_subject && acked_first {
             let how = format!("the broker was done with it before {store} committed, and {fault}");
-            (
-                how,
-                "Acknowledge, or store the offset, only after the commit",
-            )
+            let fix = "Acknowledge, or store the offset, only after the commit";
+            (how, fix)
         } else if answers().next().is_some() && answers().all(|(_, indirect)| indirect) {
             let how = format!("{fault}, and a later message's ack or commit passed over it");
             let fix = match self.evidence.history.setup.broker {
@@ -230,45 +202,31 @@ impl Case<'_> {
             self.evidence.clause()
         );
         let steps = self.evidence.learned.steps.iter();
-        match steps
-            .filter(|step| step.stores || writes(&step.signature))
-            .count()
-        {
+        let writing = steps.filter(|step| step.stores || writes(&step.signature));
+        match writing.count() {
             0 | 1 => (finding, NO_USUAL_CAUSE),
             _ => (finding, ONE_TRANSACTION),
         }
     }
 
     fn misdeclared(&self) -> Diagnosis {
-        let (
-            effect,
-            Assessment {
-                observed,
-                predicted,
-                ..
-            },
-        ) = (&self.effect, self.assessment);
-        let allowed: Vec<_> = predicted.iter().map(u32::to_string).collect();
+        let (effect, observed) = (&self.effect, self.assessment.observed);
+        let allowed = Vec::from_iter(self.assessment.predicted.iter().map(u32::to_string));
         let finding = format!(
             "{effect} shows {observed} executions where {} predicts {}: {}",
             self.evidence.history.setup.mode,
             allowed.join(" or "),
             self.evidence.clause()
         );
-        (
-            finding,
-            "Set consumer.mode to what the consumer really does",
-        )
+        let fix = "Set consumer.mode to what the consumer really does";
+        (finding, fix)
     }
 
     /// Two processes ran the same read before either one's store went through.
     fn check_race(&self) -> Option<String> {
         let succeeded = self.evidence.succeeded();
-        let first_store = succeeded
-            .iter()
-            .filter(|r| self.is_store(r))
-            .map(|r| r.request);
-        let stores: Vec<_> = first_store.collect();
+        let stores = succeeded.iter().filter(|r| self.is_store(r));
+        let stores = Vec::from_iter(stores.map(|r| r.request));
         let early = self.evidence.events().take_while(
             |event| !matches!(event, Event::Replied { request, .. } if stores.contains(request)),
         );
@@ -280,15 +238,10 @@ impl Case<'_> {
             .filter(|read| !self.is_store(read) && succeeded.contains(read))
             .collect();
         let (one, other) = reads.iter().find_map(|one| {
-            let twin = reads
-                .iter()
-                .find(|r| r.text == one.text && r.process != one.process);
-            twin.map(|other| (one, other))
+            let is_twin = |r: &&&Request| r.text == one.text && r.process != one.process;
+            Some((one, reads.iter().find(is_twin)?))
         })?;
-        let mut replicas = [
-            self.evidence.replica(one.process),
-            self.evidence.replica(other.process),
-        ];
+        let mut replicas = [one, other].map(|read| self.evidence.replica(read.process));
         replicas.sort_unstable();
         let concurrent = matches!(
             self.evidence.scenario.fault,
@@ -395,10 +348,8 @@ impl Case<'_> {
     }
 
     fn is_store(&self, request: &Request) -> bool {
-        self.evidence
-            .learned
-            .stores()
-            .any(|step| step.signature == Signature::of(request))
+        let mut stores = self.evidence.learned.stores();
+        stores.any(|step| step.signature == Signature::of(request))
     }
 
     fn deliveries(&self) -> u32 {

@@ -21,11 +21,8 @@ impl Evidence<'_> {
             _ => text += &format!(" {}", self.scenario.at),
         }
         for (hit, injection) in hits.zip(&self.scenario.then) {
-            text += &format!(
-                ", then {}{}",
-                self.harm(&hit),
-                self.point(&injection.step, injection.side)
-            );
+            let point = self.point(&injection.step, injection.side);
+            text += &format!(", then {}{point}", self.harm(&hit));
         }
         text
     }

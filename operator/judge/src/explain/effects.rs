@@ -1,7 +1,7 @@
 //! The violations that only rows, calls, mail and publishes can show, and what mends each.
 
 use collider_api::{FaultKind, Outcome};
-use collider_history::{Collection, Event, Learned, Side, Trigger, events, until};
+use collider_history::{Change, Collection, Event, Learned, Side, Trigger, events, until};
 
 use super::fixes::{Diagnosis, GUARD, OUTBOX, STABLE_ID, STABLE_KEY, unique_key};
 use crate::assessment::Assessment;
@@ -32,10 +32,10 @@ pub(super) fn diagnose(
         ),
         (Outcome::Diverged, _) => {
             let what = match (worst.is_foreign, &worst.field) {
-                (true, None) if goes_out => format!(
-                    "{} was sent, which no fault-free message does",
-                    sending(worst)
-                ),
+                (true, None) if goes_out => {
+                    let sent = sending(worst);
+                    format!("{sent} was sent, which no fault-free message does")
+                }
                 (true, _) => format!("{path} was changed, which no fault-free message does"),
                 (false, _) => format!("{path} is not what it is with no fault"),
             };
@@ -57,12 +57,9 @@ pub(super) fn diagnose(
             if raced_in_commit(evidence)
                 && guards_redeliveries(evidence, oracle, worst) != Some(false) =>
         {
-            (
-                format!(
-                    "{name} was duplicated: {fault}, and another replica, which could not see that commit yet, made its own"
-                ),
-                unique_key(evidence),
-            )
+            let how = "another replica, which could not see that commit yet, made its own";
+            let finding = format!("{name} was duplicated: {fault}, and {how}");
+            (finding, unique_key(evidence))
         }
         (Outcome::Duplicated, _) if matches!(worst.collection, Collection::Keys { .. }) => (
             format!("{name} was changed again: {fault}"),
@@ -139,20 +136,13 @@ fn repeated(assessment: &Assessment, worst: &Judged) -> (String, &'static str) {
         ),
         _ => ("the call was made again with no key", STABLE_KEY),
     };
-    let candidates = worst
-        .repeat
-        .iter()
-        .flat_map(|one| &one.candidates)
-        .take(CANDIDATES);
-    match Vec::from_iter(candidates.map(String::as_str)).join(", ") {
-        none if none.is_empty() => (how.into(), fix),
-        same => (
-            format!(
-                "{how} (the same in both: {same}; if the far side recognizes a repeat by one of these, name it in `key`)"
-            ),
-            fix,
-        ),
+    let candidates = worst.repeat.iter().flat_map(|one| &one.candidates);
+    let same = Vec::from_iter(candidates.take(CANDIDATES).map(String::as_str)).join(", ");
+    if same.is_empty() {
+        return (how.into(), fix);
     }
+    let hint = "if the far side recognizes a repeat by one of these, name it in `key`";
+    (format!("{how} (the same in both: {same}; {hint})"), fix)
 }
 
 /// What lies outside the database's transaction, and is missing.
@@ -165,12 +155,12 @@ fn unsent(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Optio
     };
     let is_row = |collection: &Collection| matches!(collection, Collection::Table { .. });
     let mut changes = evidence.events().flat_map(Event::changes);
-    let has_row = changes.any(|one| {
-        is_row(&one.collection)
-            && assessment
-                .message
-                .is_some_and(|own| one.messages.contains(&own))
-    });
+    let is_own = |change: &Change| {
+        assessment
+            .message
+            .is_some_and(|own| change.messages.contains(&own))
+    };
+    let has_row = changes.any(|one| is_row(&one.collection) && is_own(one));
     Some(match (has_row, worst.collection.is_outgoing()) {
         (true, true) => (
             format!("{name} {how}, although its row was committed: {fault}"),
@@ -190,16 +180,13 @@ fn unsent(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Optio
 
 fn story(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Diagnosis {
     let is_own = evidence.scenario.fault == FaultKind::Burst && worst.message.is_some();
-    let whose = if is_own {
-        " for one of the messages"
-    } else {
-        ""
+    let whose = match is_own {
+        true => " for one of the messages",
+        false => "",
     };
     let effects = assessment.effects();
-    let how = match effects
-        .iter()
-        .find(|one| one.name == worst.effect && worst.executions.is_some())
-    {
+    let moved = effects.iter().find(|one| one.name == worst.effect);
+    let how = match moved.filter(|_| worst.executions.is_some()) {
         Some(one) => format!(
             "{} changed by {:+}{whose}, and with no fault it changes by {:+}",
             one.name, one.delta, one.baseline

@@ -30,12 +30,8 @@ pub(crate) fn summary(
         (_, 1) => text += " The message did not take effect exactly once.",
         _ => text += &format!(" In {others} of them the message did not take effect exactly once."),
     }
-    if let Some((
-        faults,
-        Coverage {
-            pruned, left: 0, ..
-        },
-    )) = search(history)
+    if let Some((faults, Coverage { pruned, left, .. })) = search(history)
+        && left == 0
     {
         text +=
             &format!(" The search to a depth of {faults} is complete, with {pruned} more pruned.");
@@ -55,14 +51,11 @@ pub(crate) fn ignore_hint(setup: &Setup, entries: BTreeSet<String>) -> String {
     if entries.is_empty() {
         return String::new();
     }
-    let quoted = setup.ignore.iter().chain(&entries).map(|entry| {
-        match entry
-            .chars()
-            .all(|c| c.is_alphanumeric() || "_.-/".contains(c))
-        {
-            true => entry.clone(),
-            false => serde_json::Value::from(&entry[..]).to_string(),
-        }
+    let is_plain = |c: char| c.is_alphanumeric() || "_.-/".contains(c);
+    let all = setup.ignore.iter().chain(&entries);
+    let quoted = all.map(|entry| match entry.chars().all(is_plain) {
+        true => entry.clone(),
+        false => serde_json::Value::from(&entry[..]).to_string(),
     });
     let list = Vec::from_iter(quoted).join(", ");
     format!(". If these only record the handling, add `ignore: [{list}]`")

@@ -31,37 +31,23 @@ impl Warnings {
 
     pub fn add_scenario(&mut self, evidence: &Evidence, assessment: &Assessment) {
         let scenario = &evidence.scenario.name;
-        let used = assessment.standing.differences.iter().filter_map(|one| {
-            let allowance = one
-                .allowance
-                .filter(|allowance| *allowance != Allowance::DeadLettered)?;
-            let is_about_field = matches!(allowance, Allowance::Bookkeeping | Allowance::Ignored);
-            Some((
-                allowance,
-                if is_about_field {
-                    one.path()
-                } else {
-                    one.effect.clone()
-                },
-            ))
+        let differences = assessment.standing.differences.iter();
+        let used = differences.clone().filter_map(|one| match one.allowance? {
+            Allowance::DeadLettered => None,
+            allowance @ (Allowance::Bookkeeping | Allowance::Ignored) => {
+                Some((allowance, one.path()))
+            }
+            allowance => Some((allowance, one.effect.clone())),
         });
         for (allowance, name) in BTreeSet::from_iter(used) {
             let text = format!("{allowance}: {name} {}", explanation(allowance));
             self.add(Some(allowance), &name, scenario, text);
         }
-        let is_parked = assessment
-            .standing
-            .differences
-            .iter()
-            .any(|one| one.allowance == Some(Allowance::DeadLettered));
+        let parked = Allowance::DeadLettered;
+        let is_parked = differences.clone().any(|one| one.allowance == Some(parked));
         if is_parked || assessment.outcome == Some(Outcome::DeadLettered) {
-            let allowance = Allowance::DeadLettered;
-            self.add(
-                Some(allowance),
-                "",
-                scenario,
-                format!("{allowance}: the message {}", explanation(allowance)),
-            );
+            let text = format!("{parked}: the message {}", explanation(parked));
+            self.add(Some(parked), "", scenario, text);
         }
         if let Some(step) = evidence.unraced_step() {
             let text = format!(
@@ -70,20 +56,15 @@ impl Warnings {
             );
             self.add(None, "", scenario, text);
         }
-        let is_dropped = |event: &Event| {
-            matches!(
-                event,
-                Event::Settled {
-                    answer: Answer::Refuse(Fate::Discarded),
-                    ..
-                }
-            )
-        };
+        let dropped = Answer::Refuse(Fate::Discarded);
+        let is_dropped =
+            |event: &Event| matches!(event, Event::Settled { answer, .. } if *answer == dropped);
         if assessment.decision == Decision::Verified
             && assessment.outcome == Some(Outcome::ExactlyOnce)
             && evidence.events().any(is_dropped)
         {
-            let text = "the consumer refused a message whose work was done until the broker dropped it; acknowledge a duplicate instead";
+            let text = "the consumer refused a message whose work was done until the broker \
+                        dropped it; acknowledge a duplicate instead";
             self.add(None, "", scenario, text.into());
         }
     }
@@ -97,10 +78,9 @@ impl Warnings {
     /// If there are too many, each kind keeps its first ones.
     pub fn finish(self) -> Vec<Warning> {
         let place = |index: usize| {
-            self.0[..index]
-                .iter()
-                .filter(|other| other.0.allowance == self.0[index].0.allowance)
-                .count()
+            let allowance = self.0[index].0.allowance;
+            let earlier = self.0[..index].iter();
+            earlier.filter(|one| one.0.allowance == allowance).count()
         };
         let mut kept = Vec::from_iter(0..self.0.len());
         kept.sort_by_cached_key(|index| place(*index));
@@ -124,16 +104,13 @@ impl Warnings {
             Some((_, times)) => *times += 1,
             None if is_full => {}
             None => {
-                let (effect, scenario) = (effect.into(), scenario.into());
-                self.0.push((
-                    Warning {
-                        allowance,
-                        effect,
-                        scenario,
-                        message,
-                    },
-                    1,
-                ));
+                let warning = Warning {
+                    allowance,
+                    effect: effect.into(),
+                    scenario: scenario.into(),
+                    message,
+                };
+                self.0.push((warning, 1));
             }
         }
     }

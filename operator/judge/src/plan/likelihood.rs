@@ -56,9 +56,7 @@ pub(crate) fn position(path: &Learned, injection: &Injection) -> Position {
 
 /// The steps that have had their effect by a point.
 pub(crate) fn behind<'a>(path: &'a Learned, injection: &Injection) -> &'a [Step] {
-    let index = path
-        .steps
-        .iter()
-        .position(|step| step.name == injection.step);
+    let mut steps = path.steps.iter();
+    let index = steps.position(|step| step.name == injection.step);
     &path.steps[..index.map_or(0, |at| at + usize::from(injection.side == Side::After))]
 }

@@ -8,6 +8,7 @@ mod steps;
 mod subscriptions;
 
 pub use planner::{Plan, Planner};
+pub use scenarios::plain_fault;
 pub use search::{Search, Strategy, detour_name, split_name};
 pub use steps::{MAX_STEPS, learn};
 pub use subscriptions::{learn_subscriptions, plan};

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use collider_api::{ExperimentSpec, Fault, FaultKind};
 
 use crate::plan::likelihood::likeliest_first;
+use crate::plan::scenarios::plain_fault;
 use crate::plan::search::{follow_with, split_name};
 use crate::plan::steps::unique_name;
 use crate::plan::subscriptions::plan;
@@ -52,14 +53,11 @@ impl Planner {
         };
         for mut scenario in planned {
             if chapter.last > 0 {
-                scenario.extend(
-                    &chapter.suffix(),
-                    &format!(", message {}", chapter.index + 1),
-                );
+                let words = format!(", message {}", chapter.index + 1);
+                scenario.extend(&chapter.suffix(), &words);
             }
-            let named = scenario
-                .entry
-                .and_then(|entry| self.faults[entry].scenario.as_ref());
+            let entry = scenario.entry.map(|entry| &self.faults[entry]);
+            let named = entry.and_then(|fault| fault.scenario.as_ref());
             for injection in named.map_or_else(Vec::new, |name| split_name(name).1) {
                 follow_with(&mut scenario, injection);
             }
@@ -108,14 +106,7 @@ impl Planner {
     ) -> Vec<Scenario> {
         let mut all = plan(&[], setup, learned);
         for kind in FaultKind::SEARCHED.into_iter().filter(|_| self.searches) {
-            for one in plan(
-                &[Fault {
-                    kind,
-                    ..Fault::default()
-                }],
-                setup,
-                learned,
-            ) {
+            for one in plan(&[plain_fault(kind)], setup, learned) {
                 match &one.trigger {
                     Trigger::Missing(why)
                         if kind.is_story() && setup.chapter.sequel == Sequel::Alike =>
@@ -158,12 +149,9 @@ fn within(fault: &Fault, own: Chapter) -> Option<Fault> {
     let first = split_name(name).0;
     let bare_in = |index| first.strip_suffix(&Chapter { index, ..own }.suffix());
     let is_for_all = (0..=own.last).all(|index| bare_in(index).is_none());
+    let bare = bare_in(own.index).or(is_for_all.then_some(first))?;
     Some(Fault {
-        scenario: Some(
-            bare_in(own.index)
-                .or(is_for_all.then_some(first))?
-                .to_owned(),
-        ),
+        scenario: Some(bare.to_owned()),
         ..fault.clone()
     })
 }

@@ -1,5 +1,7 @@
 //! Turns a fault schedule and a consumer's steps into scenarios.
 
+use std::collections::BTreeSet;
+
 use collider_api::{Fault, FaultKind, Point};
 use heck::ToKebabCase;
 
@@ -17,6 +19,14 @@ const NAMED: [Point; 4] = [
     Point::BeforeAck,
     Point::AfterAck,
 ];
+
+/// A fault of this kind with no settings.
+pub fn plain_fault(kind: FaultKind) -> Fault {
+    Fault {
+        kind,
+        ..Fault::default()
+    }
+}
 
 /// The scenarios at these steps, in order. With no `faults` that is the sweep.
 pub(super) fn plan_steps(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario> {
@@ -56,12 +66,8 @@ impl Points<'_> {
     fn entry(&self, fault: &Fault) -> Vec<Scenario> {
         let kind = fault.kind;
         if let Some(why) = unplayable(kind, self.setup.chapter.sequel) {
-            return vec![scenario(
-                kind,
-                "",
-                START.into(),
-                Trigger::Missing(why.into()),
-            )];
+            let trigger = Trigger::Missing(why.into());
+            return vec![scenario(kind, "", START.into(), trigger)];
         }
         if let Some(after) = &fault.after {
             let after_ms = u64::try_from(after.get().as_millis()).unwrap_or(u64::MAX);
@@ -71,21 +77,20 @@ impl Points<'_> {
         if let Some(name) = &fault.scenario {
             return vec![self.by_name(kind, name)];
         }
-        // An outage outlasts a whole attempt, so one point will do unless more are asked for.
-        let most = match (kind, fault.at) {
-            (FaultKind::DatabaseOutage, None) => 1,
-            _ => usize::MAX,
-        };
-        match fault.at.unwrap_or(Point::EveryStep) {
-            Point::EveryStep => Some(Vec::from_iter(self.every_step(kind).into_iter().take(most)))
-                .filter(|all| !all.is_empty())
-                .unwrap_or_else(|| {
-                    let why = format!("none of the consumer's steps is one where {kind} applies");
-                    let at = Point::EveryStep.to_string();
-                    vec![scenario(kind, "every-step", at, Trigger::Missing(why))]
-                }),
-            point => vec![self.named(kind, point)],
+        if let Some(point) = fault.at.filter(|at| *at != Point::EveryStep) {
+            return vec![self.named(kind, point)];
         }
+        let mut all = self.every_step(kind);
+        // An outage outlasts a whole attempt, so one point will do unless more are asked for.
+        if kind == FaultKind::DatabaseOutage && fault.at.is_none() {
+            all.truncate(1);
+        }
+        if all.is_empty() {
+            let why = format!("none of the consumer's steps is one where {kind} applies");
+            let at = Point::EveryStep.to_string();
+            all.push(scenario(kind, "every-step", at, Trigger::Missing(why)));
+        }
+        all
     }
 
     fn by_name(&self, kind: FaultKind, name: &str) -> Scenario {
@@ -95,17 +100,9 @@ impl Points<'_> {
             return found.clone();
         }
         known.retain(Scenario::can_be_played);
-        let mut names: Vec<_> = known
-            .iter()
-            .map(|scenario| scenario.name.as_str())
-            .collect();
-        names.sort_unstable();
-        names.dedup();
-        names.truncate(20);
-        let why = format!(
-            "this consumer has no scenario {name}; it has {}",
-            names.join(", ")
-        );
+        let names = BTreeSet::from_iter(known.iter().map(|scenario| scenario.name.as_str()));
+        let names = Vec::from_iter(names.into_iter().take(20)).join(", ");
+        let why = format!("this consumer has no scenario {name}; it has {names}");
         Scenario {
             name: name.into(),
             ..scenario(kind, "", name.into(), Trigger::Missing(why))
@@ -135,12 +132,8 @@ impl Points<'_> {
             }
             None => Trigger::Missing("no one commit of every message changes an effect".into()),
         };
-        scenario(
-            kind,
-            &point.as_str().to_kebab_case(),
-            point.to_string(),
-            trigger,
-        )
+        let suffix = point.as_str().to_kebab_case();
+        scenario(kind, &suffix, point.to_string(), trigger)
     }
 
     fn locate(&self, point: Point) -> Option<(&Step, Side)> {
@@ -184,20 +177,13 @@ impl Points<'_> {
     }
 
     fn stepwise(&self, kind: FaultKind, step: &Step, side: Side) -> Scenario {
-        let word = side.word();
-        let named = NAMED
-            .into_iter()
-            .find(|point| self.locate(*point) == Some((step, side)));
-        let at = named.map_or_else(
-            || format!("{word} {}", step.name),
-            |point| point.to_string(),
-        );
-        scenario(
-            kind,
-            &format!("{word}-{}", step.name),
-            at,
-            at_step(step, side),
-        )
+        let (word, name) = (side.word(), &step.name);
+        let is_here = |point: &Point| self.locate(*point) == Some((step, side));
+        let at = match NAMED.into_iter().find(is_here) {
+            Some(point) => point.to_string(),
+            None => format!("{word} {name}"),
+        };
+        scenario(kind, &format!("{word}-{name}"), at, at_step(step, side))
     }
 
     /// Leaves out the points that cannot differ from a neighbour.
@@ -259,19 +245,11 @@ fn unplayable(kind: FaultKind, sequel: Sequel) -> Option<&'static str> {
 fn from_the_start(kind: FaultKind) -> Vec<Scenario> {
     let mut all = vec![scenario(kind, "", START.into(), Trigger::Start)];
     if kind == FaultKind::Burst {
+        let at = Point::AfterAck.to_string();
+        let mut settled = scenario(kind, "after-ack", at, Trigger::Start);
+        settled.prelude = Prelude::Settle;
         // It goes first, as its end does not hang on where the consumer cuts its batches.
-        all.insert(
-            0,
-            Scenario {
-                prelude: Prelude::Settle,
-                ..scenario(
-                    kind,
-                    "after-ack",
-                    Point::AfterAck.to_string(),
-                    Trigger::Start,
-                )
-            },
-        );
+        all.insert(0, settled);
     }
     all
 }
@@ -311,18 +289,10 @@ fn replay_entry(fault: &Fault, name: &str) -> String {
         Some(after) => format!("after: {after}"),
         None => format!("scenario: {name}"),
     });
-    fields.extend(
-        fault
-            .duration
-            .iter()
-            .map(|duration| format!("duration: {duration}")),
-    );
-    fields.extend(
-        fault
-            .repeat
-            .iter()
-            .map(|repeat| format!("repeat: {repeat}")),
-    );
+    if let Some(duration) = &fault.duration {
+        fields.push(format!("duration: {duration}"));
+    }
+    fields.extend(fault.repeat.map(|repeat| format!("repeat: {repeat}")));
     if !fault.toxics.is_empty() {
         fields.extend(serde_json::to_string(&fault.toxics).map(|json| format!("toxics: {json}")));
     }

@@ -6,6 +6,7 @@ use collider_api::Reason;
 
 use collider_history::{
     ACK, Answer, Entry, Event, Finding, Learned, Occurrences, Request, RequestId, Signature, Step,
+    events,
 };
 
 /// The most steps that one message may take.
@@ -53,19 +54,14 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
         let same = |other: &&Sighting| {
             other.signature == sighting.signature && other.occurrence == sighting.occurrence
         };
-        let all: Vec<_> = windows
-            .iter()
-            .filter_map(|window| window.iter().find(same))
-            .collect();
+        let all = Vec::from_iter(windows.iter().filter_map(|one| one.iter().find(same)));
         let after_ack = all.iter().any(|seen| seen.after_ack);
         if all.len() < windows.len() {
             continue;
         }
-        let slowest_ms = all
-            .iter()
-            .map(|seen| seen.done_us.div_ceil(1000))
-            .max()
-            .unwrap_or(0);
+        let slowest_us = all.iter().map(|seen| seen.done_us).max();
+        let slowest_ms = slowest_us.unwrap_or(0).div_ceil(1000);
+        let mut requests = all.iter().filter_map(|seen| seen.request);
         match &sighting.signature {
             Signature::Ack => learned.ack_ms = learned.ack_ms.max(slowest_ms),
             _ => learned.work_ms = learned.work_ms.max(slowest_ms),
@@ -74,9 +70,7 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
             name: unique_name(sighting.label, |name| learned.step(name).is_some()),
             signature: sighting.signature.clone(),
             occurrence: sighting.occurrence,
-            stores: all
-                .iter()
-                .any(|seen| seen.request.is_some_and(|id| stored.contains(&id))),
+            stores: requests.any(|id| stored.contains(&id)),
             after_ack,
         });
     }
@@ -84,13 +78,11 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
         return Err(too_many_steps());
     }
     put_ack_before_what_may_follow_it(&mut learned.steps);
-    let routes = windows
-        .iter()
-        .flatten()
-        .filter_map(|seen| match &seen.signature {
-            Signature::Publish { route } => Some(route.clone()),
-            _ => None,
-        });
+    let seen = windows.iter().flatten();
+    let routes = seen.filter_map(|seen| match &seen.signature {
+        Signature::Publish { route } => Some(route.clone()),
+        _ => None,
+    });
     learned.routes = routes.collect::<BTreeSet<_>>().into_iter().collect();
     learned.background = background.into_iter().collect();
     Ok(learned)
@@ -141,38 +133,24 @@ fn sightings<'a>(
     window: &'a [Entry],
     background: &BTreeSet<Signature>,
 ) -> Option<Vec<Sighting<'a>>> {
-    let start = window
-        .iter()
-        .position(|entry| matches!(entry.event, Event::Delivered { .. }))?;
+    let (start, mut acked) = events(window)
+        .enumerate()
+        .find_map(|(at, event)| match event {
+            Event::Delivered { needs_ack, .. } => Some((at, !needs_ack)),
+            _ => None,
+        })?;
     let delivered = &window[start];
-    let mut acked = matches!(
-        delivered.event,
-        Event::Delivered {
-            needs_ack: false,
-            ..
-        }
-    );
     let mut occurrences = Occurrences::default();
     let mut seen: Vec<Sighting> = Vec::new();
     for entry in &window[start..] {
         let done_us = entry.at_us.saturating_sub(delivered.at_us);
         let (signature, label, request) = match &entry.event {
-            Event::Requested(request) => (
-                Signature::of(request),
-                request.label.as_str(),
-                Some(request.request),
-            ),
-            Event::Republished { route, .. } => (
-                Signature::Publish {
-                    route: route.clone(),
-                },
-                "publish",
-                None,
-            ),
-            Event::Answered {
-                answer: Answer::Ack,
-                ..
-            } => (Signature::Ack, ACK, None),
+            Event::Requested(one) => (Signature::of(one), one.label.as_str(), Some(one.request)),
+            Event::Republished { route, .. } => {
+                let route = route.clone();
+                (Signature::Publish { route }, "publish", None)
+            }
+            Event::Answered { answer, .. } if *answer == Answer::Ack => (Signature::Ack, ACK, None),
             Event::Replied { request, .. } => {
                 if let Some(asked) = seen.iter_mut().find(|s| s.request == Some(*request)) {
                     asked.done_us = done_us;

@@ -12,7 +12,7 @@ use crate::evidence::{deliveries, routes};
 use crate::plan::scenarios::plan_steps;
 use crate::plan::steps::{learn, unique_name};
 use collider_history::{
-    Entry, Event, Finding, Learned, Scenario, Setup, Signature, Step, Subscription, Trigger,
+    Entry, Event, Finding, Learned, Scenario, Setup, Signature, Step, Subscription, Trigger, events,
 };
 
 /// Gives `all`, which was learned from `entries`, the steps of each subscription that they show.
@@ -25,12 +25,8 @@ pub fn learn_subscriptions(entries: &[Entry], all: &mut Learned) -> Result<(), F
     }
     // Turns end early for a handler that waits on the broker, so a step may have changed hands.
     for step in all.steps.iter().filter(|s| s.signature != Signature::Ack) {
-        let alike = |steps: &[Step]| {
-            steps
-                .iter()
-                .filter(|s| s.signature == step.signature)
-                .count()
-        };
+        let is_alike = |other: &&Step| other.signature == step.signature;
+        let alike = |steps: &[Step]| steps.iter().filter(is_alike).count();
         let is_placed = parts.iter().map(|part| alike(&part.1)).sum::<usize>() >= alike(&all.steps);
         let mut takers = parts.iter_mut().filter(|part| shows(&part.2, step));
         if let Some((_, steps, _)) = takers.next().filter(|_| !is_placed) {
@@ -76,8 +72,7 @@ fn share(entries: &[Entry], name: &str) -> Vec<Entry> {
             Event::Idle => is_its_turn = true,
             Event::Delivered { delivery, .. } => is_its_turn = own.contains(delivery),
             Event::Answered { .. } => {
-                let mut later = entries[*index..].iter().map(|entry| &entry.event);
-                let settled = later.find_map(|event| match event {
+                let settled = events(&entries[*index..]).find_map(|event| match event {
                     Event::Settled { delivery, .. } => Some(delivery),
                     _ => None,
                 });
@@ -95,13 +90,11 @@ fn share(entries: &[Entry], name: &str) -> Vec<Entry> {
 }
 
 fn shows(entries: &[Entry], step: &Step) -> bool {
-    entries
-        .iter()
-        .any(|entry| match (&entry.event, &step.signature) {
-            (Event::Requested(request), signature) => Signature::of(request) == *signature,
-            (Event::Republished { route, .. }, Signature::Publish { route: own }) => route == own,
-            _ => false,
-        })
+    events(entries).any(|event| match (event, &step.signature) {
+        (Event::Requested(request), signature) => Signature::of(request) == *signature,
+        (Event::Republished { route, .. }, Signature::Publish { route: own }) => route == own,
+        _ => false,
+    })
 }
 
 /// The scenarios to play, in order. With no `faults` that is the sweep. Those of a subscription have

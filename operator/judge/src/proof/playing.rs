@@ -2,11 +2,9 @@
 
 use collider_history::{Finding, History};
 
+use super::attempt;
 use super::rival::{self, Rival, contested};
-use super::{
-    attempt,
-    stall::{self, Stall},
-};
+use super::stall::{self, Stall};
 use crate::evidence::Evidence;
 
 /// The scenario that is being played, as far as it has come.

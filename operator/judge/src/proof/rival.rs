@@ -4,7 +4,7 @@ use collider_api::FaultKind;
 
 use super::signs::{MORE_TIME, observations, silence};
 use crate::evidence::{Evidence, Hit};
-use crate::trail::{Trail, writes};
+use crate::trail::{Trail, Trip, writes};
 use collider_history::{
     Answer, Awaited, Entry, Event, Fate, Observation, ProcessId, events, until,
 };
@@ -86,7 +86,12 @@ pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
 
 /// Whether the victim's ack deadline had passed before the fault, so that another replica was at work.
 pub(super) fn had_it_before(evidence: &Evidence, hit: &Hit) -> bool {
-    let is_turn = |event: &&Event| matches!(event, Event::Delivered { message, .. } | Event::Settled { message, .. } | Event::Returned { message, .. } if evidence.is_subject(*message));
+    let is_turn = |event: &&Event| match event {
+        Event::Delivered { message, .. }
+        | Event::Settled { message, .. }
+        | Event::Returned { message, .. } => evidence.is_subject(*message),
+        _ => false,
+    };
     let last = events(hit.before).rfind(is_turn);
     hit.fault == FaultKind::Overlap
         && last.is_some_and(|event| taker(evidence, hit, event).is_some())
@@ -122,11 +127,10 @@ pub(super) fn stopped_short<'a>(evidence: &Evidence, hit: &Hit<'a>) -> Option<&'
     let (held, step) = (hit.held(), hit.step()?);
     let signature = &evidence.learned.step(step)?.signature;
     let trips = Trail::of(held, |process| process != hit.victim).0;
+    let is_waiting = |trip: &Trip| trip.reply.is_none() && trip.request.role.commits();
     let is_short = observations(held).any(|seen| *seen == Observation::Queued)
         && trips.iter().all(|trip| trip.signature != *signature)
-        && trips
-            .iter()
-            .any(|trip| trip.reply.is_none() && trip.request.role.commits());
+        && trips.iter().any(is_waiting);
     is_short.then_some(step)
 }
 

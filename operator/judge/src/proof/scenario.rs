@@ -1,7 +1,7 @@
 //! Whether a scenario was played to its end, and did what its name says.
 
 use collider_api::{FaultKind, Reason};
-use collider_history::{Awaited, Ending, Event, Finding, Observation, Prelude, events};
+use collider_history::{Awaited, Ending, Event, Finding, MessageId, Observation, Prelude, events};
 use collider_model::AckStage;
 
 use super::rival::{self, contested};
@@ -28,18 +28,14 @@ impl Evidence<'_> {
             Some(Ending::Recovered | Ending::Stuck(_)) => {}
         }
         if self.victim().is_none() {
-            return Some(Finding::new(
-                Reason::FaultNotFired,
-                "the history shows no fault",
-            ));
+            let text = "the history shows no fault";
+            return Some(Finding::new(Reason::FaultNotFired, text));
         }
         for &message in &self.messages {
             let progress = self.ledger.progress(message);
             if !progress.settled() || progress.deliveries == 0 {
-                return Some(Finding::new(
-                    Reason::NoRedelivery,
-                    "a delivery was due and was not seen",
-                ));
+                let text = "a delivery was due and was not seen";
+                return Some(Finding::new(Reason::NoRedelivery, text));
             }
             if progress.settled_while_void {
                 let text = "a later ack or commit covered the message before the broker could \
@@ -65,21 +61,19 @@ impl Evidence<'_> {
             .events()
             .skip_while(|event| !matches!(event, Event::Injected { .. }))
             .take_while(|event| !matches!(event, Event::Released { .. }));
-        self.messages
-            .iter()
-            .all(|message| self.ledger.progress(*message).returns == 0)
-            || contested(self)
-                .iter()
-                .any(|hit| rival::had_it_before(self, hit))
-            || during
-                .any(|e| matches!(e, Event::Delivered { process, .. } if Some(*process) != victim))
+        let never_returned = |message: &MessageId| self.ledger.progress(*message).returns == 0;
+        let had_it_before = |hit: &Hit| rival::had_it_before(self, hit);
+        let is_taken =
+            |e: &Event| matches!(e, Event::Delivered { process, .. } if Some(*process) != victim);
+        self.messages.iter().all(never_returned)
+            || contested(self).iter().any(had_it_before)
+            || during.any(is_taken)
     }
 
     /// The step whose commit was held in vain, as the database kept the other attempt from it too.
     pub fn unraced_step(&self) -> Option<&str> {
-        contested(self)
-            .iter()
-            .find_map(|hit| rival::stopped_short(self, hit))
+        let hits = contested(self);
+        hits.iter().find_map(|hit| rival::stopped_short(self, hit))
     }
 
     /// Why the scenario did less than its name says, if it did.

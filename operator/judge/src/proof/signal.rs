@@ -57,10 +57,8 @@ pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
     }
     let had_time = match silence(hit.lasting(), Awaited::Reaction) {
         None => {
-            let left = Observation::Left {
-                process: hit.victim,
-            };
-            observations(hit.lasting()).any(|seen| *seen == left)
+            let process = hit.victim;
+            observations(hit.lasting()).any(|seen| *seen == Observation::Left { process })
         }
         Some(end) => match reaction(evidence.history) {
             Reaction::Unknown => false,

@@ -107,9 +107,9 @@ pub(super) fn hung_companion(evidence: &Evidence) -> Option<Finding> {
         let mut steps = evidence.learned.steps.iter();
         steps.any(|step| step.signature == trip.signature)
     };
-    let was_killed = |who: ProcessId| {
+    let was_killed = |process: ProcessId| {
         let killed = Event::ProcessEnded {
-            process: who,
+            process,
             exited: false,
         };
         events(entries).any(|event| *event == killed)

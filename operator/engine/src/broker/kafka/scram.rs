@@ -21,13 +21,8 @@ impl Control {
             [(1, PBKDF2_HMAC_SHA256, 32), (2, PBKDF2_HMAC_SHA512, 64)]
         {
             let (salt, mut salted) = (uuid::Uuid::new_v4().into_bytes(), vec![0; len]);
-            pbkdf2::derive(
-                algorithm,
-                ITERATIONS,
-                &salt,
-                login.password.as_bytes(),
-                &mut salted,
-            );
+            let password = login.password.as_bytes();
+            pbkdf2::derive(algorithm, ITERATIONS, &salt, password, &mut salted);
             let credential = ScramCredentialUpsertion::default()
                 .with_name(name(&login.user))
                 .with_mechanism(mechanism)

@@ -24,11 +24,8 @@ pub async fn waits_outside_innodb(session: &mut Conn, queued: bool) -> Result<bo
     let is_locked = |state: &String| {
         state == "user lock" || (state.starts_with("waiting for") && state.ends_with(" lock"))
     };
-    let commits = |state: &String| {
-        ["commit", "semi-sync", "query end"]
-            .iter()
-            .any(|word| state.contains(word))
-    };
+    let words = ["commit", "semi-sync", "query end"];
+    let commits = |state: &String| words.iter().any(|word| state.contains(word));
     Ok(states.iter().any(is_locked) || (queued && states.iter().all(commits)))
 }
 
@@ -55,14 +52,10 @@ pub async fn tables_of(session: &mut Conn, database: &str, query: &str) -> Resul
         "select table_schema, table_name from information_schema.tables \
          where table_type <> 'VIEW' and table_schema {USERS_OWN} order by 1, 2"
     );
-    let tables = session
-        .query::<(String, String), _>(tables)
-        .await?
-        .into_iter();
-    let read = tables.filter(|(_, table)| named.contains(&table.to_lowercase()));
-    Ok(read
-        .map(|(schema, table)| table_name(database, &schema, &table))
-        .collect())
+    let mut tables: Vec<(String, String)> = session.query(tables).await?;
+    tables.retain(|(_, table)| named.contains(&table.to_lowercase()));
+    let name = |(schema, table): &(String, String)| table_name(database, schema, table);
+    Ok(tables.iter().map(name).collect())
 }
 
 fn words(sql: &str) -> BTreeSet<String> {

@@ -71,11 +71,9 @@ impl Link {
                 CACHED => {}
                 switch @ [0xfe, ..] => {
                     let switch: AuthSwitchRequest = ParseBuf(switch).parse(())?;
-                    link.send(
-                        link.sequence,
-                        &proof(&switch.auth_plugin(), switch.plugin_data()).unwrap_or_default(),
-                    )
-                    .await?;
+                    let answer =
+                        proof(&switch.auth_plugin(), switch.plugin_data()).unwrap_or_default();
+                    link.send(link.sequence, &answer).await?;
                 }
                 _ => bail!("the server asks its replica for a kind of login that Collider lacks"),
             }
@@ -104,10 +102,8 @@ impl Link {
                 return Ok(self.unread.split_to(len).freeze());
             }
             self.unread.reserve(16 << 10);
-            ensure!(
-                self.socket.read_buf(&mut self.unread).await? > 0,
-                "the database closed the connection"
-            );
+            let read = self.socket.read_buf(&mut self.unread).await?;
+            ensure!(read > 0, "the database closed the connection");
         }
     }
 
@@ -125,9 +121,7 @@ impl Link {
 
     async fn send(&mut self, sequence: u8, payload: &[u8]) -> Result<()> {
         let [a, b, c, _] = (payload.len() as u32).to_le_bytes();
-        Ok(self
-            .socket
-            .write_all(&[&[a, b, c, sequence], payload].concat())
-            .await?)
+        let packet = [&[a, b, c, sequence], payload].concat();
+        Ok(self.socket.write_all(&packet).await?)
     }
 }

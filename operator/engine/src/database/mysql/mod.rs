@@ -74,12 +74,8 @@ impl MySql {
 
     /// A session of the administrator's, in the sandbox's database.
     async fn open_own(&self) -> Result<Conn> {
-        Ok(open(
-            self.address()?,
-            &administrator(&self.logins),
-            Some(&self.logins.database_name),
-        )
-        .await?)
+        let (login, database) = (administrator(&self.logins), &self.logins.database_name);
+        Ok(open(self.address()?, &login, Some(database)).await?)
     }
 }
 
@@ -96,12 +92,12 @@ impl Database for MySql {
             *self.address.lock() = Some(address);
         }
         // After one login the server knows a password, and needs neither TLS nor its RSA key for the next.
-        open(address, &self.logins.database, None)
-            .await?
-            .disconnect()
-            .await?;
+        let first = open(address, &self.logins.database, None).await?;
+        first.disconnect().await?;
         let mut session = self.open_own().await?;
-        session.query_drop("set session transaction read only; set lock_wait_timeout = 1, innodb_lock_wait_timeout = 1").await?;
+        let settings = "set session transaction read only; \
+                        set lock_wait_timeout = 1, innodb_lock_wait_timeout = 1";
+        session.query_drop(settings).await?;
         *self.session.lock().await = Some(session);
         Ok(())
     }
@@ -113,11 +109,8 @@ impl Database for MySql {
     }
 
     async fn number(&self, field: &str, query: &str) -> Result<Option<f64>> {
-        let refusal = |why: String| {
-            anyhow::Error::from(Finding::new(
-                Reason::EffectQueryFailed,
-                format!("{field} {why}"),
-            ))
+        let refusal = |why: String| -> anyhow::Error {
+            Finding::new(Reason::EffectQueryFailed, format!("{field} {why}")).into()
         };
         let mut session = self.session().await?;
         let answer = timeout(self.patience + QUERY_SLACK, first_rows(&mut session, query)).await;
@@ -125,9 +118,7 @@ impl Database for MySql {
             Ok(rows) => number(&rows).map(Some).map_err(refusal),
             Err(Error::Server(error)) if error.code == LOCK_WAIT_TIMEOUT => Ok(None),
             Err(Error::Server(error)) => Err(refusal(format!("failed: {}", error.message))),
-            Err(error) => {
-                Err(anyhow::Error::from(error).context("the database connection was lost"))
-            }
+            Err(error) => Err(error).context("the database connection was lost"),
         }
     }
 
@@ -145,12 +136,8 @@ impl Database for MySql {
     }
 
     async fn tables_of(&self, query: &str) -> Result<Vec<String>> {
-        catalog::tables_of(
-            &mut *self.session().await?,
-            &self.logins.database_name,
-            query,
-        )
-        .await
+        let mut session = self.session().await?;
+        catalog::tables_of(&mut session, &self.logins.database_name, query).await
     }
 
     async fn changes(&self) -> Result<Box<dyn Changes>> {
@@ -187,9 +174,8 @@ async fn first_rows(session: &mut Conn, query: &str) -> Result<Vec<Row>, Error> 
         && let Some(row) = result.next().await?
     {
         let cell = |index: usize| {
-            row.get_opt::<Vec<u8>, _>(index)?
-                .ok()
-                .map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+            let bytes = row.get_opt::<Vec<u8>, _>(index)?.ok()?;
+            Some(String::from_utf8_lossy(&bytes).into_owned())
         };
         rows.push((0..row.len()).map(cell).collect());
     }

@@ -50,17 +50,9 @@ impl Replica {
     ) -> Result<Self> {
         link.execute(SETTINGS).await?;
         let (position, flags) = (u32::try_from(position)?.to_le_bytes(), [0, 0]);
-        link.command(
-            &[
-                &[BINLOG_DUMP][..],
-                &position,
-                &flags,
-                &SERVER_ID.to_le_bytes(),
-                file.as_bytes(),
-            ]
-            .concat(),
-        )
-        .await?;
+        let (id, name) = (SERVER_ID.to_le_bytes(), file.as_bytes());
+        let dump = [&[BINLOG_DUMP][..], &position, &flags, &id, name].concat();
+        link.command(&dump).await?;
         Ok(Self {
             link,
             reader: EventStreamReader::new(BinlogVersion::Version4),
@@ -84,19 +76,14 @@ impl Replica {
                 self.file = next.name().into_owned()
             }
             Some(EventData::RowsEvent(changed)) if !commit.too_large => {
-                let table = self
-                    .reader
-                    .get_tme(changed.table_id())
-                    .context("rows came before their table")?;
-                commit
-                    .rows
-                    .extend(rows::changes(&self.database, table, &changed)?);
+                let table = self.reader.get_tme(changed.table_id());
+                let table = table.context("rows came before their table")?;
+                let rows = rows::changes(&self.database, table, &changed)?;
+                commit.rows.extend(rows);
             }
             Some(EventData::QueryEvent(query)) => {
-                (commit.rows).extend(rows::truncation(
-                    &self.database,
-                    (&query.schema(), &query.query()),
-                ));
+                let emptied = rows::truncation(&self.database, (&query.schema(), &query.query()));
+                commit.rows.extend(emptied);
             }
             Some(EventData::TransactionPayloadEvent(_)) => {
                 bail!("the consumer has its transactions compressed")
@@ -126,14 +113,8 @@ impl Changes for Replica {
             let position = self.take(event).context("the binary log cannot be read")?;
             // The server waits at the end of each transaction, and nowhere else.
             if *awaited == 1 {
-                self.unconfirmed = Some(
-                    [
-                        &[SEMI_SYNC][..],
-                        &position.to_le_bytes(),
-                        self.file.as_bytes(),
-                    ]
-                    .concat(),
-                );
+                let (position, file) = (position.to_le_bytes(), self.file.as_bytes());
+                self.unconfirmed = Some([&[SEMI_SYNC][..], &position, file].concat());
                 return Ok(std::mem::take(&mut self.open).0);
             }
         }

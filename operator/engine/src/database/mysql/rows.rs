@@ -20,23 +20,14 @@ const BINARY: u16 = 63;
 
 /// `database` is the sandbox's own.
 pub fn changes(database: &str, map: &TableMapEvent, changed: &RowsEventData) -> Result<Vec<Item>> {
-    let (table, labels) = (
-        table_name(database, &map.database_name(), &map.table_name()),
-        labels(map),
-    );
+    let table = table_name(database, &map.database_name(), &map.table_name());
+    let labels = labels(map);
     let each = changed.rows(map).map(|pair| {
         let (old, new) = pair?;
         let is_key = |column: &&Column| column.flags().contains(ColumnFlags::PRI_KEY_FLAG);
-        let columns = new
-            .iter()
-            .chain(&old)
-            .take(1)
-            .flat_map(|row| row.columns_ref());
-        let keys = Vec::from_iter(
-            columns
-                .filter(is_key)
-                .map(|column| column.name_str().into_owned()),
-        );
+        let row = new.as_ref().or(old.as_ref());
+        let keys = row.iter().flat_map(|row| row.columns_ref()).filter(is_key);
+        let keys = Vec::from_iter(keys.map(|column| column.name_str().into_owned()));
         let [old, new] = [old, new].map(|row| row.map(|row| cells(&row, &labels)).transpose());
         Ok(Item::row(table.clone(), &keys, old?, new?))
     });
@@ -49,13 +40,8 @@ fn labels(map: &TableMapEvent) -> Vec<Vec<String>> {
     for field in map.iter_optional_meta().flatten() {
         if let OptionalMetadataField::EnumStrValue(columns) = field {
             for column in columns.iter_values().flatten() {
-                labels.push(
-                    column
-                        .values()
-                        .iter()
-                        .map(|one| one.value().into_owned())
-                        .collect(),
-                );
+                let names = column.values().iter().map(|one| one.value().into_owned());
+                labels.push(names.collect());
             }
         }
     }
@@ -113,13 +99,9 @@ fn text(value: &Value, column: &Column, labels: Option<&Vec<String>>) -> Option<
             (number << 40 >> 40).to_string()
         }
         (Value::Bytes(seconds), MYSQL_TYPE_TIMESTAMP2) => {
-            let since = format!("PT{}S", String::from_utf8_lossy(seconds))
-                .parse()
-                .ok()?;
-            jiff::Timestamp::from_duration(since)
-                .ok()?
-                .strftime("%F %T%.f")
-                .to_string()
+            let since = format!("PT{}S", String::from_utf8_lossy(seconds));
+            let time = jiff::Timestamp::from_duration(since.parse().ok()?).ok()?;
+            time.strftime("%F %T%.f").to_string()
         }
         // The log leaves out the zeros at the end of a BINARY column.
         (Value::Bytes(bytes), MYSQL_TYPE_STRING | MYSQL_TYPE_VARCHAR)

@@ -37,24 +37,18 @@ pub async fn await_replica(session: &mut Conn) -> Result<()> {
     let built_in: Option<Row> = session
         .query_first("show variables like 'rpl_semi_sync_master_enabled'")
         .await?;
-    let side = if built_in.is_some() {
-        "master"
-    } else {
-        "source"
+    let side = match built_in {
+        Some(_) => "master",
+        None => {
+            let install = "install plugin rpl_semi_sync_source soname 'semisync_source.so'";
+            session.query_drop(install).await?;
+            "source"
+        }
     };
-    if built_in.is_none() {
-        session
-            .query_drop("install plugin rpl_semi_sync_source soname 'semisync_source.so'")
-            .await?;
-    }
-    for setting in [
-        "wait_point = AFTER_SYNC",
-        &format!("timeout = {PATIENCE}"),
-        "enabled = 1",
-    ] {
-        session
-            .query_drop(format!("set global rpl_semi_sync_{side}_{setting}"))
-            .await?;
+    let timeout = format!("timeout = {PATIENCE}");
+    for setting in ["wait_point = AFTER_SYNC", &timeout, "enabled = 1"] {
+        let statement = format!("set global rpl_semi_sync_{side}_{setting}");
+        session.query_drop(statement).await?;
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use serde_json::{Map, Value};
-use tokio_postgres::{Client, SimpleQueryMessage};
+use tokio_postgres::{Client, Row, SimpleQueryMessage};
 
 use super::pgoutput::table_name;
 
@@ -20,14 +20,10 @@ pub async fn rows_logged_by_key(session: &Client) -> Result<HashMap<u32, Vec<Map
         let scan = format!("select * from only {}", table.try_get::<_, String>(1)?);
         for message in session.simple_query(&scan).await? {
             if let SimpleQueryMessage::Row(row) = message {
-                let cells = row
-                    .columns()
-                    .iter()
-                    .enumerate()
-                    .map(|(index, column)| (column.name().into(), row.get(index).into()));
-                all.entry(table.try_get(0)?)
-                    .or_default()
-                    .push(cells.collect());
+                let columns = row.columns().iter().enumerate();
+                let cells = columns.map(|(at, column)| (column.name().into(), row.get(at).into()));
+                let rows = all.entry(table.try_get(0)?).or_default();
+                rows.push(cells.collect());
             }
         }
     }
@@ -51,8 +47,6 @@ async fn tables(session: &Client, condition: &str) -> Result<Vec<String>> {
          where relkind in ('r', 'p') and pg_class.oid >= {FIRST_USER_OID} and {condition} order by 1, 2"
     );
     let rows = session.query(&query, &[]).await?;
-    (rows
-        .iter()
-        .map(|row| Ok(table_name(row.try_get(0)?, row.try_get(1)?))))
-    .collect()
+    let name = |row: &Row| Ok(table_name(row.try_get(0)?, row.try_get(1)?));
+    rows.iter().map(name).collect()
 }

@@ -25,10 +25,8 @@ pub(super) struct Marks(BTreeSet<String>);
 impl Marks {
     pub fn of(bookmark: &Bookmark) -> Self {
         let each = bookmark.marks.as_bytes().chunks(DIGITS);
-        Self(
-            each.map(|mark| String::from_utf8_lossy(mark).into())
-                .collect(),
-        )
+        let marks = each.map(|mark| String::from_utf8_lossy(mark).into());
+        Self(marks.collect())
     }
 
     pub fn has(&self, mark: Mark, name: &str) -> bool {

@@ -16,6 +16,7 @@ use collider_api::{Bookmark, Coverage, ExperimentSpec, Fault, FaultKind, Verdict
 
 use crate::evidence::Evidence;
 use crate::plan::likelihood::position;
+use crate::plan::scenarios::plain_fault;
 use crate::plan::subscriptions::plan;
 use crate::predict::{Hit, risk};
 use collider_history::{History, Injection, Learned, Scenario, Setup};
@@ -143,9 +144,9 @@ impl Search {
         }
         if verdict != Verdict::Verified {
             self.owed.push(scenario.name.clone());
-            self.chapter
-                .violated
-                .extend((verdict == Verdict::Violated).then_some(schedule));
+            if verdict == Verdict::Violated {
+                self.chapter.violated.insert(schedule);
+            }
         } else if schedule.injections.len() < self.most_faults
             && leaves_a_recovery(scenario.last_kind())
         {
@@ -165,11 +166,7 @@ impl Search {
             let usual = learned.within(survivor.scenario.subscription.as_deref());
             self.follow_up(&survivor, setup, usual);
         }
-        let Frontier {
-            candidates,
-            violated,
-            ..
-        } = &mut self.chapter;
+        let (candidates, violated) = (&mut self.chapter.candidates, &self.chapter.violated);
         if self.strategy == Strategy::Pruned && !violated.is_empty() {
             let is_needless =
                 |schedule: Schedule| schedule.shorter().any(|one| violated.contains(&one));
@@ -242,11 +239,7 @@ impl Search {
     }
 
     fn follow_up(&mut self, survivor: &Survivor, setup: &Setup, usual: &Learned) {
-        let Survivor {
-            scenario,
-            hits,
-            recovery,
-        } = survivor;
+        let (scenario, recovery) = (&survivor.scenario, &survivor.recovery);
         let all = self.injections(recovery, setup);
         let needed = match self.strategy {
             Strategy::Full | Strategy::Random(_) => all.clone(),
@@ -257,11 +250,8 @@ impl Search {
         };
         self.coverage.pruned += (all.len() - needed.len()) as u32;
         for injection in needed {
-            let hits = [
-                &hits[..],
-                &[(injection.fault, position(&recovery.path, &injection))],
-            ]
-            .concat();
+            let mut hits = survivor.hits.clone();
+            hits.push((injection.fault, position(&recovery.path, &injection)));
             let is_usual_step = usual.step(&injection.step).is_some();
             let mut longer = Scenario {
                 is_searched: true,
@@ -305,10 +295,7 @@ impl Search {
 
     /// The sweep of a recovery's steps.
     fn injections(&self, recovery: &Recovery, setup: &Setup) -> Vec<Injection> {
-        let entries = self.kinds.iter().map(|&kind| Fault {
-            kind,
-            ..Fault::default()
-        });
+        let entries = self.kinds.iter().copied().map(plain_fault);
         let sweep = entries.flat_map(|fault| plan(&[fault], setup, &recovery.path));
         let injections = sweep.filter_map(|scenario| Schedule::of(&scenario)?.injections.pop());
         // A process that is starting has no message to lose, only its life.

@@ -18,10 +18,8 @@ pub fn detour_name(
     label: &str,
     occurrence: u32,
 ) -> Option<String> {
-    let usual = learned
-        .steps
-        .iter()
-        .filter(|step| step.signature == *signature);
+    let steps = learned.steps.iter();
+    let usual = steps.filter(|step| step.signature == *signature);
     let beyond = occurrence.saturating_sub(usual.count() as u32);
     ((1..=MOST_ALIKE).contains(&beyond) && !learned.background.contains(signature))
         .then(|| format!("{label}-{}", hash(&(signature, occurrence), 4)))

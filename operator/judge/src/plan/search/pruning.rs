@@ -24,14 +24,9 @@ impl Habits {
             } => step.stores || usual.commits.contains_key(&step.name),
             _ => true,
         };
-        let class = (
-            injection.fault,
-            behind(usual, injection).iter().filter(lasts).count(),
-        );
-        self.seen
-            .entry(class)
-            .or_default()
-            .push(recovery.fingerprint.clone());
+        let lasting = behind(usual, injection).iter().filter(lasts).count();
+        let class = self.seen.entry((injection.fault, lasting)).or_default();
+        class.push(recovery.fingerprint.clone());
     }
 
     /// Whether it has never mattered to this kind where between two lasting steps it struck.
@@ -72,24 +67,23 @@ impl Habits {
 /// whether a reply has been heard, or a stub been called. What a statement reads is unknown, so
 /// each is taken to conflict with any other.
 fn commutes(injection: &Injection, path: &Learned, setup: &Setup) -> bool {
-    let is_stubbed = |step: &Step| matches!(&step.signature, Signature::Request { companion: Some(name), .. } if setup.stub(name).is_some());
+    let is_stubbed = |step: &Step| {
+        matches!(&step.signature, Signature::Request { companion: Some(name), .. }
+            if setup.stub(name).is_some())
+    };
     let is_statement = |step: &Step| match step.signature {
         Signature::Request { role, .. } => {
             !matches!(role, Role::Begin | Role::Rollback) && !is_stubbed(step)
         }
         Signature::Publish { .. } | Signature::Ack => false,
     };
-    let mut ahead = path
-        .steps
-        .iter()
-        .skip_while(|step| step.name != injection.step);
+    let steps = path.steps.iter();
+    let mut ahead = steps.skip_while(|step| step.name != injection.step);
     let changes_nothing = match injection.side {
         Side::Before => ahead.next().is_some_and(is_stubbed),
         Side::After => ahead.next().is_some(),
         Side::During => false,
     };
-    changes_nothing
-        && ahead
-            .take_while(|step| step.signature != Signature::Ack)
-            .any(is_statement)
+    let mut before_ack = ahead.take_while(|step| step.signature != Signature::Ack);
+    changes_nothing && before_ack.any(is_statement)
 }

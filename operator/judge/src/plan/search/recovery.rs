@@ -8,11 +8,9 @@ use super::name::detour_name;
 use crate::evidence::Evidence;
 use crate::plan::likelihood::behind;
 use crate::trail::writes;
-use collider_history::Occurrences;
-use collider_history::events;
 use collider_history::{
-    ACK, Answer, Entry, Event, Injection, Learned, Observation, ProcessId, Request, RequestId,
-    Signature, Step,
+    ACK, Answer, Entry, Event, Injection, Learned, Observation, Occurrences, ProcessId, Request,
+    RequestId, Signature, Step, events,
 };
 
 /// What followed a fault.
@@ -38,11 +36,8 @@ impl Recovery {
         for (index, event) in events(entries).enumerate() {
             reader.hear(event, index > start);
         }
-        let all = (
-            evidence.struck(),
-            &evidence.scenario.subscription,
-            reader.gist,
-        );
+        let subscription = &evidence.scenario.subscription;
+        let all = (evidence.struck(), subscription, reader.gist);
         Self {
             fingerprint: hash(&all, 16),
             ..reader.recovery
@@ -51,10 +46,8 @@ impl Recovery {
 
     /// How many lasting steps lie behind a point. To a crash, that is all that sets points apart.
     pub fn progress(&self, injection: &Injection) -> usize {
-        behind(&self.path, injection)
-            .iter()
-            .filter(|step| self.lasting.contains(&step.name))
-            .count()
+        let done = behind(&self.path, injection).iter();
+        done.filter(|one| self.lasting.contains(&one.name)).count()
     }
 }
 
@@ -100,16 +93,12 @@ impl<'a, 'e> Reader<'a, 'e> {
                 self.gist.push(format!("delivered {redelivered}"));
             }
             Event::Requested(request) => {
-                _ = self
-                    .asked
-                    .insert(request.request, (request, BTreeSet::new()))
+                let tables = BTreeSet::new();
+                self.asked.insert(request.request, (request, tables));
             }
             Event::Committed { changes } => {
-                for (_, tables) in self
-                    .asked
-                    .values_mut()
-                    .filter(|(one, _)| one.role.commits())
-                {
+                let asked = self.asked.values_mut();
+                for (_, tables) in asked.filter(|(one, _)| one.role.commits()) {
                     tables.extend(changes.iter().map(|change| change.collection.name()));
                 }
             }
