@@ -274,7 +274,8 @@ fn the_try_that_was_violated_is_drawn_and_not_a_later_one() {
         let find = |name| entries.iter().position(|e| e["event"] == name).unwrap();
         let (start, end) = (find("ScenarioStarted"), find("ScenarioEnded"));
         let published = json!({"atUs": 0, "event": "Published", "message": 9});
-        let again = [entries[start].clone(), published, entries[end].clone()];
+        let mut again = [entries[start].clone(), published, entries[end].clone()];
+        again[0]["atUs"] = entries[end]["atUs"].clone();
         let deciding = json!({"startedUs": entries[start]["atUs"], "passed": false});
         entries.splice(end + 1..end + 1, again);
         saved["history"]["comparisons"] = json!({"disconnect-before-ack": deciding});

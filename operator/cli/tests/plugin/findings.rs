@@ -188,6 +188,8 @@ fn an_allowed_repeat_shows_its_count_its_path_and_its_allowance() {
         let scenario = &mut saved["run"]["status"]["scenarios"][0];
         scenario["observed"] = json!(2.0);
         scenario["allowances"] = json!(["Deduplicated"]);
+        let warning = json!({"effect": "psp", "scenario": "disconnect-before-ack", "message": "Deduplicated: psp"});
+        saved["run"]["status"]["warnings"] = json!([warning]);
         let mut entries = saved["history"]["entries"].as_array().unwrap().iter();
         let started = entries
             .find(|one| one["event"] == "ScenarioStarted")

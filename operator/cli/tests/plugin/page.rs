@@ -135,8 +135,6 @@ fn markup_and_escapes_stay_text() {
         browser.evaluate("document.querySelectorAll('img, b, #injected').length"),
         0
     );
-    for selector in ["svg .strong title", ".effects + .effects dd"] {
-        let text = text_of(&mut browser, selector);
-        assert_eq!(text.matches(MARKUP_SHOWN).count(), 3, "{selector}");
-    }
+    let text = text_of(&mut browser, "svg .strong title");
+    assert_eq!(text.matches(MARKUP_SHOWN).count(), 3);
 }

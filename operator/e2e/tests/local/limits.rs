@@ -15,9 +15,10 @@ async fn odd_but_valid(local: &Local) -> Result<()> {
     let run = local.run(&small(FAULTY).set("effects", effects)).await?;
     duplicated(&run)?;
     let effects = run.status.scenarios.iter().flat_map(|s| &s.effects);
+    // The last is the table, which is found.
     let counts: Vec<_> = effects.map(|e| (e.baseline, e.delta)).collect();
     ensure!(
-        counts == [(500.0, 1000.0), (1.0, 2.0), (1.0, 2.0)],
+        counts == [(500.0, 1000.0), (1.0, 2.0), (1.0, 2.0), (1.0, 2.0)],
         "{counts:?}"
     );
     Ok(())

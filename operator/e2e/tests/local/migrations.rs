@@ -98,7 +98,8 @@ async fn no_shell(local: &Local) -> Result<()> {
 
 /// The total is the consumer's only unguarded effect, and has no row but the seeded one.
 async fn seed(local: &Local) -> Result<()> {
-    let tables = "create table payments (order_id text unique, cents int); create table totals (cents bigint)";
+    let tables = "create table if not exists payments (order_id text unique, cents int); \
+                  create table if not exists totals (cents bigint)";
     let script =
         format!("psql \"$DATABASE_URL\" -c '{tables}'\nexec reference-consumer upsert-and-total");
     let experiment = (small("").no_effects())

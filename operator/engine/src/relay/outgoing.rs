@@ -70,18 +70,10 @@ impl State {
 
     /// Notes a statement that may write for a message to a database whose log is not followed.
     pub(super) fn check_database(&mut self, connection: ConnectionId, request: &Request) {
-        let statement = request.text.to_uppercase();
-        const WRITES: [&str; 4] = ["INSERT ", "UPDATE ", "DELETE ", "MERGE "];
-        const SETTINGS: [&str; 4] = ["SET", "SHOW", "DISCARD", "RESET"];
-        let writes = WRITES.iter().any(|verb| statement.contains(verb));
-        let reads = statement.starts_with("SELECT") || (statement.starts_with("WITH") && !writes);
-        let is_query = reads && (statement.contains(" FROM ") || !statement.contains('('));
-        let is_setting = SETTINGS.iter().any(|verb| statement.starts_with(verb));
         if request.companion.is_some()
             || self.journal.oracle().in_hand().is_empty()
-            || is_query
-            || is_setting
             || !matches!(request.role, Role::Inside | Role::Atomic)
+            || !may_write(&request.text)
         {
             return;
         }
@@ -104,5 +96,34 @@ impl State {
                 change,
             }));
         }
+    }
+}
+
+/// Whether a statement is anything but a plain query or a setting.
+fn may_write(statement: &str) -> bool {
+    const READS: [&str; 6] = ["SELECT", "WITH", "SET", "SHOW", "DISCARD", "RESET"];
+    const WRITES: [&str; 4] = ["INSERT ", "UPDATE ", "DELETE ", "MERGE "];
+    const PURE: [&str; 8] = [
+        " ", "COUNT", "SUM", "MIN", "MAX", "AVG", "COALESCE", "EXISTS",
+    ];
+    let statement = statement.to_uppercase();
+    let columns = statement.split(" FROM ").next().unwrap_or_default();
+    let is_call = |(at, _)| !PURE.iter().any(|name| columns[..at].ends_with(name));
+    !READS.iter().any(|verb| statement.starts_with(verb))
+        || WRITES.iter().any(|verb| statement.contains(verb))
+        || columns.match_indices('(').any(is_call)
+}
+
+#[test]
+fn a_function_or_a_second_statement_may_write() {
+    for (statement, expected) in [
+        ("SELECT count(*) FROM jobs WHERE id IN (?)", false),
+        ("WITH a AS (SELECT id FROM jobs) SELECT * FROM a", false),
+        ("SET search_path = a", false),
+        ("SELECT charge(id) FROM jobs", true),
+        ("SET search_path = a; INSERT INTO jobs VALUES (?)", true),
+        ("CALL charge(?)", true),
+    ] {
+        assert_eq!(may_write(statement), expected, "{statement}");
     }
 }

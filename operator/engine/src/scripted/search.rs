@@ -254,7 +254,7 @@ async fn a_searched_fault_that_never_strikes_is_reported() {
     let run = play(script, crashes(json!({}))).await;
     run.assert(Verified, "AsPredicted");
     let mut warnings = run.status.warnings.iter();
-    let is_told =
-        warnings.any(|one| one.scenario.ends_with("-lock") && one.message.contains("never struck"));
+    let is_told = warnings
+        .any(|one| one.scenario.contains("-before-lock") && one.message.contains("never struck"));
     assert!(is_told, "{:#?}", run.status.warnings);
 }

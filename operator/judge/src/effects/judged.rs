@@ -253,6 +253,8 @@ pub(super) fn measure(matching: &Matching, circumstances: &Circumstances) -> Vec
             }
         }
     }
+    let place = |name: &String| setup.effects.iter().position(|one| one.name == *name);
+    all.sort_by_key(|(_, one)| place(&one.name).unwrap_or(usize::MAX));
     all.into_iter().map(|(_, one)| one).collect()
 }
 

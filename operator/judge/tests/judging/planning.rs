@@ -11,7 +11,9 @@ fn planned(faults: Value, change: impl FnOnce(&mut Setup)) -> Vec<Scenario> {
     let mut history = Script::learned(Mode::Idempotent).history;
     change(&mut history.setup);
     let faults: Vec<Fault> = serde_json::from_value(faults).unwrap();
-    plan(&faults, &history.setup, history.learned().unwrap())
+    let mut learned = history.learned().unwrap().clone();
+    learned.traceable = Oracle::of(&history).is_traceable(&history);
+    plan(&faults, &history.setup, &learned)
 }
 
 fn names(scenarios: &[Scenario]) -> Vec<&str> {
