@@ -15,7 +15,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 ---
 # Source: collider/templates/crds.yaml
 apiVersion: apiextensions.k8s.io/v1
@@ -2300,11 +2300,12 @@ spec:
                     type: string
                 type: object
               effects:
-                description: 'The effects that decide the verdict. With none, Collider
-                  finds them: rows, totals, calls, mail and publishes.'
+                description: Effects that add to those that Collider finds, or that
+                  set the key or the guarantee of a found one.
                 items:
-                  description: Something that handling a message does. It has one
-                    of `query`, `http`, `mail`, `publish` and `redis`.
+                  description: Adds a number to the effects that Collider finds, or
+                    sets the key or the guarantee of a found one. It has one of `query`,
+                    `http`, `mail`, `publish` and `redis`.
                   properties:
                     guarantee:
                       description: How often an effect may happen for one message.
@@ -2319,8 +2320,9 @@ spec:
                       nullable: true
                       properties:
                         key:
-                          description: The header by which the far side recognizes
-                            a repeat. The default is `Idempotency-Key`.
+                          description: The header, or the field of a JSON or form
+                            body, by which the far side recognizes a repeat. The default
+                            is the stub's `key`.
                           maxLength: 128
                           minLength: 1
                           nullable: true
@@ -2373,6 +2375,14 @@ spec:
                             or the topic.
                           maxLength: 255
                           minLength: 1
+                          type: string
+                        key:
+                          description: The header, or the field of a JSON body, by
+                            which readers recognize a repeat. The default is any well-known
+                            message id.
+                          maxLength: 128
+                          minLength: 1
+                          nullable: true
                           type: string
                       required:
                       - destination
@@ -2565,8 +2575,9 @@ spec:
                 nullable: true
                 type: integer
               ignore:
-                description: Tables, columns (`table.column`), stubs and destinations
-                  that are not effects.
+                description: 'What may differ after a fault: a table, a column (`table.column`),
+                  a path inside JSON, a stub, a companion, a pattern of Redis keys
+                  or a destination.'
                 items:
                   maxLength: 255
                   minLength: 1
@@ -2938,6 +2949,22 @@ spec:
                         type: string
                       maxItems: 16
                       type: array
+                    guarantee:
+                      description: How often an effect may happen for one message.
+                      enum:
+                      - ExactlyOnce
+                      - AtLeastOnce
+                      - AtMostOnce
+                      nullable: true
+                      type: string
+                    key:
+                      description: The header, or the field of a JSON or form body,
+                        by which it recognizes a repeated call. The default is any
+                        well-known idempotency key.
+                      maxLength: 128
+                      minLength: 1
+                      nullable: true
+                      type: string
                     name:
                       description: Its host name. For `psp`, the consumer's `env`,
                         `args` and `files` may also hold `$(PSP_HOST)` and `$(PSP_PORT)`.
@@ -3242,8 +3269,8 @@ spec:
                 nullable: true
                 properties:
                   claim:
-                    description: A hash of the mode and the faults under which it
-                      ran.
+                    description: A hash of what it asked of the consumer, and of the
+                      version of the rules that judged it.
                     type: string
                   image:
                     description: The image that it tested.
@@ -3371,12 +3398,26 @@ spec:
                 nullable: true
                 type: string
               warnings:
-                description: What else went wrong in the verdict's run, or could not
-                  be tested. It does not change the verdict.
+                description: The allowances that the verdict's run used, and its remarks.
+                  They do not change the verdict.
                 items:
-                  description: Something that a person should look at, and that does
-                    not decide the verdict.
+                  description: An allowance that was used, or a remark. It does not
+                    decide the verdict.
                   properties:
+                    allowance:
+                      description: Why a difference from a run with no fault is no
+                        violation.
+                      enum:
+                      - Ignored
+                      - Guaranteed
+                      - Deduplicated
+                      - Unavoidable
+                      - DeadLettered
+                      - Background
+                      - Bookkeeping
+                      - Expires
+                      nullable: true
+                      type: string
                     effect:
                       description: The effect that it is about, if it is about one.
                       type: string
@@ -5803,11 +5844,12 @@ spec:
                         type: string
                     type: object
                   effects:
-                    description: 'The effects that decide the verdict. With none,
-                      Collider finds them: rows, totals, calls, mail and publishes.'
+                    description: Effects that add to those that Collider finds, or
+                      that set the key or the guarantee of a found one.
                     items:
-                      description: Something that handling a message does. It has
-                        one of `query`, `http`, `mail`, `publish` and `redis`.
+                      description: Adds a number to the effects that Collider finds,
+                        or sets the key or the guarantee of a found one. It has one
+                        of `query`, `http`, `mail`, `publish` and `redis`.
                       properties:
                         guarantee:
                           description: How often an effect may happen for one message.
@@ -5822,8 +5864,9 @@ spec:
                           nullable: true
                           properties:
                             key:
-                              description: The header by which the far side recognizes
-                                a repeat. The default is `Idempotency-Key`.
+                              description: The header, or the field of a JSON or form
+                                body, by which the far side recognizes a repeat. The
+                                default is the stub's `key`.
                               maxLength: 128
                               minLength: 1
                               nullable: true
@@ -5877,6 +5920,14 @@ spec:
                                 subject, or the topic.
                               maxLength: 255
                               minLength: 1
+                              type: string
+                            key:
+                              description: The header, or the field of a JSON body,
+                                by which readers recognize a repeat. The default is
+                                any well-known message id.
+                              maxLength: 128
+                              minLength: 1
+                              nullable: true
                               type: string
                           required:
                           - destination
@@ -6071,8 +6122,9 @@ spec:
                     nullable: true
                     type: integer
                   ignore:
-                    description: Tables, columns (`table.column`), stubs and destinations
-                      that are not effects.
+                    description: 'What may differ after a fault: a table, a column
+                      (`table.column`), a path inside JSON, a stub, a companion, a
+                      pattern of Redis keys or a destination.'
                     items:
                       maxLength: 255
                       minLength: 1
@@ -6450,6 +6502,22 @@ spec:
                             type: string
                           maxItems: 16
                           type: array
+                        guarantee:
+                          description: How often an effect may happen for one message.
+                          enum:
+                          - ExactlyOnce
+                          - AtLeastOnce
+                          - AtMostOnce
+                          nullable: true
+                          type: string
+                        key:
+                          description: The header, or the field of a JSON or form
+                            body, by which it recognizes a repeated call. The default
+                            is any well-known idempotency key.
+                          maxLength: 128
+                          minLength: 1
+                          nullable: true
+                          type: string
                         name:
                           description: Its host name. For `psp`, the consumer's `env`,
                             `args` and `files` may also hold `$(PSP_HOST)` and `$(PSP_PORT)`.
@@ -6759,6 +6827,12 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              oracle:
+                description: The version of the rules that judged it. A verdict can
+                  regress only from one by the same rules.
+                format: uint32
+                minimum: 0
+                type: integer
               phase:
                 default: Pending
                 description: How far the run has come.
@@ -6791,6 +6865,22 @@ spec:
                 items:
                   description: One schedule of faults, on fresh messages.
                   properties:
+                    allowances:
+                      description: The allowances that cover its differences.
+                      items:
+                        description: Why a difference from a run with no fault is
+                          no violation.
+                        enum:
+                        - Ignored
+                        - Guaranteed
+                        - Deduplicated
+                        - Unavoidable
+                        - DeadLettered
+                        - Background
+                        - Bookkeeping
+                        - Expires
+                        type: string
+                      type: array
                     at:
                       description: Where the fault struck.
                       type: string
@@ -6879,8 +6969,8 @@ spec:
                         replays it.
                       type: string
                     observed:
-                      description: The executions of the effect that is furthest from
-                        the prediction.
+                      description: How many times the effect happened that is furthest
+                        from the prediction, whether or not that is allowed.
                       format: double
                       type: number
                     outcome:
@@ -6943,12 +7033,26 @@ spec:
                 nullable: true
                 type: string
               warnings:
-                description: What else went wrong, or could not be tested. It does
-                  not change the verdict.
+                description: The allowances that were used, and remarks. They do not
+                  change the verdict.
                 items:
-                  description: Something that a person should look at, and that does
-                    not decide the verdict.
+                  description: An allowance that was used, or a remark. It does not
+                    decide the verdict.
                   properties:
+                    allowance:
+                      description: Why a difference from a run with no fault is no
+                        violation.
+                      enum:
+                      - Ignored
+                      - Guaranteed
+                      - Deduplicated
+                      - Unavoidable
+                      - DeadLettered
+                      - Background
+                      - Bookkeeping
+                      - Expires
+                      nullable: true
+                      type: string
                     effect:
                       description: The effect that it is about, if it is about one.
                       type: string
@@ -6989,7 +7093,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
     rbac.authorization.k8s.io/aggregate-to-view: "true"
 rules:
   - apiGroups: [collider.dev]
@@ -7004,7 +7108,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
     rbac.authorization.k8s.io/aggregate-to-edit: "true"
 rules:
   # Not their status, which holds the verdicts.
@@ -7021,7 +7125,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [collider.dev]
     resources: [collisionexperiments]
@@ -7081,7 +7185,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -7100,7 +7204,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 rules:
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
@@ -7119,7 +7223,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -7139,7 +7243,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   selector:
     app.kubernetes.io/name: collider
@@ -7159,7 +7263,7 @@ metadata:
   labels:
     app.kubernetes.io/name: collider
     app.kubernetes.io/instance: collider
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   selector:
@@ -7171,7 +7275,7 @@ spec:
       labels:
         app.kubernetes.io/instance: collider
         app.kubernetes.io/name: collider
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.3.0
     spec:
       serviceAccountName: collider
       enableServiceLinks: false
@@ -7193,14 +7297,14 @@ spec:
           type: RuntimeDefault
       containers:
         - name: operator
-          image: "collider:0.1.0"
+          image: "collider:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - --lease=collider
             - --max-concurrent-runs=4
             - --max-run-time=6h
             - --network-policy=true
-            - --runner-image=collider:0.1.0
+            - --runner-image=collider:0.3.0
             - --runner-pull-policy=IfNotPresent
             - --kafka-image=docker.io/apache/kafka:4.3.0
             - --mysql-image=docker.io/library/mysql:8.4

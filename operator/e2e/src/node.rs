@@ -24,7 +24,7 @@ pub fn state() -> Result<PathBuf> {
 
 /// A process on the node, or of a local run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Process(pub u32);
+pub struct Process(pub(crate) u32);
 
 impl Process {
     /// The first process of a pod's container or sidecar.

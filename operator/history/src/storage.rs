@@ -24,9 +24,9 @@ const MAX_UNPACKED: u64 = 256 << 20;
 pub enum DecodeError {
     /// Not gzip.
     #[error("the history cannot be unpacked: {0}")]
-    Unpack(#[from] io::Error),
+    Unpack(io::Error),
     /// Not the JSON of a history.
-    #[error("the history cannot be read: {0}")]
+    #[error(transparent)]
     Parse(#[from] serde_json::Error),
     /// From a later release.
     #[error("the history has format {0} and this program reads up to {FORMAT}; upgrade it")]
@@ -66,7 +66,8 @@ impl History {
         let mut json = Vec::new();
         GzDecoder::new(stored)
             .take(MAX_UNPACKED)
-            .read_to_end(&mut json)?;
+            .read_to_end(&mut json)
+            .map_err(DecodeError::Unpack)?;
         from_json(&json)
     }
 

@@ -1,13 +1,12 @@
 //! Whether Collider's own work grows in step with what a consumer writes.
 
 use std::path::Path;
-use std::process::Stdio;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::lost_ack;
-use collider_e2e::{Experiment, Form, Local, Process};
+use collider_e2e::{Experiment, Form, Local};
 
 use crate::table::{Table, Target, median};
 
@@ -59,13 +58,13 @@ async fn cost(local: &Local, rows: u32, scenarios: usize) -> Result<(Duration, D
     Ok((median(runs), median(pages)))
 }
 
+/// The shell times it, since the kernel's own ticks are too coarse for a small page.
 async fn page(saved: &Path) -> Result<Duration> {
-    let mut command = tokio::process::Command::new("collider");
-    command.args(["report", "--html", "-f"]).arg(saved);
-    let mut child = command.stdout(Stdio::null()).spawn()?;
-    let took = Process(child.id().context("it has ended")?)
-        .cpu_at_its_end()
-        .await?;
-    ensure!(child.wait().await?.success(), "it made no page");
-    Ok(took)
+    let script = r#"TIMEFORMAT='%3U %3S'; time collider report --html -f "$0" >/dev/null"#;
+    let mut shell = tokio::process::Command::new("bash");
+    let output = shell.args(["-c", script]).arg(saved).output().await?;
+    let times = String::from_utf8(output.stderr)?;
+    ensure!(output.status.success(), "it made no page: {times}");
+    let seconds: Result<f64, _> = times.split_whitespace().map(str::parse::<f64>).sum();
+    Ok(Duration::from_secs_f64(seconds?))
 }

@@ -46,7 +46,7 @@ pub struct Shape {
     pub is_choice: bool,
     /// Each word, or `None` for one that varies. It is empty unless some stay the same.
     words: Vec<Option<String>>,
-    /// How often an amount that was there before is changed.
+    /// How often an amount or a flag that was there before is changed.
     writes: Option<usize>,
 }
 
@@ -242,6 +242,7 @@ impl Shape {
         let is_amount = fields
             .clone()
             .all(|one| one.old.is_some() && distance(one).is_some());
+        let is_flag = texts().all(|text| ["true", "false"].contains(&text));
         Self {
             may_be_null: fields.clone().any(|field| field.new.is_none()),
             is_choice: texts().all(|text| text.bytes().all(|byte| byte.is_ascii_alphabetic()))
@@ -251,7 +252,7 @@ impl Shape {
                 .map(|word| word.map(String::from))
                 .collect(),
             writes: common(fields.map(|one| Some(one.writes() as f64)))
-                .filter(|_| is_update && is_amount)
+                .filter(|_| is_update && (is_amount || is_flag))
                 .map(|writes| writes as usize),
         }
     }

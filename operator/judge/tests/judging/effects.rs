@@ -211,6 +211,21 @@ fn a_transfer_is_an_effect_although_it_sums_to_nothing() {
 }
 
 #[test]
+fn a_flag_that_each_message_flips_must_not_flip_back() {
+    let flip = |script: &mut Script, turn: u32| {
+        let is_on = (script.message + turn) % 2 == 1;
+        commit(script, &format!("t: id=a on={is_on} > id=a on={}", !is_on));
+    };
+    let once = |script: &mut Script| flip(script, 0);
+    assert_eq!(
+        outcome(redelivered(&mut taught(once, &[]), once, |_| ())),
+        SAME
+    );
+    let twice = redelivered(&mut taught(once, &[]), once, |script| flip(script, 1));
+    assert_eq!(outcome(twice), fails("Duplicated"));
+}
+
+#[test]
 fn a_long_text_that_grows_twice_is_no_pass() {
     let add = ["notes: id=a text=n# > id=a text=n#paid"];
     let [once, twice] = [
