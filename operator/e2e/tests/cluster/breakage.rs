@@ -29,8 +29,9 @@ async fn strike(
     signal: &str,
 ) -> Result<Run> {
     let payments = Progress::start(namespace, &experiment).await?;
-    let process = Process::of(&namespace.pod(role).await?, container).await?;
+    // Learning replaces the consumer's pod, so it is looked up only after that.
     payments.mid_run(1).await?;
+    let process = Process::of(&namespace.pod(role).await?, container).await?;
     process.signal(signal).await?;
     let (run, status) = payments.finished(1).await?;
     println!("{:?}: {}", run.status.reason, run.message());

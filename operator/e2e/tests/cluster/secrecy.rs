@@ -12,7 +12,7 @@ use crate::subjects::*;
 /// Prints its passwords as a careless consumer would, and waits until the test has looked around.
 const SCRIPT: &str = "echo connecting to $BROKER_URL and $DATABASE_URL
 echo with $BROKER_PASSWORD and $DATABASE_PASSWORD
-until [ -e /dev/shm/go ]; do sleep 0.2; done";
+case $HOSTNAME in *-consumer-0) until [ -e /dev/shm/go ]; do sleep 0.2; done; esac";
 
 /// A Deployment with the word `production` in everything that it must keep to itself.
 fn production() -> Value {
