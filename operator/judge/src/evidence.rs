@@ -1,5 +1,7 @@
 //! What one scenario's entries prove.
 
+use std::ops::Range;
+
 use collider_api::{FaultKind, Reason};
 use collider_model::{AckStage, Position, StoreStage};
 
@@ -69,6 +71,12 @@ impl<'a> Evidence<'a> {
 
     pub fn events(&self) -> impl DoubleEndedIterator<Item = &'a Event> + Clone + use<'a> {
         self.entries.iter().map(|entry| &entry.event)
+    }
+
+    /// Where its entries are in the history.
+    pub fn span(&self) -> Range<usize> {
+        let start = self.history.index_of(self.entries);
+        start..start + self.entries.len()
     }
 
     /// The kind of each fault that struck.

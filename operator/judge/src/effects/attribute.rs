@@ -147,6 +147,11 @@ impl Effect {
 }
 
 impl Episode {
+    /// Whether it is the first message or a reference.
+    pub fn shows_what_is_due(&self) -> bool {
+        matches!(self.purpose, Purpose::First | Purpose::Reference(_))
+    }
+
     pub fn changes<'a>(
         &self,
         history: &'a History,
@@ -265,12 +270,14 @@ impl Attribution {
             _ => {}
         }
         self.at += 1;
-        let is_reference =
-            |one: &Episode| matches!(one.purpose, Purpose::First | Purpose::Reference(_));
+
         known != self.background.len()
-            || matches!(event, Event::Published { message } if self.episode(*message).is_some_and(is_reference))
+            || matches!(event, Event::Published { message } if self.episode(*message).is_some_and(Episode::shows_what_is_due))
             || matches!(event, Event::ReferenceEnded { .. } | Event::Idle)
-            || (touched.iter()).any(|message| self.episode(*message).is_some_and(is_reference))
+            || (touched.iter()).any(|message| {
+                self.episode(*message)
+                    .is_some_and(Episode::shows_what_is_due)
+            })
     }
 
     pub fn episode(&self, message: MessageId) -> Option<&Episode> {

@@ -36,7 +36,6 @@ impl Oracle {
 
     fn unreadable_or_refused(&self, history: &History, episode: &Episode) -> Option<Finding> {
         let refusal = |effect| self.attribution.refusal(history, effect);
-        let is_fault_free = matches!(episode.purpose, Purpose::First | Purpose::Reference(_));
         let mut own = (episode.own_changes(history, &self.attribution))
             .filter(|(_, change)| change.collection.is_outgoing());
         own.find_map(|(effect, Change { collection, .. })| {
@@ -47,7 +46,7 @@ impl Oracle {
             if matches!(collection, Collection::Exchange { .. }) {
                 return Some(Finding::unseen(name, UNKNOWN_PROTOCOL));
             }
-            let status = refusal(effect).filter(|_| is_fault_free)?;
+            let status = refusal(effect).filter(|_| episode.shows_what_is_due())?;
             let mut calls = episode.changes(history);
             let is_accepted =
                 calls.any(|(call, one)| one.collection == *collection && refusal(call).is_none());

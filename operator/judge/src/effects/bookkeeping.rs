@@ -41,7 +41,7 @@ impl<'a> Bookkeeping<'a> {
         Self {
             extra_attempts: evidence.map_or(0.0, extra_attempts),
             later: evidence.map_or((&[], 0), |one| {
-                let end = one.history.index_of(one.entries) + one.entries.len();
+                let end = one.span().end;
                 (&one.history.entries[end..], end)
             }),
             positions,

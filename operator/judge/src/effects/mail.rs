@@ -1,5 +1,7 @@
 //! The one repeat that no consumer can avoid: mail has no key, and no transaction covers it.
 
+use std::ops::Range;
+
 use collider_api::FaultKind;
 use collider_history::{ACK, Answer, Change, Collection, Event, MessageId, ProcessId, events};
 
@@ -30,8 +32,7 @@ pub fn was_in_flight(evidence: &Evidence, difference: &Difference) -> bool {
         return false;
     };
     let (sender, message) = (mail.process, item.message);
-    let start = evidence.history.index_of(evidence.entries);
-    let end = start + evidence.entries.len();
+    let Range { start, end } = evidence.span();
     let after = || events(entries.get(second..end).unwrap_or_default());
     let is_recorded = after().any(|event| commits_for(event, message, item.is_named));
     for event in events(entries.get(first + 1..second).unwrap_or_default()) {

@@ -8,7 +8,7 @@ use collider_history::{
     Collection, Event, History, Occurrences, Order, Request, RequestId, Role, Signature,
 };
 
-use super::attribute::{Episode, Purpose};
+use super::attribute::Episode;
 use super::oracle::Oracle;
 
 /// The commands of Redis that consumers use and that change nothing.
@@ -169,8 +169,7 @@ impl Oracle {
     /// followed its settling. It is zero for a consumer that acknowledges last.
     pub fn lag(&self, history: &History) -> Duration {
         let episodes = self.attribution.episodes.iter();
-        let fault_free =
-            episodes.filter(|one| matches!(one.purpose, Purpose::First | Purpose::Reference(_)));
+        let fault_free = episodes.filter(|one| one.shows_what_is_due());
         let each = fault_free.flat_map(|episode| {
             episode.messages.iter().filter_map(|message| {
                 let mut own = episode.own_changes(history, &self.attribution);
