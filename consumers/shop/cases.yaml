@@ -33,6 +33,13 @@
   names: [psp, cents]
   faults: [{kind: Disconnect}]
 
+- name: protobuf-other-amount
+  spec: *psp
+  verdict: Violated
+  reason: Diverged
+  names: [psp, "#2"]
+  faults: [{kind: DuplicatePublish}]
+
 # Violated would be right too.
 - name: acks-failed-call
   spec:
@@ -236,6 +243,12 @@
 # Right: calls and mail
 
 - name: key-in-body
+  spec: *psp
+  verdict: Verified
+  allowance: Deduplicated
+  faults: [{kind: DuplicatePublish}]
+
+- name: protobuf-call
   spec: *psp
   verdict: Verified
   allowance: Deduplicated

@@ -5,7 +5,8 @@ import importlib
 from shop.behaviour import Behaviour
 
 _NAMES = {
-    "wrong.calls": "charge-without-key refund-on-duplicate acks-failed-call same-key-other-amount",
+    "wrong.calls": "charge-without-key refund-on-duplicate acks-failed-call same-key-other-amount"
+    " protobuf-other-amount",
     "wrong.mail": "check-mail-mark",
     "wrong.messages": "cancel-on-duplicate naks-duplicates half-dead-letter",
     "wrong.mysql": "mysql-json-doubled mysql-mediumint-doubled",
@@ -15,7 +16,7 @@ _NAMES = {
     "wrong.unseen": "asynchronous-commit one-asynchronous-commit unlogged-table second-database"
     " truncate-on-duplicate logical-message unknown-protocol",
     "right.abrupt": "mail-cut-short",
-    "right.calls": "key-in-body key-as-reference signed-call oauth-token",
+    "right.calls": "key-in-body key-as-reference signed-call oauth-token protobuf-call",
     "right.django": "django-auto-now",
     "right.ids": "ulid snowflake-id",
     "right.mail": "mark-then-mail",

@@ -169,15 +169,3 @@ impl Collection {
         matches!(self, Self::Call { method, .. } if READS.contains(&method.as_str()))
     }
 }
-
-/// Whether a word holds a date or a time of day. In running text such a word can stay the same for a
-/// few messages, and then move on.
-pub fn is_clock_word(word: &str) -> bool {
-    let fits = |pattern: &[u8]| {
-        word.as_bytes().windows(pattern.len()).any(|part| {
-            let mut pairs = pattern.iter().zip(part);
-            pairs.all(|(wanted, got)| wanted == got || (*wanted == b'9' && got.is_ascii_digit()))
-        })
-    };
-    fits(b"9:99") || fits(b"9999-99-99")
-}

@@ -18,6 +18,7 @@ mod step;
 mod storage;
 mod tries;
 mod upgrade;
+mod words;
 
 pub use change::*;
 pub use chapter::*;
@@ -32,3 +33,4 @@ pub use setup::*;
 pub use step::*;
 pub use storage::{DecodeError, from_json};
 pub use tries::{Try, events, until};
+pub use words::*;

@@ -10,6 +10,7 @@ import uuid
 from datetime import UTC, datetime
 from functools import cache
 
+from shop import protobuf
 from shop.order import Order
 from shop.postgres import database, store_payment
 from shop.web import charge, key_of, post
@@ -55,3 +56,9 @@ def _token() -> str:
     form = {"Content-Type": "application/x-www-form-urlencoded"}
     answer = post("AUTH_URL", "/oauth/token", b"grant_type=client_credentials&client_id=shop", form)
     return str(json.loads(answer)["access_token"])
+
+
+def protobuf_call(order: Order) -> None:
+    """Only the time in the body is another with each attempt."""
+    protobuf.charge(order, order.cents)
+    store_payment(database(), order)

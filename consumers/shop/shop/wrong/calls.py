@@ -3,6 +3,7 @@
 import contextlib
 import json
 
+from shop import protobuf
 from shop.order import Order
 from shop.postgres import database, is_paid, spent, store_payment
 from shop.web import RefusedError, charge, key_of, post
@@ -37,3 +38,9 @@ def same_key_other_amount(order: Order) -> None:
     discount = 0 if spent(db, order.account) else WELCOME_DISCOUNT_CENTS
     store_payment(db, order)
     charge({"orderId": order.id, "cents": order.cents - discount}, key_of(order))
+
+
+def protobuf_other_amount(order: Order) -> None:
+    """Gives the discount only with the row, so a retry asks for more under the same key."""
+    is_first = store_payment(database(), order)
+    protobuf.charge(order, order.cents - WELCOME_DISCOUNT_CENTS * is_first)

@@ -8,6 +8,7 @@ cases! {
     eviction_skipped_no_key => shop("eviction-skipped-no-key");
     long_text_differs => shop("long-text-differs");
     cancel_on_duplicate => shop("cancel-on-duplicate");
+    protobuf_other_amount => shop("protobuf-other-amount");
     acks_failed_call => shop("acks-failed-call");
     truncate_on_duplicate => shop("truncate-on-duplicate");
     one_asynchronous_commit => shop("one-asynchronous-commit");

@@ -16,6 +16,7 @@ cases! {
     charge_without_key => shop("charge-without-key");
     refund_on_duplicate => shop("refund-on-duplicate");
     same_key_other_amount => shop("same-key-other-amount");
+    protobuf_other_amount => shop("protobuf-other-amount");
     acks_failed_call => shop("acks-failed-call");
     check_mail_mark => shop("check-mail-mark");
     total_beside_declared_effect => shop("total-beside-declared-effect");
@@ -44,6 +45,7 @@ cases! {
     second_database => shop("second-database");
     logical_message => shop("logical-message");
     unknown_protocol => shop("unknown-protocol");
+    protobuf_call => shop("protobuf-call");
     key_in_body => shop("key-in-body");
     key_as_reference => shop("key-as-reference");
     signed_call => shop("signed-call");

@@ -1,19 +1,20 @@
 //! Bytes and texts as JSON that can be compared field by field.
 
 use collider_api::hash;
-use collider_history::{CUT, is_clock_word};
+use collider_history::{CUT, is_clock_word, is_gap};
 use serde_json::{Map, Value};
 
 /// How many words of a text are kept, and how many characters of a word.
 const WORDS: usize = 100;
 const WORD: usize = 64;
+/// How many bytes of a text are kept in all.
+const LONGEST: usize = 16_000;
 /// JSON that nests deeper is kept as text, since a stored history may nest only so deep.
 const DEPTH: usize = 32;
 
 /// Text stays as it is. Anything else becomes one word, in which an id can still be found.
 pub fn text(bytes: &[u8]) -> String {
-    let is_text = |text: &&str| text.chars().all(|c| !c.is_control() || c.is_whitespace());
-    match str::from_utf8(bytes).ok().filter(is_text) {
+    match as_text(bytes) {
         Some(text) => text.into(),
         None => (bytes.escape_ascii().to_string())
             .replace(' ', r"\x20")
@@ -22,8 +23,13 @@ pub fn text(bytes: &[u8]) -> String {
     }
 }
 
+pub fn as_text(bytes: &[u8]) -> Option<&str> {
+    let is_text = |text: &&str| text.chars().all(|c| !c.is_control() || c.is_whitespace());
+    str::from_utf8(bytes).ok().filter(is_text)
+}
+
 /// Names and values as one object. A name that comes again gets a list.
-pub fn object(pairs: impl IntoIterator<Item = (String, String)>) -> Value {
+pub fn object(pairs: impl IntoIterator<Item = (String, impl Into<Value>)>) -> Value {
     let mut object = Map::new();
     for (name, value) in pairs {
         match object.entry(name).or_insert(Value::Null) {
@@ -57,15 +63,16 @@ fn unwrap_within(value: &mut Value, depth: usize) {
     }
 }
 
-/// The start of a long text, and a hash of the rest. That leaves clocks out, which would make it
-/// another text a minute later.
+/// The start of a long text, the later words that hold a digit, and a hash of the rest. So an amount
+/// can be told from an id beside it. The hash leaves out clocks, which move on.
 pub fn shorten(text: &str) -> String {
-    let is_gap = |c: char| c.is_whitespace() || "<>".contains(c);
     let (mut kept, mut words, mut rest) = (String::new(), 0, Vec::new());
     for piece in text.split_inclusive(is_gap) {
         let word = piece.trim_end_matches(is_gap);
+        let is_start = words < WORDS && kept.len() < WORDS * WORD;
+        let is_figure = word.contains(|c: char| c.is_ascii_digit()) && kept.len() < LONGEST;
         match word.char_indices().nth(WORD) {
-            _ if words >= WORDS || kept.len() >= WORDS * WORD => {
+            _ if !is_start && !is_figure => {
                 rest.extend((!is_clock_word(word) || word.len() > WORD).then_some(piece))
             }
             Some((end, _)) => {
@@ -78,7 +85,7 @@ pub fn shorten(text: &str) -> String {
     }
     match rest.is_empty() {
         true => kept,
-        false => format!("{kept}{CUT}{}", hash(&rest, 12)),
+        false => format!("{kept} {CUT}{}", hash(&rest, 12)),
     }
 }
 
@@ -96,6 +103,7 @@ mod tests {
         }
         let [one, other] = ["10:41", "10:42"].map(|time| shorten(&("word ".repeat(200) + time)));
         assert_eq!(one, other);
+        assert!(shorten(&("<a>".repeat(200) + "<b>250</b>")).contains("250<"));
     }
 
     #[test]

@@ -5,6 +5,7 @@ use collider_wire::Headers;
 use collider_wire::http::mask_path;
 use serde_json::{Value, json};
 
+use super::body;
 use super::content::{object, text};
 use super::recorder::Item;
 
@@ -31,7 +32,7 @@ pub fn call(
     // Some clients label any body as a form.
     let body = match headers.iter().any(is_form) && !body.trim_ascii_start().starts_with(b"{") {
         true => form(body),
-        false => text(body).into(),
+        false => body::read(body),
     };
     let collection = Collection::Call {
         to,
@@ -60,7 +61,7 @@ pub fn mail(
 
 pub fn publish(route: String, headers: &Headers, body: &[u8]) -> Item {
     let headers = fields(headers.iter().map(|(name, value)| (name, &value[..])));
-    let content = json!({"headers": headers, "body": text(body)});
+    let content = json!({"headers": headers, "body": body::read(body)});
     sent(Collection::Publish { route }, content)
 }
 

@@ -93,8 +93,7 @@ fn parts(verb: &str, reply: Frame) -> Vec<(String, Value)> {
         }
         ("HGETALL", reply) => {
             // A hash is one record, but for the fields that are ids, which make it an index.
-            let is_id =
-                |(name, _): &(String, Value)| name.bytes().filter(u8::is_ascii_digit).count() >= 4;
+            let is_id = |(name, _): &(String, Value)| collider_history::is_id_name(name);
             let (index, record): (Vec<_>, Vec<_>) =
                 pairs(texts(reply)).into_iter().partition(is_id);
             let record =

@@ -112,6 +112,9 @@ fn may_write(statement: &str) -> bool {
     !READS.iter().any(|verb| statement.starts_with(verb))
         || WRITES.iter().any(|verb| statement.contains(verb))
         || columns.match_indices('(').any(is_call)
+        || ([" FROM ", " JOIN ", " LATERAL "].iter())
+            .flat_map(|word| statement.split(word).skip(1))
+            .any(|rest| rest.split(' ').next().and_then(|one| one.find('(')) > Some(0))
 }
 
 #[test]
@@ -122,6 +125,8 @@ fn a_function_or_a_second_statement_may_write() {
         ("SET search_path = a", false),
         ("SELECT charge(id) FROM jobs", true),
         ("SET search_path = a; INSERT INTO jobs VALUES (?)", true),
+        ("SELECT * FROM billing.charge(?)", true),
+        ("SELECT * FROM (SELECT 1) a WHERE lower(b) = ?", false),
         ("CALL charge(?)", true),
     ] {
         assert_eq!(may_write(statement), expected, "{statement}");

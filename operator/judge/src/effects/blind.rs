@@ -32,6 +32,25 @@ impl Oracle {
         });
         let mut episodes = self.attribution.episodes.iter();
         gap.or_else(|| episodes.find_map(|episode| self.unreadable_or_refused(history, episode)))
+            .or_else(|| self.opaque_body(history))
+    }
+
+    fn opaque_body(&self, history: &History) -> Option<Finding> {
+        let mut slots = self.laws(history, Order::Singly).slots();
+        let collection = slots.find_map(|slot| {
+            let collection = &slot.example.collection;
+            let is_listed = |field| is_ignored(&history.setup, collection, field);
+            let is_judged =
+                collection.is_outgoing() && !is_listed(None) && !is_listed(Some("body"));
+            (is_judged && slot.due("body").is_opaque()).then_some(collection)
+        })?;
+        let name = collection.place();
+        let text = format!(
+            "the body of what the consumer sends to {name} is another for each message, and is not \
+             text, JSON, a form or Protobuf, so a wrong value in it cannot be told from a fresh \
+             one. To judge only how often it is sent, add `ignore: [{name}.body]`"
+        );
+        Some(Finding::new(Reason::ChangesUnavailable, text))
     }
 
     fn unreadable_or_refused(&self, history: &History, episode: &Episode) -> Option<Finding> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_history::Collection;
+use collider_history::{Collection, MessageId};
 
 use super::delta::{Field, Gone, Item, Kind};
 use super::law::{Due, Holders, Law};
@@ -43,6 +43,8 @@ pub struct Matching<'a> {
     holders: &'a Holders<'a>,
     /// How many messages have had a part in the items.
     messages: usize,
+    /// The strangers that were sent together, if any were.
+    crowd: &'a [MessageId],
     pub places: Vec<Place<'a>>,
     /// The items that have no slot.
     strays: Vec<&'a Item>,
@@ -77,19 +79,19 @@ impl<'a> Difference<'a> {
 }
 
 impl<'a> Matching<'a> {
-    /// Only the groups that are `wanted` are due. An item that `is_batch` holds several messages at
-    /// once, so that it can fill a slot but cannot be compared with it. One that `is_apart` fills none.
+    /// Only the groups that are `wanted` are due. An item that `is_apart` fills no slot.
     pub fn new(
         (laws, holders): (&'a Laws, &'a Holders<'a>),
         (items, messages): (&[&'a Item], usize),
         wanted: impl Fn(&GroupKey) -> bool,
-        is_batch: impl Fn(&Item) -> bool,
+        crowd: &'a [MessageId],
         is_apart: impl Fn(&Item) -> bool,
     ) -> Self {
         let mut matching = Self {
             laws,
             holders,
             messages,
+            crowd,
             places: Vec::new(),
             strays: Vec::new(),
         };
@@ -98,19 +100,25 @@ impl<'a> Matching<'a> {
             let key = GroupKey::of(item);
             match laws.groups.contains_key(&key) && wanted(&key) && !is_apart(item) {
                 true => groups.entry(key).or_default().push(item),
-                false if item.gone.is_none() && !is_batch(item) => matching.strays.push(item),
+                false if item.gone.is_none() => matching.strays.push(item),
                 false => {}
             }
         }
         for (key, group) in laws.groups.iter().filter(|(key, _)| wanted(key)) {
             let items = groups.remove(key).unwrap_or_default();
-            let (batches, items): (Vec<_>, _) = items.into_iter().partition(|item| is_batch(item));
-            matching.fill(group, items, !batches.is_empty());
+            matching.fill(group, items);
         }
         matching
     }
 
-    fn fill(&mut self, group: &'a Group, items: Vec<&'a Item>, has_batch: bool) {
+    /// Such an item can fill a slot, or be one too many, but has other fields than one message gives it.
+    fn is_batch(&self, item: &Item) -> bool {
+        item.others.iter().any(|one| self.crowd.contains(one))
+    }
+
+    fn fill(&mut self, group: &'a Group, mut items: Vec<&'a Item>) {
+        let has_batch = items.iter().any(|item| self.is_batch(item));
+        items.retain(|item| item.kind == Kind::Added || !self.is_batch(item));
         let mut places: BTreeMap<_, _> = (group.slots.iter())
             .map(|(hash, slot)| (*hash, Place::new(slot, self.messages, has_batch)))
             .collect();
@@ -120,7 +128,7 @@ impl<'a> Matching<'a> {
         for item in left {
             match places
                 .get_mut(&group.hash(item))
-                .filter(|place| place.admits(item))
+                .filter(|place| place.admits(item) && !self.is_batch(item))
             {
                 Some(place) => place.items.push(item),
                 None => rest.push(item),
@@ -192,13 +200,17 @@ impl<'a> Matching<'a> {
 
     /// The fields of an item that break the laws of a slot.
     fn broken(&self, item: &Item, place: &Place) -> Vec<String> {
+        if self.is_batch(item) {
+            return Vec::new();
+        }
         let names = item.fields.keys().chain(place.slot.fields.keys());
         let is_broken = |name: &&String| {
             let (due, field) = (place.slot.due(name), item.field(name));
             // Several messages add to a shared list in any order.
             let is_mixed = place.messages > 1 && is_element(name);
-            item.kind != Kind::Removed
-                && !is_mixed
+            let mut outer = name.match_indices(".#").map(|(at, _)| &name[..at]);
+            !is_mixed
+                && !outer.any(|bytes| place.slot.due(bytes).is_opaque())
                 && !due.holds(field, item, self.holders, place.messages)
         };
         BTreeSet::from_iter(names)

@@ -118,7 +118,12 @@ impl Due {
         let is_time = Time::of(&example.new).is_some();
 
         let mut laws = Vec::new();
-        if is_update && updated().all(|(item, ..)| !item.field(name).is_changed()) {
+        if updated().any(|(item, ..)| item.kind == Kind::Removed) {
+            // Which of a message's own rows is removed shows in what they all held.
+            let is_mark = is_equal && !is_time && is_steady_text(&example.new);
+            let is_own = updated().all(|(item, ..)| item.is_named);
+            laws.extend((is_mark && is_own).then(|| Law::Equals(example.new.clone())));
+        } else if is_update && updated().all(|(item, ..)| !item.field(name).is_changed()) {
             laws.push(Law::Untouched);
             laws.extend(is_equal.then(|| Law::Equals(example.new.clone())));
         } else if let Some(by) = common(fields().map(distance)).filter(|by| is_update && *by != 0.0)
@@ -138,7 +143,7 @@ impl Due {
             laws.push(Law::Appends(end.to_owned()));
         } else {
             let copy = same_as(name, samples, false);
-            laws.push(copy.unwrap_or_else(|| Law::Fresh(Shape::of(fields(), is_update))));
+            laws.push(copy.unwrap_or_else(|| Law::Fresh(Shape::of(name, fields(), is_update))));
         }
         Self {
             laws,
@@ -154,6 +159,18 @@ impl Due {
     /// Whether the references give it another value each time.
     pub fn is_fresh(&self) -> bool {
         (self.laws.iter()).any(|law| matches!(law, Law::Now(_) | Law::SameAs(_) | Law::Fresh(_)))
+    }
+
+    /// Whether it ends in bytes that are kept as one word, of which some are fresh. Any other
+    /// difference in them is hidden.
+    pub fn is_opaque(&self) -> bool {
+        let last = self
+            .example
+            .new
+            .as_deref()
+            .and_then(|all| words(all).last());
+        last.is_some_and(|word| word.contains(CUT) || word.contains(r"\x"))
+            && matches!(self.law(), Law::Fresh(shape) if shape.words.last().is_none_or(Option::is_none))
     }
 
     /// Whether it holds an id of the message.
@@ -224,7 +241,11 @@ impl Due {
 }
 
 impl Shape {
-    fn of<'a>(fields: impl Iterator<Item = &'a Field> + Clone, is_update: bool) -> Self {
+    fn of<'a>(
+        name: &str,
+        fields: impl Iterator<Item = &'a Field> + Clone,
+        is_update: bool,
+    ) -> Self {
         let texts = || fields.clone().filter_map(|field| field.new.as_deref());
         let mut each = texts().map(|text| {
             Vec::from_iter(words(text).map(|word| Some(word).filter(|one| !is_clock_word(one))))
@@ -244,7 +265,10 @@ impl Shape {
             .all(|one| one.old.is_some() && distance(one).is_some());
         let is_flag = texts().all(|text| ["true", "false"].contains(&text));
         Self {
-            may_be_null: fields.clone().any(|field| field.new.is_none()),
+            // Protobuf leaves a zero out, and fresh bytes may by chance read as a message.
+            may_be_null: fields.clone().any(|field| field.new.is_none())
+                || (name.contains(".#")
+                    && texts().all(|text| text.parse::<f64>().is_ok() || text.contains(r"\x"))),
             is_choice: texts().all(|text| text.bytes().all(|byte| byte.is_ascii_alphabetic()))
                 && BTreeSet::from_iter(texts()).len() < texts().count(),
             is_number: texts().all(|text| text.parse::<f64>().is_ok()),

@@ -232,10 +232,9 @@ impl Oracle {
         let items = delta(history, &self.attribution, episode);
         let (holders, messages) = (Holders::of(&items), &episode.messages[..]);
         let is_crowd = order == Order::Singly && messages.len() > 1;
-        let is_batch =
-            |item: &Item| is_crowd && item.others.iter().any(|one| messages.contains(one));
+        let crowd = if is_crowd { messages } else { &[] };
         let is_batched = is_crowd
-            && (items.iter().any(is_batch)
+            && ((items.iter().flat_map(|item| &item.others)).any(|one| crowd.contains(one))
                 || episode
                     .effects
                     .windows(2)
@@ -263,13 +262,8 @@ impl Oracle {
             let about = message.as_ref().map_or(messages, std::slice::from_ref);
             let is_due = |key: &GroupKey| !is_crowd || key.is_named == message.is_some();
             let count = if is_crowd { about.len() } else { 1 };
-            let matching = Matching::new(
-                (laws, &holders),
-                (&items, count),
-                is_due,
-                is_batch,
-                is_apart,
-            );
+            let matching =
+                Matching::new((laws, &holders), (&items, count), is_due, crowd, is_apart);
             let predicted = |one: &MessageId| {
                 evidence.map_or([1].into(), |evidence| predict(evidence, Some(*one)))
             };

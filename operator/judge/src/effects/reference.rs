@@ -169,15 +169,11 @@ impl Slot {
         let example = updated.or(samples.last())?.0;
         let key = lasting_key(example)
             .filter(|_| samples.iter().all(|(item, ..)| item.key == example.key));
-        // Of an item that is removed, only which one it is matters.
-        let names = names(samples)
-            .into_iter()
-            .filter(|_| example.kind != Kind::Removed);
         Some(Self {
             fewest: *counts.iter().min()?,
             most: *counts.iter().max()?,
             key: key.map(String::from),
-            fields: names
+            fields: (names(samples).into_iter())
                 .map(|name| (name.clone(), Due::learn(name, samples)))
                 .collect(),
             example: example.clone(),

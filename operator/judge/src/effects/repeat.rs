@@ -7,6 +7,7 @@ use super::diff::Difference;
 use super::law::Law;
 use super::names::key_rank;
 use super::reference::Slot;
+use super::value::is_element;
 
 /// Whether an item too many, which is like the one that is due, will be taken for a repeat.
 pub fn is_recognizable(setup: &Setup, difference: &Difference) -> bool {
@@ -28,7 +29,10 @@ pub fn is_recognizable(setup: &Setup, difference: &Difference) -> bool {
             due.any(|other| same_in(other, "path"))
         }
         (Collection::Call { .. } | Collection::Publish { .. }, Some(key)) => {
-            item.field(key).new.is_some() && due.any(|other| same_in(other, key))
+            // In a batch, a key of each message's own is in another place every time.
+            let is_batched =
+                is_element(key) && difference.alike.iter().any(|one| !one.others.is_empty());
+            item.field(key).new.is_some() && (is_batched || due.any(|other| same_in(other, key)))
         }
         (Collection::Publish { .. }, None) => due.any(|other| body(other) == body(item)),
         _ => false,

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use collider_history::{is_gap, is_id_name};
 use serde_json::Value;
 
 /// The field that counts what was added to an array, after the array's own name.
@@ -29,7 +30,7 @@ fn walk(path: &str, old: &Value, new: &Value, fields: &mut BTreeMap<String, (Tex
     let mut ids = 0;
     for name in names {
         // A key that is an id is another for each message, so only the changed ones are numbered.
-        let shown = match is_id(name) {
+        let shown = match is_id_name(name) {
             true if old[name] == new[name] => continue,
             true => format!("*{ids}"),
             false => name.clone(),
@@ -85,10 +86,6 @@ fn without<'a>(all: &'a [Value], others: &'a [Value]) -> Vec<&'a Value> {
     all.iter().filter(is_left).collect()
 }
 
-fn is_id(name: &str) -> bool {
-    name.bytes().filter(u8::is_ascii_digit).count() >= 4
-}
-
 /// Whether a field is inside something that grows, such as an array.
 pub fn is_element(field: &str) -> bool {
     let is_place = |part: &str| part.starts_with(['*', '$']) || part.parse::<usize>().is_ok();
@@ -118,8 +115,7 @@ pub fn times(amount: f64, due: f64) -> f64 {
 
 /// The words of a text or of its markup.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || "<>".contains(c));
-    words.filter(|word| !word.is_empty())
+    text.split(is_gap).filter(|word| !word.is_empty())
 }
 
 #[cfg(test)]

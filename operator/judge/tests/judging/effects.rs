@@ -411,6 +411,72 @@ fn a_repeated_call_passes_only_if_the_far_side_can_tell_it() {
 }
 
 #[test]
+fn a_binary_body_with_fresh_bytes_is_no_pass_unless_it_is_ignored() {
+    let packed = |script: &mut Script| {
+        let body = format!(r"\x01$(UUID)\xfa{}", script.history.entries.len());
+        call("PUT", json!({"body": body}))(script)
+    };
+    let mut script = taught(packed, &[]);
+    let judgement = redelivered(&mut script, packed, packed);
+    assert!(judgement.message.contains("`ignore: [psp.body]`"));
+    assert_eq!(outcome(judgement), fails("ChangesUnavailable"));
+    script.history.setup.ignore.push("psp.body".into());
+    assert_eq!(outcome(judge(&script.history)), Ok(vec![Deduplicated]));
+}
+
+#[test]
+fn a_fresh_protobuf_field_may_be_zero_or_look_like_a_message() {
+    let usual = |script: &mut Script| {
+        let fresh = script.history.entries.len();
+        let body = json!({"#1": 250, "#2": fresh, "#3": format!(r"\xfa{fresh}")});
+        call("PUT", json!({"body": body}))(script)
+    };
+    for (cents, expected) in [(250, Ok(vec![Deduplicated])), (500, fails("Diverged"))] {
+        let again = call("PUT", json!({"body": {"#1": cents, "#3": {"#9": 1}}}));
+        assert_eq!(
+            outcome(redelivered(&mut taught(usual, &[]), usual, again)),
+            expected
+        );
+    }
+}
+
+#[test]
+fn the_row_that_is_removed_must_be_the_one_that_is_due() {
+    let hold = ["holds: order=$ seat=window >"];
+    assert_eq!(rows(&hold, &hold, &[]), SAME);
+    assert_eq!(
+        rows(&hold, &["holds: order=$ seat=aisle >"], &[]),
+        fails("Diverged")
+    );
+}
+
+#[test]
+fn a_call_for_several_messages_counts_for_each_of_them() {
+    let charge = call("POST", json!({"body": {"orders": ["$(UUID)"]}}));
+    let refund = call("PATCH", json!({"body": {"orders": ["$(UUID)"]}}));
+    for (calls, is_same) in [
+        (&[&charge][..], true),
+        (&[&charge, &charge], false),
+        (&[&charge, &refund], false),
+    ] {
+        let mut script = taught(&charge, &[]);
+        script.begin("burst").deliver(0).publish().deliver(0);
+        for send in calls {
+            send(&mut script);
+            if let Event::Sent(sent) = &mut script.history.entries.last_mut().unwrap().event {
+                sent.change.messages.push(script.message - 1);
+            }
+        }
+        assert_eq!(
+            script.finish(1.0).comparisons["burst"]
+                .differences
+                .is_empty(),
+            is_same
+        );
+    }
+}
+
+#[test]
 fn only_a_mail_that_was_cut_short_may_go_out_again() {
     let finished = redelivered(&mut taught(mail, &[]), mail, mail);
     assert_eq!(outcome(finished), fails("Duplicated"));

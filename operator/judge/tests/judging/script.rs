@@ -59,8 +59,12 @@ impl Script {
     }
 
     pub fn begin(&mut self, name: &str) -> &mut Self {
-        let sweep = plan(&[], &self.history.setup, self.history.learned().unwrap());
-        let scenario = sweep.into_iter().find(|scenario| scenario.name == name);
+        let (setup, learned) = (&self.history.setup, self.history.learned().unwrap());
+        let burst = [serde_json::from_str(r#"{"kind": "Burst"}"#).unwrap()];
+        let mut all = [&[][..], &burst]
+            .into_iter()
+            .flat_map(|faults| plan(faults, setup, learned));
+        let scenario = all.find(|scenario| scenario.name == name);
         self.push(Event::Planned { scenarios: 1 });
         self.push(Event::ScenarioStarted(scenario.unwrap()))
             .publish()
