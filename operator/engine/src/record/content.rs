@@ -70,7 +70,8 @@ pub fn shorten(text: &str) -> String {
     for piece in text.split_inclusive(is_gap) {
         let word = piece.trim_end_matches(is_gap);
         let is_start = words < WORDS && kept.len() < WORDS * WORD;
-        let is_figure = word.contains(|c: char| c.is_ascii_digit()) && kept.len() < LONGEST;
+        let has_digit = word.contains(|c: char| c.is_ascii_digit());
+        let is_figure = has_digit && !is_clock_word(word) && kept.len() < LONGEST;
         match word.char_indices().nth(WORD) {
             _ if !is_start && !is_figure => {
                 rest.extend((!is_clock_word(word) || word.len() > WORD).then_some(piece))
