@@ -12,3 +12,6 @@ images:
   postgresql: dev.test/postgres:dev
   toxiproxy: dev.test/toxiproxy:dev
 maxConcurrentRuns: 12
+# Nothing enforces a NetworkPolicy there.
+networkPolicy:
+  required: false

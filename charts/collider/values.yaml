@@ -48,7 +48,7 @@ networkPolicy:
   # Cut each sandbox off from the network and from DNS.
   enabled: true
   # Start none of the user's code where the cluster does not enforce that.
-  required: false
+  required: true
 
 # A tracing filter, such as "debug" or "info,kube=debug". Logs are JSON lines.
 logLevel: info

@@ -240,6 +240,12 @@
   names: [cache]
   faults: [{kind: DuplicatePublish}]
 
+- name: optional-cache
+  verdict: Inconclusive
+  reason: UnlistedAddress
+  names: ["cache.internal:6379"]
+  faults: [{kind: DuplicatePublish}]
+
 # Right: calls and mail
 
 - name: key-in-body

@@ -83,3 +83,20 @@ inputs_consumer_spring() {
   installed consumer-spring
 }
 build_consumer_spring() { from_setup java; }
+
+inputs_dialers() {
+  local runtime
+  for runtime in python node java; do built_on "$runtime"; done
+  installed dialers
+  compiled reference-consumer
+  sources dev/stand-ins/dialers
+}
+build_dialers() {
+  local command
+  stage_binaries reference-consumer
+  cp "$TOOLS"/dialers/out/* out/
+  for command in "python /usr/local/bin/dial.py" "node /usr/local/bin/dial.mjs" "java -cp /usr/local/bin Dial"; do
+    printf '#!/bin/sh\nexec %s "$@"\n' "$command" | install /dev/stdin "out/dial-${command%% *}"
+  done
+  stand_in "$PWD/out"
+}

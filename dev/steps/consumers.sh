@@ -4,7 +4,7 @@
 
 declare -A NEEDS INPUTS
 
-NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring consumer-shop"
+NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring consumer-shop dialers"
 
 # consumer_command STACK COMMAND: as the image, whose last line has the default argument.
 consumer_command() {
@@ -81,4 +81,17 @@ install_consumer_shop() {
   launcher "$LOCAL_BIN/consumer-shop" <<END
 exec '$python' -Es '$PWD/out/consumer.py' "\$@"
 END
+}
+
+NEEDS[dialers]="iproute cpython node go jdk java"
+INPUTS[dialers]=consumers/dialers
+install_dialers() {
+  mkdir out
+  cp "$REPO"/consumers/dialers/dial.{py,mjs} out/
+  CGO_ENABLED=0 go build -trimpath -o out/dial-go "$REPO/consumers/dialers/dial.go"
+  javac --release 17 -Xlint:all -Werror -d out "$REPO/consumers/dialers/Dial.java"
+  launcher "$LOCAL_BIN/dial-python" <<<"exec '$TOOLS/cpython/env/bin/python3' -Es '$PWD/out/dial.py' \"\$@\""
+  launcher "$LOCAL_BIN/dial-node" <<<"exec '$BIN/node' '$PWD/out/dial.mjs' \"\$@\""
+  launcher "$LOCAL_BIN/dial-go" <<<"exec '$PWD/out/dial-go' \"\$@\""
+  launcher "$LOCAL_BIN/dial-java" <<<"exec '$JAVA' -cp '$PWD/out' Dial \"\$@\""
 }

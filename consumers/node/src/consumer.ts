@@ -5,15 +5,17 @@
 //
 // With --charge it first charges the card at PSP_URL, and both forms return the message on an error.
 //
-//   wrong  makes up an idempotency key for each attempt.
-//   fixed  uses the order as the key.
+//   wrong    makes up an idempotency key for each attempt.
+//   keyless  sends none.
+//   fixed    uses the order as the key.
 //
 // With --sqs it reads from SQS and stores in MySQL, and is wrong or fixed as it is by default.
 
 import { die, form, option } from "./common.js";
 
-if ((form !== "wrong" && form !== "fixed") || (option && !["--charge", "--sqs"].includes(option))) {
-  die("usage: consumer wrong|fixed [--charge|--sqs]");
+const forms = ["wrong", "fixed", ...(option === "--charge" ? ["keyless"] : [])];
+if (!forms.includes(form ?? "") || (option && !["--charge", "--sqs"].includes(option))) {
+  die("usage: consumer wrong|fixed [--charge|--sqs], or keyless --charge");
 }
 process.on("SIGTERM", () => process.exit());
 await (option === "--sqs" ? import("./sqs.js") : import("./rabbitmq.js"));

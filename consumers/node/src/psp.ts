@@ -3,10 +3,10 @@
 const LIMIT_MS = 30_000;
 
 /** Charges the card. The provider takes calls with the same key for one. */
-export async function charge(provider: string, key: string, payment: object): Promise<void> {
+export async function charge(provider: string, payment: object, key?: string): Promise<void> {
   const response = await fetch(new URL("/charges", provider), {
     method: "POST",
-    headers: { "Content-Type": "application/json", "Idempotency-Key": key },
+    headers: { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) },
     body: JSON.stringify(payment),
     signal: AbortSignal.timeout(LIMIT_MS),
   });

@@ -6,6 +6,7 @@ import { type ConsumeMessage, connect } from "amqplib";
 import { Pool } from "pg";
 import { die, form, option, parse, RETRY_DELAY_MS } from "./common.js";
 import { charge } from "./psp.js";
+import { trace } from "./traces.js";
 
 const QUEUE = "payments";
 const provider = option && (process.env.PSP_URL || die("PSP_URL is not set"));
@@ -28,7 +29,8 @@ async function handle(message: ConsumeMessage): Promise<void> {
   }
   try {
     if (provider) {
-      await charge(provider, form === "fixed" ? payment.orderId : randomUUID(), payment);
+      const key = form === "fixed" ? payment.orderId : randomUUID();
+      await charge(provider, payment, form === "keyless" ? undefined : key);
     }
     await db.query(
       "INSERT INTO payments (order_id, cents) VALUES ($1, $2) ON CONFLICT DO NOTHING",
@@ -41,6 +43,7 @@ async function handle(message: ConsumeMessage): Promise<void> {
       return channel.nack(message);
     }
   }
+  trace(payment.orderId);
   channel.ack(message);
 }
 

@@ -14,7 +14,7 @@ _NAMES = {
     "wrong.rows": "reserve-work-release lock-row-left wrong-parent two-credits long-text-differs",
     "wrong.totals": "doubled-total wallet-upsert json-total json-append date-extended",
     "wrong.unseen": "asynchronous-commit one-asynchronous-commit unlogged-table second-database"
-    " truncate-on-duplicate logical-message unknown-protocol",
+    " truncate-on-duplicate logical-message unknown-protocol optional-cache",
     "right.abrupt": "mail-cut-short",
     "right.calls": "key-in-body key-as-reference signed-call oauth-token protobuf-call",
     "right.django": "django-auto-now",

@@ -95,7 +95,7 @@ pub struct ExperimentSpec {
     #[schemars(length(max = limits::EFFECTS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub effects: Vec<Effect>,
-    /// What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys or a destination.
+    /// What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys, a destination, or a host or an address that the consumer dials.
     #[schemars(length(max = limits::LIST), inner(length(min = 1, max = 255)))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub ignore: Vec<String>,
@@ -180,11 +180,6 @@ impl ExperimentSpec {
             ..self.clone()
         };
         crate::hash(&tested, 16)
-    }
-
-    /// Whether any link has TLS.
-    pub fn has_tls(&self) -> bool {
-        self.broker.tls || self.database.tls || self.stubs.iter().any(|stub| stub.tls)
     }
 
     /// `messages`, or else the one `message`. It is never empty.

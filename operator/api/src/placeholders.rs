@@ -55,7 +55,7 @@ pub fn address_names(spec: &ExperimentSpec) -> Vec<&'static str> {
         names.push(QUEUE_URL);
         names.extend(AWS_VARIABLES.map(|(name, _)| name));
     }
-    names.extend(spec.has_tls().then_some(CA_FILE));
+    names.push(CA_FILE);
     names
 }
 

@@ -68,6 +68,9 @@ reasons! {
         /// An effect cannot be seen, such as a write to a second database, or a request in a protocol that
         /// Collider does not know. The message names it, and the fix.
         ChangesUnavailable = "ChangesUnavailable",
+        /// Handling a message makes the consumer dial an address that the run does not have. List it in `stubs`,
+        /// `companions` or an `aliases`, or in `ignore` if it is no effect.
+        UnlistedAddress = "UnlistedAddress",
         /// A stub or a companion refuses a fault-free message's call, and the consumer settles the message
         /// all the same. Give the stub a response that succeeds.
         CallRefused = "CallRefused",

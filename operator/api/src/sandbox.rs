@@ -28,10 +28,16 @@ pub const KAFKA_RUNNER_PORT: u16 = 9094;
 pub const SHARD_PORT: u16 = 18478;
 /// The pod annotation that Toxiproxy reads as its configuration file.
 pub const PROXIES_ANNOTATION: &str = "collider.dev/proxies";
-/// The pod annotation that holds the certificate of a run's authority.
-pub const AUTHORITY_ANNOTATION: &str = "collider.dev/authority";
-/// Where a container finds that certificate.
+/// The volume of a consumer pod that holds the certificate of the run's authority, and the end of its ConfigMap's name.
+pub const AUTHORITY: &str = "authority";
+/// Where a container has that volume.
+pub const AUTHORITY_FOLDER: &str = "/etc/collider/tls";
+/// The certificate, in PEM.
 pub const AUTHORITY_PATH: &str = "/etc/collider/tls/ca.pem";
+/// The same, as a trust store for Java.
+pub const JAVA_STORE_PATH: &str = "/etc/collider/tls/ca.jks";
+/// That store's password, which is Java's usual one.
+pub const JAVA_STORE_PASSWORD: &str = "changeit";
 /// The key of the history in its ConfigMap's `binaryData`.
 pub const HISTORY_KEY: &str = "history.json.gz";
 /// The label that names the run on everything in its sandbox.
@@ -108,7 +114,7 @@ pub struct RunnerConfig {
     pub confinement: Confinement,
     /// One entry for each companion.
     pub companions: Vec<CompanionPod>,
-    /// A consumer pod, complete but for [`PROXIES_ANNOTATION`].
+    /// A consumer pod, complete but for [`PROXIES_ANNOTATION`], its name server and the items of [`AUTHORITY`].
     pub consumer: Pod,
     /// The pod that runs `consumer.migrate`. It has the same sidecar and gate as a consumer pod.
     pub migrate: Option<Pod>,

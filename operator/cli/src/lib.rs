@@ -53,7 +53,7 @@ pub fn main(name: &'static str) -> ExitCode {
     collider_local::run_as_helper().unwrap_or_else(|| {
         dispatch(name).unwrap_or_else(|error| {
             output::remark(&format!("error: {error:#}"));
-            let interrupted = error.downcast_ref().map(run::Interrupted::code);
+            let interrupted = error.downcast_ref().and_then(run::Interrupted::code);
             ExitCode::from(interrupted.unwrap_or(FAILED))
         })
     })

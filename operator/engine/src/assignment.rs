@@ -13,10 +13,10 @@ pub struct Assignment {
     pub spec: ExperimentSpec,
     /// The logins that the host gave the servers.
     pub logins: Logins,
-    /// The values that the user's containers get from Secrets.
+    /// The values that the consumer gets from Secrets, or as credentials from its owner's shell.
     pub secrets: Vec<String>,
     /// The scripts to run before the consumer starts, in order.
     pub init_sql: Vec<InitScript>,
-    /// What the consumer has been told to trust, if any link has TLS.
-    pub authority: Option<Authority>,
+    /// What the consumer has been told to trust.
+    pub authority: Authority,
 }

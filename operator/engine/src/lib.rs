@@ -32,11 +32,12 @@ pub mod sql;
 mod status;
 mod stub;
 pub mod toxiproxy;
+pub mod unlisted;
 mod waits;
 
 pub use assignment::Assignment;
 pub use authority::Authority;
-pub use collider_judge::Strategy;
+pub use collider_judge::{Strategy, is_secret};
 pub use collider_wire::ProcessId;
 pub use host::{Demand, Exit, Host, Order, Program};
 pub use link::Link;

@@ -1,7 +1,8 @@
 //! The ways from a consumer to its servers.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use collider_api::{ExperimentSpec, Stub};
@@ -47,6 +48,22 @@ impl Link {
         });
         let stubs = spec.stubs.iter().map(Self::stub).zip(network.stubs);
         servers.into_iter().chain(companions).chain(stubs).collect()
+    }
+
+    /// Each host and port at which such a consumer finds a link.
+    pub fn by_address(spec: &ExperimentSpec) -> BTreeMap<(String, u16), Self> {
+        let (hosts, mut links) = (PodNetwork::of(spec).hosts, BTreeMap::new());
+        for (link, address) in Self::all(spec) {
+            let mut names = hosts.get(&address.ip()).cloned().unwrap_or_default();
+            names.insert(address.ip().to_string());
+            names.extend((address.ip() == Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
+            links.extend(
+                names
+                    .into_iter()
+                    .map(|name| ((name, address.port()), link.clone())),
+            );
+        }
+        links
     }
 }
 

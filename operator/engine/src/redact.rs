@@ -41,8 +41,8 @@ impl Redactor {
         self.present(text, MAX_MESSAGE)
     }
 
-    /// A value in a row or a call.
-    pub(crate) fn value(&self, text: &str) -> String {
+    /// A value in a row or a call, or a command line. It is not cut.
+    pub fn value(&self, text: &str) -> String {
         self.present(&self.without_secrets(text), usize::MAX)
     }
 
@@ -131,7 +131,7 @@ mod tests {
     fn a_secret_is_hidden_in_a_log_line_by_line() {
         let spec = collider_api::ExperimentSpec::default();
         let redactor = Redactor::new(&Assignment {
-            authority: None,
+            authority: crate::Authority::new(&spec).unwrap(),
             logins: collider_sandbox::Logins::of(&spec, |_| LONG.into()),
             secrets: ["sesame", "open-sesame\nsecond line\n", "5432"]
                 .map(Into::into)

@@ -6,6 +6,7 @@ use tokio::time::sleep;
 
 use crate::assignment::Assignment;
 use crate::host::Host;
+use crate::link::Link;
 use crate::parts::Parts;
 use crate::play::{self, Player, Supervisor};
 use crate::redact::Redactor;
@@ -35,6 +36,7 @@ impl Shard {
         state.recorder.redactor = Some(Redactor::new(&assignment));
         state.database_name = assignment.logins.database_name.clone();
         state.tls = Tls::of(&assignment);
+        state.listed = Link::by_address(&assignment.spec);
 
         Self {
             status: Status::new(state.journal.history(), Redactor::new(&assignment)),

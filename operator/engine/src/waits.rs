@@ -45,6 +45,9 @@ pub const QUERY_LOCK: Duration = ms(500);
 pub const HOST_LAG: Duration = ms(5000);
 /// For a server to act on what it was sent before a cut or an exit, and close.
 pub const FAREWELL: Duration = ms(2000);
+/// For the first bytes on a connection to an address that the spec does not list. A client that sends
+/// none is waiting for a greeting. A JVM that has yet to load its TLS can take seconds.
+pub const FIRST_BYTES: Duration = ms(5000);
 /// How often a shard that waits for its next scenario looks after its sandbox.
 pub const CARE: Duration = ms(500);
 /// What is kept of `timeouts.run` for storing the result before Kubernetes ends the runner.

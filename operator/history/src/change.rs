@@ -132,7 +132,7 @@ impl Collection {
         }
     }
 
-    /// Every name that it goes by. A table's schema may be left out, and a route is also known by
+    /// Every name that it goes by. A table's schema and a host's port may be left out, and a route is also known by
     /// its exchange and by its routing key.
     pub fn names(&self) -> Vec<String> {
         let mut names = vec![self.name(), self.place().to_owned()];
@@ -144,6 +144,9 @@ impl Collection {
             Self::Publish { route } => {
                 let parts = route.split_once('/').into_iter();
                 names.extend(parts.flat_map(|(exchange, key)| [exchange.into(), key.into()]));
+            }
+            Self::Call { to, .. } | Self::Mail { to } => {
+                names.extend(to.rsplit_once(':').map(|(host, _)| host.into()))
             }
             _ => {}
         }

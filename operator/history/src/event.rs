@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
 use crate::chapter::Order;
+use crate::dial::Dial;
 use crate::finding::Finding;
 use crate::ids::{DeliveryId, MessageId, ProcessId, RequestId};
 use crate::observation::Observation;
@@ -84,6 +85,8 @@ pub enum Event {
     Sent(Sent),
     /// Changes are missing from the history, as `why` says: those to `name`, or any if that is empty.
     Unseen { name: String, why: String },
+    /// A process has turned to an address that the spec does not list.
+    Dialled(Dial),
     /// The offset or sequence number of a copy that is being delivered.
     Located { message: MessageId, position: u64 },
     /// While learning: the tables, or the companion, that a declared effect reads.

@@ -7,6 +7,7 @@
 mod change;
 mod chapter;
 mod comparison;
+mod dial;
 mod event;
 mod finding;
 mod history;
@@ -23,6 +24,7 @@ mod words;
 pub use change::*;
 pub use chapter::*;
 pub use comparison::*;
+pub use dial::*;
 pub use event::*;
 pub use finding::*;
 pub use history::*;

@@ -37,6 +37,9 @@ pub struct Setup {
     /// The companions that have turned out to be Redis. Their requests are commits.
     #[serde(default, skip_serializing_if = "is_default")]
     pub redis: Vec<String>,
+    /// Whether the consumer could reach what is outside the run, unseen.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unsealed: bool,
     /// Which message it is about.
     #[serde(default, skip_serializing_if = "is_default")]
     pub chapter: Chapter,
@@ -103,6 +106,7 @@ impl Setup {
             ignore: Vec::new(),
             stubs: Vec::new(),
             redis: Vec::new(),
+            unsealed: false,
             chapter: Chapter::default(),
         }
     }

@@ -17,6 +17,7 @@ mod plan;
 mod predict;
 mod proof;
 mod trail;
+mod unlisted;
 mod verdict;
 
 pub use effects::{Extent, Oracle, Wait, Writes, is_secret};
@@ -27,4 +28,5 @@ pub use plan::{
 };
 pub use predict::model_summary;
 pub use proof::{Playing, Reaction, Rival, reaction};
+pub use unlisted::{unreached, unreached_addresses};
 pub use verdict::{Judgement, ORACLE, judge, judge_latest};

@@ -8,6 +8,7 @@
 
 mod containers;
 mod entry;
+mod gateway;
 mod host;
 mod janitor;
 mod life;
@@ -16,8 +17,10 @@ mod port;
 mod process;
 mod replica;
 mod sandbox;
+mod sealing;
 mod servers;
 mod waits;
+mod way;
 
 use std::process::ExitCode;
 

@@ -1,12 +1,12 @@
 //! Chooses a program or a container for each part, and plays a run on them.
 
-use std::future::pending;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use collider_api::{PullPolicy, RunStatus};
 use collider_engine::{Finished, Host, Link, Redactor, Relay, Run, Shard, Strategy};
+use collider_history::Finding;
 use futures::future::try_join_all;
 use tokio::sync::watch;
 use uuid::Uuid;
@@ -15,8 +15,9 @@ use crate::containers::{Engine, Yard};
 use crate::host::LocalHost;
 use crate::janitor::Janitor;
 use crate::plan::{Consumer, Plan};
-use crate::process::{Program, Shared};
-use crate::replica::{Commands, Form, Images};
+use crate::process::Shared;
+use crate::replica::{Direct, Form, Images};
+use crate::sealing::{NO_GUARD, Sealing};
 use crate::servers::{self, Found, Kind, Running, Server, image_of};
 
 /// All that one local run needs has been found. [`Sandbox::close`] waits until it is gone again.
@@ -24,6 +25,7 @@ pub struct Sandbox {
     plan: Plan,
     name: String,
     parts: Parts,
+    sealing: Sealing,
     shared: Arc<Shared>,
     janitor: Janitor,
 }
@@ -41,7 +43,7 @@ struct Parts {
     database: Option<Found>,
     /// In the order of `companions`.
     companions: Vec<Option<Found>>,
-    /// For a command whose faults have toxics.
+    /// For a run with toxics, if it is on `PATH`.
     toxiproxy: Option<PathBuf>,
     engine: Option<Engine>,
 }
@@ -55,13 +57,27 @@ impl Sandbox {
         let folder =
             std::path::absolute(std::env::temp_dir().join(format!("collider-{}", &unique[..12])))?;
         let (janitor, shared) = Janitor::start(&name, folder)?;
-        Ok(Self {
+        let mut sandbox = Self {
             plan,
             name,
             parts,
+            sealing: Sealing::None,
             shared: Arc::new(shared),
             janitor,
-        })
+        };
+        let sealing = match sandbox.plan.consumer {
+            _ if !sandbox.plan.is_sealed => Ok(Sealing::None),
+            Consumer::Command(_) => Sealing::for_command(&sandbox.shared).await,
+            Consumer::Image(_) if cfg!(target_os = "linux") => Ok(Sealing::Network),
+            Consumer::Image(_) => Err(anyhow!(
+                "only Linux can keep a container's traffic inside the run; {NO_GUARD}"
+            )),
+        };
+        match sealing {
+            Ok(sealing) => sandbox.sealing = sealing,
+            Err(error) => return sandbox.close().await.and(Err(error)),
+        }
+        Ok(sandbox)
     }
 
     /// The run's name, which its containers' label has too.
@@ -71,10 +87,12 @@ impl Sandbox {
 
     /// The status as it grows, and the run that makes it grow. Dropping that stops all processes.
     /// `others` are the further shards. `tell` gets what the user should know and no status shows.
+    /// `stop` ends the run early, with a verdict on what has been played.
     pub fn play(
         &self,
         others: &[Self],
         tell: impl Fn(&str),
+        stop: impl Future<Output = Finding> + Clone,
     ) -> (
         watch::Receiver<RunStatus>,
         impl Future<Output = Result<(Finished, Remains)>>,
@@ -83,15 +101,18 @@ impl Sandbox {
         let progress = run.progress();
         let playing = async move {
             // The first has pulled the images by the time that the others need them.
-            let mut host = self.host(run.relay(), &tell).await?;
+            let mut host = tokio::select! {
+                host = self.host(run.relay(), &tell) => host?,
+                finding = stop.clone() => return Err(finding.into()),
+            };
             let shards = others.iter().zip(run.take_lines());
             let shards = try_join_all(shards.map(async |(sandbox, line)| {
                 let shard = Shard::new(sandbox.plan.assignment.clone());
                 let mut host = sandbox.host(shard.relay(), &|_| {}).await?;
-                shard.play(line, &mut host, pending()).await;
+                shard.play(line, &mut host, stop.clone()).await;
                 anyhow::Ok(())
             }));
-            let first = async { Ok(run.play(&mut host, pending()).await) };
+            let first = async { Ok(run.play(&mut host, stop.clone()).await) };
             let (finished, _) = tokio::try_join!(first, shards)?;
             Ok((finished, self.remains(host)))
         };
@@ -101,20 +122,30 @@ impl Sandbox {
     /// Starts the servers.
     async fn host(&self, relay: Relay, tell: &impl Fn(&str)) -> Result<LocalHost> {
         let plan = self.plan.clone();
+        if !plan.is_sealed {
+            relay.unseal();
+        }
+        if self.sealing == Sealing::Guard {
+            tell(
+                "note: this machine allows no user namespaces, so the replicas share its network and its \
+                 host name; a guard keeps their traffic inside the run",
+            );
+        }
         let form: Arc<dyn Form> = match &self.plan.consumer {
-            Consumer::Command(_) => Arc::new(Commands {
-                plan,
-                run: self.name.clone(),
-                relay,
-                shared: self.shared.clone(),
-                toxiproxy: self.parts.toxiproxy.clone(),
-                names_hosts: self.names_hosts(tell).await?,
-            }),
-            Consumer::Image(image) => Arc::new(Images {
+            Consumer::Image(image) if !plan.is_sealed => Arc::new(Images {
                 plan,
                 image: image.clone(),
                 relay,
                 yard: self.yard()?,
+            }),
+            _ => Arc::new(Direct {
+                plan,
+                run: self.name.clone(),
+                relay,
+                shared: self.shared.clone(),
+                sealing: self.sealing,
+                toxiproxy: self.parts.toxiproxy.clone(),
+                yard: self.yard().ok(),
             }),
         };
         let started = async {
@@ -146,17 +177,6 @@ impl Sandbox {
         self.janitor.finish().await
     }
 
-    async fn names_hosts(&self, tell: &impl Fn(&str)) -> Result<bool> {
-        let can = Program::can_name_hosts(&self.shared).await?;
-        if !can && self.plan.spec().consumer.replicas > 1 {
-            tell(
-                "note: the replicas share this machine's host name; one that needs a name of its \
-                 own can be given $(HOSTNAME)",
-            );
-        }
-        Ok(can)
-    }
-
     fn yard(&self) -> Result<Yard> {
         Ok(Yard {
             engine: (self.parts.engine.clone()).context("there is no container engine")?,
@@ -185,7 +205,9 @@ impl Sandbox {
         let mut image_id = None;
         if let Consumer::Image(image) = &self.plan.consumer {
             image_id = fetch(image, spec.consumer.image_pull_policy).await?;
-            fetch(image_of(Kind::Toxiproxy, spec), None).await?;
+            if !self.plan.is_sealed || (self.plan.has_toxics() && parts.toxiproxy.is_none()) {
+                fetch(image_of(Kind::Toxiproxy, spec), None).await?;
+            }
         }
         if parts.broker.is_none() {
             fetch(image_of(Kind::Broker(spec.broker.kind), spec), None).await?;
@@ -217,7 +239,7 @@ impl Sandbox {
         for ((companion, blueprint), found) in companions.zip(&self.parts.companions) {
             all.push(match found {
                 Some(found) => servers::redis_program(companion, &blueprint.args, found, shared)?,
-                None => servers::companion(companion, blueprint, &self.yard()?)?,
+                None => servers::companion(companion, blueprint, &self.yard()?, plan.is_sealed)?,
             });
         }
         let redactor = Redactor::new(&plan.assignment);
@@ -251,7 +273,7 @@ impl Parts {
                 "spec.companions are containers, but for Redis if redis-server is on PATH".into(),
             );
         }
-        let mut toxiproxy = None;
+        let toxiproxy = plan.has_toxics().then(|| servers::find(Kind::Toxiproxy));
         match &plan.consumer {
             Consumer::Image(_) => needs.push(
                 "spec.consumer.image is a container: to run the consumer as a command, give that after --".into(),
@@ -259,9 +281,8 @@ impl Parts {
             Consumer::Command(words) => {
                 check_command(words, "the consumer's command")?;
                 check_command(&spec.consumer.migrate, "spec.consumer.migrate")?;
-                if spec.faults.iter().any(|fault| !fault.toxics.is_empty()) {
-                    let found = servers::find(Kind::Toxiproxy);
-                    toxiproxy = Some(found.map_err(|why| anyhow!("toxics need Toxiproxy, and {why}"))?.server);
+                if let Some(Err(why)) = &toxiproxy {
+                    bail!("toxics need Toxiproxy, and {why}");
                 }
             }
         }
@@ -276,7 +297,7 @@ impl Parts {
             broker,
             database,
             companions,
-            toxiproxy,
+            toxiproxy: toxiproxy.and_then(Result::ok).map(|found| found.server),
             engine,
         })
     }

@@ -10,6 +10,8 @@ pub const LAST_WORDS: Duration = Duration::from_secs(1);
 pub const ENGINE_GREETING: Duration = Duration::from_secs(10);
 /// For a Toxiproxy that has been started to take orders.
 pub const TOXIPROXY_START: Duration = Duration::from_secs(30);
+/// For the keeper in a container that has been started to call back.
+pub const KEEPER_START: Duration = Duration::from_secs(30);
 /// For a connection from a container to reach this machine.
 pub const WAY_BACK: Duration = Duration::from_secs(10);
 /// How long a connection to a published port must stay open to show that something listens behind

@@ -80,6 +80,9 @@ impl PodHost {
         let route = || self.check().map(|()| self.route());
         self.isolation = isolation::check(config.confinement, deadline, route).await?;
         isolation::require(config.confinement, self.isolation)?;
+        if self.isolation != Some(Isolation::Enforced) {
+            self.factory.relay.unseal();
+        }
         for companion in &config.companions {
             self.pods().create(&companion.manifest).await?;
         }

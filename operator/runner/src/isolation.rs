@@ -57,7 +57,7 @@ pub async fn check(
 pub fn require(confinement: Confinement, found: Option<Isolation>) -> Result<(), Finding> {
     if confinement == Confinement::Required && found != Some(Isolation::Enforced) {
         let text = format!(
-            "{}, and the chart has networkPolicy.required",
+            "{}. To run all the same, upgrade the chart with --set networkPolicy.required=false",
             Isolation::WARNING
         );
         return Err(Finding::new(Reason::NotIsolated, text));

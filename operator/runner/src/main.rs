@@ -1,6 +1,7 @@
 //! Plays one shard of a run in its sandbox of pods. The first shard's runner stores the verdict.
 
 mod api;
+mod authority;
 mod gate;
 mod host;
 mod isolation;
@@ -10,18 +11,19 @@ mod process;
 mod report;
 mod secrets;
 mod spares;
+mod unlisted;
 mod waits;
 
 use std::net::IpAddr;
 
 use anyhow::{Context, Result};
-use collider_api::sandbox::{AUTHORITY_ANNOTATION, CONFIG_PATH, RunnerConfig};
+use collider_api::sandbox::{CONFIG_PATH, RunnerConfig};
 use collider_api::{Reason, Verdict};
 use collider_engine::{Assignment, Authority, Redactor, Run, Shard};
 use collider_history::Finding;
 use collider_sandbox::Logins;
 use futures::TryFutureExt;
-use kube::{Api, ResourceExt};
+use kube::Api;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::EnvFilter;
 
@@ -60,12 +62,8 @@ async fn main() -> Result<()> {
         Finding::new(Reason::RunnerFailed, text)
     };
 
-    let authority = Authority::of(&config.spec)?;
-    if let Some(authority) = &authority {
-        for pod in config.migrate.iter_mut().chain([&mut config.consumer]) {
-            (pod.annotations_mut()).insert(AUTHORITY_ANNOTATION.into(), authority.pem.clone());
-        }
-    }
+    let authority = Authority::new(&config.spec)?;
+    authority::publish(&authority, shard, &mut config, client.clone()).await?;
     let assignment = Assignment {
         authority,
         spec: config.spec.clone(),
@@ -83,7 +81,7 @@ async fn main() -> Result<()> {
     if shard > 0 {
         let line = meeting::call(pods.clone(), startup).await?;
         let part = Shard::new(assignment);
-        let mut host = PodHost::new(Factory::new(config, ip, part.relay(), pods));
+        let mut host = PodHost::new(Factory::new(config, ip, part.relay(), pods).await?);
         part.play(line, &mut host, stop).await;
         // A runner that exits before the verdict has ended the run.
         terminate.recv().await;
@@ -95,7 +93,7 @@ async fn main() -> Result<()> {
     let report = Report::start(client, &config, run.progress());
     let meeting = meeting::host(run.take_lines(), ip, pods.clone(), startup);
     tokio::spawn(meeting.inspect_err(|error| tracing::error!("{error:#}")));
-    let mut host = PodHost::new(Factory::new(config, ip, run.relay(), pods));
+    let mut host = PodHost::new(Factory::new(config, ip, run.relay(), pods).await?);
     let mut finished = run.play(&mut host, stop).await;
     finished.status.isolation = host.isolation;
     if let Some(message) = &mut finished.status.message

@@ -13,6 +13,7 @@ use tokio::time::timeout;
 
 use crate::gate::Gate;
 use crate::pods::Pods;
+use crate::unlisted::Unlisted;
 use crate::waits::LAST_HOOK;
 
 pub struct Process {
@@ -30,19 +31,36 @@ pub struct Factory {
     pub config: RunnerConfig,
     pub pods: Pods,
     runner_ip: IpAddr,
-    relay: Relay,
+    pub relay: Relay,
+    /// Unless the pods have the cluster's names.
+    unlisted: Option<Unlisted>,
     next_id: u32,
 }
 
 impl Factory {
-    pub fn new(config: RunnerConfig, runner_ip: IpAddr, relay: Relay, pods: Pods) -> Self {
-        Self {
+    pub async fn new(
+        config: RunnerConfig,
+        runner_ip: IpAddr,
+        relay: Relay,
+        pods: Pods,
+    ) -> Result<Self> {
+        let unlisted = match config
+            .consumer
+            .spec
+            .as_ref()
+            .and_then(|spec| spec.dns_config.as_ref())
+        {
+            Some(_) => Some(Unlisted::listen(runner_ip, relay.clone(), pods.clone()).await?),
+            None => None,
+        };
+        Ok(Self {
             config,
             pods,
             runner_ip,
             relay,
+            unlisted,
             next_id: 0,
-        }
+        })
     }
 
     /// Creates a pod. Its program waits until the gate is opened.
@@ -81,6 +99,9 @@ impl Factory {
         pod.metadata.name = Some(name.clone());
         pod.annotations_mut()
             .insert(PROXIES_ANNOTATION.into(), serde_json::to_string(&proxies)?);
+        if let Some(unlisted) = &self.unlisted {
+            unlisted.add(id, &mut pod);
+        }
         let uid = self.pods.create(&pod).await?;
         Ok(Process {
             id,

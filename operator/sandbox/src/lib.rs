@@ -8,7 +8,9 @@ mod logins;
 mod pod_network;
 pub mod servers;
 mod stub_addresses;
+mod trust;
 
 pub use logins::Logins;
 pub use pod_network::{CompanionPort, PodNetwork};
 pub use stub_addresses::StubAddresses;
+pub use trust::{TRUST_STORES, trust_variables};

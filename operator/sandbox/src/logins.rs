@@ -70,7 +70,7 @@ impl Logins {
             variables
                 .extend(AWS_VARIABLES.map(|(name, value)| (name, value.unwrap_or(&url).into())));
         }
-        variables.extend(spec.has_tls().then(|| (CA_FILE, AUTHORITY_PATH.into())));
+        variables.push((CA_FILE, AUTHORITY_PATH.into()));
         variables
     }
 

@@ -1,5 +1,6 @@
 """Bugs in places that a reader of the database's ordinary changes does not see."""
 
+import contextlib
 import os
 import socket
 from urllib.parse import urlsplit
@@ -89,3 +90,10 @@ def unknown_protocol(order: Order) -> None:
         connection.sendall(f"incrby revenue {order.cents}\r\n".encode())
         if not connection.recv(64).startswith(b":"):
             raise ConnectionError("the total was not confirmed")
+
+
+def optional_cache(order: Order) -> None:
+    """Counts each delivery in a cache whose address is built in, and goes on if that is down."""
+    store_payment(database(), order)
+    with contextlib.suppress(OSError), socket.create_connection(("cache.internal", 6379)) as cache:
+        cache.sendall(b"INCRBY spent %d\r\n" % order.cents)

@@ -62,17 +62,15 @@ impl Files {
         self.write_junit(&[], Some("the command did not finish"))
     }
 
-    /// `error` is why the command could not finish, if it could not.
+    /// `error` is why the command could not finish, if it could not. One file's failure loses no other.
     pub fn finish(&self, reports: &[Report], error: Option<&str>) -> Result<()> {
         let runs: Vec<_> = reports.iter().map(|report| report.run().clone()).collect();
-        self.write_junit(&runs, error)?;
-        if let Some((path, report)) = self.save.as_ref().zip(reports.first()) {
-            output::save_json(path, report)?;
-        }
-        if let Some((path, report)) = self.html.as_ref().zip(reports.first()) {
-            output::save(path, &report.page()?)?;
-        }
-        Ok(())
+        let junit = self.write_junit(&runs, error);
+        let save = (self.save.as_ref().zip(reports.first()))
+            .map_or(Ok(()), |(path, report)| output::save_json(path, report));
+        let html = (self.html.as_ref().zip(reports.first()))
+            .map_or(Ok(()), |(path, report)| output::save(path, &report.page()?));
+        junit.and(save).and(html)
     }
 
     fn write_junit(&self, runs: &[CollisionRun], error: Option<&str>) -> Result<()> {

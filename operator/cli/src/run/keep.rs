@@ -69,14 +69,14 @@ pub struct Kept {
 
 impl Kept {
     /// Says how to look into it, waits, and removes it.
-    pub async fn wait(mut self) {
+    pub async fn wait(self) {
         let urls = self.remains.urls.iter();
         let urls: String = urls
             .map(|(name, url)| format!("\n  {name}={url}"))
             .collect();
         output::remark(&format!("{}, or until Ctrl-C.{urls}", until(self.until)));
         let left = Timestamp::now().duration_until(self.until).try_into();
-        let _ = tokio::time::timeout(left.unwrap_or_default(), self.interrupts.next()).await;
+        let _ = tokio::time::timeout(left.unwrap_or_default(), self.interrupts.first()).await;
         drop(self.remains);
         super::local::close(self.sandbox).await;
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use collider_api::{CollisionRun, ExperimentSpec, RunSpec, RunStatus, Trigger};
 use collider_engine::Finished;
 use collider_local::{Plan, Remains, Sandbox};
+use futures::FutureExt;
 use futures::future::{join_all, try_join_all};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::Deserialize;
@@ -34,7 +35,7 @@ pub async fn run_all(
     reports: &mut Vec<Report>,
 ) -> Result<Option<Kept>> {
     let command = &options.command;
-    let mut interrupts = Interrupts::listen(options.timeout.as_ref())?;
+    let interrupts = Interrupts::listen(options.timeout.clone())?;
     // All are checked before the first is played.
     let mut plans = Vec::new();
     for experiment in &review.experiments {
@@ -49,14 +50,20 @@ pub async fn run_all(
         };
         run.template.fail_fast |= options.wishes.fail_fast;
         let schema = schema.map(|schema| &schema.files[..]);
-        let plan = Plan::new(run.played(), &review.others, command, schema);
+        let plan = Plan::new(
+            run.played(),
+            &review.others,
+            command,
+            schema,
+            !options.unsealed,
+        );
         let plan = plan.with_context(|| format!("{name} cannot run locally"))?;
         plans.push((run, plan));
     }
     let mut told = Vec::new();
     for (run, plan) in plans {
         let open = || Sandbox::open(&run.experiment, plan.clone());
-        let sandbox = open().await?;
+        let sandbox = interrupts.during(open()).await?;
         let others = try_join_all((1..plan.spec().shards()).map(|_| open())).await?;
         for note in &plan.notes {
             if !told.contains(note) {
@@ -65,7 +72,7 @@ pub async fn run_all(
             }
         }
         let run = unplayed(run, sandbox.name(), &plan);
-        let played = (interrupts.during(play(&sandbox, &others, run, screen))).await;
+        let played = play(&sandbox, &others, run, screen, &interrupts).await;
         screen.end_run();
         join_all(others.into_iter().map(close)).await;
         let kept = played.map(|(report, remains)| {
@@ -73,6 +80,7 @@ pub async fn run_all(
             reports.push(report);
             until.zip(Some(remains))
         });
+        let kept = interrupts.check().and(kept);
         if let Ok(Some((until, remains))) = kept {
             return Ok(Some(Kept {
                 until,
@@ -117,6 +125,7 @@ async fn play(
     others: &[Sandbox],
     mut run: CollisionRun,
     screen: &mut Screen,
+    interrupts: &Interrupts,
 ) -> Result<(Report, Remains)> {
     let first = run.status.clone().unwrap_or_default();
     let own = |status: RunStatus| {
@@ -126,7 +135,8 @@ async fn play(
             ..status
         })
     };
-    let (mut progress, playing) = sandbox.play(others, screen.remarks());
+    let stop = interrupts.first().map(|first| first.finding()).shared();
+    let (mut progress, playing) = sandbox.play(others, screen.remarks(), stop);
     let mut playing = pin!(playing);
     let (Finished { status, history }, remains) = loop {
         let began = Instant::now();

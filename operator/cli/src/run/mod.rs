@@ -16,7 +16,7 @@ mod screen;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use collider_api::{CollisionRun, GoDuration, Verdict};
 use kube::ResourceExt;
 use serde_json::json;
@@ -28,6 +28,7 @@ use crate::report::{Report, verdict_of};
 use crate::text::{count, plain};
 use files::Files;
 pub use interrupt::Interrupted;
+use interrupt::Interrupts;
 use keep::Kept;
 use schema::Schema;
 use screen::Screen;
@@ -44,6 +45,9 @@ pub struct Options {
     /// Run on this machine, with no cluster
     #[arg(long, requires = "filename")]
     local: bool,
+    /// With --local: let the consumer reach whatever you can, where the machine cannot keep its traffic inside the run
+    #[arg(long, requires = "local")]
+    unsealed: bool,
     /// The output of pg_dump, or a folder of migrations, in place of database.initSqlFrom
     #[arg(long, value_name = "PATH", conflicts_with = "name")]
     schema: Option<PathBuf>,
@@ -89,10 +93,20 @@ pub async fn execute(options: Options, target: &Target, program: &str) -> Result
     let mut screen = Screen::new(options.output, advice(&options, program));
     let mut reports = Vec::new();
     let ended = run_all(&options, target, &mut screen, &mut reports).await;
-    screen.end_run();
     let error = ended.as_ref().err().map(|error| format!("{error:#}"));
+    let cut_short = error.as_ref().and_then(|cause| screen.end_violated(cause));
+    reports.extend(cut_short.map(|run| Report::new(run, None)));
+    screen.end_run();
     options.files.finish(&reports, error.as_deref())?;
-    let kept = ended?;
+    // A violation stands, whatever has ended the command since.
+    let is_violated = |report: &Report| verdict_of(report.run()) == Verdict::Violated;
+    let kept = match ended {
+        Err(error) if reports.iter().any(is_violated) => {
+            output::remark(&format!("note: {error:#}"));
+            None
+        }
+        ended => ended?,
+    };
 
     let runs: Vec<_> = reports.iter().map(Report::run).collect();
     if options.output == Format::Json {
@@ -169,10 +183,11 @@ async fn run_on_cluster(
         };
         remote::follow_all(&requests, options.files.has_report(), screen, reports).await
     };
-    match timeout {
-        None => work.await,
-        Some(limit) => (tokio::time::timeout(limit.get(), work).await)
-            .unwrap_or_else(|_| bail!("no verdict within {limit}; the run goes on in the cluster")),
+    let interrupts = Interrupts::listen(timeout.cloned())?;
+    let ended = interrupts.during(work).await;
+    match interrupts.check() {
+        Ok(()) => ended,
+        Err(_) => ended.context("the run goes on in the cluster"),
     }
 }
 

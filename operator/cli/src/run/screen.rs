@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::{CollisionRun, Isolation, RunPhase, Verdict};
+use collider_api::{CollisionRun, Isolation, Reason, RunPhase, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::progress::Progress;
@@ -21,6 +21,8 @@ pub struct Screen {
     advice: Box<dyn Fn(&CollisionRun) -> String>,
     /// Of the run that is being shown.
     progress: Option<Progress>,
+    /// Its last state, until it has finished.
+    unfinished: Option<CollisionRun>,
     shown_any: bool,
     /// It draws only on a terminal.
     bar: ProgressBar,
@@ -38,6 +40,7 @@ impl Screen {
             },
             advice: Box::new(advice),
             progress: None,
+            unfinished: None,
             shown_any: false,
             bar: (ProgressBar::new_spinner())
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner())),
@@ -54,6 +57,7 @@ impl Screen {
         }
         let progress = self.progress.get_or_insert(Progress::new(self.palette));
         text += &progress.news(run);
+        self.unfinished = Some(run.clone());
         let status = run.status.clone().unwrap_or_default();
         self.bar.set_message(match (status.phase, status.planned) {
             (RunPhase::Running, Some(all)) => {
@@ -81,6 +85,17 @@ impl Screen {
         })
     }
 
+    /// Ends the run that is being shown, which can no longer be followed, if it has had a violation.
+    pub fn end_violated(&mut self, cause: &str) -> Option<CollisionRun> {
+        let mut run = self.unfinished.take()?;
+        let status = run.status.as_mut()?;
+        status.end_early(Reason::Interrupted, cause, jiff::Timestamp::now());
+        (status.verdict == Some(Verdict::Violated)).then(|| {
+            let _ = self.show(&run);
+            run
+        })
+    }
+
     /// Something to write a remark with, above the moving line.
     pub fn remarks(&self) -> impl Fn(&str) + use<> {
         let bar = self.bar.clone();
@@ -89,7 +104,7 @@ impl Screen {
 
     /// Takes the moving line away. What is shown next is another run.
     pub fn end_run(&mut self) {
-        self.progress = None;
+        (self.progress, self.unfinished) = (None, None);
         self.bar.finish_and_clear();
     }
 }

@@ -1,6 +1,6 @@
 //! Creates and removes a sandbox's objects.
 
-use collider_api::{CollisionRun, Reason};
+use collider_api::{CollisionRun, Reason, sandbox::AUTHORITY};
 use futures::{future::try_join_all, try_join};
 use k8s_openapi::api::{
     batch::v1::Job,
@@ -80,6 +80,7 @@ async fn create_all(
         try_join_all(sandbox.policies.iter().map(|policy| own.ensure(policy))),
         own.ensure(&sandbox.files),
         own.ensure(&sandbox.history),
+        own.ensure(&sandbox.authority),
         own.ensure(&sandbox.config),
         own.ensure(&sandbox.account),
         own.ensure(&sandbox.role),
@@ -174,8 +175,8 @@ pub async fn remove_pods(cluster: &Cluster, run: &CollisionRun) -> kube::Result<
 /// Removes all else but the history.
 pub async fn remove_rest(cluster: &Cluster, run: &CollisionRun) -> kube::Result<()> {
     let own = Belongings::of(cluster, run);
-    let [runner, sandbox, files] =
-        [RUNNER, SANDBOX, FILES].map(|part| part_name(&run.name_any(), part));
+    let [runner, sandbox, files, authority] =
+        [RUNNER, SANDBOX, FILES, AUTHORITY].map(|part| part_name(&run.name_any(), part));
     try_join!(
         own.delete::<ConfigMap>(&runner),
         own.delete::<ServiceAccount>(&runner),
@@ -183,6 +184,7 @@ pub async fn remove_rest(cluster: &Cluster, run: &CollisionRun) -> kube::Result<
         own.delete::<NetworkPolicy>(&runner),
         own.delete::<NetworkPolicy>(&sandbox),
         own.delete::<ConfigMap>(&files),
+        own.delete::<ConfigMap>(&authority),
     )
     .map(drop)
 }

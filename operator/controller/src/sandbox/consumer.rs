@@ -131,7 +131,7 @@ pub fn companion(site: &Site, companion: &Companion) -> Pod {
 }
 
 /// Lets a process without privileges listen below port 1024. Pod Security `restricted` allows this sysctl.
-fn low_ports(
+pub fn low_ports(
     mut context: Option<PodSecurityContext>,
     mut ports: impl Iterator<Item = u16>,
 ) -> Option<PodSecurityContext> {
@@ -149,7 +149,8 @@ fn low_ports(
 }
 
 /// The policy drops DNS queries, so a lookup would hang. With no server to ask it fails at once,
-/// and production's names stay unknown even where the policy is not enforced.
+/// and production's names stay unknown even where the policy is not enforced. The runner makes itself
+/// the server of a replica.
 fn isolated(site: &Site) -> PodSpec {
     if !site.settings.network_policy {
         return PodSpec::default();

@@ -13,7 +13,7 @@ mod tests;
 
 use collider_api::{
     CollisionRun,
-    sandbox::{CompanionPod, Confinement, RunnerConfig, history_name, pod_in_shard},
+    sandbox::{AUTHORITY, CompanionPod, Confinement, RunnerConfig, history_name, pod_in_shard},
 };
 use k8s_openapi::api::{
     batch::v1::Job,
@@ -32,6 +32,8 @@ pub struct Sandbox {
     pub policies: Vec<NetworkPolicy>,
     pub files: ConfigMap,
     pub history: ConfigMap,
+    /// The runner fills it.
+    pub authority: ConfigMap,
     pub config: ConfigMap,
     pub account: ServiceAccount,
     pub role: Role,
@@ -106,6 +108,10 @@ impl Sandbox {
             },
             history: ConfigMap {
                 metadata: history,
+                ..ConfigMap::default()
+            },
+            authority: ConfigMap {
+                metadata: site.meta(AUTHORITY),
                 ..ConfigMap::default()
             },
             config: runner::config(site, &config)?,

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use collider_api::sandbox::{AUTHORITY_ANNOTATION, AUTHORITY_PATH};
+use collider_api::sandbox::{AUTHORITY, AUTHORITY_FOLDER};
 use collider_api::{File, placeholders};
 use k8s_openapi::api::core::v1::{Volume, VolumeMount};
 
 use super::{
-    pod::{annotation_volume, mount, mount_file},
+    pod::{config_map_volume, mount, mount_file},
     site::Site,
 };
 
 const CONSUMER: &str = "consumer";
-const AUTHORITY: &str = "authority";
 
 fn companion_owner(name: &str) -> String {
     format!("companion-{name}")
@@ -62,12 +61,8 @@ pub fn of_consumer(site: &Site) -> Vec<VolumeMount> {
             ..mount(&volume_name(index), &wanted.mount_path)
         })
     });
-    let authority = site.spec.has_tls().then(|| VolumeMount {
-        sub_path: Some(AUTHORITY.into()),
-        ..mount(AUTHORITY, AUTHORITY_PATH)
-    });
     own.chain(file_mounts(CONSUMER, &consumer.files))
-        .chain(authority)
+        .chain([mount(AUTHORITY, AUTHORITY_FOLDER)])
         .collect()
 }
 
@@ -81,8 +76,7 @@ pub fn consumer_volumes(site: &Site) -> impl Iterator<Item = Volume> {
         secret: volume.secret,
         ..Volume::default()
     });
-    let authority = (site.spec.has_tls())
-        .then(|| annotation_volume(AUTHORITY, AUTHORITY, AUTHORITY_ANNOTATION));
+    let authority = [config_map_volume(AUTHORITY, site.name(AUTHORITY), None)];
     own.chain((!consumer.files.is_empty()).then(|| site.files_volume()))
         .chain(authority)
 }

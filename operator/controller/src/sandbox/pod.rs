@@ -202,7 +202,7 @@ fn field(field_path: String) -> ObjectFieldSelector {
 }
 
 /// A volume with one file, which the runner fills through an annotation of the pod.
-pub fn annotation_volume(name: &str, file: &str, annotation: &str) -> Volume {
+fn annotation_volume(name: &str, file: &str, annotation: &str) -> Volume {
     let file = DownwardAPIVolumeFile {
         path: file.into(),
         field_ref: Some(field(format!("metadata.annotations['{annotation}']"))),

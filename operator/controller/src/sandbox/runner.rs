@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use collider_api::sandbox::{
-    CONFIG_PATH, InitScript, RunnerConfig, SECRETS_PATH, ScriptSource, history_name,
+    AUTHORITY, CONFIG_PATH, InitScript, RunnerConfig, SECRETS_PATH, ScriptSource, history_name,
 };
 use collider_api::secrecy::secrets_of;
 use k8s_openapi::api::{
@@ -17,6 +17,7 @@ use k8s_openapi::api::{
 use kube::{ResourceExt, api::ObjectMeta};
 
 use super::{
+    consumer::low_ports,
     pod::{NON_ROOT, config_map_volume, listed, mount, pod_ip},
     site::{RUNNER, Site},
 };
@@ -71,7 +72,12 @@ pub fn role(site: &Site) -> Role {
     let rules = vec![
         rule("", "pods", &[], &on_pods),
         rule("", "pods/log", &[], &["get"]),
-        rule("", "configmaps", &[&history_name(&run)], &to_update),
+        rule(
+            "",
+            "configmaps",
+            &[&history_name(&run), &site.name(AUTHORITY)],
+            &to_update,
+        ),
         rule("collider.dev", "collisionruns/status", &[&run], &to_update),
     ];
     Role {
@@ -154,6 +160,8 @@ pub fn job(site: &Site, shards: u32) -> Job {
     let spec = PodSpec {
         containers: vec![container],
         volumes: Some(volumes),
+        // It is the consumer's name server, and the hosts that the spec does not list.
+        security_context: low_ports(None, site.settings.network_policy.then_some(53).into_iter()),
         service_account_name: Some(site.name(RUNNER)),
         automount_service_account_token: Some(true),
         ..PodSpec::default()

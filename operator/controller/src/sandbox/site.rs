@@ -6,7 +6,7 @@ use collider_api::{
     CollisionRun, ExperimentSpec, hash,
     sandbox::{EXPERIMENT_LABEL, RUN_LABEL, RUN_UID_LABEL},
 };
-use collider_sandbox::{Logins, PodNetwork, StubAddresses};
+use collider_sandbox::{Logins, PodNetwork, StubAddresses, trust_variables};
 use kube::{ResourceExt, api::ObjectMeta};
 
 use crate::{cluster::owner, settings::SandboxSettings, thresholds::GRACE};
@@ -46,7 +46,14 @@ impl<'a> Site<'a> {
     /// `BROKER_URL` and the others, with their values.
     pub fn variables(&self) -> Vec<(&'static str, String)> {
         let network = &self.network;
-        (self.logins).variables(self.spec, network.broker, network.database)
+        let mut variables = (self.logins).variables(self.spec, network.broker, network.database);
+        // With no policy the consumer may call real hosts, and needs the real authorities.
+        variables.extend(
+            trust_variables()
+                .into_iter()
+                .filter(|_| self.settings.network_policy),
+        );
+        variables
     }
 
     pub fn stubs(&self) -> StubAddresses {

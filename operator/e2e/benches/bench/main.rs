@@ -14,6 +14,7 @@ mod publisher;
 mod relay;
 mod runs;
 mod scale;
+mod seal;
 mod search;
 mod servers;
 mod size;
@@ -27,9 +28,9 @@ use anyhow::{Result, bail, ensure};
 use table::Table;
 
 /// `scale` is last, because the cluster takes a while to forget its thousands of objects.
-const SECTIONS: [&str; 12] = [
-    "window", "sweep", "startup", "local", "pace", "effects", "growth", "search", "size", "relay",
-    "model", "scale",
+const SECTIONS: [&str; 13] = [
+    "window", "sweep", "startup", "local", "seal", "pace", "effects", "growth", "search", "size",
+    "relay", "model", "scale",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -65,6 +66,7 @@ async fn measure(section: &str, table: &mut Table) -> Result<()> {
         "sweep" => sweep::measure(table).await,
         "startup" => startup::measure(table).await,
         "local" => local::measure(table).await,
+        "seal" => seal::measure(table).await,
         "pace" => pace::measure(table).await,
         "size" => size::measure(table).await,
         "effects" => effects::measure(table).await,

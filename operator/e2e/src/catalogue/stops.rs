@@ -24,14 +24,19 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// Sends it.
+    pub async fn send(self, running: &Running) -> Result<()> {
+        match self {
+            Self::CtrlC => running.signal_group("INT").await,
+            Self::Term => running.process().signal("TERM").await,
+            Self::Kill => running.process().signal("KILL").await,
+            Self::KillGroup => running.signal_group("KILL").await,
+        }
+    }
+
     /// Stops a run, and checks how the plugin ends and that it leaves nothing.
     pub async fn ends(self, running: Running) -> Result<()> {
-        match self {
-            Self::CtrlC => running.signal_group("INT").await?,
-            Self::Term => running.process().signal("TERM").await?,
-            Self::Kill => running.process().signal("KILL").await?,
-            Self::KillGroup => running.signal_group("KILL").await?,
-        }
+        self.send(&running).await?;
         let ended = running.ended_within(PROMPTLY).await?;
         match self {
             Self::CtrlC => ended.exited(130),

@@ -17,6 +17,8 @@ pub struct Invocation<'a> {
     local: &'a Local,
     file: String,
     program: PathBuf,
+    /// The command that runs it.
+    wrapper: Vec<String>,
     output: &'static str,
     flags: Vec<String>,
     command: Vec<String>,
@@ -31,6 +33,7 @@ impl<'a> Invocation<'a> {
             local,
             file: experiment.file(),
             program: "collider".into(),
+            wrapper: Vec::new(),
             output: "json",
             flags: Vec::new(),
             command: match local.form {
@@ -52,6 +55,19 @@ impl<'a> Invocation<'a> {
     /// What follows `--`. With no words, the consumer is its image.
     pub fn command(mut self, words: &[&str]) -> Self {
         self.command = words.iter().map(ToString::to_string).collect();
+        self
+    }
+
+    /// Runs it beside the mock servers of `neighbours.py`, which takes these options. They are on a
+    /// network with only loopback, or else on the container engine's.
+    pub fn beside_neighbours(mut self, options: &str) -> Self {
+        let network = (self.local.form == Form::Command).then_some("--net");
+        let script = ["--mount", "python3", "-c", include_str!("neighbours.py")];
+        let words = ["unshare"].into_iter().chain(network).chain(script);
+        self.wrapper = words
+            .chain(options.split_whitespace())
+            .map(String::from)
+            .collect();
         self
     }
 
@@ -107,8 +123,11 @@ impl<'a> Invocation<'a> {
         }
         variables.extend(self.variables);
 
-        let mut command = Command::new(locate(&self.program)?);
+        let mut words = Vec::from_iter(self.wrapper.iter().map(PathBuf::from));
+        words.push(locate(&self.program)?);
+        let mut command = Command::new(&words[0]);
         command
+            .args(&words[1..])
             .envs(variables)
             .args(["run", "--local", "-f", "-", "-o", self.output, "--save"])
             .arg(own.join(SAVED))

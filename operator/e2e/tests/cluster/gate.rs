@@ -147,7 +147,10 @@ async fn timed_out(namespace: &Namespace) -> Result<()> {
     let shell = Shell::new(namespace)?;
     shell.write(&small(SOUND).set("faults", endless()))?;
     let gate = format!("run -f experiment.json --image {CONSUMER} --timeout 10s");
-    has(&shell.collider(&gate, 3).await?, &["no verdict within 10s"])?;
+    has(
+        &shell.collider(&gate, 3).await?,
+        &["did not end within 10s"],
+    )?;
     // An Event outlives its object, and shows that there was a run to remove.
     let events = async || has(&namespace.kubectl("get events").await?, &["payments-once-"]);
     eventually(PROMPTLY, events).await?;

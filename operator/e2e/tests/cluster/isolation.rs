@@ -1,7 +1,7 @@
 //! A run notices that the development cluster enforces no NetworkPolicy.
 
 use anyhow::{Result, ensure};
-use collider_api::{Isolation, Verdict};
+use collider_api::Isolation;
 use collider_e2e::catalogue::{PROMPTLY, redis};
 use collider_e2e::{Namespace, Operator, eventually, has};
 use serde_json::json;
@@ -38,7 +38,7 @@ mod alone {
                 .await?;
             operator.leader(Some(&former)).await?;
             let run = namespace.run(&experiment).await?;
-            run.ended(Verdict::Inconclusive, "NotIsolated")?;
+            run.inconclusive("NotIsolated", "networkPolicy.required=false")?;
             let started = "get events --field-selector reason=Started --output json";
             let started = namespace.kubectl(started).await?;
             has(&started, &["{toxiproxy}"])?;

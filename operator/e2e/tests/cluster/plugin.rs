@@ -145,7 +145,7 @@ async fn errors(namespace: &Namespace) -> Result<()> {
     )?;
     has(
         &shell.collider("run payments --timeout 1s", 3).await?,
-        &["no verdict within 1s"],
+        &["did not end within 1s"],
     )
 }
 

@@ -17,6 +17,7 @@ macro_rules! cases {
 mod companions;
 mod images;
 mod leftovers;
+mod sealing;
 mod servers;
 mod stubs;
 

@@ -38,6 +38,7 @@ mod outputs;
 mod pace;
 mod redis;
 mod refusals;
+mod sealing;
 mod search;
 mod settings;
 mod shapes;

@@ -82,11 +82,33 @@ async fn out_of_time(local: &Local) -> Result<()> {
         .invoke(&experiment)
         .flags("--timeout 3s --junit junit.xml");
     let ended = invocation.start().await?.ended_within(PROMPTLY).await?;
-    ended.refused(&["no verdict within 3s"])?;
+    ended.refused(&["did not end within 3s"])?;
     has(
         &local.read("junit.xml")?,
-        &[r#"errors="1""#, "no verdict within 3s"],
+        &[r#"errors="1""#, "did not end within 3s"],
     )
+}
+
+/// `stop` ends it, or else `--timeout` does.
+async fn cut_short(local: &Local, stop: Option<Stop>) -> Result<()> {
+    let timeout = stop.map_or("--timeout 30s", |_| "");
+    let flags = format!("--junit junit.xml --html page.html {timeout}");
+    let invocation = local.invoke(&small(FAULTY).set("faults", endless()));
+    let mut running = invocation.flags(&flags).start().await?;
+    running.says("✗ disconnect-before-ack").await?;
+    if let Some(stop) = stop {
+        stop.send(&running).await?;
+    }
+    let ended = running.ended_within(PROMPTLY).await?;
+    let run = ended.run()?;
+    duplicated(&run)?;
+    ensure!(!ended.history()?.comparisons.is_empty());
+    has(&ended.progress(), &["Violated", "kind: Disconnect"])?;
+    has(
+        &local.read("junit.xml")?,
+        &[r#"failures="1""#, r#"type="Duplicated""#],
+    )?;
+    has(&local.read("page.html")?, &["Duplicated", "<svg"])
 }
 
 async fn other_name(local: &Local) -> Result<()> {
@@ -99,5 +121,8 @@ cases! {
     a_violation_is_saved_drawn_and_reported => violation();
     an_undecided_run_is_saved_and_reported => undecided();
     a_timeout_ends_the_run => out_of_time();
+    a_violation_outlasts_a_timeout => cut_short(None);
+    a_violation_outlasts_ctrl_c => cut_short(Some(Stop::CtrlC));
+    a_violation_outlasts_sigterm => cut_short(Some(Stop::Term));
     the_plugins_name_runs_locally_too => other_name();
 }

@@ -44,6 +44,7 @@ cases! {
     unlogged_table => shop("unlogged-table");
     second_database => shop("second-database");
     logical_message => shop("logical-message");
+    optional_cache => shop("optional-cache");
     unknown_protocol => shop("unknown-protocol");
     protobuf_call => shop("protobuf-call");
     key_in_body => shop("key-in-body");

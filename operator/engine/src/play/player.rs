@@ -3,7 +3,7 @@
 use anyhow::Result;
 use collider_api::{FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
 use collider_history::{Ending, Event, Finding, Order, Scenario};
-use collider_judge::{Plan, Planner, judge_latest, plain_fault};
+use collider_judge::{Plan, Planner, judge_latest, plain_fault, unreached};
 use tokio::time::{Instant, timeout};
 
 use super::background;
@@ -96,6 +96,10 @@ impl<'a, 'host> Player<'a, 'host> {
     }
 
     async fn play_chapter(&mut self, digest: &str) -> Result<()> {
+        // A consumer that lacks one of its peers would be blamed for what follows from that.
+        (self.supervisor)
+            .ask(|oracle, history| unreached(history, oracle))
+            .map_or(Ok(()), Err)?;
         let (spec, scenarios) = (&self.assignment.spec, self.plan(digest)?);
         // A lone scenario has no other to save time for, and is played with the whole group.
         self.chapter.has_standby =

@@ -41,7 +41,7 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     route(supervisor, Link::Database, address, database.dialect());
 
     for stub in &spec.stubs {
-        supervisor.stubs.start(stub, &supervisor.relay).await?;
+        (supervisor.relay).update(|state| state.add_stub(stub.clone()));
     }
     for companion in &spec.companions {
         for &port in &companion.ports {

@@ -26,14 +26,12 @@ use crate::redact::Redactor;
 use crate::redis::Follower;
 use crate::relay::{Relay, State};
 use crate::status::Status;
-use crate::stub::Stubs;
 use crate::waits::{HOST_LAG, Waits};
 
 pub struct Supervisor<'host> {
     pub relay: Relay,
     pub broker: BrokerClient,
     pub database: Arc<dyn Database>,
-    pub stubs: Stubs,
     pub status: Status,
     pub replicas: Replicas<'host>,
     /// Empty until learning is over.
@@ -69,7 +67,6 @@ impl<'host> Supervisor<'host> {
             replicas: Replicas::new(count, host, relay.clone(), broker.clone(), redactor),
             broker,
             database,
-            stubs: Stubs::default(),
             status: status.clone(),
             learned,
             patient: false,

@@ -110,6 +110,15 @@ impl Recorder {
         }
     }
 
+    /// A host's name as a history has it, with `*` in place of any message's id.
+    pub fn host(&self, name: &str) -> String {
+        let mut name = name.to_owned();
+        while let Some((place, _)) = self.ids.find(&name).pop() {
+            name.replace_range(place, "*");
+        }
+        self.leaf(&name, None)
+    }
+
     /// With `hides`, a field that is named like a credential is kept only as a hash.
     fn present(&self, value: Value, story: Option<&str>, hides: bool) -> Value {
         match value {

@@ -113,7 +113,11 @@ impl State {
     pub fn refusals(&self) -> Vec<String> {
         let dialects = self.servers.values().map(|(_, dialect)| dialect);
         let refusals = dialects.filter_map(|one| one.lock().refusal());
-        refusals.chain(self.tls.refusals()).collect()
+        let unlisted = collider_judge::unreached_addresses(self.journal.history());
+        refusals
+            .chain(self.tls.refusals())
+            .chain(unlisted)
+            .collect()
     }
 
     pub fn last_failure(&self) -> Option<&Failure> {

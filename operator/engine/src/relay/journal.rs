@@ -64,6 +64,10 @@ impl Journal {
         &self.oracle
     }
 
+    pub fn unseal(&mut self) {
+        self.history.setup.unsealed = true;
+    }
+
     /// Notes that a companion is Redis.
     pub fn add_redis(&mut self, name: &str) {
         self.history.setup.redis.push(name.into());

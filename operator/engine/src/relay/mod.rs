@@ -5,6 +5,7 @@
 
 mod changes;
 mod control;
+mod dials;
 mod frames;
 mod interpret;
 mod journal;
@@ -26,8 +27,9 @@ mod tls;
 pub use changes::observe;
 #[cfg(test)]
 pub use pump::carry;
-pub use pump::listen;
+pub use pump::{listen, serve};
 pub use recognize::MessageMatcher;
 pub use shared::Relay;
+pub use socket::{Stream, rewind};
 pub use state::State;
-pub use tls::Tls;
+pub use tls::{Tls, is_hello};

@@ -25,7 +25,7 @@ pub async fn listen(listener: TcpListener, relay: Relay, process: ProcessId, lin
         match listener.accept().await {
             Ok((client, _)) => {
                 let _ = client.set_nodelay(true);
-                tokio::spawn(carry(client, relay.clone(), process, link.clone(), dial));
+                tokio::spawn(serve(client, relay.clone(), process, link.clone()));
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
@@ -35,10 +35,19 @@ pub async fn listen(listener: TcpListener, relay: Relay, process: ProcessId, lin
     }
 }
 
-async fn dial(address: SocketAddr) -> io::Result<TcpStream> {
-    let server = TcpStream::connect(address).await?;
-    let _ = server.set_nodelay(true);
-    Ok(server)
+/// Relays one connection, to its link's stub or server.
+pub async fn serve(client: impl Stream + 'static, relay: Relay, process: ProcessId, link: Link) {
+    let stub = relay.read(|state| state.stubs.get(&link).cloned());
+    let stub = stub.map(|stub| (stub, relay.clone()));
+    let dial = async |address| -> io::Result<Box<dyn Stream>> {
+        if let Some((stub, relay)) = stub {
+            return Ok(Box::new(crate::stub::connect(stub, relay)) as Box<dyn Stream>);
+        }
+        let server = TcpStream::connect(address).await?;
+        let _ = server.set_nodelay(true);
+        Ok(Box::new(server))
+    };
+    carry(client, relay, process, link, dial).await
 }
 
 /// Relays one connection, to the server that `dial` reaches.
@@ -104,6 +113,7 @@ async fn pass(
         up.awaits_hello = false;
         let note = |trust| relay.update(|state| state.tls.note(link, trust));
         if let Err(error) = client.secure(&acceptor, up.unread.split()).await {
+            relay.update(|state| state.record_distrust(up.id));
             return note(Trust::Doubtful(error.to_string()));
         }
         let why = "it sent nothing after the handshake";

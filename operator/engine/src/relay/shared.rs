@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
+use collider_history::DialResult;
 use collider_wire::ProcessId;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::state::State;
+use crate::link::Link;
 
 /// The relay's state, shared between its connections and the code that plays scenarios.
 #[derive(Clone)]
@@ -20,6 +22,26 @@ impl Relay {
     /// find it. They would else be told the way round the relay.
     pub fn readvertise(&self, process: ProcessId, port: u16) {
         self.update(|state| state.broker_ports.insert(process, port));
+    }
+
+    /// Says that the consumer can reach what is outside the run.
+    pub fn unseal(&self) {
+        self.update(|state| state.journal.unseal());
+    }
+
+    /// The link that a consumer finds at this address.
+    pub fn link_at(&self, host: &str, port: u16) -> Option<Link> {
+        self.read(|state| state.listed.get(&(host.into(), port)).cloned())
+    }
+
+    /// Records that `process` has turned to an address that the spec does not list.
+    pub fn record_dial(
+        &self,
+        process: ProcessId,
+        address: (&str, Option<u16>),
+        result: DialResult,
+    ) {
+        self.update(|state| state.record_dial(process, address, result));
     }
 
     pub(crate) fn new(state: State) -> Self {

@@ -15,6 +15,12 @@ pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 
 impl<S: AsyncRead + AsyncWrite + Unpin + Send> Stream for S {}
 
+/// The stream, with what has been `read` of it put back.
+pub fn rewind(stream: Box<dyn Stream>, read: BytesMut) -> Box<dyn Stream> {
+    let (reader, writer) = split(stream);
+    Box::new(join(io::Cursor::new(read).chain(reader), writer))
+}
+
 /// Each call is safe to cancel. All calls must come from one task, as a stream wakes only one.
 pub(super) struct Socket(Mutex<Box<dyn Stream>>);
 
@@ -44,9 +50,8 @@ impl Socket {
     /// Takes a TLS handshake, of which `read` has come already. If that fails or is cancelled, the
     /// stream is closed.
     pub async fn secure(&self, acceptor: &TlsAcceptor, read: BytesMut) -> io::Result<()> {
-        let (reader, writer) = split(std::mem::replace(&mut *self.0.lock(), Box::new(empty())));
-        let stream = join(io::Cursor::new(read).chain(reader), writer);
-        let secured = acceptor.accept(stream).await?;
+        let stream = std::mem::replace(&mut *self.0.lock(), Box::new(empty()));
+        let secured = acceptor.accept(rewind(stream, read)).await?;
         *self.0.lock() = Box::new(secured);
         Ok(())
     }

@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
+use std::sync::Arc;
 
-use collider_history::{Finding, MessageId, Setup, Side};
+use collider_api::Stub;
+use collider_history::{Dial, Finding, MessageId, Setup, Side};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -32,6 +34,11 @@ pub struct State {
     /// How many bytes of rows and sendings the history has.
     pub(super) recorded: usize,
     pub(super) servers: BTreeMap<Link, (SocketAddr, SharedDialect)>,
+    pub(super) stubs: BTreeMap<Link, Arc<Stub>>,
+    /// Each host and port at which a consumer finds a link.
+    pub listed: BTreeMap<(String, u16), Link>,
+    /// The attempts to reach anything else that have been recorded.
+    pub(super) unlisted: BTreeSet<Dial>,
     pub(super) connections: BTreeMap<ConnectionId, Connection>,
     /// The links on which each process has ever connected.
     pub(super) dials: BTreeMap<ProcessId, BTreeSet<Link>>,
@@ -128,6 +135,9 @@ impl State {
             recorded: 0,
             committing: None,
             servers: BTreeMap::new(),
+            stubs: BTreeMap::new(),
+            listed: BTreeMap::new(),
+            unlisted: BTreeSet::new(),
             connections: BTreeMap::new(),
             dials: BTreeMap::new(),
             broker_ports: BTreeMap::new(),

@@ -5,9 +5,11 @@
 
 use std::collections::BTreeMap;
 
+use collider_api::Stub;
 use tokio_rustls::TlsAcceptor;
 
 use crate::assignment::Assignment;
+use crate::authority::Authority;
 use crate::link::Link;
 
 /// When the handshake comes.
@@ -29,31 +31,39 @@ pub(super) enum Trust {
 
 #[derive(Default)]
 pub struct Tls {
-    acceptor: Option<TlsAcceptor>,
+    pub authority: Option<Authority>,
     links: BTreeMap<Link, (Start, Trust)>,
 }
 
 impl Tls {
-    pub fn of(assignment: &Assignment) -> Self {
-        let (spec, authority) = (&assignment.spec, &assignment.authority);
-        let mut starts = Vec::new();
-        starts.extend(spec.broker.tls.then_some((Link::Broker, Start::OnHello)));
-        starts.extend(
-            spec.database
-                .tls
-                .then_some((Link::Database, Start::OnHello)),
-        );
-        for stub in spec.stubs.iter().filter(|stub| stub.tls) {
-            starts.push(match stub.is_smtps() {
-                true => (Link::stub(stub), Start::AtOnce),
-                false => (Link::stub(stub), Start::OnHello),
-            });
-        }
-        let untried = |(link, start)| (link, (start, Trust::Untried));
+    pub fn of(
+        Assignment {
+            spec, authority, ..
+        }: &Assignment,
+    ) -> Self {
+        let links = [
+            (Link::Broker, spec.broker.tls),
+            (Link::Database, spec.database.tls),
+        ];
+        let secured = links.into_iter().filter(|(_, tls)| *tls);
         Self {
-            acceptor: authority.as_ref().map(|one| one.acceptor.clone()),
-            links: starts.into_iter().map(untried).collect(),
+            authority: Some(authority.clone()),
+            links: secured
+                .map(|(link, _)| (link, (Start::OnHello, Trust::Untried)))
+                .collect(),
         }
+    }
+
+    pub(super) fn add_stub(&mut self, stub: &Stub) {
+        let start = if stub.is_smtps() {
+            Start::AtOnce
+        } else {
+            Start::OnHello
+        };
+        (self.links).extend(
+            stub.tls
+                .then(|| (Link::stub(stub), (start, Trust::Untried))),
+        );
     }
 
     pub(super) fn covers(&self, link: &Link) -> bool {
@@ -61,7 +71,14 @@ impl Tls {
     }
 
     pub(super) fn offer(&self, link: &Link) -> Option<(TlsAcceptor, Start)> {
-        Some((self.acceptor.clone()?, self.links.get(link)?.0))
+        let (start, authority) = (self.links.get(link)?.0, self.authority.as_ref()?);
+        let acceptor = match link {
+            Link::Broker => authority.acceptor("localhost", &[]),
+            // A client that begins with the handshake insists on this name.
+            Link::Database => authority.acceptor("localhost", &["postgresql"]),
+            Link::Companion { name, .. } => authority.acceptor(name.split(':').next()?, &[]),
+        };
+        Some((acceptor?, start))
     }
 
     pub(super) fn note(&mut self, link: &Link, trust: Trust) {
@@ -83,15 +100,14 @@ impl Tls {
                 _ => link.to_string(),
             };
             Some(format!(
-                "it gave up TLS with {server} ({why}): have it trust the authority in $(CA_FILE), \
-                 and dial localhost, an alias or the address that it is given"
+                "it gave up TLS with {server} ({why}): have it trust the authority in $(CA_FILE)"
             ))
         })
     }
 }
 
 /// Whether these bytes start a client's hello. `None` if it takes more of them to tell.
-pub(super) fn is_hello(bytes: &[u8]) -> Option<bool> {
+pub fn is_hello(bytes: &[u8]) -> Option<bool> {
     match bytes {
         [0x16, 0x03, 0..=4, _, _, kind, ..] => Some(*kind == 0x01),
         [] | [0x16] | [0x16, 0x03] | [0x16, 0x03, 0..=4, ..] => None,

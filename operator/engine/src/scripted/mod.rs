@@ -64,7 +64,7 @@ async fn play_with(script: Script, fields: Value, adjusted: impl FnOnce(Run) -> 
         .retain(|_, value| !value.is_null());
     let spec: ExperimentSpec = serde_json::from_value(spec).unwrap();
     let assignment = Assignment {
-        authority: None,
+        authority: crate::Authority::new(&spec).unwrap(),
         logins: Logins::of(&spec, |part| format!("the-secret-of-the-{part}")),
         spec,
         secrets: Vec::new(),

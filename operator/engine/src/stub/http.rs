@@ -12,13 +12,13 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
+use tokio::io::DuplexStream;
 use uuid::Uuid;
 
 use super::response::respond;
 use crate::relay::Relay;
 
-pub async fn serve(client: TcpStream, responses: &[StubResponse], relay: &Relay) -> Result<()> {
+pub async fn serve(client: DuplexStream, responses: &[StubResponse], relay: &Relay) -> Result<()> {
     let service = service_fn(|request| answer(request, responses, relay));
     // The relay closes its side behind a call that it has passed on, and waits for the response.
     let mut server = http1::Builder::new();

@@ -3,10 +3,9 @@
 use anyhow::Result;
 use collider_api::Stub;
 use collider_wire::smtp::{Reader, Said};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, DuplexStream};
 
-pub async fn serve(client: TcpStream, stub: &Stub) -> Result<()> {
+pub async fn serve(client: DuplexStream, stub: &Stub) -> Result<()> {
     let (name, mut offers_tls) = (&stub.name, stub.tls && !stub.is_smtps());
     let mut client = BufReader::new(client);
     let (mut reader, mut challenges) = (Reader::default(), None);

@@ -8,7 +8,7 @@ use collider_history::{Event, Setup};
 use collider_wire::ProcessId;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::net::TcpStream;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::time::timeout;
 
 use super::*;
@@ -20,7 +20,6 @@ const DEADLINE: Duration = Duration::from_secs(30);
 struct Client {
     relay: Relay,
     stream: BufReader<TcpStream>,
-    _stubs: Stubs,
 }
 
 impl Client {
@@ -31,20 +30,13 @@ impl Client {
             Mode::Idempotent,
             1,
         )));
-        let mut stubs = Stubs::default();
-        stubs.start(&stub, &relay).await.unwrap();
+        let link = relay.update(|state| state.add_stub(stub));
         let front = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let stream = TcpStream::connect(front.local_addr().unwrap()).await;
-        tokio::spawn(listen(
-            front,
-            relay.clone(),
-            ProcessId(0),
-            Link::stub(&stub),
-        ));
+        tokio::spawn(listen(front, relay.clone(), ProcessId(0), link));
         Self {
             relay,
             stream: BufReader::new(stream.unwrap()),
-            _stubs: stubs,
         }
     }
 

@@ -31,7 +31,8 @@ impl Oracle {
             _ => None,
         });
         let mut episodes = self.attribution.episodes.iter();
-        gap.or_else(|| episodes.find_map(|episode| self.unreadable_or_refused(history, episode)))
+        (gap.or_else(|| crate::unreached(history, self)))
+            .or_else(|| episodes.find_map(|episode| self.unreadable_or_refused(history, episode)))
             .or_else(|| self.opaque_body(history))
     }
 

@@ -27,6 +27,7 @@ pub use attribute::Extent;
 pub(crate) use judged::Judged;
 pub use judged::Wait;
 pub use names::is_secret;
+pub(crate) use names::is_telemetry_host;
 pub use oracle::Oracle;
 pub(crate) use oracle::Standing;
 pub use steps::Writes;

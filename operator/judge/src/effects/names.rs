@@ -154,8 +154,42 @@ pub fn is_telemetry(collection: &Collection) -> bool {
         "/v0.4/traces",
         "/loki/api/v1/push",
     ];
-    matches!(collection, Collection::Call { path, .. } if path.starts_with("/metrics/job/")
+    matches!(collection, Collection::Call { to, path, .. } if is_telemetry_host(to)
+        || path.starts_with("/metrics/job/")
         || ENDS.iter().any(|end| path.trim_end_matches('/').ends_with(end)))
+}
+
+/// Whether a host, with or without its port, takes telemetry or hands out a cloud's credentials.
+pub fn is_telemetry_host(address: &str) -> bool {
+    // Syslog, OTLP, Jaeger, StatsD, Datadog, Zipkin and Fluentd.
+    const PORTS: [&str; 12] = [
+        "514", "4317", "4318", "6831", "6832", "14250", "14268", "8125", "9125", "8126", "9411",
+        "24224",
+    ];
+    const DOMAINS: [&str; 13] = [
+        "sentry.io",
+        "datadoghq.com",
+        "datadoghq.eu",
+        "newrelic.com",
+        "nr-data.net",
+        "honeycomb.io",
+        "bugsnag.com",
+        "rollbar.com",
+        "169.254.169.254",
+        "169.254.170.2",
+        "[fd00:ec2::254]",
+        "metadata.google.internal",
+        "metadata",
+    ];
+    let (host, port) = address.rsplit_once(':').unwrap_or((address, ""));
+    let is_within = |domain| {
+        host.strip_suffix(domain)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
+    PORTS.contains(&port)
+        || DOMAINS.into_iter().any(is_within)
+        || address.ends_with("/dsd.socket")
+        || address.ends_with("/apm.socket")
 }
 
 /// Whether a path may well record the handling and not the business, so that `ignore` is worth

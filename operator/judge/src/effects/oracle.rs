@@ -87,6 +87,17 @@ impl Oracle {
             .copied()
     }
 
+    /// It and the references.
+    pub(crate) fn fault_free(&self) -> BTreeSet<MessageId> {
+        let all = self
+            .attribution
+            .episodes
+            .iter()
+            .filter(|one| one.shows_what_is_due());
+        all.filter_map(|one| one.messages.first().copied())
+            .collect()
+    }
+
     /// How many fault-free messages have gone to a process that had had one before.
     pub fn warm_references(&self) -> usize {
         self.attribution

@@ -91,6 +91,19 @@ fn gaps(history: &History, scenarios: &[ScenarioStatus]) -> Vec<String> {
         ..=1 => "two faults at once".into(),
         most => format!("more than {most} faults at once"),
     });
+    let is_called = |name: &str| {
+        let mut events = history.chapters().flat_map(History::events);
+        events.any(|event| matches!(event, Event::Requested(one) if one.companion.as_deref() == Some(name)))
+    };
+    let unused = history
+        .setup
+        .stubs
+        .iter()
+        .filter(|stub| !is_called(&stub.name));
+    gaps.extend(unused.map(|stub| format!("the stub {} (no message called it)", stub.name)));
+    if history.setup.unsealed {
+        gaps.push("whatever the consumer did outside the run, which was not sealed".into());
+    }
     if !history.setup.ignore.is_empty() {
         gaps.push("what ignore lists".into());
     }

@@ -21,6 +21,9 @@ impl Warnings {
                 self.add(None, "", "", why.clone());
             }
         }
+        for (address, text) in crate::unlisted::remarks(history) {
+            self.add(None, &address, "", text);
+        }
         for path in oracle.unpredictable(history) {
             let text = format!(
                 "{path} is not the same for every fault-free message, so any value passes there"

@@ -35,6 +35,9 @@ pub struct Blueprint {
     pub files: Vec<Entry>,
     /// `UID` or `UID:GID`, in place of the image's.
     pub user: Option<String>,
+    pub host_name: Option<String>,
+    /// The engine's other settings.
+    pub settings: HostConfig,
 }
 
 impl Blueprint {
@@ -60,6 +63,10 @@ pub enum Network {
     },
     /// It shares all of that with another container, as in a pod.
     Beside(Arc<Container>),
+    /// To the machine's own network.
+    Host,
+    /// To nothing but its own loopback.
+    None,
 }
 
 /// Makes one run's containers.
@@ -100,7 +107,7 @@ impl Yard {
             id: created.map_err(explain).with_context(context)?.id,
             neighbour: match network {
                 Network::Beside(neighbour) => Some(neighbour),
-                Network::Own { .. } => None,
+                _ => None,
             },
         };
         let uploaded = container.upload(&blueprint.files).await;
@@ -110,8 +117,10 @@ impl Yard {
 
     fn describe(&self, blueprint: &Blueprint, network: &Network) -> ContainerCreateBody {
         let listed = |words: &Vec<String>| (!words.is_empty()).then(|| words.clone());
-        let mut host = HostConfig::default();
+        let mut host = blueprint.settings.clone();
         match network {
+            Network::Host => host.network_mode = Some("host".into()),
+            Network::None => host.network_mode = Some("none".into()),
             Network::Beside(neighbour) => {
                 host.network_mode = Some(format!("container:{}", neighbour.id))
             }
@@ -136,6 +145,7 @@ impl Yard {
             cmd: listed(&blueprint.args),
             env: Some(env.map(|(name, value)| format!("{name}={value}")).collect()),
             user: blueprint.user.clone(),
+            hostname: blueprint.host_name.clone(),
             labels: Some(HashMap::from([(RUN_LABEL.into(), self.run.clone())])),
             exposed_ports: (host.port_bindings.as_ref()).map(|all| all.keys().cloned().collect()),
             host_config: Some(host),

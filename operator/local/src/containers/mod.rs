@@ -2,6 +2,7 @@
 
 mod container;
 mod engine;
+mod sealed;
 
 pub use container::{Blueprint, Container, Network, Yard};
 pub use engine::Engine;

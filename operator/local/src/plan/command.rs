@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use collider_api::Companion;
-use collider_api::sandbox::AUTHORITY_PATH;
+use collider_api::sandbox::AUTHORITY_FOLDER;
 use collider_engine::{Link, Program};
 use collider_sandbox::PodNetwork;
 
@@ -25,16 +25,16 @@ pub struct Launch {
 }
 
 impl Plan {
-    /// The command of a process called `name`, which has its links at `ports`, and its files and
-    /// its `tmp` below `root`.
+    /// The command of a process called `name`, which has its files and its `tmp` below `root`.
+    /// It has its links at `ports`, or else where a pod has them.
     pub(crate) fn launch(
         &self,
         program: Program,
         name: &str,
-        ports: &BTreeMap<Link, SocketAddr>,
+        ports: Option<&BTreeMap<Link, SocketAddr>>,
         root: &Path,
     ) -> Result<Launch> {
-        let addresses = self.addresses(ports)?;
+        let addresses = self.addresses(ports.unwrap_or(&self.links().into_iter().collect()))?;
         let mut own = self.environment.resolve(&addresses, name);
         own.entry("HOSTNAME".into()).or_insert_with(|| name.into());
         let fill = |words: &[String]| addresses.stubs.fill_all(words);
@@ -51,7 +51,7 @@ impl Plan {
         // What a process leaves there goes with it, as in a container.
         variables.insert("TMPDIR".into(), root.join("tmp").display().to_string());
         variables.extend(own);
-        let mut relocation = self.relocation(ports, root);
+        let mut relocation = self.relocation(ports.unwrap_or(&BTreeMap::new()), root);
         Ok(Launch {
             files: self.files(&addresses, |text| relocation.text(text))?,
             words: words.iter().map(|word| relocation.text(word)).collect(),
@@ -87,7 +87,7 @@ impl Plan {
             }
         }
         let below_root = |path: &str| format!("{}{path}", root.display());
-        relocation.path("tls", AUTHORITY_PATH, &below_root(AUTHORITY_PATH));
+        relocation.path("tls", AUTHORITY_FOLDER, &below_root(AUTHORITY_FOLDER));
         let files = spec.consumer.files.iter();
         let files = files.map(|file| (&file.path, &file.path, false));
         let mounted = self.mounts.iter().flat_map(|mount| {
@@ -106,7 +106,7 @@ impl Plan {
     }
 
     fn dry_launch(&self, program: Program, ports: &BTreeMap<Link, SocketAddr>) -> Result<Launch> {
-        self.launch(program, "dry-run", ports, Path::new("/dry-run"))
+        self.launch(program, "dry-run", Some(ports), Path::new("/dry-run"))
     }
 
     /// A consumer that is not told a stub's port would call whatever it calls by default, which may be
@@ -120,7 +120,7 @@ impl Plan {
             ensure!(
                 (&moved.words, &moved.variables, &moved.files)
                     != (&usual.words, &usual.variables, &usual.files),
-                "spec.stubs[{index}]: a command cannot look the name {name} up; write {name}:{} or \
+                "spec.stubs[{index}]: an unsealed command cannot look the name {name} up; write {name}:{} or \
                  $({host}):$({port}) in an argument, a variable or a file, or run the image",
                 stub.port()
             );
@@ -137,7 +137,6 @@ impl Plan {
             self.dry_launch(Program::Consumer, &ports)?,
             self.dry_launch(Program::Migration, &ports)?,
         ];
-        self.check_stubs(&ports, &launches[0])?;
         let is_named = |field: &str| launches.iter().any(|l| l.relocation.has_served(field));
         let spec = &self.assignment.spec;
         for (index, file) in spec.consumer.files.iter().enumerate() {
@@ -162,10 +161,14 @@ impl Plan {
                 ),
             }
         }
+        if self.is_sealed {
+            return Ok(());
+        }
+        self.check_stubs(&ports, &launches[0])?;
         for (index, Companion { name, ports, .. }) in spec.companions.iter().enumerate() {
             ensure!(
                 is_named(&format!("companion {name}")),
-                "spec.companions[{index}]: a command cannot look the name {name} up; write {name}:{} \
+                "spec.companions[{index}]: an unsealed command cannot look the name {name} up; write {name}:{} \
                  in an argument or a variable, where the real address is then put, or run the image",
                 ports.first().unwrap_or(&0)
             );
@@ -176,7 +179,7 @@ impl Plan {
         ] {
             if !aliases.is_empty() {
                 self.notes.push(format!(
-                    "a command cannot look {part}.aliases up; they work only where an argument, a \
+                    "an unsealed command cannot look {part}.aliases up; they work only where an argument, a \
                      variable or a file has one with its port"
                 ));
             }

@@ -5,7 +5,9 @@ mod environment;
 mod fields;
 mod objects;
 mod relocation;
+mod shell;
 mod volumes;
 mod workload;
 
+pub use shell::NOT_INHERITED;
 pub use workload::{Consumer, Plan};

@@ -5,19 +5,19 @@ use std::net::SocketAddr;
 
 use anyhow::{Context, Result};
 use collider_api::placeholders::expand_with;
-use collider_api::sandbox::{AUTHORITY_PATH, InitScript, ScriptSource};
+use collider_api::sandbox::{InitScript, ScriptSource};
 use collider_api::{Companion, ConfigMapKey, ExperimentSpec};
 use collider_engine::sql::{self, SqlFile};
-use collider_engine::{Assignment, Authority, Link, Program};
-use collider_sandbox::Logins;
+use collider_engine::{Assignment, Authority, Link, Program, Redactor};
+use collider_sandbox::{Logins, trust_variables};
 use k8s_openapi::api::core::v1::{PodSecurityContext, SecurityContext};
 use serde_json::Value;
 use uuid::Uuid;
 
 use super::environment::{Addresses, Environment, Variables, expand_all};
-use super::fields;
 use super::objects::{Kind, Objects, no_key};
 use super::volumes::{self, Mounted};
+use super::{fields, shell};
 use crate::containers::Blueprint;
 use crate::entry::Entry;
 
@@ -35,6 +35,7 @@ pub enum Consumer {
 pub struct Plan {
     /// What the user should know of how this run differs from one on a cluster.
     pub notes: Vec<String>,
+    pub(crate) is_sealed: bool,
     pub(crate) assignment: Assignment,
     pub(crate) consumer: Consumer,
     /// In the order of `companions`.
@@ -54,6 +55,7 @@ impl Plan {
         objects: &[Value],
         command: &[String],
         schema: Option<&[SqlFile]>,
+        is_sealed: bool,
     ) -> Result<Self> {
         if schema.is_some() {
             spec.database.init_sql_from.clear();
@@ -61,13 +63,21 @@ impl Plan {
         let (objects, has_command) = (Objects(objects), !command.is_empty());
         fields::check(&spec, has_command)?;
         let own = &spec.consumer;
-        let inherited = std::env::vars_os().filter(|_| has_command);
-        let inherited = inherited.filter_map(|(name, value)| {
-            Some((name.into_string().ok()?, value.into_string().ok()?))
-        });
+        let mut inherited = if has_command {
+            shell::variables()
+        } else {
+            Variables::new()
+        };
+        let secrets = [
+            objects.secret_values(&spec)?,
+            shell::secrets(&inherited, command),
+        ]
+        .concat();
+        let withheld = shell::withhold(&mut inherited);
         let companions = spec.companions.iter().enumerate();
         let mut plan = Self {
-            notes: Vec::new(),
+            notes: withheld.into_iter().collect(),
+            is_sealed,
             consumer: match has_command {
                 true => Consumer::Command(command.to_vec()),
                 false => Consumer::Image(own.image.clone().unwrap_or_default()),
@@ -77,21 +87,18 @@ impl Plan {
                 .collect::<Result<_>>()?,
             environment: Environment::read("spec.consumer", &own.env, &own.env_from, &objects)?,
             mounts: volumes::read(own, &objects)?,
-            inherited: inherited.collect(),
+            inherited,
             assignment: Assignment {
-                authority: Authority::of(&spec)?,
+                authority: Authority::new(&spec)?,
                 logins: Logins::of(&spec, |_| Uuid::new_v4().simple().to_string()),
-                secrets: objects.secret_values(&spec)?,
+                secrets,
                 init_sql: init_scripts(&spec, &objects, schema.unwrap_or_default())?,
                 spec,
             },
         };
-        plan.notes.push(match has_command {
-            true => "the command has no network sandbox, and inherits this shell's environment; \
-                     the run's own variables win"
-                .into(),
-            false => "the containers have no network sandbox".into(),
-        });
+        if !is_sealed {
+            (plan.notes).push("the run is not sealed: the consumer can reach whatever you can, and what it does there is not seen".into());
+        }
         let ignored = fields::ignored(plan.spec(), has_command);
         if !ignored.is_empty() {
             let note = format!("a local run does not apply {}", ignored.join(", "));
@@ -112,8 +119,26 @@ impl Plan {
     pub fn subject(&self) -> String {
         match &self.consumer {
             Consumer::Image(image) => image.clone(),
-            Consumer::Command(words) => [words, self.args_after(words)].concat().join(" "),
+            Consumer::Command(words) => {
+                let line = [words, self.args_after(words)].concat().join(" ");
+                let (mut line, own) = (
+                    Redactor::new(&self.assignment).value(&line),
+                    Variables::new(),
+                );
+                // A short one is hidden only here, where it cannot be anything else.
+                for secret in shell::secrets(&own, words) {
+                    line = line.replace(&secret, "***");
+                }
+                line
+            }
         }
+    }
+
+    pub(crate) fn has_toxics(&self) -> bool {
+        self.spec()
+            .faults
+            .iter()
+            .any(|fault| !fault.toxics.is_empty())
     }
 
     /// Each link, and where a pod has it.
@@ -137,6 +162,7 @@ impl Plan {
             env: variables.into_iter().collect(),
             files: self.files(&addresses, str::to_owned)?,
             user: user(&consumer.security_context, &consumer.pod_security_context),
+            ..Blueprint::default()
         })
     }
 
@@ -152,8 +178,13 @@ impl Plan {
         let (spec, logins) = (self.spec(), &self.assignment.logins);
         let stubs = spec.stubs.iter();
         let stubs = stubs.filter_map(|stub| Some((stub, *at.get(&Link::stub(stub))?)));
+        let trust = trust_variables().into_iter().filter(|_| self.is_sealed);
         Ok(Addresses {
-            servers: logins.variables(spec, *broker, *database),
+            servers: logins
+                .variables(spec, *broker, *database)
+                .into_iter()
+                .chain(trust)
+                .collect(),
             stubs: stubs.collect(),
         })
     }
@@ -170,8 +201,8 @@ impl Plan {
             let text = expand_with(&addresses.stubs.fill(&file.content), &addresses.servers)?;
             entries.push(Entry::text(&file.path, &adapt(&text)));
         }
-        let authority = self.assignment.authority.iter();
-        entries.extend(authority.map(|one| Entry::text(AUTHORITY_PATH, &one.pem)));
+        let authority = self.assignment.authority.files();
+        entries.extend(authority.map(|(path, bytes)| Entry::file(path, &bytes, None)));
         Ok(entries)
     }
 }
@@ -203,6 +234,7 @@ fn companion_blueprint(
             .map(|file| Entry::text(&file.path, &file.content))
             .collect(),
         user: user(&companion.security_context, &None),
+        ..Blueprint::default()
     })
 }
 

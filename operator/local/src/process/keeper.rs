@@ -1,31 +1,39 @@
 //! The keeper: a process that runs one program, and sees to it that nothing of it is left.
 //!
-//! Its arguments are a [`Stop`], a host name or nothing, the program's standard input, and the
-//! command. Each byte on its own standard input sends the program SIGTERM, and the end of that
-//! input ends the program. It exits with the program's code. Its standard error is the janitor's
-//! pipe, which it only holds.
+//! Its arguments are a [`Stop`] and a [`Seal`], the program's standard input, and the command. Its
+//! own standard input is its lifeline: one byte there sends the program SIGTERM, any other answers
+//! the guard, and the end of the line ends the program. It exits with the program's code. Its standard
+//! error is the janitor's pipe, which it only holds.
 
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::sync::mpsc::{self, Sender};
 
+use collider_seal::{Channel, enter_namespaces, spawn_guarded};
 use rustix::io::Errno;
 use rustix::process::{
     Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, kill_process_group, wait,
 };
+use serde::{Deserialize, Serialize};
 
-use super::host_name;
 use crate::waits::TIDYING;
 
 /// The first argument of a keeper.
 pub const KEEPER: &str = "__keeper";
+/// Where a keeper in a container finds its lifeline.
+pub const LIFELINE: &str = "/.collider/lifeline";
+pub(super) const TERMINATE: u8 = b'T';
 /// As a shell has it.
 const CANNOT_RUN: u8 = 127;
 
 /// How a program is ended when it is no longer wanted.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Stop {
     /// At once.
     Kill,
@@ -33,40 +41,50 @@ pub enum Stop {
     Quit,
 }
 
-impl Stop {
-    pub(super) fn as_str(self) -> &'static str {
-        match self {
-            Self::Kill => "kill",
-            Self::Quit => "quit",
-        }
-    }
+/// What keeps a program's traffic inside the run.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Seal {
+    None,
+    /// The guard alone, on the machine's network.
+    Guard,
+    /// The guard and a network of its own. Each of `files` hides the machine's file at that path.
+    Namespaces {
+        host_name: String,
+        files: Vec<(PathBuf, String)>,
+    },
+    /// The guard, in a container. `preload` is the image's `LD_PRELOAD`, which is not for the keeper.
+    Container {
+        preload: Option<String>,
+    },
+}
+
+/// Those that come before the command.
+pub fn keeper_arguments(stop: Stop, seal: &Seal, input: &Path) -> io::Result<[OsString; 3]> {
+    let settings = serde_json::to_string(&(stop, seal))?;
+    Ok([KEEPER.into(), settings.into(), input.into()])
 }
 
 /// The keeper's `main`.
 pub fn keep(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
-    let [Some(stop), Some(host), Some(input), Some(name)] = [(); 4].map(|()| arguments.next())
-    else {
+    let [Some(settings), Some(input), Some(name)] = [(); 3].map(|()| arguments.next()) else {
         return ExitCode::from(CANNOT_RUN);
     };
     // Orphans become this process's children, whichever group or session they have moved to.
     #[cfg(target_os = "linux")]
     let _ = rustix::process::set_child_subreaper(Some(getpid()));
     let started = File::open(input).and_then(|input| {
-        if !host.is_empty() {
-            host_name::assume(host.as_encoded_bytes())?;
-        }
+        let (stop, seal) = serde_json::from_slice(settings.as_encoded_bytes())?;
         let mut command = Command::new(&name);
         command.args(arguments).stdin(input).stderr(io::stdout());
-        command.process_group(0).spawn()
+        start(command.process_group(0), stop, seal)
     });
     let program = match started {
-        Ok(child) => Pid::from_child(&child),
+        Ok(program) => program,
         Err(error) => {
             let _ = writeln!(io::stdout(), "cannot run {}: {error}", name.display());
             return ExitCode::from(CANNOT_RUN);
         }
     };
-    std::thread::spawn(move || obey(program, stop == Stop::Quit.as_str()));
 
     let status = std::iter::from_fn(|| reap(WaitOptions::empty()).ok().flatten())
         .find_map(|(pid, status)| (pid == program).then_some(status));
@@ -83,16 +101,71 @@ pub fn keep(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
     ExitCode::from(code.unwrap_or(u8::MAX))
 }
 
-fn obey(program: Pid, quit_first: bool) {
-    while io::stdin().read_exact(&mut [0]).is_ok() {
-        let _ = kill_process(program, Signal::TERM);
+fn start(command: &mut Command, stop: Stop, seal: Seal) -> io::Result<Pid> {
+    let is_contained = matches!(seal, Seal::Container { .. });
+    let lifeline = match is_contained {
+        true => UnixStream::connect(LIFELINE)?,
+        false => io::stdin().as_fd().try_clone_to_owned()?.into(),
+    };
+    let (to_guard, answers) = mpsc::channel();
+    let socket = lifeline.try_clone()?;
+    let channel = Channel { socket, answers };
+    let child = match seal {
+        Seal::None => command.spawn(),
+        Seal::Guard => spawn_guarded(command, channel, true),
+        Seal::Namespaces { host_name, files } => {
+            enter_namespaces(&host_name, &files)?;
+            spawn_guarded(command, channel, false)
+        }
+        Seal::Container { preload } => {
+            command
+                .env_remove("LD_PRELOAD")
+                .envs(preload.map(|paths| ("LD_PRELOAD", paths)));
+            spawn_guarded(command, channel, false)
+        }
+    };
+    let program = Pid::from_child(&child?);
+    std::thread::spawn(move || obey(lifeline, &to_guard, program, (stop, is_contained)));
+    Ok(program)
+}
+
+fn obey(
+    mut lifeline: UnixStream,
+    to_guard: &Sender<u8>,
+    program: Pid,
+    (stop, is_contained): (Stop, bool),
+) {
+    let mut byte = [0];
+    while lifeline.read_exact(&mut byte).is_ok() {
+        match byte {
+            // It would be its container's first process, which gets only the signals that it asks for.
+            [TERMINATE] if is_contained && !asks_for_sigterm(program) => {}
+            [TERMINATE] => _ = kill_process(program, Signal::TERM),
+            [answer] => _ = to_guard.send(answer),
+        }
     }
-    if quit_first {
+    if stop == Stop::Quit {
         let _ = kill_process(program, Signal::QUIT);
         // The keeper exits as soon as the program has.
         std::thread::sleep(TIDYING);
     }
     let _ = kill_process(program, Signal::KILL);
+}
+
+/// Whether it handles the signal, or blocks it in order to wait for it.
+fn asks_for_sigterm(program: Pid) -> bool {
+    let read =
+        |file| std::fs::read(format!("/proc/{}/{file}", program.as_raw_pid())).unwrap_or_default();
+    let status = read("status");
+    let status = String::from_utf8_lossy(&status);
+    let masks = (status.lines()).filter_map(|line| {
+        line.strip_prefix("SigCgt:")
+            .or(line.strip_prefix("SigBlk:"))
+    });
+    let mut masks = masks.filter_map(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    // The mask hides a signal for as long as the process waits for it, as tini does.
+    masks.any(|mask| mask & (1 << (Signal::TERM.as_raw() - 1)) != 0)
+        || String::from_utf8_lossy(&read("wchan")).contains("sigtimedwait")
 }
 
 /// A child that has ended. It is an error if there are no children at all.

@@ -14,9 +14,10 @@ use tokio::io::AsyncReadExt;
 use tokio::process::{Child, Command};
 use tokio::time::timeout;
 
-use super::host_name::host_name;
-use super::keeper::{KEEPER, Stop};
+use super::keeper::{Seal, Stop, keeper_arguments};
+use super::lifeline::Lifeline;
 use super::shared::Shared;
+use crate::gateway::Gateway;
 use crate::life::{Life, Runnable};
 use crate::waits::LAST_WORDS;
 
@@ -33,12 +34,13 @@ pub struct Program {
     pub folder: Option<PathBuf>,
     /// The file that is its standard input.
     pub input: PathBuf,
-    /// Its own host name, if [`Program::can_name_hosts`].
-    pub host_name: Option<String>,
+    /// What keeps its traffic inside the run.
+    pub seal: Seal,
+    /// Where that traffic goes instead.
+    pub gateway: Option<Gateway>,
     /// How it is ended when it is dropped.
     pub stop: Stop,
-    /// The keeper's standard input.
-    lifeline: Option<UnixStream>,
+    lifeline: Option<Lifeline>,
 }
 
 impl Program {
@@ -50,18 +52,11 @@ impl Program {
             hidden: &[],
             folder: None,
             input: "/dev/null".into(),
-            host_name: None,
+            seal: Seal::None,
+            gateway: None,
             stop: Stop::Kill,
             lifeline: None,
         }
-    }
-
-    /// Whether this system lets a program have a host name of its own. Only trying tells.
-    pub async fn can_name_hosts(shared: &Arc<Shared>) -> Result<bool> {
-        let (mut trial, life) = (Self::new(shared, ["/bin/sh", "-c", ":"]), shared.life());
-        trial.host_name = Some(host_name(0));
-        trial.start(life.clone()).await?;
-        Ok(life.ended().await.code == 0)
     }
 
     /// With these variables too.
@@ -80,9 +75,9 @@ impl Runnable for Program {
     async fn start(&mut self, life: Life) -> Result<()> {
         let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(&self.shared.helper);
-        command.args([KEEPER, self.stop.as_str()]);
-        command.arg(self.host_name.as_deref().unwrap_or_default());
-        command.arg(&self.input).args(&self.words);
+        command
+            .args(keeper_arguments(self.stop, &self.seal, &self.input)?)
+            .args(&self.words);
         for (name, _) in std::env::vars_os() {
             let text = name.to_string_lossy();
             if self.hidden.iter().any(|start| text.starts_with(start)) {
@@ -102,15 +97,16 @@ impl Runnable for Program {
         let name = self.words.first().map(|word| word.to_string_lossy());
         let keeper =
             keeper.with_context(|| format!("cannot start {}", name.unwrap_or_default()))?;
-        self.lifeline = Some(ours);
+        self.lifeline = Some(Lifeline::new(ours, self.gateway.clone())?);
         tokio::spawn(follow(keeper, life));
         Ok(())
     }
 
     async fn terminate(&mut self) -> Result<()> {
-        let mut lifeline = self.lifeline.as_ref().context("it has not been started")?;
-        // This fails only if the keeper has ended, and the program with it.
-        let _ = std::io::Write::write_all(&mut lifeline, b"T");
+        self.lifeline
+            .as_ref()
+            .context("it has not been started")?
+            .terminate();
         Ok(())
     }
 }

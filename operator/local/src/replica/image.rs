@@ -1,4 +1,4 @@
-//! A replica that is a container. As in a pod, it shares its network with a Toxiproxy, so its
+//! A replica that is a container, in a run that is not sealed. As in a pod, it shares its network with a Toxiproxy, so its
 //! servers are on loopback at their usual ports, under all their aliases.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};

@@ -1,37 +1,35 @@
 //! The front of a command in a run with no toxics: ports that can be closed and opened.
 
 use std::collections::BTreeMap;
-use std::net::SocketAddr;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use collider_engine::{Link, Order};
-use tokio::io::{self, copy};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::task::JoinSet;
+use tokio::net::TcpListener;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::front::Front;
 use crate::port::Port;
 use crate::waits::POLL;
+use crate::way::Way;
 
 pub struct Ports(BTreeMap<Link, Listener>);
 
 struct Listener {
     port: Port,
-    relay: SocketAddr,
-    /// While it is open. The task owns the listener and every connection.
+    way: Way,
+    /// While it is open. The task owns the listener.
     task: Option<AbortOnDropHandle<()>>,
 }
 
 impl Ports {
-    /// Leads each port to the relay's address for its link.
-    pub async fn open(ways: Vec<(Link, Port, SocketAddr)>) -> Result<Self> {
+    /// Leads each port along its link's way.
+    pub async fn open(ways: Vec<(Link, Port, Way)>) -> Result<Self> {
         let mut ports = BTreeMap::new();
-        for (link, port, relay) in ways {
+        for (link, port, way) in ways {
             let task = None;
-            let mut listener = Listener { port, relay, task };
+            let mut listener = Listener { port, way, task };
             listener.open().await?;
             ports.insert(link, listener);
         }
@@ -62,13 +60,15 @@ impl Listener {
             let listener = self.port.listen().await;
             let listener =
                 listener.with_context(|| format!("cannot listen on {}", self.port.address()))?;
-            let task = tokio::spawn(admit(listener, self.relay));
+            self.way.open();
+            let task = tokio::spawn(admit(listener, self.way.clone()));
             self.task = Some(AbortOnDropHandle::new(task));
         }
         Ok(())
     }
 
     async fn close(&mut self) {
+        self.way.close();
         if let Some(task) = self.task.take() {
             task.abort();
             let _ = task.await;
@@ -76,33 +76,29 @@ impl Listener {
     }
 }
 
-async fn admit(listener: TcpListener, relay: SocketAddr) {
-    let mut connections = JoinSet::new();
-    loop {
-        match listener.accept().await {
-            Ok((client, _)) => _ = connections.spawn(pass(client, relay)),
-            Err(_) => sleep(POLL).await,
-        }
-        while connections.try_join_next().is_some() {}
+impl Drop for Listener {
+    fn drop(&mut self) {
+        self.way.close();
     }
 }
 
-/// The end of either direction ends both, as it does in a pod's sidecar.
-async fn pass(mut client: TcpStream, relay: SocketAddr) -> io::Result<u64> {
-    let mut relay = TcpStream::connect(relay).await?;
-    client.set_nodelay(true)?;
-    relay.set_nodelay(true)?;
-    let ((mut from_client, mut to_client), (mut from_relay, mut to_relay)) =
-        (client.split(), relay.split());
-    tokio::select! {
-        ended = copy(&mut from_client, &mut to_relay) => ended,
-        ended = copy(&mut from_relay, &mut to_client) => ended,
+async fn admit(listener: TcpListener, way: Way) {
+    loop {
+        match listener.accept().await {
+            Ok((client, _)) => {
+                if let Ok(passage) = way.enter().await {
+                    tokio::spawn(passage.carry(client));
+                }
+            }
+            Err(_) => sleep(POLL).await,
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+    use tokio::io::{self, AsyncReadExt, AsyncWriteExt};
+    use tokio::net::TcpStream;
 
     use super::*;
 
@@ -111,7 +107,7 @@ mod tests {
         let relay = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = Port::reserve().unwrap();
         let address = port.address();
-        let ways = vec![(Link::Broker, port, relay.local_addr().unwrap())];
+        let ways = vec![(Link::Broker, port, Way::new(relay.local_addr().unwrap()))];
         let mut ports = Ports::open(ways).await.unwrap();
         let twice = async {
             for _ in 0..2 {

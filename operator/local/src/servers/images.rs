@@ -10,6 +10,7 @@ use collider_sandbox::servers::{elasticmq, kafka, mysql, nats, postgres, rabbitm
 use super::search::Kind;
 use super::server::Server;
 use crate::containers::{Blueprint, Network, Yard};
+use crate::gateway::Gateway;
 use crate::life::Runnable;
 use crate::plan::Plan;
 use crate::port::Port;
@@ -52,7 +53,7 @@ pub fn broker(plan: &Plan, yard: &Yard) -> Result<Server> {
         links: vec![(Link::Broker, address)],
         control,
         ports,
-        ..container(yard, "broker", blueprint, published)
+        ..container(yard, "broker", blueprint, published, false)
     })
 }
 
@@ -67,11 +68,23 @@ pub fn database(plan: &Plan, yard: &Yard) -> Result<Server> {
     Ok(Server {
         links: vec![(Link::Database, address)],
         ports: vec![port],
-        ..container(yard, "database", blueprint, vec![(kind.port(), address)])
+        ..container(
+            yard,
+            "database",
+            blueprint,
+            vec![(kind.port(), address)],
+            false,
+        )
     })
 }
 
-pub fn companion(companion: &Companion, blueprint: &Blueprint, yard: &Yard) -> Result<Server> {
+/// One that `is_sealed` can be dialled, and can dial nothing but itself.
+pub fn companion(
+    companion: &Companion,
+    blueprint: &Blueprint,
+    yard: &Yard,
+    is_sealed: bool,
+) -> Result<Server> {
     let ports = companion.ports.iter().map(|_| Port::reserve());
     let ports = ports.collect::<Result<Vec<_>, _>>()?;
     let addresses = ports.iter().map(Port::address);
@@ -85,7 +98,7 @@ pub fn companion(companion: &Companion, blueprint: &Blueprint, yard: &Yard) -> R
         links,
         probed: true,
         ports,
-        ..container(yard, &part, blueprint.clone(), published)
+        ..container(yard, &part, blueprint.clone(), published, is_sealed)
     })
 }
 
@@ -94,12 +107,20 @@ fn container(
     part: &str,
     blueprint: Blueprint,
     published: Vec<(u16, SocketAddr)>,
+    is_sealed: bool,
 ) -> Server {
     let (yard, name) = (yard.clone(), part.replace(' ', "-"));
     let stages = async move {
         let hosts = Vec::new();
-        let container = yard.create(&name, &blueprint, Network::Own { published, hosts });
-        Ok(vec![Box::new(container.await?) as Box<dyn Runnable>])
+        let network = Network::Own { published, hosts };
+        let container: Box<dyn Runnable> = match is_sealed {
+            true => Box::new(
+                yard.create_sealed(&name, blueprint, network, Gateway::default())
+                    .await?,
+            ),
+            false => Box::new(yard.create(&name, &blueprint, network).await?),
+        };
+        Ok(vec![container])
     };
     Server {
         part: format!("the {part}"),

@@ -52,7 +52,7 @@ impl OneOff<'_> {
         screen: &mut Screen,
         reports: &mut Vec<Report>,
     ) -> Result<()> {
-        let mut interrupts = Interrupts::listen(self.timeout)?;
+        let interrupts = Interrupts::listen(self.timeout.cloned())?;
         for (cluster, draft) in interrupts.during(self.drafts(source, target)).await? {
             // An interrupt waits for this, since only the answer names the run to delete.
             let run = (create(&cluster, &draft, self.wishes.keep.as_ref()).await)
@@ -60,7 +60,6 @@ impl OneOff<'_> {
             let name = run.name_any();
             let followed = self.follow(&cluster, &draft, run, screen);
             let report = interrupts.during(followed).await;
-            screen.end_run();
             match report.as_ref().map(|report| report.run().kept_until()) {
                 Ok(Some(_)) => {}
                 Ok(None) => {

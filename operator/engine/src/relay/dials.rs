@@ -1,0 +1,83 @@
+//! Adds stubs, and records the attempts to reach what the spec does not list.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use collider_api::{Reason, Stub, StubProtocol};
+use collider_history::{Dial, DialResult, Event, Finding};
+use collider_wire::http::Http;
+use collider_wire::smtp::Smtp;
+use collider_wire::{ConnectionId, ProcessId};
+use parking_lot::Mutex;
+
+use super::state::State;
+use crate::link::{Link, SharedDialect};
+
+const MOST_STUBS: usize = 200;
+const MOST_DIALS: usize = 100_000;
+
+impl State {
+    /// Leads a stub's link to it.
+    pub fn add_stub(&mut self, stub: Stub) -> Link {
+        let link = Link::stub(&stub);
+        if !self.servers.contains_key(&link) {
+            let dialect: SharedDialect = match stub.protocol {
+                StubProtocol::Http => Arc::new(Mutex::new(Http::new(&stub.name))),
+                StubProtocol::Smtp => Arc::new(Mutex::new(Smtp::new(&stub.name))),
+            };
+            self.tls.add_stub(&stub);
+            self.route(link.clone(), (Ipv4Addr::UNSPECIFIED, 0).into(), dialect);
+            self.stubs.insert(link.clone(), Arc::new(stub));
+        }
+        link
+    }
+
+    /// Whether an unlisted address has been given a stub.
+    pub fn has_stub(&self, host: &str, port: u16) -> bool {
+        let names = [host.to_owned(), format!("{host}:{port}")].into_iter();
+        (names.map(|name| Link::Companion { name, port }))
+            .any(|link| self.stubs.contains_key(&link))
+    }
+
+    /// Returns the attempt as the history has it.
+    pub fn record_dial(
+        &mut self,
+        process: ProcessId,
+        (host, port): (&str, Option<u16>),
+        result: DialResult,
+    ) -> Dial {
+        let in_hand = self.journal.oracle().in_hand();
+        let dial = Dial {
+            process: process.0,
+            host: self.recorder.host(host),
+            port,
+            message: in_hand
+                .first()
+                .copied()
+                .filter(|_| self.served.contains(&process)),
+            result,
+        };
+        if self.stubs.len() > MOST_STUBS || self.unlisted.len() > MOST_DIALS {
+            let text = format!(
+                "the consumer dials too many addresses that the spec does not list, such as {}",
+                dial.address()
+            );
+            (self.trouble).get_or_insert(Finding::new(Reason::TooMuchTraffic, text));
+        } else if !self.fenced.contains(&process) && self.unlisted.insert(dial.clone()) {
+            self.journal.record(Event::Dialled(dial.clone()));
+        }
+        dial
+    }
+
+    /// A stub whose handshake has failed has seen nothing of what was meant for it.
+    pub(super) fn record_distrust(&mut self, id: ConnectionId) {
+        let connection = self
+            .connections
+            .get(&id)
+            .map(|one| (one.process, one.link.clone()));
+        if let Some((process, Link::Companion { name, port })) = connection {
+            let host = name.strip_suffix(&format!(":{port}")).unwrap_or(&name);
+            self.record_dial(process, (host, Some(port)), DialResult::Distrusted);
+        }
+    }
+}

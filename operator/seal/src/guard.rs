@@ -1,0 +1,232 @@
+//! Decides each call that names an address.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
+use std::os::fd::{AsFd, OwnedFd};
+use std::process::{Child, Command};
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::Errno;
+use rustix::net::{AddressFamily, bind, connect, getpeername, getsockname, sockopt};
+
+use crate::NAME_SERVER;
+use crate::call::{Address, Call, Protocol};
+use crate::channel::{Answer, Channel, Message};
+use crate::kernel::{Filter, Reply};
+use crate::own::Own;
+
+const DNS: u16 = 53;
+/// How many addresses get a socket for their datagrams.
+const MOST_SINKS: usize = 256;
+const REFUSED: Reply = Reply::Fail(Errno::CONNREFUSED);
+/// The C library asks these who the user is.
+const USER_DATABASES: [&str; 2] = ["/run/systemd/userdb/", "/var/lib/sss/pipes/nss"];
+/// It tries these for names and for the log, and does without them.
+const SYSTEM: [&str; 5] = [
+    "/nscd/",
+    "/run/systemd/",
+    "/avahi-daemon/",
+    "/run/dbus/",
+    "/dev/log",
+];
+
+struct Guard {
+    channel: Channel,
+    /// Whether the program is on the machine's network, and not on one of its own.
+    shares_network: bool,
+    own: Own,
+    /// The port that gets the datagrams for each address.
+    sinks: BTreeMap<SocketAddr, u16>,
+}
+
+/// Starts a command behind the guard, which runs on a thread of this process.
+pub fn spawn_guarded(
+    command: &mut Command,
+    channel: Channel,
+    shares_network: bool,
+) -> io::Result<Child> {
+    // A filter is for one thread and what it starts, so the guard itself stays free.
+    let filtered = || io::Result::Ok((Filter::install()?, command.spawn()?));
+    let started = std::thread::scope(|scope| scope.spawn(filtered).join());
+    let (filter, child) = started.map_err(|_| io::ErrorKind::Other)??;
+    let mut guard = Guard {
+        channel,
+        shares_network,
+        own: Own::default(),
+        sinks: BTreeMap::new(),
+    };
+    std::thread::spawn(move || guard.serve(&filter));
+    Ok(child)
+}
+
+impl Guard {
+    fn serve(&mut self, filter: &Filter) {
+        loop {
+            let mut waiting = [PollFd::new(filter, PollFlags::IN)];
+            if poll(&mut waiting, None).is_ok() && !waiting[0].revents().contains(PollFlags::IN) {
+                return;
+            }
+            // The caller may have been killed since.
+            let Ok(raw) = filter.receive() else { continue };
+            let reply = self.decide(&Call { filter, raw }).unwrap_or_else(|error| {
+                if error.kind() == io::ErrorKind::PermissionDenied {
+                    self.refuse("an address that Collider may not read".into());
+                }
+                Reply::Fail(Errno::from_io_error(&error).unwrap_or(Errno::CONNREFUSED))
+            });
+            let _ = filter.reply(raw.id, reply);
+        }
+    }
+
+    fn decide(&mut self, call: &Call) -> io::Result<Reply> {
+        for address in call.addresses()? {
+            let reply = match (call.number(), address) {
+                (_, Address::None) => Reply::Proceed,
+                (libc::SYS_bind, address) => self.bind(call, address)?,
+                (_, Address::Unix(path)) if self.may_use(&path) => Reply::Proceed,
+                (_, Address::Unix(path)) if SYSTEM.iter().any(|part| path.contains(part)) => {
+                    Reply::Fail(Errno::NOENT)
+                }
+                (libc::SYS_connect, Address::Unix(path)) => self.refuse(path),
+                (_, Address::Unix(path)) => self.discard(call, path)?,
+                (_, Address::Other(family)) => {
+                    self.refuse(format!("an address of family {family}"))
+                }
+                (number, Address::Internet(address)) => match (number, call.protocol()?.0) {
+                    (libc::SYS_connect, Protocol::Tcp) => self.connect(call, address)?,
+                    (_, Protocol::Tcp) if call.is_fast_open() => Reply::Fail(Errno::OPNOTSUPP),
+                    (_, Protocol::Tcp) => Reply::Proceed,
+                    (_, Protocol::Udp) => self.datagram(call, address)?,
+                    (_, Protocol::Other) => self.refuse(address.to_string()),
+                },
+            };
+            if !matches!(reply, Reply::Proceed) {
+                return Ok(reply);
+            }
+        }
+        Ok(Reply::Proceed)
+    }
+
+    /// On a shared network a server gets a free port of loopback, so that replicas do not clash.
+    fn bind(&mut self, call: &Call, address: Address) -> io::Result<Reply> {
+        let (protocol, port) = match address {
+            Address::Internet(address) => (call.protocol()?.0, address.port()),
+            _ => {
+                self.own.add(call.inode()?, None);
+                return Ok(Reply::Proceed);
+            }
+        };
+        if !self.shares_network || protocol != Protocol::Tcp || port == 0 {
+            self.own.add(call.inode()?, Some(((protocol, port), port)));
+            return Ok(Reply::Proceed);
+        }
+        let socket = call.socket()?;
+        let _ = sockopt::set_ipv6_v6only(&socket, false);
+        bind(&socket, &loopback(&socket, 0)?)?;
+        self.own
+            .add(call.inode()?, Some(((protocol, port), port_of(&socket)?)));
+        Ok(Reply::Return(0))
+    }
+
+    fn connect(&mut self, call: &Call, address: SocketAddr) -> io::Result<Reply> {
+        let own = self.own_port(Protocol::Tcp, address);
+        let is_own = own.is_some();
+        match (
+            self.channel.ask(&Message::Dials { address, is_own }, None),
+            own,
+        ) {
+            (Answer::Refuse, _) => Ok(REFUSED),
+            (Answer::Pass, Some(port)) if port != address.port() => lead(&call.socket()?, port),
+            (Answer::Pass, _) => Ok(Reply::Proceed),
+            (Answer::Take, _) => {
+                let socket = call.socket()?;
+                // Some programs connect again to learn how the first call has ended.
+                if getpeername(&socket).is_ok() {
+                    return Ok(Reply::Fail(Errno::ISCONN));
+                }
+                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+                lead(&socket, listener.local_addr()?.port())?;
+                loop {
+                    let (far_end, peer) = listener.accept()?;
+                    if peer.port() == port_of(&socket)? {
+                        self.channel.ask(&Message::Connected, Some(far_end.as_fd()));
+                        return Ok(Reply::Return(0));
+                    }
+                }
+            }
+        }
+    }
+
+    /// To connect sends nothing, and resolvers do it just to sort addresses. So the run gets a socket,
+    /// and sees whether anything comes.
+    fn datagram(&mut self, call: &Call, address: SocketAddr) -> io::Result<Reply> {
+        if self.own_port(Protocol::Udp, address).is_some() {
+            return Ok(Reply::Proceed);
+        }
+        let is_name_server = !self.shares_network && address == (NAME_SERVER, DNS).into();
+        if call.number() != libc::SYS_connect && !is_name_server {
+            return self.discard(call, address.to_string());
+        }
+        let port = match self.sinks.get(&address) {
+            Some(port) => *port,
+            None if self.sinks.len() >= MOST_SINKS => return Ok(REFUSED),
+            None => {
+                let anywhere = (Ipv4Addr::LOCALHOST, 0).into();
+                let sink = UdpSocket::bind(if is_name_server { address } else { anywhere })?;
+                self.channel
+                    .ask(&Message::Datagrams(address), Some(sink.as_fd()));
+                *self
+                    .sinks
+                    .entry(address)
+                    .or_insert(sink.local_addr()?.port())
+            }
+        };
+        match is_name_server {
+            true => Ok(Reply::Proceed),
+            false => lead(&call.socket()?, port),
+        }
+    }
+
+    fn own_port(&self, protocol: Protocol, address: SocketAddr) -> Option<u16> {
+        let is_here = address.ip().is_loopback() || address.ip().is_unspecified();
+        is_here.then(|| self.own.port(protocol, address.port()))?
+    }
+
+    fn may_use(&self, path: &str) -> bool {
+        USER_DATABASES.iter().any(|start| path.starts_with(start)) || self.own.has_path(path)
+    }
+
+    fn refuse(&self, address: String) -> Reply {
+        self.channel.ask(&Message::Refused(address), None);
+        REFUSED
+    }
+
+    fn discard(&self, call: &Call, address: String) -> io::Result<Reply> {
+        self.channel.ask(&Message::Dropped(address), None);
+        Ok(Reply::Return(call.amount()?))
+    }
+}
+
+/// Connects a socket to a port of loopback, which has taken the connection when the call returns.
+fn lead(socket: &OwnedFd, port: u16) -> io::Result<Reply> {
+    let _ = sockopt::set_ipv6_v6only(socket, false);
+    match connect(socket, &loopback(socket, port)?) {
+        Ok(()) => Ok(Reply::Return(0)),
+        Err(Errno::INPROGRESS) => Ok(Reply::Fail(Errno::INPROGRESS)),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// `127.0.0.1`, as a socket of either family has it.
+fn loopback(socket: &OwnedFd, port: u16) -> io::Result<SocketAddr> {
+    let ip: IpAddr = match sockopt::socket_domain(socket)? {
+        AddressFamily::INET6 => Ipv4Addr::LOCALHOST.to_ipv6_mapped().into(),
+        _ => Ipv4Addr::LOCALHOST.into(),
+    };
+    Ok((ip, port).into())
+}
+
+fn port_of(socket: &OwnedFd) -> io::Result<u16> {
+    Ok(SocketAddr::try_from(getsockname(socket)?)?.port())
+}
