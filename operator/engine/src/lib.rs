@@ -31,6 +31,7 @@ mod shards;
 pub mod sql;
 mod status;
 mod stub;
+pub mod text;
 pub mod toxiproxy;
 mod waits;
 

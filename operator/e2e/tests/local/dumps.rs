@@ -62,6 +62,13 @@ async fn newer_and_from_windows(local: &Local) -> Result<()> {
     same_as_original(local, "dump.sql", "payments").await
 }
 
+async fn in_latin1(local: &Local) -> Result<()> {
+    from_shop(local, "pg_dump --encoding LATIN1 -f dump.sql URL").await?;
+    let dump = std::fs::read(local.folder().join("dump.sql"))?;
+    ensure!(str::from_utf8(&dump).is_err(), "the dump is also UTF-8");
+    same_as_original(local, "dump.sql", "payments").await
+}
+
 async fn archives(local: &Local) -> Result<()> {
     let script = "for form in custom tar directory; do pg_dump -F $form -f $form URL; done
                   pg_dump -Z 1 -f compressed URL";
@@ -97,6 +104,7 @@ cases! {
         "payments"
     );
     a_newer_dump_from_windows => newer_and_from_windows();
+    a_dump_in_the_encoding_that_it_names => in_latin1();
     a_script_for_psql => script();
     an_archive_is_told_how_to_become_sql => archives();
 }

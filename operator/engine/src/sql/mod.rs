@@ -2,6 +2,7 @@
 
 mod bundle;
 mod disk;
+mod encoding;
 mod order;
 mod text;
 
@@ -39,7 +40,8 @@ pub fn of_keys(keys: &BTreeMap<String, Vec<u8>>) -> Result<Vec<SqlFile>> {
 pub(crate) fn expand(InitScript { field, source }: &InitScript) -> Result<Vec<SqlFile>> {
     let whole = |sql: &str| bundle::unbundle(field, &text::with_plain_lines(sql));
     let mut files = match source {
-        ScriptSource::Inline(sql) => whole(&decode(sql.as_bytes())?),
+        // It is UTF-8 by now, whatever encoding it names.
+        ScriptSource::Inline(sql) => whole(&crate::text::decode(sql.as_bytes())?),
         ScriptSource::File(path) => whole(&read_file(path)?),
         ScriptSource::Folder(path) => (read_folder(path)?.into_iter())
             .map(|SqlFile { name, sql }| SqlFile {
@@ -82,6 +84,13 @@ mod tests {
             expanded(ScriptSource::Folder(mount.path().into())),
             expected.map(|(name, sql)| (name.into(), sql.into()))
         );
+    }
+
+    #[test]
+    fn a_dump_that_is_stored_in_an_experiment_is_not_decoded_again() {
+        let sql = decode(b"SET client_encoding = 'LATIN1';\nselect '\xe9';").unwrap();
+        let files = expanded(ScriptSource::Inline(sql));
+        assert_eq!(files[0].1, "SET client_encoding = 'LATIN1';\nselect 'é';");
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! Turns a file's bytes into SQL, or says what else they are.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
+
+use super::encoding::declared;
+use crate::text::decode_as;
 
 pub const ARCHIVE: &str = "it is an archive for pg_restore, and not SQL: \
                            convert it with `pg_restore --file schema.sql ARCHIVE`";
@@ -15,7 +18,7 @@ const SIGNATURES: [(&[u8], &str); 5] = [
     (b"PK\x03\x04", COMPRESSED),
 ];
 
-/// Decodes UTF-8, or UTF-16 with a byte order mark, which is what `>` writes in Windows PowerShell.
+/// Decodes a script, which may name its encoding as the output of pg_dump does.
 pub fn decode(bytes: &[u8]) -> Result<String> {
     if let Some((_, what)) = SIGNATURES
         .iter()
@@ -23,21 +26,17 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     {
         bail!(*what);
     }
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    if let Some(at) = text.find(|c| c == '\0' || (is_malformed && c == '\u{fffd}')) {
-        let line = text[..at].split('\n').count();
-        bail!(
-            "line {line} is not UTF-8 text: save the file as UTF-8, or dump with `--encoding UTF8` \
-             (pg_dump) or `--hex-blob` (mysqldump)"
-        );
-    }
-    Ok(text.into_owned())
+    decode_as(declared(bytes), bytes).map_err(|error| {
+        anyhow!(
+            "{error}, or dump with `--encoding UTF8` (pg_dump) or \
+             `--default-character-set=utf8mb4 --hex-blob` (mysqldump)"
+        )
+    })
 }
 
-/// Ends every line with a line feed. Files that were joined leave byte order marks between lines.
+/// Ends every line with a line feed.
 pub fn with_plain_lines(sql: &str) -> String {
-    let sql = sql.replace("\r\n", "\n").replace('\r', "\n");
-    sql.replace("\n\u{feff}", "\n")
+    sql.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 #[cfg(test)]
@@ -55,11 +54,44 @@ mod tests {
     }
 
     #[test]
+    fn a_dump_is_read_in_the_encoding_that_it_names() {
+        for (setting, bytes, text) in [
+            ("= 'LATIN1'", &b"\xe9"[..], "é"),
+            ("to latin1", b"\xe9", "é"),
+            ("='ISO-8859-1'", b"\xe9", "é"),
+            ("= 'LATIN2'", b"\xb3", "ł"),
+            ("= 'LATIN9'", b"\xa4", "€"),
+            ("= 'WIN1251'", b"\xe6", "ж"),
+            ("= 'ISO_8859_5'", b"\xd6", "ж"),
+            ("= 'KOI8R'", b"\xd6", "ж"),
+            ("= 'EUC_JP'", b"\xc9\xbd", "表"),
+            ("= 'SJIS'", b"\x95\x5c", "表"),
+            ("= 'UTF8'", b"\xc3\xa9", "é"),
+            ("= 'SQL_ASCII'", b"\xc3\xa9", "é"),
+        ] {
+            let start = format!("--\r\nSET client_encoding {setting};\r\n");
+            let sql = decode(&[start.as_bytes(), bytes].concat());
+            assert_eq!(sql.unwrap(), start + text);
+        }
+        // An editor that saves it anew leaves the line as it was.
+        let saved = decode("\u{feff}--\nSET client_encoding = 'LATIN1';\né".as_bytes());
+        assert!(saved.unwrap().ends_with("\né"));
+    }
+
+    #[test]
     fn what_is_not_sql_is_named() {
         for (bytes, cause) in [
             (&b"PGDMP\x01\x0e"[..], "pg_restore --file"),
             (b"\x1f\x8b\x08", "gunzip"),
             (b"select 1;\nselect '\xe9';", "line 2 is not UTF-8"),
+            (
+                b"SET client_encoding = 'LATIN1';\n\xe9\nSET client_encoding = 'UTF8';",
+                "line 2 is not UTF-8",
+            ),
+            (
+                b"SET client_encoding = 'EUC_TW';\n\xc4\x21",
+                "--encoding UTF8",
+            ),
             (b"s\0e\0", "line 1 is not UTF-8"),
         ] {
             assert!(
