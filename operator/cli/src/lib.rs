@@ -6,6 +6,7 @@
 mod cluster;
 mod completion;
 mod init;
+mod input;
 mod lint;
 mod output;
 mod predict;

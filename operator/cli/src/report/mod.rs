@@ -89,11 +89,7 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
 }
 
 fn load(path: &Path) -> Result<Report> {
-    let json = match path.to_str() {
-        Some("-") => std::io::read_to_string(std::io::stdin())?,
-        _ => std::fs::read_to_string(path)?,
-    };
-    let json = json.trim_start_matches('\u{feff}');
+    let json = collider_engine::text::decode(&crate::input::read(path)?)?;
     Ok(collider_history::from_json(json.as_bytes())?)
 }
 

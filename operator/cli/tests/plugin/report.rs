@@ -182,3 +182,21 @@ fn no_error_is_cut_from_the_logs() {
         assert_eq!(text.matches("] waiting").count(), waits);
     }
 }
+
+#[test]
+fn a_report_that_powershell_saved_is_the_same_report() {
+    let saved = plugin(
+        "report -f - -o json",
+        marked_up().replace("injected", "größe"),
+    )
+    .out;
+    let windows = format!("\u{feff}{}", saved.replace('\n', "\r\n"));
+    let wide = |bytes: fn(u16) -> [u8; 2]| Vec::from_iter(windows.encode_utf16().flat_map(bytes));
+    let (little, big) = (wide(u16::to_le_bytes), wide(u16::to_be_bytes));
+    for bytes in [windows.as_bytes(), &little, &big] {
+        let ended = plugin("report -f - -o json", bytes);
+        assert_eq!((ended.err.as_str(), &ended.out), ("", &saved));
+    }
+    let refusal = plugin("report -f -", b"{\n\"caf\xe9\"").err;
+    assert!(refusal.contains("line 2 is not UTF-8"), "{refusal}");
+}
