@@ -4,7 +4,7 @@
 declare -A NEEDS INPUTS
 
 NEEDS[lint]="git go jdk node kubernetes promtool linters ci-linters"
-NEEDS[quick]="jdk chromium"
+NEEDS[quick]="jdk chromium kubernetes"
 [[ -n ${COLLIDER_TLC_JAR:-} ]] || NEEDS[quick]+=" tlc"
 
 NEEDS[tlc]=python3

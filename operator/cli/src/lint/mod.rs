@@ -17,8 +17,13 @@ use serde_json::{Value, json};
 
 use crate::output::{self, Format};
 use crate::text::{count, plain};
+use experiment::Checker;
 pub use mistakes::TO_CHANGE;
 use yaml::Node;
+
+const CONSUMER: &str = "spec.consumer";
+const NO_IMAGE: &str = "has no image or deployment: set one, or else run it with \
+                        `--local -- COMMAND` or with `--image`";
 
 /// The flags of `lint`.
 #[derive(clap::Args)]
@@ -69,12 +74,22 @@ pub struct Review {
     pub findings: Vec<Finding>,
     /// What does not, but looks like a mistake.
     mistakes: Vec<Finding>,
-    image: Option<String>,
+}
+
+/// What becomes of a consumer that has neither an image nor a Deployment.
+#[derive(Clone, Copy)]
+enum NoImage<'a> {
+    /// It gets this one.
+    Lend(&'a str),
+    /// It is sound, since a run may bring what it lacks.
+    Warn,
+    Refuse,
 }
 
 /// Exits 1 if the files have a problem, and else 0, whatever the warnings.
 pub fn execute(options: &Options) -> Result<ExitCode> {
-    let review = read(&[&options.paths[..], &options.filename[..]].concat(), None)?;
+    let paths = [&options.paths[..], &options.filename[..]].concat();
+    let review = read(&paths, NoImage::Warn)?;
     let names: Vec<_> = review.experiments.iter().map(name_of).collect();
     let all = review.findings.iter().chain(&review.mistakes);
     let (warnings, problems): (Vec<_>, Vec<_>) = all.partition(|found| found.is_warning);
@@ -109,7 +124,7 @@ pub fn execute(options: &Options) -> Result<ExitCode> {
 /// Reads the files for a run, and warns of what looks like a mistake but does not stop one.
 /// `image` stands in for that of a consumer that names none.
 pub fn review(paths: &[PathBuf], image: Option<&str>) -> Result<Review> {
-    let mut review = read(paths, image)?;
+    let mut review = read(paths, image.map_or(NoImage::Refuse, NoImage::Lend))?;
     for mut mistake in review.mistakes.drain(..) {
         mistake.is_warning = true;
         output::remark(&mistake.to_string());
@@ -118,15 +133,14 @@ pub fn review(paths: &[PathBuf], image: Option<&str>) -> Result<Review> {
 }
 
 /// Reads and checks every document under `paths`. Finding no experiment at all is a problem.
-fn read(paths: &[PathBuf], image: Option<&str>) -> Result<Review> {
-    let checker = experiment::Checker::new()?;
-    let mut review = Review {
-        image: image.map(Into::into),
-        ..Review::default()
-    };
+fn read(paths: &[PathBuf], no_image: NoImage<'_>) -> Result<Review> {
+    let checker = Checker::new()?;
+    let mut review = Review::default();
     for (file, bytes) in source::read(paths)? {
-        match source::decode(&bytes).and_then(|text| yaml::parse(&text)) {
-            Ok(documents) => (documents.iter()).for_each(|node| review.add(&checker, &file, node)),
+        match yaml::parse(&bytes) {
+            Ok(documents) => {
+                (documents.iter()).for_each(|node| review.add(&checker, no_image, &file, node));
+            }
             Err((line, message)) => review.refuse(&file, line, Problem::new("", message)),
         }
     }
@@ -143,13 +157,13 @@ pub fn name_of(object: &Value) -> &str {
     object["metadata"]["name"].as_str().unwrap_or_default()
 }
 
-fn lend_image(experiment: &mut Value, image: &str) {
+/// Gives `image` to a consumer that lacks one, and says whether it did.
+fn lend_image(experiment: &mut Value, image: &str) -> bool {
     let spec = experiment.get_mut("spec").and_then(Value::as_object_mut);
     let consumer =
         spec.and_then(|spec| spec.entry("consumer").or_insert(json!({})).as_object_mut());
-    if let Some(consumer) = consumer.filter(|consumer| !consumer.contains_key("deployment")) {
-        consumer.entry("image").or_insert(image.into());
-    }
+    let lacking = consumer.filter(|it| !it.contains_key("image") && !it.contains_key("deployment"));
+    (lacking.map(|consumer| consumer.insert("image".into(), image.into()))).is_some()
 }
 
 impl Review {
@@ -162,47 +176,85 @@ impl Review {
             .collect()
     }
 
-    fn add(&mut self, checker: &experiment::Checker, file: &str, node: &Node) {
-        let object = node.to_value();
+    fn add(&mut self, checker: &Checker, no_image: NoImage<'_>, file: &str, node: &Node) {
+        let mut object = node.to_value();
         let kind = object["kind"].as_str().unwrap_or_default();
         let version = object["apiVersion"].as_str().unwrap_or_default();
-        // A misspelt kind or group must not pass for somebody else's object.
-        let is_ours = kind.eq_ignore_ascii_case("CollisionExperiment")
+        // A misspelt kind or group must not pass for somebody else's object, and nor must an
+        // experiment that another object follows with no `---` between them.
+        let is_experiment = |kind: &&str| kind.eq_ignore_ascii_case("CollisionExperiment");
+        let is_ours = node.texts("kind").iter().any(is_experiment)
             || (version.starts_with("collider.") && kind != "CollisionRun");
         if let (true, Some(items)) = (kind.ends_with("List"), node.items("items")) {
-            items.iter().for_each(|item| self.add(checker, file, item));
+            (items.iter()).for_each(|item| self.add(checker, no_image, file, item));
         } else if is_ours {
-            let mut object = object;
-            if let Some(image) = &self.image {
-                lend_image(&mut object, image);
+            let duplicates = node.duplicates("");
+            if duplicates.is_empty() {
+                self.check(checker, no_image, file, node, &mut object);
             }
-            let mut problems = checker.check(&object);
-            let is_namesake = |other: &Value| {
-                name_of(other) == name_of(&object)
-                    && other["metadata"]["namespace"] == object["metadata"]["namespace"]
-            };
-            if problems.is_empty() && self.experiments.iter().any(is_namesake) {
-                let message = "an earlier experiment has this name, and would be replaced";
-                problems.push(Problem::new("metadata.name", message));
+            for (line, field) in duplicates {
+                let message = match field.as_str() {
+                    "apiVersion" | "kind" => "duplicate key: put a line of --- between two objects",
+                    _ => "duplicate key: only the last would count, so keep one",
+                };
+                self.refuse(file, line, Problem::new(field, message));
             }
-            for problem in &mut problems {
-                if problem.message.ends_with(schema::QUOTE_IT) {
-                    let quoted = node.quoted(&problem.field);
-                    (problem.message).extend(quoted.map(|text| format!(", as in {text}")));
-                }
-            }
-            problems.sort_by_key(|problem| node.line_of(&problem.field));
-            for problem in problems {
-                self.refuse(file, node.line_of(&problem.field), problem);
-            }
-            self.add_mistakes(file, node, &object);
             self.experiments.push(object);
+        } else if source::is_kustomization(file) {
+            let message = "this file is skipped, and so are its changes to the others: to read \
+                           what it builds, pipe in the output of `kubectl kustomize`";
+            self.warn(file, node.line, Problem::new("", message));
         } else if kind.is_empty() {
             let message = "is required: this document is not a Kubernetes object";
             self.refuse(file, node.line, Problem::new("kind", message));
         } else {
             self.others.push(object);
         }
+    }
+
+    /// Notes all that is wrong with an experiment, which `object` is the value of.
+    fn check(
+        &mut self,
+        checker: &Checker,
+        no_image: NoImage<'_>,
+        file: &str,
+        node: &Node,
+        object: &mut Value,
+    ) {
+        let image = match no_image {
+            NoImage::Lend(image) => image,
+            NoImage::Warn | NoImage::Refuse => "none",
+        };
+        let is_lent = lend_image(object, image);
+        let mut problems = checker.check(object);
+        let is_namesake = |other: &Value| {
+            name_of(other) == name_of(object)
+                && other["metadata"]["namespace"] == object["metadata"]["namespace"]
+        };
+        if problems.is_empty() && self.experiments.iter().any(is_namesake) {
+            let message = "an earlier experiment has this name, and would be replaced";
+            problems.push(Problem::new("metadata.name", message));
+        }
+        // A consumer that seems to lack an image may only have misspelt the key.
+        if is_lent && !problems.iter().any(|it| it.field.starts_with(CONSUMER)) {
+            let lack = Problem::new(CONSUMER, NO_IMAGE);
+            match no_image {
+                NoImage::Lend(_) => {}
+                NoImage::Warn => self.warn(file, node.line_of(CONSUMER), lack),
+                NoImage::Refuse => problems.push(lack),
+            }
+        }
+        for problem in &mut problems {
+            if problem.message.ends_with(schema::QUOTE_IT) {
+                let quoted = node.quoted(&problem.field);
+                (problem.message).extend(quoted.map(|text| format!(", as in {text}")));
+            }
+        }
+        problems.sort_by_key(|problem| node.line_of(&problem.field));
+        for problem in problems {
+            self.refuse(file, node.line_of(&problem.field), problem);
+        }
+        self.add_mistakes(file, node, object);
     }
 
     fn add_mistakes(&mut self, file: &str, node: &Node, object: &Value) {
@@ -218,6 +270,15 @@ impl Review {
                 problem: mistake.problem,
                 is_warning: !mistake.is_sure,
             }));
+    }
+
+    fn warn(&mut self, file: &str, line: u64, problem: Problem) {
+        self.mistakes.push(Finding {
+            file: file.to_owned(),
+            line,
+            problem,
+            is_warning: true,
+        });
     }
 
     fn refuse(&mut self, file: &str, line: u64, problem: Problem) {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{bad_specs, plugin, repository};
 
-const SOUND: &str = "\
+pub const SOUND: &str = "\
 apiVersion: collider.dev/v1alpha1
 kind: CollisionExperiment
 metadata:
@@ -26,7 +26,7 @@ spec:
     - name: payments
       query: select count(*) from payments
 ";
-const CLEAN: &str = "1 experiment, 0 problems\n";
+pub const CLEAN: &str = "1 experiment, 0 problems\n";
 
 #[test]
 fn every_bad_spec_is_refused_by_field() {
@@ -34,6 +34,14 @@ fn every_bad_spec_is_refused_by_field() {
     assert_eq!(plugin("lint -", base.to_string()).out, CLEAN);
     assert!(cases.iter().filter(|case| case.server.is_some()).count() >= 40);
     for case in cases {
+        let consumer = &case.document["spec"]["consumer"];
+        if consumer["image"].is_null() && consumer["deployment"].is_null() {
+            // Only a run can tell that nothing takes the image's place.
+            let ended = plugin("run -f -", case.document.to_string());
+            let names_it = ended.err.contains(&format!(" {}: ", case.field));
+            assert!(ended.code == 3 && names_it, "{ended:?}");
+            continue;
+        }
         let ended = plugin("lint - -o json", case.document.to_string());
         let problems = ended.json()["problems"].take();
         let names_it = |problem: &Value| {
@@ -48,6 +56,30 @@ fn every_bad_spec_is_refused_by_field() {
         );
         assert_eq!(ended.code, 1);
     }
+}
+
+#[test]
+fn a_consumer_with_no_image_is_sound_until_a_run_needs_one() {
+    let with_env = SOUND.replace("    image: shop/payments:1.4\n", "");
+    let consumer = SOUND.find("  consumer:").unwrap()..SOUND.find("  message:").unwrap();
+    let complaint = "spec.consumer: has no image or deployment: set one, or else run it with \
+                     `--local -- COMMAND` or with `--image`\n";
+    for (text, line) in [(&with_env, 8), (&SOUND.replace(&SOUND[consumer], ""), 5)] {
+        let ended = plugin("lint -", text);
+        let warned =
+            format!("<stdin>:{line}: warning: {complaint}1 experiment, 0 problems, 1 warning\n");
+        assert_eq!((ended.code, ended.out), (0, warned));
+        for run in ["run -f -", "run --local -f -"] {
+            let ended = plugin(run, text);
+            let refusal = format!("<stdin>:{line}: {complaint}");
+            assert!(
+                ended.code == 3 && ended.err.starts_with(&refusal),
+                "{ended:?}"
+            );
+        }
+    }
+    let misspelt = plugin("lint -", SOUND.replace("image:", "imgae:")).out;
+    assert!(misspelt.ends_with("did you mean image?\n1 experiment, 1 problem\n"));
 }
 
 #[test]
@@ -159,6 +191,16 @@ fn what_cannot_be_read_is_named() {
             SOUND.replace("  message:", "  broker:").into(),
             13,
             "duplicate",
+        ),
+        (
+            format!("{SOUND}apiVersion: v1\nkind: ConfigMap\n").into(),
+            20,
+            "kind: duplicate key: put a line of ---",
+        ),
+        (
+            SOUND.replace("'8080'", "a\n        value: b").into(),
+            13,
+            "spec.consumer.env[0].value: duplicate",
         ),
         (
             SOUND.replace("apiVersion: ", "apiVersion:\u{a0}").into(),

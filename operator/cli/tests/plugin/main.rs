@@ -19,6 +19,7 @@ mod mistakes;
 mod page;
 mod proxy;
 mod release;
+mod rendered;
 mod report;
 
 use std::io::Write;
