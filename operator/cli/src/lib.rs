@@ -51,6 +51,7 @@ enum Verb {
 /// The whole program, whose file is called `name`.
 pub fn main(name: &'static str) -> ExitCode {
     collider_local::run_as_helper().unwrap_or_else(|| {
+        collider_engine::raise_file_limit();
         dispatch(name).unwrap_or_else(|error| {
             output::remark(&format!("error: {error:#}"));
             let interrupted = error.downcast_ref().map(run::Interrupted::code);

@@ -38,6 +38,7 @@ async fn main() -> Result<()> {
         .json()
         .with_env_filter(filter)
         .init();
+    collider_engine::raise_file_limit();
 
     let config =
         std::fs::read(CONFIG_PATH).with_context(|| format!("cannot read {CONFIG_PATH}"))?;

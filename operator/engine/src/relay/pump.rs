@@ -29,6 +29,7 @@ pub async fn listen(listener: TcpListener, relay: Relay, process: ProcessId, lin
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
+                relay.note_failed_connection(&error);
                 sleep(BRAKE).await;
             }
         }
@@ -55,7 +56,11 @@ pub async fn carry<S: Stream + 'static, F: Future<Output = io::Result<S>>>(
     };
     let mut up = Pump::new(&relay, id, Direction::ToServer);
     let mut down = Pump::new(&relay, id, Direction::ToClient);
-    if let Some(Ok(server)) = cut.run_until_cancelled(dial(address)).await {
+    let dialled = cut.run_until_cancelled(dial(address)).await;
+    if let Some(Err(error)) = &dialled {
+        relay.note_failed_connection(error);
+    }
+    if let Some(Ok(server)) = dialled {
         let server = Socket::new(server);
         let passing = pass(&link, (&client, &mut up), (&server, &mut down));
         cut.run_until_cancelled(passing).await;

@@ -22,6 +22,14 @@ impl Relay {
         self.update(|state| state.broker_ports.insert(process, port));
     }
 
+    /// Says that a connection could not be accepted or passed on. If that is for want of files or
+    /// memory, it ends the run.
+    pub fn note_failed_connection(&self, error: &std::io::Error) {
+        if let Some(finding) = crate::open_files::shortage(error) {
+            self.update(|state| _ = state.trouble.get_or_insert(finding));
+        }
+    }
+
     pub(crate) fn new(state: State) -> Self {
         Self {
             state: Arc::new(Mutex::new(state)),

@@ -50,7 +50,7 @@ impl Form for Commands {
         }
         let front: Box<dyn Front> = match &self.toxiproxy {
             Some(toxiproxy) => Box::new(self.sidecar(toxiproxy, ways).await?),
-            None => Box::new(Ports::open(ways).await?),
+            None => Box::new(Ports::open(ways, &self.relay).await?),
         };
 
         let part = part_name(id, program);

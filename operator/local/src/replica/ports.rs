@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
-use collider_engine::{Link, Order};
+use collider_engine::{Link, Order, Relay};
 use tokio::io::{self, copy};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -21,17 +21,24 @@ pub struct Ports(BTreeMap<Link, Listener>);
 struct Listener {
     port: Port,
     relay: SocketAddr,
+    /// It is told of a connection that cannot be taken.
+    run: Relay,
     /// While it is open. The task owns the listener and every connection.
     task: Option<AbortOnDropHandle<()>>,
 }
 
 impl Ports {
     /// Leads each port to the relay's address for its link.
-    pub async fn open(ways: Vec<(Link, Port, SocketAddr)>) -> Result<Self> {
+    pub async fn open(ways: Vec<(Link, Port, SocketAddr)>, run: &Relay) -> Result<Self> {
         let mut ports = BTreeMap::new();
         for (link, port, relay) in ways {
-            let task = None;
-            let mut listener = Listener { port, relay, task };
+            let (run, task) = (run.clone(), None);
+            let mut listener = Listener {
+                port,
+                relay,
+                run,
+                task,
+            };
             listener.open().await?;
             ports.insert(link, listener);
         }
@@ -62,7 +69,7 @@ impl Listener {
             let listener = self.port.listen().await;
             let listener =
                 listener.with_context(|| format!("cannot listen on {}", self.port.address()))?;
-            let task = tokio::spawn(admit(listener, self.relay));
+            let task = tokio::spawn(admit(listener, self.relay, self.run.clone()));
             self.task = Some(AbortOnDropHandle::new(task));
         }
         Ok(())
@@ -76,20 +83,24 @@ impl Listener {
     }
 }
 
-async fn admit(listener: TcpListener, relay: SocketAddr) {
+async fn admit(listener: TcpListener, relay: SocketAddr, run: Relay) {
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
-            Ok((client, _)) => _ = connections.spawn(pass(client, relay)),
-            Err(_) => sleep(POLL).await,
+            Ok((client, _)) => _ = connections.spawn(pass(client, relay, run.clone())),
+            Err(error) => {
+                run.note_failed_connection(&error);
+                sleep(POLL).await;
+            }
         }
         while connections.try_join_next().is_some() {}
     }
 }
 
 /// The end of either direction ends both, as it does in a pod's sidecar.
-async fn pass(mut client: TcpStream, relay: SocketAddr) -> io::Result<u64> {
-    let mut relay = TcpStream::connect(relay).await?;
+async fn pass(mut client: TcpStream, relay: SocketAddr, run: Relay) -> io::Result<u64> {
+    let dialled = TcpStream::connect(relay).await;
+    let mut relay = dialled.inspect_err(|error| run.note_failed_connection(error))?;
     client.set_nodelay(true)?;
     relay.set_nodelay(true)?;
     let ((mut from_client, mut to_client), (mut from_relay, mut to_relay)) =
@@ -112,7 +123,18 @@ mod tests {
         let port = Port::reserve().unwrap();
         let address = port.address();
         let ways = vec![(Link::Broker, port, relay.local_addr().unwrap())];
-        let mut ports = Ports::open(ways).await.unwrap();
+        let spec = collider_api::ExperimentSpec::default();
+        let run = collider_engine::Shard::new(collider_engine::Assignment {
+            authority: None,
+            logins: collider_sandbox::Logins::of(&spec, |_| String::new()),
+            secrets: Vec::new(),
+            init_sql: Vec::new(),
+            spec: collider_api::ExperimentSpec {
+                messages: vec![Default::default()],
+                ..spec
+            },
+        });
+        let mut ports = Ports::open(ways, &run.relay()).await.unwrap();
         let twice = async {
             for _ in 0..2 {
                 let mut client = TcpStream::connect(address).await.unwrap();
