@@ -2310,12 +2310,12 @@ spec:
                     properties:
                       body:
                         description: The body, as text.
-                        maxLength: 262144
+                        maxLength: 4194304
                         nullable: true
                         type: string
                       bodyBase64:
                         description: A binary body. Each nil UUID in text form becomes the message's UUID.
-                        maxLength: 262144
+                        maxLength: 4194304
                         nullable: true
                         type: string
                       destination:
@@ -2422,12 +2422,12 @@ spec:
                       properties:
                         body:
                           description: The body, as text.
-                          maxLength: 262144
+                          maxLength: 4194304
                           nullable: true
                           type: string
                         bodyBase64:
                           description: A binary body. Each nil UUID in text form becomes the message's UUID.
-                          maxLength: 262144
+                          maxLength: 4194304
                           nullable: true
                           type: string
                         destination:
@@ -2700,7 +2700,7 @@ spec:
                             properties:
                               body:
                                 description: The body. The default is `{}`.
-                                maxLength: 262144
+                                maxLength: 4194304
                                 nullable: true
                                 type: string
                               headers:

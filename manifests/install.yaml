@@ -2590,13 +2590,13 @@ spec:
                 properties:
                   body:
                     description: The body, as text.
-                    maxLength: 262144
+                    maxLength: 4194304
                     nullable: true
                     type: string
                   bodyBase64:
                     description: A binary body. Each nil UUID in text form becomes
                       the message's UUID.
-                    maxLength: 262144
+                    maxLength: 4194304
                     nullable: true
                     type: string
                   destination:
@@ -2705,13 +2705,13 @@ spec:
                   properties:
                     body:
                       description: The body, as text.
-                      maxLength: 262144
+                      maxLength: 4194304
                       nullable: true
                       type: string
                     bodyBase64:
                       description: A binary body. Each nil UUID in text form becomes
                         the message's UUID.
-                      maxLength: 262144
+                      maxLength: 4194304
                       nullable: true
                       type: string
                     destination:
@@ -2996,7 +2996,7 @@ spec:
                         properties:
                           body:
                             description: The body. The default is `{}`.
-                            maxLength: 262144
+                            maxLength: 4194304
                             nullable: true
                             type: string
                           headers:
@@ -6137,13 +6137,13 @@ spec:
                     properties:
                       body:
                         description: The body, as text.
-                        maxLength: 262144
+                        maxLength: 4194304
                         nullable: true
                         type: string
                       bodyBase64:
                         description: A binary body. Each nil UUID in text form becomes
                           the message's UUID.
-                        maxLength: 262144
+                        maxLength: 4194304
                         nullable: true
                         type: string
                       destination:
@@ -6253,13 +6253,13 @@ spec:
                       properties:
                         body:
                           description: The body, as text.
-                          maxLength: 262144
+                          maxLength: 4194304
                           nullable: true
                           type: string
                         bodyBase64:
                           description: A binary body. Each nil UUID in text form becomes
                             the message's UUID.
-                          maxLength: 262144
+                          maxLength: 4194304
                           nullable: true
                           type: string
                         destination:
@@ -6549,7 +6549,7 @@ spec:
                             properties:
                               body:
                                 description: The body. The default is `{}`.
-                                maxLength: 262144
+                                maxLength: 4194304
                                 nullable: true
                                 type: string
                               headers:

@@ -45,7 +45,7 @@ pub use run::*;
 pub use schedule::*;
 pub use search::*;
 pub use stub::*;
-pub use validation::{Problem, validate, validate_name};
+pub use validation::{Problem, validate, validate_name, validate_size};
 pub use volume::*;
 
 /// A change to this annotation of an experiment starts a run.

@@ -2,11 +2,14 @@
 
 /// Characters in an experiment's name, which must fit a label value.
 pub const NAME: usize = 63;
-/// Bytes in `message.body` or `message.bodyBase64`.
-pub const BODY: usize = 256 * 1024;
+/// Bytes in `message.body` or `message.bodyBase64`, and in the body of a stub's response.
+pub const BODY: usize = 4 * 1024 * 1024;
+/// Bytes in a message's body on SQS, which is Amazon's limit.
+pub const SQS_BODY: usize = 1024 * 1024;
 /// Bytes in `database.initSql`, and in each of the consumer's and the companions' `files`.
 pub const TEXT: usize = 256 * 1024;
-/// Bytes in the whole spec, as JSON. The runner receives it in one ConfigMap.
+/// Bytes in the whole spec, as JSON, on a cluster. The runner receives it in one ConfigMap, and a
+/// run is stored with it and [`STORED_SCENARIOS`].
 pub const SPEC: usize = 512 * 1024;
 /// Bytes in an effect's query.
 pub const QUERY: usize = 16 * 1024;

@@ -58,9 +58,9 @@ reasons! {
         /// A fault-free message is not handed out. Check that the consumer reads `message.destination`.
         NotDelivered = "NotDelivered",
         /// A fault-free message is never acknowledged. Check `message` and the schema, and add `stubs` for
-        /// services that the consumer waits on.
+        /// services that the consumer waits on. A batch window must be shorter than `timeouts.scenario`.
         NotSettled = "NotSettled",
-        /// A fault-free message is acknowledged and does nothing. Check the headers that the framework wants,
+        /// A fault-free message is acknowledged and does nothing, or does it too late. Check the headers that the framework wants,
         /// `stubs`, and any query.
         NoEffect = "NoEffect",
         /// A query of `effects` fails, or does not return one number.
@@ -107,7 +107,7 @@ reasons! {
         TooMuchTraffic = "TooMuchTraffic",
     }
     "The sandbox failed" {
-        /// The broker, the database, a companion or a sidecar failed.
+        /// The broker, the database, a companion or a sidecar failed, or Collider ran out of open files.
         SandboxFailed = "SandboxFailed",
         /// One of those did not come up within `timeouts.startup`.
         SandboxNotReady = "SandboxNotReady",

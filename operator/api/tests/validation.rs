@@ -168,9 +168,20 @@ fn sizes_are_limited() {
     let mut spec = spec("").unwrap();
     spec.message.body = Some("a".repeat(limits::BODY));
     assert_eq!(validate(&spec), []);
+    let problem = collider_api::validate_size(&spec).unwrap();
+    assert_eq!(problem.field, "spec.message.body");
+    assert!(
+        problem
+            .message
+            .ends_with("shorten it, or use collider run --local")
+    );
     spec.message.body = Some("a".repeat(limits::BODY + 1));
     assert_eq!(validate(&spec)[0].field, "spec.message.body");
+    spec.broker.kind = collider_api::BrokerKind::Sqs;
+    spec.message.body = Some("a".repeat(limits::SQS_BODY + 1));
+    assert!(validate(&spec)[0].message.contains("SQS takes at most"));
     spec.message.body = Some("a".into());
+    assert_eq!(collider_api::validate_size(&spec), None);
     spec.database.seed_sql = Some("a".repeat(limits::TEXT + 1));
     assert_eq!(validate(&spec)[0].field, "spec.database.seedSql");
     assert_eq!(validate_name(&"a".repeat(limits::NAME)), None);

@@ -24,8 +24,9 @@ impl Cause {
     /// The cause that `validate` finds in a spec, if any.
     pub fn in_spec(spec: &ExperimentSpec) -> Option<Self> {
         let problems: Vec<_> = collider_api::validate(spec)
-            .iter()
-            .map(ToString::to_string)
+            .into_iter()
+            .chain(collider_api::validate_size(spec))
+            .map(|problem| problem.to_string())
             .collect();
         (!problems.is_empty()).then(|| Self::invalid(problems.join("; ")))
     }

@@ -6,6 +6,7 @@ mod faults;
 mod http;
 mod messages;
 mod pods;
+mod size;
 mod sqs;
 mod stubs;
 
@@ -13,6 +14,8 @@ use std::{collections::BTreeSet, fmt::Display, time::Duration};
 
 use crate::placeholders::{self, MESSAGE_NAMES};
 use crate::{ExperimentSpec, Schedule, limits};
+
+pub use size::validate_size;
 
 /// One thing that is wrong with an experiment.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, thiserror::Error)]
@@ -34,7 +37,7 @@ impl Problem {
     }
 }
 
-/// Everything that is wrong with a spec.
+/// Everything that is wrong with a spec, wherever it runs.
 pub fn validate(spec: &ExperimentSpec) -> Vec<Problem> {
     let mut check = Check::default();
     broker::broker(&mut check, &spec.broker);
@@ -49,16 +52,7 @@ pub fn validate(spec: &ExperimentSpec) -> Vec<Problem> {
     faults::faults(&mut check, spec);
     faults::search(&mut check, spec);
     timing(&mut check, spec);
-    let mut problems = check.problems;
-    let size = serde_json::to_vec(spec).map_or(0, |json| json.len());
-    if size > limits::SPEC {
-        let message = format!(
-            "has {size} bytes, and the limit is {}: move SQL to database.initSqlFrom",
-            limits::SPEC
-        );
-        problems.push(Problem::new("spec", message));
-    }
-    problems
+    check.problems
 }
 
 /// What is wrong with an experiment's name, if anything.

@@ -1,7 +1,7 @@
 //! What SQS does not take.
 
 use super::{Check, is_plain};
-use crate::{BrokerKind, ExperimentSpec, FaultKind, Message, placeholders};
+use crate::{BrokerKind, ExperimentSpec, FaultKind, Message, limits, placeholders};
 
 const MOST_ATTRIBUTES: usize = 10;
 
@@ -30,10 +30,23 @@ pub(super) fn message(check: &mut Check, owner: &str, message: &Message) {
     let attributes = message.headers.len();
     check.entries(format!("{owner}.headers"), attributes, MOST_ATTRIBUTES);
     let decoded = message.body_base64.as_deref().map(placeholders::decode);
+    let decoded = decoded.and_then(Result::ok);
+    let sizes = [
+        ("body", message.body.as_ref().map(String::len)),
+        ("bodyBase64", decoded.as_ref().map(Vec::len)),
+    ];
+    for (name, size) in sizes.map(|(name, size)| (name, size.unwrap_or(0))) {
+        check.that(
+            size <= limits::SQS_BODY,
+            format_args!("{owner}.{name}"),
+            format_args!(
+                "has {size} bytes, and SQS takes at most {}",
+                limits::SQS_BODY
+            ),
+        );
+    }
     check.that(
-        decoded
-            .and_then(Result::ok)
-            .is_none_or(|body| str::from_utf8(&body).is_ok()),
+        decoded.is_none_or(|body| str::from_utf8(&body).is_ok()),
         format_args!("{owner}.bodyBase64"),
         "SQS carries only text; put in body what the producer would send",
     );

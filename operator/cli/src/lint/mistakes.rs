@@ -34,7 +34,7 @@ pub fn find(object: &Value, spec: &ExperimentSpec) -> Vec<Mistake> {
     let mut mistakes = in_messages(&object["spec"], spec.consumer.mode);
     mistakes.extend(in_consumer(spec));
     mistakes.extend(thousandths(&object["spec"]));
-    mistakes.extend(size(object));
+    mistakes.extend(size(object, spec));
     mistakes
 }
 
@@ -245,7 +245,10 @@ fn thousandths(spec: &Value) -> impl Iterator<Item = Mistake> {
     })
 }
 
-fn size(object: &Value) -> Option<Mistake> {
+fn size(object: &Value, spec: &ExperimentSpec) -> Option<Mistake> {
+    if let Some(Problem { field, message }) = collider_api::validate_size(spec) {
+        return Some(Mistake::new(false, &field, message));
+    }
     let json = object["spec"].to_string();
     // kubectl writes each of these in six characters.
     let size = json.len() + 5 * json.matches(['<', '>', '&']).count();

@@ -54,6 +54,12 @@ async fn place(review: &Review, target: &Target) -> Result<Vec<(Cluster, Value)>
             "warning: {other} is no experiment, and is not applied: use kubectl apply"
         ));
     }
+    for experiment in &review.experiments {
+        let spec = serde_json::from_value(experiment["spec"].clone())?;
+        if let Some(problem) = collider_api::validate_size(&spec) {
+            anyhow::bail!("{}: {problem}", lint::name_of(experiment));
+        }
+    }
     let default = target.connect().await?;
     let mut placed = Vec::new();
     for experiment in &review.experiments {

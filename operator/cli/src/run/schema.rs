@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use collider_api::{ExperimentSpec, validate};
+use collider_api::{ExperimentSpec, validate, validate_size};
 use collider_engine::sql::{self, SqlFile};
 use serde::Deserialize;
 use serde_json::Value;
@@ -67,7 +67,9 @@ impl Schema {
             fields.remove("initSqlFrom");
         }
         // It was sound before, so only its size can be wrong now.
-        if !validate(&ExperimentSpec::deserialize(&experiment["spec"])?).is_empty() {
+        let spec = ExperimentSpec::deserialize(&experiment["spec"])?;
+        let is_sql = |problem: collider_api::Problem| problem.field == "spec.database.initSql";
+        if !validate(&spec).is_empty() || validate_size(&spec).is_some_and(is_sql) {
             bail!(self.too_large(name_of(experiment)));
         }
         Ok(())

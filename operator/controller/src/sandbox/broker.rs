@@ -22,6 +22,13 @@ const DATA: &str = "data";
 /// The key of the broker's configuration among the sandbox's files.
 const CONFIG: &str = "broker.conf";
 
+/// The volumes and paths of the folders that the broker writes to, whichever user it runs as.
+fn written(site: &Site) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let is_kafka = site.spec.broker.kind == BrokerKind::Kafka;
+    let folders = ["settings", "logs"].into_iter().zip(kafka::WRITTEN);
+    folders.filter(move |_| is_kafka)
+}
+
 /// The broker's container, and the text of the file that it mounts from [`CONFIG`].
 fn container(site: &Site) -> (Container, Option<String>) {
     let (broker, images) = (&site.spec.broker, site.settings);
@@ -54,6 +61,7 @@ fn container(site: &Site) -> (Container, Option<String>) {
     }
     let (path, text) = recipe.config.unzip();
     let mut mounts = vec![mount(DATA, data)];
+    mounts.extend(written(site).map(|(name, path)| mount(name, path)));
     mounts.extend(path.map(|path| mount_file(CONFIG, path)));
     let container = Container {
         name: BROKER.into(),
@@ -70,6 +78,7 @@ fn container(site: &Site) -> (Container, Option<String>) {
 pub fn pod(site: &Site) -> (Pod, Option<(String, String)>) {
     let (container, config) = container(site);
     let mut volumes = vec![scratch(DATA)];
+    volumes.extend(written(site).map(|(name, _)| scratch(name)));
     volumes.extend(config.is_some().then(|| site.files_volume()));
     let spec = PodSpec {
         hostname: Some(BROKER.into()),

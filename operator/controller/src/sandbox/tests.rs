@@ -280,3 +280,15 @@ fn a_run_that_is_kept_has_one_sandbox() {
     assert_eq!(sandbox.pods.len(), 2);
     assert_eq!(sandbox.job.spec.unwrap().completion_mode, None);
 }
+
+#[test]
+fn kafka_can_write_its_settings_and_logs_as_any_user() {
+    let (sandbox, _) = build("broker: {kind: Kafka}");
+    let pod = spec_of(&sandbox.pods[0]);
+    for path in ["/opt/kafka/config", "/opt/kafka/logs"] {
+        let mut mounts = pod.containers[0].volume_mounts.iter().flatten();
+        let name = &mounts.find(|one| one.mount_path == path).unwrap().name;
+        let mut volumes = pod.volumes.iter().flatten();
+        assert!(volumes.any(|one| one.name == *name && one.empty_dir.is_some()));
+    }
+}

@@ -9,6 +9,8 @@ use super::recipe::{Recipe, Settings, overridden, owned};
 pub const IMAGE: &str = "docker.io/apache/kafka:4.3.0";
 /// The folder of the image that holds the data.
 pub const DATA: &str = "/var/lib/kafka/data";
+/// The other folders that its start scripts write to. In the image they belong to the user 1000.
+pub const WRITTEN: [&str; 2] = ["/opt/kafka/config", "/opt/kafka/logs"];
 /// Variables that Kafka's start scripts read. A sandbox's broker is small, and lives for seconds.
 pub const JAVA_OPTIONS: [(&str, &str); 2] = [
     ("KAFKA_HEAP_OPTS", "-Xms128m -Xmx384m"),
@@ -76,11 +78,13 @@ pub fn settings(broker: &Broker, login: &Login, place: &Place) -> Settings {
     );
     let advertised = format!("CONSUMER://{},RUNNER://{}", consumer.1, engine.1);
     let voters = format!("1@{controller}");
+    let largest = super::MESSAGE.to_string();
     let placed = [
         ("listeners", listeners.as_str()),
         ("advertised.listeners", &advertised),
         ("controller.quorum.voters", &voters),
         ("log.dirs", &place.data),
+        ("message.max.bytes", &largest),
     ];
     let sasl = broker.has_login().then(|| sasl(login));
     let sasl = Vec::from_iter((sasl.iter().flatten()).map(|(key, value)| (*key, value.as_str())));

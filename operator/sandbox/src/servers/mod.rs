@@ -12,6 +12,13 @@ pub mod toxiproxy;
 
 pub use recipe::{Recipe, Settings};
 
+/// The connections that a database takes: pools of 100 in each of the most replicas, with room for
+/// those of a process that is being replaced.
+const CONNECTIONS: u32 = 100 * (collider_api::limits::REPLICAS + 2);
+
+/// The bytes in a message that a broker takes: the largest body, with room for its headers.
+const MESSAGE: usize = 2 * collider_api::limits::BODY;
+
 #[cfg(test)]
 mod tests {
     use super::*;

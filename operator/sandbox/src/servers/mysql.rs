@@ -16,7 +16,7 @@ const ROOT: &str = "root";
 
 /// The data is thrown away, so nothing waits for the disk. An option that is `loose` is one that only
 /// some versions have.
-const OPTIONS: [&str; 18] = [
+const OPTIONS: [&str; 17] = [
     // As in the official images. Other builds have other defaults.
     "--character-set-server=utf8mb4",
     "--server-id=1",
@@ -32,7 +32,6 @@ const OPTIONS: [&str; 18] = [
     "--innodb-buffer-pool-size=32M",
     "--loose-innodb-redo-log-capacity=8M",
     "--performance-schema=OFF",
-    "--max-connections=200",
     "--skip-name-resolve",
     "--loose-mysqlx=OFF",
     "--loose-mysql-native-password=ON",
@@ -40,7 +39,8 @@ const OPTIONS: [&str; 18] = [
 
 /// The options of the server's program.
 pub fn options() -> impl Iterator<Item = String> {
-    OPTIONS.into_iter().map(Into::into)
+    let connections = format!("--max-connections={}", super::CONNECTIONS);
+    OPTIONS.into_iter().map(Into::into).chain([connections])
 }
 
 /// The engine's own login, with which it makes the consumer's. The images put its password into SQL as

@@ -12,7 +12,9 @@ const CONFIG_PATH: &str = "/etc/collider/nats.conf";
 
 /// The configuration file, with the settings that say where it listens.
 pub fn config(broker: &Broker, listen: &[(&str, &str)]) -> String {
-    let settings = overridden(listen, broker).into_iter();
+    let largest = super::MESSAGE.to_string();
+    let own = [listen, &[("max_payload", &largest)]].concat();
+    let settings = overridden(&own, broker).into_iter();
     let lines = settings.map(|(key, value)| format!("{key}: {value}\n"));
     lines.collect()
 }

@@ -16,13 +16,15 @@ const SETTINGS: [&str; 6] = [
     "synchronous_commit=on",
     "full_page_writes=off",
     "shared_buffers=32MB",
-    "max_connections=200",
+    // For XA, and any other commit in two phases.
+    "max_prepared_transactions=100",
 ];
 
 /// The options of the program `postgres`.
 pub fn options() -> impl Iterator<Item = String> {
-    let words = SETTINGS.into_iter().flat_map(|setting| ["-c", setting]);
-    words.map(Into::into)
+    let connections = format!("max_connections={}", super::CONNECTIONS);
+    let settings = SETTINGS.into_iter().map(String::from).chain([connections]);
+    settings.flat_map(|setting| ["-c".into(), setting])
 }
 
 /// The image creates the user and the database.

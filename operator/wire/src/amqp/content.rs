@@ -4,7 +4,7 @@ use super::frame::{Payload, malformed};
 use crate::Unfollowable;
 
 /// How much of a body is kept. No experiment is large enough to hold a longer one.
-const MAX_BODY: usize = 2 << 20;
+const MAX_BODY: usize = 8 << 20;
 
 /// A message, and what its method frame said of it.
 pub(super) struct Message<T> {

@@ -2,7 +2,7 @@
 
 use super::message::take_string;
 use crate::sql::limits::LONGEST_ERROR;
-use crate::sql::{FIX_LOGIN, FIX_NAME};
+use crate::sql::{FIX_LOGIN, FIX_NAME, FIX_POOLS};
 use crate::text_start;
 
 pub(super) struct Failure {
@@ -41,6 +41,7 @@ impl Failure {
         let fix = match self.code.as_str() {
             "28000" | "28P01" => FIX_LOGIN,
             "3D000" => FIX_NAME,
+            "53300" => FIX_POOLS,
             _ => return None,
         };
         let why = self.message.as_ref().unwrap_or(&self.code);

@@ -302,8 +302,8 @@ fn other_protocols_are_named() {
 #[test]
 fn memory_is_bounded() {
     let mut s = Session::consuming(&[]);
-    let got = delivery(s.deliver_with("q", 1, NO_PROPERTIES, &vec![7; 5 << 20])).unwrap();
-    assert_eq!(got.content.body.len(), 2 << 20);
+    let got = delivery(s.deliver_with("q", 1, NO_PROPERTIES, &vec![7; 9 << 20])).unwrap();
+    assert_eq!(got.content.body.len(), 8 << 20);
     let oversized = [3, 0, 1, 0xFF, 0xFF, 0xFF, 0xFF];
     assert!(s.refusal(ToClient, &oversized).contains("frame_max"));
     let get = method(60, 70, &[&[0, 0], &short("q"), &[0]]);
