@@ -70,6 +70,10 @@ impl Logins {
             variables
                 .extend(AWS_VARIABLES.map(|(name, value)| (name, value.unwrap_or(&url).into())));
         }
+        if spec.database.kind == DatabaseKind::MySql && !spec.database.tls {
+            // MariaDB Connector/C 3.4 otherwise refuses a server that offers no TLS.
+            variables.push(("MARIADB_TLS_DISABLE_PEER_VERIFICATION", "1".into()));
+        }
         variables.extend(spec.has_tls().then(|| (CA_FILE, AUTHORITY_PATH.into())));
         variables
     }

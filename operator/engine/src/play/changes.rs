@@ -20,6 +20,10 @@ impl Supervisor<'_> {
         let changes = timeout_at(deadline, self.database.changes()).await;
         let changes = changes.context("the database does not answer")?;
         let changes = changes.map_err(|error| {
+            let error = match error.downcast::<Finding>() {
+                Ok(finding) => return finding,
+                Err(error) => error,
+            };
             let why = format!(
                 "the database does not give its changes ({error:#}); use a database.image whose \
                  user is a superuser"

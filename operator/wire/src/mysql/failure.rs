@@ -2,13 +2,16 @@
 
 use super::packet::take_fixed;
 use crate::sql::limits::LONGEST_ERROR;
-use crate::sql::{FIX_LOGIN, FIX_NAME};
+use crate::sql::{FIX_LOGIN, FIX_NAME, FIX_POOLS};
 
+const TOO_MANY_CONNECTIONS: u64 = 1040;
 const ACCESS_DENIED: [u64; 2] = [1044, 1045];
 const UNKNOWN_DATABASE: u64 = 1049;
 const DUPLICATE_KEY: u64 = 1062;
 const SYNTAX: u64 = 1064;
+const CLIENT_HAS_GONE: u64 = 1158;
 const DEADLOCK: u64 = 1213;
+const UNSUPPORTED_LOGIN: u64 = 1251;
 const BAD_VALUE: u64 = 1366;
 
 #[derive(Debug)]
@@ -43,14 +46,19 @@ impl Failure {
         self.number == DEADLOCK
     }
 
-    /// Why the client was not let in, and what to change.
-    pub fn refusal(&self) -> String {
+    /// Why the client was not let in, and what to change, unless it left by itself.
+    pub fn refusal(&self) -> Option<String> {
         let fix = match self.number {
+            CLIENT_HAS_GONE => return None,
             number if ACCESS_DENIED.contains(&number) => format!(": {FIX_LOGIN}"),
             UNKNOWN_DATABASE => format!(": {FIX_NAME}"),
+            TOO_MANY_CONNECTIONS => format!(": {FIX_POOLS}"),
+            UNSUPPORTED_LOGIN => ": its driver needs mysql_native_password, which MySQL 9 lacks; \
+                                  set database.image to mysql:8.4"
+                .into(),
             _ => String::new(),
         };
-        format!("MySQL refused its login ({}){fix}", self.message)
+        Some(format!("MySQL refused its login ({}){fix}", self.message))
     }
 }
 

@@ -6,6 +6,7 @@ use crate::{Handling, Unfollowable};
 
 const COMPRESS: u32 = 1 << 5;
 const SSL: u32 = 1 << 11;
+const PLUGIN_AUTH: u32 = 1 << 19;
 const DEPRECATE_EOF: u32 = 1 << 24;
 const OPTIONAL_METADATA: u32 = 1 << 25;
 const ZSTD: u32 = 1 << 26;
@@ -17,8 +18,16 @@ const WITHHELD: u32 = COMPRESS | SSL | OPTIONAL_METADATA | ZSTD;
 /// Of MariaDB's own capabilities: progress reports, and results without their columns.
 const WITHHELD_BY_MARIADB: u8 = 0b1_0001;
 
-/// The payload with which a client asks for TLS.
+/// The payload with which a client asks for TLS. In a login, the user's name comes after as much.
 const SSL_REQUEST: usize = 32;
+
+/// What the relay adds to the server's ways to log in.
+#[derive(Debug, Default)]
+pub(super) struct Offer {
+    pub tls: bool,
+    /// A user's name and that of its twin, each with the zero that ends it.
+    pub twin: Option<[Vec<u8>; 2]>,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Stage {
@@ -67,7 +76,7 @@ impl Login {
         passed[HEADER - 1] = passed[HEADER - 1].wrapping_add(self.ahead);
         let payload = &mut passed[HEADER..];
         match (payload.first(), self.stage) {
-            (Some(&ERROR), _) => self.refusal = Some(Failure::read(payload).refusal()),
+            (Some(&ERROR), _) => self.refusal = Failure::read(payload).refusal(),
             (_, Stage::Greeting) => {
                 self.capabilities = negotiate(payload, offers_tls).ok_or_else(malformed)?;
                 self.stage = Stage::Response;
@@ -78,11 +87,7 @@ impl Login {
         Ok(Handling::of_edit(packet, passed))
     }
 
-    pub fn read_client(
-        &mut self,
-        packet: &[u8],
-        offers_tls: bool,
-    ) -> Result<Handling, Unfollowable> {
+    pub fn read_client(&mut self, packet: &[u8], offer: &Offer) -> Result<Handling, Unfollowable> {
         let mut passed = packet.to_vec();
         if self.stage == Stage::Greeting {
             return Err(malformed());
@@ -91,7 +96,7 @@ impl Login {
             let asked = take_fixed(&mut &packet[HEADER..], 4).ok_or_else(malformed)? as u32;
             if asked & SSL != 0 && packet.len() == HEADER + SSL_REQUEST {
                 self.ahead = 1;
-                if !offers_tls {
+                if !offer.tls {
                     let why = "the consumer uses TLS to reach the database; set database.tls, or turn it off";
                     return Err(Unfollowable(why.into()));
                 }
@@ -100,9 +105,22 @@ impl Login {
             // Some clients ask for what was not offered, and then do without.
             passed[HEADER..HEADER + 4].copy_from_slice(&(asked & !WITHHELD).to_le_bytes());
             (self.capabilities, self.stage) = (self.capabilities & asked, Stage::Exchange);
+            if let Some([user, twin]) = offer.twin.as_ref().filter(|_| asked & PLUGIN_AUTH == 0) {
+                rename(&mut passed, user, twin);
+            }
         }
         passed[HEADER - 1] = passed[HEADER - 1].wrapping_sub(self.ahead);
         Ok(Handling::of_edit(packet, passed))
+    }
+}
+
+/// The proof of a password does not depend on the user's name, so it stands.
+fn rename(login: &mut Vec<u8>, user: &[u8], twin: &[u8]) {
+    let name = HEADER + SSL_REQUEST..HEADER + SSL_REQUEST + user.len();
+    if login.get(name.clone()) == Some(user) {
+        login.splice(name, twin.iter().copied());
+        let len = (login.len() - HEADER).to_le_bytes();
+        login[..3].copy_from_slice(&len[..3]);
     }
 }
 

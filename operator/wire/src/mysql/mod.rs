@@ -13,6 +13,7 @@ mod session;
 use std::collections::HashMap;
 
 use crate::{ConnectionId, Dialect, Direction, Framed};
+use login::Offer;
 use session::Session;
 
 /// The dialect of a MySQL or MariaDB database. A [`Request`](crate::Request) is a query, or the
@@ -21,18 +22,25 @@ use session::Session;
 pub struct MySql {
     sessions: HashMap<ConnectionId, Session>,
     refusal: Option<String>,
-    offers_tls: bool,
+    offer: Offer,
+}
+
+impl MySql {
+    /// Has a client that knows only `mysql_native_password` log in as `twin` when it names `user`.
+    pub fn offer_twin(&mut self, user: &str, twin: &str) {
+        self.offer.twin = Some([user, twin].map(|name| [name.as_bytes(), &[0]].concat()));
+    }
 }
 
 impl Dialect for MySql {
     fn offer_tls(&mut self) {
-        self.offers_tls = true;
+        self.offer.tls = true;
     }
 
     fn handle_bytes(&mut self, id: ConnectionId, direction: Direction, buffered: &[u8]) -> Framed {
         let session = self.sessions.entry(id).or_default();
         if !session.login.is_over() {
-            let frame = session.read_login(direction, buffered, self.offers_tls);
+            let frame = session.read_login(direction, buffered, &self.offer);
             self.refusal = session.login.refusal.take().or(self.refusal.take());
             return frame;
         }

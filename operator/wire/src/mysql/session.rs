@@ -5,7 +5,7 @@ use std::mem;
 
 use super::answers::{Answer, Turn};
 use super::commands::{Commands, Expected};
-use super::login::Login;
+use super::login::{Login, Offer};
 use super::packet::{FULL, HEADER, Status, length, malformed};
 use crate::sql::limits::{WHOLE_ANSWER, check_pipeline, stream, too_long};
 use crate::{Direction, Event, Frame, Framed, MAX_FRAME, Reply, Unfollowable};
@@ -27,12 +27,7 @@ pub(super) struct Session {
 }
 
 impl Session {
-    pub fn read_login(
-        &mut self,
-        direction: Direction,
-        buffered: &[u8],
-        offers_tls: bool,
-    ) -> Framed {
+    pub fn read_login(&mut self, direction: Direction, buffered: &[u8], offer: &Offer) -> Framed {
         let Some(len) = length(buffered) else {
             return Ok(None);
         };
@@ -44,8 +39,8 @@ impl Session {
             return Ok(None);
         };
         let handling = match direction {
-            Direction::ToServer => self.login.read_client(packet, offers_tls)?,
-            Direction::ToClient => self.login.read_server(packet, offers_tls)?,
+            Direction::ToServer => self.login.read_client(packet, offer)?,
+            Direction::ToClient => self.login.read_server(packet, offer.tls)?,
         };
         if let Some((_, status)) = Status::of_ok(&packet[HEADER..]).filter(|_| self.login.is_over())
         {

@@ -237,6 +237,38 @@ fn a_row_of_several_packets_passes_as_it_comes() {
     assert_eq!(describe(events), "1\n");
 }
 
+#[test]
+fn only_a_client_with_no_login_plugins_logs_in_as_the_twin() {
+    const PLUGIN_AUTH: u32 = 1 << 19;
+    for (plugins, user, passed) in [
+        (0, "jo", "native"),
+        (0, "joe", "joe"),
+        (PLUGIN_AUTH, "jo", "jo"),
+    ] {
+        let login = |user| {
+            response(
+                1,
+                PROTOCOL_41 | plugins,
+                format!("{user}\0proof").as_bytes(),
+            )
+        };
+        let mut link = Link::new(MySql::default());
+        link.dialect.offer_twin("jo", "native");
+        let script = vec![(ToClient, greeting(PROTOCOL_41)), (ToServer, login(user))];
+        assert_eq!(link.passed(&script, 7)[0], login(passed));
+    }
+}
+
+#[test]
+fn a_client_that_leaves_during_its_login_was_not_refused() {
+    for (number, is_refused) in [(1158, false), (1040, true)] {
+        let mut link = Link::new(MySql::default());
+        link.pass(ToClient, &greeting(PROTOCOL_41));
+        link.pass(ToClient, &error(number, "#08S01no"));
+        assert_eq!(link.dialect.refusal().is_some(), is_refused);
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(500))]
 

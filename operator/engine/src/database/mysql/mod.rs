@@ -2,6 +2,7 @@
 
 mod catalog;
 mod link;
+mod prepared;
 mod replica;
 mod rows;
 mod script;
@@ -89,6 +90,9 @@ impl Database for MySql {
         if self.address().is_err() {
             let mut session = open(address, &administrator(&self.logins), None).await?;
             setup::admit(&mut session, &self.logins).await?;
+            if setup::admit_twin(&mut session, &self.logins).await? {
+                (self.dialect.lock()).offer_twin(&self.logins.database.user, setup::TWIN);
+            }
             *self.address.lock() = Some(address);
         }
         // After one login the server knows a password, and needs neither TLS nor its RSA key for the next.
@@ -142,6 +146,7 @@ impl Database for MySql {
 
     async fn changes(&self) -> Result<Box<dyn Changes>> {
         let mut session = self.open_own().await?;
+        setup::require_column_names(&mut session).await?;
         let start = setup::log_position(&mut session).await?;
         let link = Link::open(self.address()?, &administrator(&self.logins)).await?;
         setup::await_replica(&mut session).await?;

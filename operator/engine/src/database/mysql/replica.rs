@@ -12,6 +12,7 @@ use mysql_common::binlog::consts::BinlogVersion;
 use mysql_common::binlog::events::EventData;
 
 use super::link::{FULL, Link};
+use super::prepared::Prepared;
 use super::rows;
 use crate::database::seam::{Changes, Commit, MAX_COMMIT_ROWS};
 
@@ -33,6 +34,7 @@ pub struct Replica {
     file: String,
     /// The commit that is arriving, and the bytes that it has taken.
     open: (Commit, usize),
+    prepared: Prepared,
     /// Whether the next packet is more of an event that is too long to keep.
     skipping: bool,
     /// Where the last commit that has been returned ends, until it is confirmed.
@@ -59,6 +61,7 @@ impl Replica {
             database: database.into(),
             file,
             open: Default::default(),
+            prepared: Prepared::default(),
             skipping: false,
             unconfirmed: None,
             queued,
@@ -84,6 +87,13 @@ impl Replica {
             Some(EventData::QueryEvent(query)) => {
                 let emptied = rows::truncation(&self.database, (&query.schema(), &query.query()));
                 commit.rows.extend(emptied);
+                if let Some(decided) = self.prepared.follow(&query.query()) {
+                    *commit = decided;
+                }
+            }
+            // Its first byte is set for a commit in one phase.
+            Some(EventData::XaPrepareLogEvent(body)) if body.first() == Some(&0) => {
+                self.prepared.keep(std::mem::take(commit));
             }
             Some(EventData::TransactionPayloadEvent(_)) => {
                 bail!("the consumer has its transactions compressed")
