@@ -117,6 +117,7 @@ impl Channel {
             }
             (part @ (Payload::Header(..) | Payload::Body(_)), Direction::ToClient) => {
                 let message = self.inbound.add(&part)?;
+                message.as_ref().map_or(Ok(()), refuse_stream)?;
                 return Ok(Vec::from_iter(message.and_then(|m| self.delivered(m))));
             }
             _ => {}
@@ -308,6 +309,23 @@ impl Channel {
             "" => self.last_queue.clone(),
             name => name.into(),
         }
+    }
+}
+
+/// RabbitMQ gives each delivery from a stream its offset, however the stream was declared.
+fn refuse_stream(message: &Message<Option<Arrival>>) -> Result<(), Unfollowable> {
+    let properties = frame::properties(&message.properties);
+    let headers = properties.headers().as_ref();
+    match (
+        &message.method,
+        headers.and_then(|all| frame::integer(all, "x-stream-offset")),
+    ) {
+        (Some(arrival), Some(_)) => Err(Unfollowable(format!(
+            "{} is a RabbitMQ stream, where an ack settles nothing and each reader keeps its own \
+             offset; Collider tests only classic and quorum queues",
+            arrival.reader.queue
+        ))),
+        _ => Ok(()),
     }
 }
 

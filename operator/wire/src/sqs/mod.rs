@@ -28,6 +28,8 @@ const MAX_PIPELINED: usize = 16;
 /// The longest wait that SQS takes.
 const LONGEST_WAIT: u64 = 20;
 
+const OLD_HANDLE: &str = "ReceiptHandleIsInvalid";
+
 /// The dialect of SQS. It also knows who polls which queue.
 #[derive(Debug, Default)]
 pub struct Sqs {
@@ -176,6 +178,20 @@ impl Sqs {
             }
             Then::Delete(deletions) => {
                 let output = if is_done { output()? } else { Value::Null };
+                // ElasticMQ refuses an old receipt handle. Amazon says that all is well, and may
+                // keep the message.
+                let is_old = |entry: &Value| {
+                    entry["Code"] == OLD_HANDLE
+                        && deletions.iter().any(|(id, _)| entry["Id"] == *id)
+                };
+                let has_only_old = match output["Failed"].as_array() {
+                    Some(failed) => !failed.is_empty() && failed.iter().all(is_old),
+                    None => !is_done && !deletions.is_empty() && text(OLD_HANDLE.as_bytes()),
+                };
+                if has_only_old {
+                    let success = asked.protocol.success(&asked.action, &asked.ids);
+                    frame.handling = Handling::Replace(success);
+                }
                 for (id, covers) in deletions {
                     let mut failed = output["Failed"].as_array().into_iter().flatten();
                     frame.events.push(Event::SettleReply {
@@ -280,7 +296,7 @@ fn refused(flaw: Flaw) -> Unfollowable {
     Unfollowable(match flaw {
         Flaw::Tls => "the consumer uses TLS to reach SQS; set broker.tls, or give it $(BROKER_URL) as its endpoint",
         Flaw::Http2 => "the consumer speaks HTTP/2 to SQS; have it use HTTP/1.1",
-        Flaw::LongHead | Flaw::LongBody => "a call to SQS or its response is larger than SQS allows; send less",
+        Flaw::LongHead | Flaw::LongBody => "a call to SQS or its response has more than 8 MiB; use a smaller message, or receive fewer at a time",
         _ => "the traffic on the broker's port is not that of SQS; check which address the consumer uses for what",
     }.into())
 }

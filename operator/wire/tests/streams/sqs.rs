@@ -207,6 +207,31 @@ fn a_dropped_deletion_is_answered_in_its_protocol() {
     }
 }
 
+#[test]
+fn a_deletion_with_an_old_handle_seems_to_succeed_and_settles_nothing() {
+    let error = r#"{"__type": "com.amazonaws.sqs#ReceiptHandleIsInvalid"}"#;
+    let refusal = message(ToClient, "HTTP/1.1 400 Bad Request", error);
+    let failed = |code| ok(json!({"Failed": [{"Id": "x", "Code": code}]}));
+    let single = |handle| call("DeleteMessage", json!({"ReceiptHandle": handle}));
+    for (deletion, answer, is_hidden) in [
+        (single("a1"), refusal.clone(), true),
+        (single("never-given"), refusal, false),
+        (
+            in_json()[12].clone(),
+            failed("ReceiptHandleIsInvalid"),
+            true,
+        ),
+        (in_json()[12].clone(), failed("InternalError"), false),
+    ] {
+        let script = [&in_json()[..12], &[deletion, answer.clone()]].concat();
+        let [_, heard] = Link::new(Sqs::default()).passed(&script, 1000);
+        assert_eq!(!heard.ends_with(&answer.1), is_hidden);
+        let events = Link::new(Sqs::default()).play(&script, &[1000]).unwrap();
+        let settles_it = |event: &Event| matches!(event, Event::SettleReply { covers, accepted: true } if covers.position == 1);
+        assert!(!events.iter().any(settles_it));
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
