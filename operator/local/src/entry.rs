@@ -39,6 +39,10 @@ impl Entry {
         }
     }
 
+    pub fn is_folder(&self) -> bool {
+        self.bytes.is_none()
+    }
+
     fn relative(&self) -> &str {
         self.path.trim_start_matches('/')
     }

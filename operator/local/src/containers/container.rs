@@ -9,7 +9,8 @@ use async_trait::async_trait;
 use bollard::errors::Error;
 use bollard::models::{ContainerCreateBody, HostConfig, PortBinding};
 use bollard::query_parameters::{
-    CreateContainerOptions, KillContainerOptions, LogsOptions, UploadToContainerOptions,
+    ContainerArchiveInfoOptions, CreateContainerOptions, KillContainerOptions, LogsOptions,
+    UploadToContainerOptions,
 };
 use collider_api::sandbox::RUN_LABEL;
 use collider_engine::Exit;
@@ -18,6 +19,7 @@ use futures::StreamExt;
 use tokio::time::timeout;
 
 use super::engine::{Engine, explain};
+use super::links;
 use crate::entry::Entry;
 use crate::life::{Life, Runnable};
 use crate::process::{Notice, Shared};
@@ -153,13 +155,20 @@ impl Container {
         Ok(networks.find_map(|network| network.gateway?.parse().ok()))
     }
 
+    /// `None` too if there is no such path.
+    async fn link_target(&self, path: String) -> Option<String> {
+        let options = Some(ContainerArchiveInfoOptions { path });
+        let found = self.engine.0.get_container_archive_info(&self.id, options);
+        Some(found.await.ok()?.link_target).filter(|target| !target.is_empty())
+    }
+
     /// Files are copied and not mounted, since the engine may be in a virtual machine.
     async fn upload(&self, files: &[Entry]) -> Result<()> {
         if files.is_empty() {
             return Ok(());
         }
         let mut archive = tar::Builder::new(Vec::new());
-        for entry in files {
+        for entry in links::resolve(files, |path| self.link_target(path)).await {
             let added = entry.append_to(&mut archive);
             added.with_context(|| format!("cannot give it {}", entry.path))?;
         }

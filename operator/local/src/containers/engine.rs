@@ -1,7 +1,7 @@
 //! The engine as a whole: finding it, its images, and sweeping up after a run.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -15,19 +15,26 @@ use futures::TryStreamExt;
 use futures::future::join_all;
 use tokio::time::{Instant, sleep, timeout};
 
+use super::context::{self, Chosen};
 use crate::waits::{ENGINE_GREETING, POLL, SWEEPING};
 
 #[derive(Clone)]
 pub struct Engine(pub(super) Docker);
 
 impl Engine {
-    /// The one that `DOCKER_HOST` names, or else the first that answers at a usual socket.
+    /// The one that `DOCKER_HOST` names, or else that of Docker's context, or else the first that
+    /// answers at a usual socket.
     pub async fn find() -> Result<Self> {
-        let named = std::env::var("DOCKER_HOST").unwrap_or_default();
-        let hosts = match named.is_empty() {
-            true => usual_sockets(),
-            false => vec![named],
-        };
+        let named = variable("DOCKER_HOST");
+        if named.is_none()
+            && let Some(Chosen { name, host }) = docker_context()?
+        {
+            return Self::greet(Docker::connect_with_host(&host)).await.map_err(|error| {
+                let fix = context::FIX;
+                anyhow!("no engine answers at {host}, which is Docker's context {name}: {error}; start it, {fix}")
+            });
+        }
+        let hosts = named.map_or_else(usual_sockets, |host| vec![host]);
         let mut refusals = Vec::new();
         for host in hosts {
             match Self::greet(Docker::connect_with_host(&host)).await {
@@ -114,6 +121,18 @@ impl Engine {
             }
             sleep(POLL).await;
         }
+    }
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn docker_context() -> Result<Option<Chosen>> {
+    let usual = || Some(std::env::home_dir()?.join(".docker"));
+    match variable("DOCKER_CONFIG").map(PathBuf::from).or_else(usual) {
+        Some(folder) => context::chosen(&folder, variable("DOCKER_CONTEXT")),
+        None => Ok(None),
     }
 }
 
