@@ -60,6 +60,8 @@ pub const NOTICE: Duration = ms(10_000);
 pub const STEADY: Duration = ms(300);
 /// How long the first message's effects must stand still to count as whole. A poller with a period of a second shows in it.
 pub const LATE: Duration = ms(1200);
+/// A pause before a message's first step that is worth naming when a run is out of time.
+pub const LULL: Duration = ms(2000);
 /// The silence that ends a message's steps.
 pub const TAIL: Duration = ms(30);
 /// The most that the idle consumer is watched.

@@ -1,31 +1,137 @@
 //! What the relay and the logs can add when a consumer does not get going.
 
+use std::time::Duration;
+
 use collider_api::Reason;
-use collider_history::{Event, Finding, History};
+use collider_history::{Event, Finding, History, Role};
 use collider_wire::ProcessId;
 
+use super::remedies;
 use super::supervisor::Supervisor;
 use crate::broker::Unready;
 use crate::link::Link;
 use crate::relay::State;
+use crate::waits::LULL;
 
-/// Adds what a server or the consumer has said of the cause. Quotes come last in the message.
+/// What to do about a consumer that sits on a message.
+pub const SHORTEN: &str = "if it collects messages into batches, shorten its window for the test";
+
+/// Adds what a server or the consumer has said of the cause, and what to do about that. Quotes come
+/// last in the message.
 pub async fn add_clues(supervisor: &Supervisor<'_>, finding: &mut Finding) {
+    let Ok(reason) = finding.reason.parse() else {
+        return;
+    };
+    let (from_servers, remedy, from_log) = gather(supervisor, reason).await;
+    let remedy = remedy.map(|remedy| format!("; {remedy}"));
+    (finding.message).extend([from_servers, remedy.unwrap_or_default(), from_log]);
+}
+
+/// What the servers have said, the remedy for a cause that is shown, and what the log says.
+async fn gather(
+    supervisor: &Supervisor<'_>,
+    reason: Reason,
+) -> (String, Option<&'static str>, String) {
     let (relay, replicas) = (&supervisor.relay, &supervisor.replicas);
-    let handler = relay.read(|state| last_delivery(state.journal.history()));
-    let handler = handler.map(|(_, process)| process);
+    let handler = handler(supervisor);
     let starting = replicas.live().find(|process| !process.was_ready);
-    let (from_servers, from_log) = match finding.reason.parse() {
-        Ok(Reason::ConsumerExited) => (relay.read(refusals), replicas.quote_end(None).await),
-        Ok(Reason::ConsumerNotReady) => (
+    let (from_servers, from_log) = match reason {
+        Reason::ConsumerExited => (relay.read(refusals), replicas.quote_end(None).await),
+        Reason::ConsumerNotReady => (
             relay.read(refusals),
             replicas.quote_errors(starting.map(|one| one.id)).await,
         ),
-        Ok(Reason::NotSettled) => (relay.read(mishaps), replicas.quote_end(handler).await),
-        Ok(Reason::NoEffect) => (relay.read(mishaps), replicas.quote_errors(handler).await),
-        _ => return,
+        Reason::NotDelivered => (
+            relay.read(refusals),
+            replicas.quote_errors(replicas.ids().first().copied()).await,
+        ),
+        Reason::NotSettled => (relay.read(mishaps), replicas.quote_end(handler).await),
+        Reason::NoEffect => (relay.read(mishaps), replicas.quote_errors(handler).await),
+        Reason::DeadlineExceeded => {
+            return (
+                supervisor.ask(|_, history| lull(history)),
+                None,
+                String::new(),
+            );
+        }
+        _ => return Default::default(),
     };
-    finding.message.extend([from_servers, from_log]);
+    let remedy = match relay.read(has_changed_its_schema) {
+        true => None,
+        false => relay
+            .read(|state| remedies::for_statement(&state.last_failure()?.code))
+            .or(remedies::for_log(&from_log, &replicas.logs().await)),
+    };
+    (from_servers, remedy, from_log)
+}
+
+/// What to check, as a clause to append, if nothing shows the cause of a finding with this `reason`.
+pub async fn guess(supervisor: &Supervisor<'_>, reason: Reason, usual: &str) -> String {
+    let (_, remedy, _) = gather(supervisor, reason).await;
+    let processes = [
+        supervisor.replicas.ids(),
+        Vec::from_iter(handler(supervisor)),
+    ]
+    .concat();
+    let links = supervisor.relay.read(|state| state.dialled(&processes));
+    match remedy {
+        Some(_) => String::new(),
+        None if links.contains(&(Link::Database, false)) => format!(
+            "; it has not dialled the database: if it uses one, give it $(DATABASE_URL) in the \
+             form that it expects, and see that no file such as .env overrides that; or else {usual}"
+        ),
+        None => format!("; {usual}"),
+    }
+}
+
+/// Whether the consumer has taken no step, and neither a server nor its log tells of an error.
+pub async fn is_silent(supervisor: &Supervisor<'_>) -> bool {
+    let (from_servers, _, from_log) = gather(supervisor, Reason::NoEffect).await;
+    let is_step = |event: &Event| matches!(event, Event::Requested(_));
+    from_servers.is_empty()
+        && from_log.is_empty()
+        && !supervisor.ask(|_, history| history.events().any(is_step))
+}
+
+fn handler(supervisor: &Supervisor<'_>) -> Option<ProcessId> {
+    let last = supervisor
+        .relay
+        .read(|state| last_delivery(state.journal.history()));
+    last.map(|(_, process)| process)
+}
+
+fn is_failure(event: &Event) -> bool {
+    matches!(event, Event::Replied { error: Some(_), .. })
+}
+
+/// Whether it has made what was missing, after the last request that failed.
+fn has_changed_its_schema(state: &State) -> bool {
+    let entries = state.journal.history().entries.iter().rev();
+    let mut since = (entries.map(|entry| &entry.event)).take_while(|event| !is_failure(event));
+    let changes = |label: &str| label.starts_with("create") || label.starts_with("alter");
+    state.last_failure().is_some()
+        && since.any(|event| matches!(event, Event::Requested(asked) if changes(&asked.label)))
+}
+
+/// How long the consumer left its first message alone, as a clause to append, if that was long.
+fn lull(history: &History) -> String {
+    let mut entries = history.entries.iter();
+    let delivery = entries.find(|entry| matches!(entry.event, Event::Delivered { .. }));
+    let step = entries.find(|entry| {
+        matches!(
+            entry.event,
+            Event::Requested(_) | Event::Republished { .. } | Event::Sent(_)
+        )
+    });
+    let lull = delivery
+        .zip(step)
+        .map(|(from, to)| Duration::from_micros(to.at_us.saturating_sub(from.at_us)));
+    match lull.filter(|lull| *lull >= LULL) {
+        Some(lull) => format!(
+            "; the consumer took its first step {lull:.0?} after its first delivery: {SHORTEN}"
+        ),
+        None => String::new(),
+    }
 }
 
 /// How far the consumer has come on its way to being ready, as a clause.
@@ -84,29 +190,51 @@ fn last_delivery(history: &History) -> Option<(usize, ProcessId)> {
     })
 }
 
-/// Where the consumer stopped with the latest delivery, as a clause.
-pub fn last_step(history: &History) -> String {
+/// Where the consumer stopped with the latest delivery and what to check, as clauses to append.
+pub async fn last_step(supervisor: &Supervisor<'_>) -> String {
     const ELSEWHERE: &str =
         "if it waits for a service that the sandbox lacks, list that in stubs or companions";
-    let Some((at, ProcessId(holder))) = last_delivery(history) else {
-        return ELSEWHERE.to_owned();
-    };
-    let since = || history.entries[at..].iter().map(|entry| &entry.event);
-    let is_answered = |asked| {
-        since().any(|event| matches!(event, Event::Replied { request, .. } if *request == asked))
-    };
-    let step = since().rev().find_map(|event| match event {
-        Event::Requested(asked) if asked.process == holder => {
-            let text = &asked.text;
-            Some(match is_answered(asked.request) {
-                true => format!("its last step was `{text}`, which was answered; {ELSEWHERE}"),
-                false => format!("its last step, `{text}`, has had no answer"),
-            })
+    let (step, may_wait) = supervisor.ask(|_, history| stop(history));
+    let advice = match may_wait {
+        true => {
+            let usual = format!("{ELSEWHERE}; {SHORTEN}, or raise timeouts.scenario");
+            guess(supervisor, Reason::NotSettled, &usual).await
         }
-        Event::Republished { process, route, .. } if *process == holder => Some(format!(
-            "its last step was a publish to {route}; {ELSEWHERE}"
-        )),
-        _ => None,
+        false => String::new(),
+    };
+    format!("; {step}{advice}")
+}
+
+/// The last step after the latest delivery, and whether it leaves open what the consumer waits for.
+fn stop(history: &History) -> (String, bool) {
+    let step = last_delivery(history).and_then(|(at, ProcessId(holder))| {
+        let since = || history.entries[at..].iter().map(|entry| &entry.event);
+        let has_failed = |asked| {
+            since().find_map(|event| match event {
+                Event::Replied { request, error, .. } if *request == asked => Some(error.is_some()),
+                _ => None,
+            })
+        };
+        since().rev().find_map(|event| match event {
+            Event::Requested(asked) if asked.process == holder => {
+                let text = &asked.text;
+                Some(match has_failed(asked.request) {
+                    Some(true) => ("its last step failed".into(), false),
+                    Some(false) if asked.role == Role::Rollback && since().any(is_failure) => {
+                        ("it rolled back after a failure".into(), false)
+                    }
+                    Some(false) => (
+                        format!("its last step was `{text}`, which was answered"),
+                        true,
+                    ),
+                    None => (format!("its last step, `{text}`, has had no answer"), false),
+                })
+            }
+            Event::Republished { process, route, .. } if *process == holder => {
+                Some((format!("its last step was a publish to {route}"), true))
+            }
+            _ => None,
+        })
     });
-    step.unwrap_or_else(|| format!("it took no step after the delivery; {ELSEWHERE}"))
+    step.unwrap_or_else(|| ("it took no step after the delivery".into(), true))
 }

@@ -9,6 +9,7 @@ use collider_judge::{Extent, Oracle, learn_subscriptions};
 use tokio::time::Instant;
 
 use super::background;
+use super::clues::{SHORTEN, guess, is_silent};
 use super::messages::require_stored;
 use super::sandbox::{Sandbox, await_settled};
 use super::subscriptions::discover;
@@ -42,7 +43,7 @@ pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
     let (relay, waits) = (sandbox.supervisor.relay.clone(), sandbox.supervisor.waits());
     let is_found = |oracle: &Oracle, history: &History| !oracle.names(history).is_empty();
     if !sandbox.until(last, waits.fault_free(), is_found).await? {
-        return Err(nothing_found(sandbox.supervisor).into());
+        return Err(nothing_found(sandbox.supervisor).await.into());
     }
     let sequel = sandbox.messages.sequel(sandbox.supervisor)?;
     relay.update(|state| state.journal.set_sequel(sequel));
@@ -105,11 +106,21 @@ async fn first_message(sandbox: &mut Sandbox<'_, '_>, lane: u8) -> Result<Learne
     let is_under_way = |oracle: &Oracle, history: &History| {
         has_begun(oracle, history) && unmoved(oracle, history).is_none()
     };
+    let settled = Instant::now();
     let under_way = effects.until(supervisor, message, patience, is_under_way);
     if !under_way.await? {
+        // Only waiting tells a consumer that works late from one that has dropped the message.
+        let rest = supervisor.waits().scenario.saturating_sub(patience);
+        if is_silent(supervisor).await
+            && effects
+                .until(supervisor, message, rest, is_under_way)
+                .await?
+        {
+            return Err(too_late(settled.elapsed()).into());
+        }
         return Err(match supervisor.ask(unmoved) {
-            Some(index) => no_effect(supervisor, index).into(),
-            None => nothing_found(supervisor).into(),
+            Some(index) => no_effect(supervisor, index).await.into(),
+            None => nothing_found(supervisor).await.into(),
         });
     }
     let began = Instant::now();
@@ -221,37 +232,49 @@ fn learn_steps(state: &mut State) -> Result<Learned, Finding> {
     Ok(learned)
 }
 
-fn no_effect(supervisor: &Supervisor<'_>, index: usize) -> Finding {
+fn too_late(lateness: Duration) -> Finding {
+    let text = format!(
+        "the consumer settled a fault-free message, and its effect came {lateness:.0?} later, which \
+         is more than a quarter of timeouts.scenario; {SHORTEN}, or set timeouts.scenario to {}s",
+        5 * (lateness.as_secs() + 1)
+    );
+    Finding::new(Reason::NoEffect, text)
+}
+
+async fn no_effect(supervisor: &Supervisor<'_>, index: usize) -> Finding {
+    let advice = advice(supervisor, &format!("check effects[{index}] and message")).await;
     supervisor.ask(|oracle, history| {
         let text = format!(
             "the consumer settled a fault-free message, but the effect {} did not change within \
-             {:?}, a quarter of timeouts.scenario; {}",
+             {:?}, a quarter of timeouts.scenario{advice}",
             history.setup.effects[index].name,
             supervisor.waits().fault_free(),
-            advice(history, &format!("check effects[{index}] and message"))
         );
         let unseen = oracle.unseen(history);
         unseen.unwrap_or(Finding::new(Reason::NoEffect, text))
     })
 }
 
-fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
+async fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
+    let text = format!(
+        "the consumer settled its fault-free messages, but they did not all add or remove rows, \
+         move a number, call, mail or publish in the same way{}",
+        advice(supervisor, "check message and ignore").await
+    );
     supervisor.ask(|oracle, history| {
-        let text = format!(
-            "the consumer settled its fault-free messages, but they did not all add or remove \
-             rows, move a number, call, mail or publish in the same way; {}",
-            advice(history, "check message and ignore")
-        );
         (oracle.unseen(history).or_else(|| oracle.unsteady(history)))
             .unwrap_or(Finding::new(Reason::NoEffect, text))
     })
 }
 
-fn advice(history: &History, usual: &str) -> String {
-    match history.events().any(|e| matches!(e, Event::Requested(_))) {
-        true => usual.into(),
-        false => "it sent the database nothing, so check that message has the body, headers and \
-                  properties that it expects, and list the services that it calls in stubs"
-            .into(),
-    }
+async fn advice(supervisor: &Supervisor<'_>, usual: &str) -> String {
+    let is_step = |event: &Event| matches!(event, Event::Requested(_));
+    let usual = match supervisor.ask(|_, history| history.events().any(is_step)) {
+        true => usual,
+        false => {
+            "check that message has the body, headers and properties that it expects, and \
+                  list the services that it calls in stubs, since it sent the database nothing"
+        }
+    };
+    guess(supervisor, Reason::NoEffect, usual).await
 }

@@ -16,6 +16,7 @@ mod pending;
 mod player;
 mod provision;
 mod recovery;
+mod remedies;
 mod replicas;
 mod restart;
 mod sandbox;

@@ -134,8 +134,8 @@ pub async fn await_settled(supervisor: &mut Supervisor<'_>, message: MessageId) 
         1 => (
             Reason::NotSettled,
             format!(
-                "was delivered, and not acknowledged within timeouts.scenario; {}",
-                (supervisor.relay).read(|state| last_step(state.journal.history()))
+                "was delivered, and not acknowledged within timeouts.scenario{}",
+                last_step(supervisor).await
             ),
         ),
         many => (
