@@ -8,6 +8,8 @@ use collider_e2e::catalogue::{PROMPTLY, SOUND, lost_ack, scripted, small};
 use collider_e2e::{Experiment, Host, Local, Run, has};
 use serde_json::json;
 
+use crate::odd::odd;
+
 fn with_variable(experiment: Experiment, name: &str, value: &str) -> Experiment {
     experiment.push("consumer.env", json!({"name": name, "value": value}))
 }
@@ -169,7 +171,94 @@ async fn slow_to_subscribe(local: &Local) -> Result<()> {
     ended.run()?.verified()
 }
 
+async fn missing_table(local: &Local) -> Result<()> {
+    let experiment = odd("none")?
+        .set("database.initSql", "select 1")
+        .set("timeouts.scenario", "3s");
+    let parts = ["relation \"payments\" does not exist", "database.initSql"];
+    let run = ends(local, &experiment, "NotSettled", &parts).await?;
+    ensure!(!run.message().contains("stubs"), "it guesses too");
+    Ok(())
+}
+
+async fn late_batch(local: &Local) -> Result<()> {
+    let experiment = odd("late-batch")?.set("timeouts.scenario", "8s");
+    let parts = ["its effect came", "batches", "set timeouts.scenario to"];
+    ends(local, &experiment, "NoEffect", &parts).await.map(drop)
+}
+
+async fn slow_batch(local: &Local) -> Result<()> {
+    let experiment = odd("slow-batch")?.set("timeouts.run", "25s");
+    let parts = ["after its first delivery", "batches"];
+    ends(local, &experiment, "DeadlineExceeded", &parts)
+        .await
+        .map(drop)
+}
+
+async fn scheme_of_sqlalchemy(local: &Local) -> Result<()> {
+    let url = "postgresql+asyncpg://$(DATABASE_HOST):$(DATABASE_PORT)/shop";
+    let experiment = with_variable(odd("none")?, "DATABASE_URL", url);
+    let parts = ["only SQLAlchemy reads", ".env"];
+    ends(local, &experiment, "ConsumerExited", &parts)
+        .await
+        .map(drop)
+}
+
+async fn stream(local: &Local) -> Result<()> {
+    let experiment = odd("stream")?.set("broker.kind", "RabbitMQ");
+    let parts = ["payments is a RabbitMQ stream"];
+    ends(local, &experiment, "UnsupportedTraffic", &parts)
+        .await
+        .map(drop)
+}
+
+async fn two_phases(local: &Local) -> Result<()> {
+    local.run(&odd("xa-commit")?).await?.verified()
+}
+
+async fn docker_contexts(local: &Local) -> Result<()> {
+    let settings = local.subfolder()?;
+    let socket = |name| format!("unix://{}/{name}.sock", settings.display());
+    std::fs::write(
+        settings.join("config.json"),
+        r#"{"currentContext": "colima"}"#,
+    )?;
+    for name in ["colima", "orbstack"] {
+        let folder = settings.join(format!("contexts/meta/hash-of-{name}"));
+        let context = json!({"Name": name, "Endpoints": {"docker": {"Host": socket(name)}}});
+        std::fs::create_dir_all(&folder)?;
+        std::fs::write(folder.join("meta.json"), context.to_string())?;
+    }
+    for (host, context, named) in [
+        (String::new(), "", socket("colima")),
+        (String::new(), "orbstack", socket("orbstack")),
+        (String::new(), "gone", "context gone is not in".into()),
+        (socket("own"), "orbstack", socket("own")),
+    ] {
+        let invocation = (local.invoke(&small(SOUND)).command(&[]))
+            .variable("DOCKER_CONFIG", &settings.to_string_lossy())
+            .variable("DOCKER_CONTEXT", context)
+            .variable("DOCKER_HOST", &host);
+        invocation.ended().await?.refused(&[&named])?;
+    }
+    Ok(())
+}
+
+mod full {
+    use super::*;
+
+    cases! {
+        a_batch_window_that_outlasts_the_run_is_named => slow_batch();
+        a_rabbitmq_stream_is_not_taken_for_a_queue => stream();
+    }
+}
+
 cases! {
+    a_missing_table_is_the_cause => missing_table();
+    an_effect_that_comes_after_a_batch_window_is_timed => late_batch();
+    a_scheme_that_only_sqlalchemy_reads_is_named => scheme_of_sqlalchemy();
+    a_commit_in_two_phases_runs => two_phases();
+    dockers_context_chooses_the_engine => docker_contexts();
     a_login_as_guest_names_the_field_that_allows_it => guest();
     a_small_frame_max_is_named => small_frames();
     a_python_traceback_gives_its_error => python_traceback();

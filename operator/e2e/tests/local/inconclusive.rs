@@ -50,7 +50,7 @@ cases! {
         "paymnets"
     );
     a_message_with_no_effect => ends(
-        sound().set("message.body", r#"{"order": "$(UUID)"}"#),
+        sound().set("message.body", r#"{"order": "$(UUID)"}"#).set("timeouts.scenario", "8s"),
         "NoEffect",
         "payments"
     );

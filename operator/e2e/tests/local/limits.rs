@@ -1,9 +1,53 @@
-//! Odd queries, and consumers and queries that never stop.
+//! Large messages and pools, odd queries, and consumers and queries that never stop.
+
+use std::os::unix::fs::PermissionsExt;
 
 use anyhow::{Result, ensure};
+use collider_api::BrokerKind::{self, Kafka, Nats, RabbitMq, Sqs};
+use collider_api::limits;
 use collider_e2e::catalogue::*;
-use collider_e2e::{Host, Local};
+use collider_e2e::{Experiment, Host, Local, Run};
 use serde_json::json;
+
+use crate::odd::odd;
+
+async fn with_file_limit(local: &Local, flags: &str, experiment: Experiment) -> Result<Run> {
+    let path = local.subfolder()?.join("limited");
+    std::fs::write(
+        &path,
+        format!("#!/bin/sh\nulimit {flags}\nexec collider \"$@\"\n"),
+    )?;
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755))?;
+    local.invoke(&experiment).program(path).run().await
+}
+
+async fn large_pools(local: &Local, database: &str) -> Result<()> {
+    let experiment = odd("pool")?
+        .set("consumer.replicas", 4)
+        .set("database.kind", database);
+    with_file_limit(local, "-Sn 256", experiment)
+        .await?
+        .verified()
+}
+
+async fn too_few_files(local: &Local) -> Result<()> {
+    let experiment = odd("pool")?.set("timeouts.startup", "40s");
+    let run = with_file_limit(local, "-n 128", experiment).await?;
+    run.inconclusive("SandboxFailed", "it may have 128 files open")
+}
+
+/// The id comes last, so the relay must keep the whole body to know the message.
+async fn largest_body(local: &Local, broker: BrokerKind) -> Result<()> {
+    let size = if broker == Sqs {
+        limits::SQS_BODY
+    } else {
+        limits::BODY
+    };
+    let padding = "x".repeat(size - 100);
+    let body = format!(r#"{{"padding": "{padding}", "cents": 500, "orderId": "$(UUID)"}}"#);
+    let experiment = small(FAULTY).set("broker.kind", json!(broker));
+    duplicated(&local.run(&experiment.set("message.body", body)).await?)
+}
 
 async fn odd_but_valid(local: &Local) -> Result<()> {
     let rows = "from payments where order_id = '$(UUID)'";
@@ -25,6 +69,9 @@ async fn odd_but_valid(local: &Local) -> Result<()> {
 }
 
 cases! {
+    four_large_pools_fit_a_low_soft_limit_on_files => large_pools("PostgreSQL");
+    a_low_hard_limit_on_files_is_named => too_few_files();
+    the_largest_body_on_nats => largest_body(Nats);
     null_and_no_row_count_as_zero => odd_but_valid();
     a_query_that_returns_text => refused("select 'paid'", "the text \"paid\"");
     a_query_that_returns_rows_without_end => refused(
@@ -38,6 +85,10 @@ mod full {
     use super::*;
 
     cases! {
+        four_large_pools_on_mysql => large_pools("MySQL");
+        the_largest_body_on_rabbitmq => largest_body(RabbitMq);
+        the_largest_body_on_kafka => largest_body(Kafka);
+        the_largest_body_on_sqs => largest_body(Sqs);
         a_query_that_would_outlast_the_run => outlasts_the_run();
         a_consumer_that_floods_its_log => log_flood();
     }

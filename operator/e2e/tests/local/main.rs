@@ -34,6 +34,7 @@ mod limits;
 mod migrations;
 mod modes;
 mod mysql;
+mod odd;
 mod outputs;
 mod pace;
 mod redis;

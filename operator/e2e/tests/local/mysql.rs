@@ -6,6 +6,8 @@ use collider_api::FaultKind::Overlap;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, OnMySql, has};
 
+use crate::odd::odd;
+
 /// A trigger of the dump moves a total, in a row with a clock that is no total.
 async fn loads_a_dump(local: &Local) -> Result<()> {
     let experiment = small(FAULTY).no_effects().on_mysql().set(
@@ -77,6 +79,15 @@ async fn names_what_is_wrong(local: &Local) -> Result<()> {
         .run(&login)
         .await?
         .inconclusive("ConsumerExited", "$(DATABASE_PASSWORD)")
+}
+
+/// The binary log has the rows of a prepared transaction, whatever becomes of it.
+async fn counts_xa_when_it_commits(local: &Local) -> Result<()> {
+    let undone = odd("xa-rollback")?
+        .on_mysql()
+        .set("timeouts.scenario", "8s");
+    local.run(&undone).await?.inconclusive("NoEffect", "")?;
+    local.run(&odd("xa-commit")?.on_mysql()).await?.verified()
 }
 
 async fn mariadb(local: &Local, experiment: Experiment, is_right: bool) -> Result<()> {
@@ -156,6 +167,7 @@ mod full {
     }
 
     cases! {
+        xa_counts_only_when_it_commits => counts_xa_when_it_commits();
         a_hold_in_vain_is_told => tells_of_a_hold_in_vain();
         a_bad_script_and_a_bad_login_are_named => names_what_is_wrong();
         jdbc_wrong => wrong(SPRING_MYSQL);
