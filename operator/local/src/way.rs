@@ -13,6 +13,8 @@ use tokio_util::sync::CancellationToken;
 pub struct Way {
     to: SocketAddr,
     closed: Arc<Mutex<CancellationToken>>,
+    /// It is told why a connection could not be taken or passed on.
+    pub report: Arc<dyn Fn(&io::Error) + Send + Sync>,
 }
 
 /// One connection, which has yet to be given its client.
@@ -22,9 +24,9 @@ pub struct Passage {
 }
 
 impl Way {
-    pub fn new(to: SocketAddr) -> Self {
-        let closed = Arc::default();
-        Self { to, closed }
+    pub fn new(to: SocketAddr, report: impl Fn(&io::Error) + Send + Sync + 'static) -> Self {
+        let (closed, report) = (Arc::default(), Arc::new(report));
+        Self { to, closed, report }
     }
 
     pub fn close(&self) {
@@ -43,7 +45,9 @@ impl Way {
         if closed.is_cancelled() {
             return Err(io::ErrorKind::ConnectionRefused.into());
         }
-        let onward = TcpStream::connect(self.to).await?;
+        let onward = TcpStream::connect(self.to)
+            .await
+            .inspect_err(&*self.report)?;
         Ok(Passage { onward, closed })
     }
 }

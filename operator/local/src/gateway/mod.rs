@@ -13,6 +13,7 @@ use collider_engine::{Link, ProcessId, Relay};
 use collider_history::DialResult;
 use collider_seal::{Answer, Message, receive};
 use parking_lot::Mutex;
+use rustix::io::Errno;
 use tokio::io::{AsyncWriteExt, Interest};
 use tokio::net::{TcpStream, UdpSocket, UnixStream};
 use tokio::task::JoinSet;
@@ -77,10 +78,8 @@ impl Gateway {
                 (Message::Dropped(address), ..) => self.record_text(&address, DialResult::Dropped),
                 (Message::Refused(address), ..) => self.record_text(&address, DialResult::Refused),
                 // Only a lack of descriptors loses a socket.
-                _ => self.record_text(
-                    "an address for which Collider had no socket left",
-                    DialResult::Refused,
-                ),
+                _ => (self.replica.iter())
+                    .for_each(|(relay, _)| relay.note_failed_connection(&Errno::MFILE.into())),
             }
             line.write_u8(answer as u8).await?;
         }

@@ -49,11 +49,13 @@ impl Form for Direct {
         let (mut reserved, mut ports, mut ways) = (Vec::new(), BTreeMap::new(), BTreeMap::new());
         for (link, relay) in &relayed.addresses {
             let port = Port::reserve()?;
-            let way = Way::new(if self.plan.has_toxics() {
+            let to = if self.plan.has_toxics() {
                 port.address()
             } else {
                 *relay
-            });
+            };
+            let run = self.relay.clone();
+            let way = Way::new(to, move |error| run.note_failed_connection(error));
             ports.insert(link.clone(), port.address());
             ways.insert(link.clone(), way.clone());
             reserved.push((link.clone(), port, way));

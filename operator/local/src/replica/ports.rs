@@ -90,7 +90,10 @@ async fn admit(listener: TcpListener, way: Way) {
                     tokio::spawn(passage.carry(client));
                 }
             }
-            Err(_) => sleep(POLL).await,
+            Err(error) => {
+                (way.report)(&error);
+                sleep(POLL).await;
+            }
         }
     }
 }
@@ -107,7 +110,11 @@ mod tests {
         let relay = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let port = Port::reserve().unwrap();
         let address = port.address();
-        let ways = vec![(Link::Broker, port, Way::new(relay.local_addr().unwrap()))];
+        let ways = vec![(
+            Link::Broker,
+            port,
+            Way::new(relay.local_addr().unwrap(), |_| ()),
+        )];
         let mut ports = Ports::open(ways).await.unwrap();
         let twice = async {
             for _ in 0..2 {
