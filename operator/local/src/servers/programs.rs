@@ -157,8 +157,14 @@ fn rabbitmq_server(plan: &Plan, found: &Found, site: &mut Site) -> Result<Progra
     let config = site.write("rabbitmq.conf", &config)?;
     let advanced = site.write("advanced.config", "[].\n")?;
     let plugins = site.write("enabled_plugins", "[].\n")?;
+    // Erlang would else ask the machine's name server for the names of its interfaces.
+    let lookups = site.write(
+        "inetrc",
+        "{lookup, [file]}.\n{host, {127,0,0,1}, [\"localhost\"]}.\n",
+    )?;
     let paths = [
         ("HOME", site.folder.clone()),
+        ("ERL_INETRC", lookups),
         ("RABBITMQ_CONFIG_FILE", config),
         ("RABBITMQ_ADVANCED_CONFIG_FILE", advanced),
         ("RABBITMQ_CONF_ENV_FILE", site.folder.join("none")),
