@@ -2240,7 +2240,7 @@ spec:
                 nullable: true
                 type: integer
               ignore:
-                description: "What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys or a destination."
+                description: "What may differ after a fault: a table, a column (`table.column`), a path inside JSON, a stub, a companion, a pattern of Redis keys, a destination, or a host or an address that the consumer dials."
                 items:
                   maxLength: 255
                   minLength: 1

@@ -2576,8 +2576,8 @@ spec:
                 type: integer
               ignore:
                 description: 'What may differ after a fault: a table, a column (`table.column`),
-                  a path inside JSON, a stub, a companion, a pattern of Redis keys
-                  or a destination.'
+                  a path inside JSON, a stub, a companion, a pattern of Redis keys,
+                  a destination, or a host or an address that the consumer dials.'
                 items:
                   maxLength: 255
                   minLength: 1
@@ -6124,7 +6124,8 @@ spec:
                   ignore:
                     description: 'What may differ after a fault: a table, a column
                       (`table.column`), a path inside JSON, a stub, a companion, a
-                      pattern of Redis keys or a destination.'
+                      pattern of Redis keys, a destination, or a host or an address
+                      that the consumer dials.'
                     items:
                       maxLength: 255
                       minLength: 1
@@ -7304,6 +7305,7 @@ spec:
             - --max-concurrent-runs=4
             - --max-run-time=6h
             - --network-policy=true
+            - --require-isolation
             - --runner-image=collider:0.3.0
             - --runner-pull-policy=IfNotPresent
             - --kafka-image=docker.io/apache/kafka:4.3.0

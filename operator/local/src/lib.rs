@@ -33,7 +33,14 @@ pub fn run_as_helper() -> Option<ExitCode> {
     let mut arguments = std::env::args_os().skip(1);
     match arguments.next()?.to_str()? {
         process::KEEPER => Some(process::keep(arguments)),
+        sealing::TRIAL => Some(exit_code(sealing::try_guard())),
+        sealing::ADDRESS => Some(exit_code(collider_seal::add_own_address())),
         janitor::JANITOR => Some(janitor::sweep(arguments)),
         _ => None,
     }
+}
+
+fn exit_code(result: std::io::Result<()>) -> ExitCode {
+    let told = result.inspect_err(|error| eprintln!("{error}"));
+    told.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }

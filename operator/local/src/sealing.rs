@@ -1,5 +1,7 @@
 //! How far this machine can seal a run.
 
+use std::io;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,9 +9,14 @@ use anyhow::{Result, bail};
 use collider_seal::NAME_SERVER;
 
 use crate::entry::Entry;
+use crate::gateway::Gateway;
 use crate::life::Runnable;
 use crate::process::{Program, Seal, Shared};
 
+/// The first argument of a helper that tries the guard from behind it.
+pub const TRIAL: &str = "__trial";
+/// That of one that gives a container's network its address.
+pub const ADDRESS: &str = "__address";
 pub const NO_GUARD: &str = "add --unsealed to let the consumer reach whatever you can";
 
 /// What a run's replicas are behind.
@@ -28,7 +35,9 @@ impl Sealing {
     pub async fn for_command(shared: &Arc<Shared>) -> Result<Self> {
         let mut why = None;
         for sealing in [Self::Network, Self::Guard] {
-            let (mut trial, life) = (Program::new(shared, ["/bin/sh", "-c", ":"]), shared.life());
+            let words = [shared.helper.as_os_str(), TRIAL.as_ref()];
+            let (mut trial, life) = (Program::new(shared, words), shared.life());
+            trial.gateway = Some(Gateway::default());
             trial.seal = sealing.of_command("trial", &shared.path("trial"))?;
             trial.start(life.clone()).await?;
             if life.ended().await.code == 0 {
@@ -52,6 +61,14 @@ impl Sealing {
             },
         })
     }
+}
+
+/// It takes all that the guard needs of a machine to let a process dial itself.
+pub fn try_guard() -> io::Result<()> {
+    let server = TcpListener::bind("127.0.0.1:8080")?;
+    TcpStream::connect("127.0.0.1:8080")
+        .and(server.local_addr())
+        .map(drop)
 }
 
 /// Writes the files that have a process look every name up at the run's name server, and returns each

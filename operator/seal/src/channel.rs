@@ -33,6 +33,8 @@ pub enum Message {
     Dropped(String),
     /// A connection to this path, or of a kind that cannot be followed, has been refused.
     Refused(String),
+    /// A call has been refused, since the guard may not read its address.
+    Unreadable,
 }
 
 /// What the run makes of a connection.

@@ -10,11 +10,11 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::Errno;
 use rustix::net::{AddressFamily, bind, connect, getpeername, getsockname, sockopt};
 
-use crate::NAME_SERVER;
 use crate::call::{Address, Call, Protocol};
 use crate::channel::{Answer, Channel, Message};
 use crate::kernel::{Filter, Reply};
 use crate::own::Own;
+use crate::{NAME_SERVER, OWN_ADDRESS};
 
 const DNS: u16 = 53;
 /// How many addresses get a socket for their datagrams.
@@ -70,9 +70,6 @@ impl Guard {
             // The caller may have been killed since.
             let Ok(raw) = filter.receive() else { continue };
             let reply = self.decide(&Call { filter, raw }).unwrap_or_else(|error| {
-                if error.kind() == io::ErrorKind::PermissionDenied {
-                    self.refuse("an address that Collider may not read".into());
-                }
                 Reply::Fail(Errno::from_io_error(&error).unwrap_or(Errno::CONNREFUSED))
             });
             let _ = filter.reply(raw.id, reply);
@@ -80,7 +77,12 @@ impl Guard {
     }
 
     fn decide(&mut self, call: &Call) -> io::Result<Reply> {
-        for address in call.addresses()? {
+        let addresses = call.addresses().inspect_err(|error| {
+            if error.kind() == io::ErrorKind::PermissionDenied {
+                self.channel.ask(&Message::Unreadable, None);
+            }
+        });
+        for address in addresses? {
             let reply = match (call.number(), address) {
                 (_, Address::None) => Reply::Proceed,
                 (libc::SYS_bind, address) => self.bind(call, address)?,
@@ -189,7 +191,9 @@ impl Guard {
     }
 
     fn own_port(&self, protocol: Protocol, address: SocketAddr) -> Option<u16> {
-        let is_here = address.ip().is_loopback() || address.ip().is_unspecified();
+        let ip = address.ip();
+        let is_here =
+            ip.is_loopback() || ip.is_unspecified() || (ip == OWN_ADDRESS && !self.shares_network);
         is_here.then(|| self.own.port(protocol, address.port()))?
     }
 

@@ -3,10 +3,12 @@
 #![allow(unsafe_code)]
 
 use std::io;
+use std::net::Ipv4Addr;
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 
 use libc::{BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_LD, BPF_RET, BPF_W, sock_filter};
 use rustix::io::Errno;
+use rustix::net::{AddressFamily, SocketType};
 use rustix::thread::UnshareFlags;
 
 #[cfg(target_arch = "x86_64")]
@@ -148,14 +150,34 @@ pub fn unshare(with_user: bool) -> io::Result<()> {
 
 /// Turns on the one interface of a new network.
 pub fn raise_loopback() -> io::Result<()> {
-    let socket = std::os::unix::net::UnixDatagram::unbound()?;
+    let mut request = request_for(b"lo");
+    request.ifr_ifru.ifru_flags = libc::IFF_UP as libc::c_short;
+    configure(libc::SIOCSIFFLAGS, &request)
+}
+
+/// Gives that interface one more address.
+pub fn add_address(address: Ipv4Addr) -> io::Result<()> {
+    let (mut request, mut sa_data) = (request_for(b"lo:1"), [0; 14]);
+    sa_data[2..6].copy_from_slice(&address.octets().map(|byte| byte as libc::c_char));
+    let sa_family = libc::AF_INET as libc::sa_family_t;
+    request.ifr_ifru.ifru_addr = libc::sockaddr { sa_family, sa_data };
+    configure(libc::SIOCSIFADDR, &request)
+}
+
+fn request_for(interface: &[u8]) -> libc::ifreq {
     // SAFETY: it holds only numbers and a pointer, for which zero is valid.
     let mut request: libc::ifreq = unsafe { std::mem::zeroed() };
-    request.ifr_name[..2].copy_from_slice(&b"lo".map(|letter| letter as libc::c_char));
-    request.ifr_ifru.ifru_flags = libc::IFF_UP as libc::c_short;
-    let set_flags = libc::SIOCSIFFLAGS as libc::Ioctl;
-    // SAFETY: this request reads one such struct.
-    checked(unsafe { libc::ioctl(socket.as_raw_fd(), set_flags, &request) }.into()).map(drop)
+    for (place, letter) in request.ifr_name.iter_mut().zip(interface) {
+        *place = *letter as libc::c_char;
+    }
+    request
+}
+
+fn configure(what: libc::c_ulong, request: &libc::ifreq) -> io::Result<()> {
+    let socket = rustix::net::socket(AddressFamily::INET, SocketType::DGRAM, None)?;
+    // SAFETY: both requests that are made read one such struct.
+    checked(unsafe { libc::ioctl(socket.as_raw_fd(), what as libc::Ioctl, request) }.into())
+        .map(drop)
 }
 
 fn checked(result: libc::c_long) -> io::Result<libc::c_long> {

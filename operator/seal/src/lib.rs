@@ -9,7 +9,14 @@
 
 mod channel;
 
-pub use channel::{Answer, Message, receive};
+use std::net::Ipv4Addr;
+
+pub use channel::{Answer, Channel, Message, receive};
+
+/// The address of the name server in a network of the program's own.
+pub const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
+/// The program's address there. With no address but `127.0.0.1`, the C library takes IPv4 to be off.
+pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(10, 254, 254, 254);
 
 #[cfg(target_os = "linux")]
 mod call;
@@ -21,27 +28,10 @@ mod kernel;
 mod namespaces;
 #[cfg(target_os = "linux")]
 mod own;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
 
+#[cfg(not(target_os = "linux"))]
+pub use unsupported::*;
 #[cfg(target_os = "linux")]
-pub use {guard::spawn_guarded, namespaces::enter_namespaces};
-
-pub use channel::Channel;
-
-/// The address of the name server in a network of the program's own.
-pub const NAME_SERVER: std::net::Ipv4Addr = std::net::Ipv4Addr::new(127, 0, 0, 53);
-
-/// Only Linux has a guard.
-#[cfg(not(target_os = "linux"))]
-pub fn spawn_guarded(
-    _: &mut std::process::Command,
-    _: Channel,
-    _: bool,
-) -> std::io::Result<std::process::Child> {
-    Err(std::io::ErrorKind::Unsupported.into())
-}
-
-/// Only Linux has namespaces.
-#[cfg(not(target_os = "linux"))]
-pub fn enter_namespaces(_: &str, _: &[(std::path::PathBuf, String)]) -> std::io::Result<()> {
-    Err(std::io::ErrorKind::Unsupported.into())
-}
+pub use {guard::spawn_guarded, namespaces::*};

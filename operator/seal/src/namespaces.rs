@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use rustix::mount::{MountPropagationFlags, mount_bind, mount_change};
 use rustix::process::{getegid, geteuid};
 
-use crate::kernel;
+use crate::{OWN_ADDRESS, kernel};
 
 /// Moves this process and its children into them. Each of `files` hides the file at the path beside
 /// it, if the machine has one. The process must have one thread. After a failure it may have lost its
@@ -22,6 +22,7 @@ pub fn enter_namespaces(host_name: &str, files: &[(PathBuf, String)]) -> io::Res
     }
     rustix::system::sethostname(host_name.as_bytes())?;
     kernel::raise_loopback()?;
+    add_own_address()?;
     // As in a container. Where this is read-only, low ports stay root's.
     let _ = std::fs::write("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
     mount_change(
@@ -32,4 +33,9 @@ pub fn enter_namespaces(host_name: &str, files: &[(PathBuf, String)]) -> io::Res
         mount_bind(file, path)?;
     }
     Ok(())
+}
+
+/// Gives a network that has only loopback the [`OWN_ADDRESS`].
+pub fn add_own_address() -> io::Result<()> {
+    kernel::add_address(OWN_ADDRESS)
 }

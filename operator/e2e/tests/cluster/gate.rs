@@ -10,6 +10,7 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::process::Child;
 
 use crate::shell::Shell;
@@ -18,6 +19,7 @@ use crate::subjects::*;
 const CONSUMER: &str = "dev.test/consumer-rust:dev";
 
 cases! {
+    a_violation_outlasts_a_signal => interrupted_after_a_violation();
     a_violation_leaves_the_experiment_its_events_and_its_metrics_alone => leaves_no_mark();
     the_pipelines_role_tests_what_the_operator_would_and_can_change_no_experiment => as_a_pipeline();
     a_file_with_the_longest_name_runs_and_is_not_stored => from_a_file();
@@ -141,6 +143,29 @@ async fn interrupted(namespace: &Namespace, signal: &str, code: i32) -> Result<(
     let ended = tokio::time::timeout(PROMPTLY, plugin.wait_with_output()).await??;
     ensure!(ended.status.code() == Some(code), "{ended:?}");
     namespace.holds_only(Vec::new()).await
+}
+
+async fn interrupted_after_a_violation(namespace: &Namespace) -> Result<()> {
+    let shell = Shell::new(namespace)?;
+    shell.write(&small(FAULTY).set("faults", endless()))?;
+    let gate = "collider run -f experiment.json --junit junit.xml --save run.json --html run.html";
+    let mut plugin = shell.start(Path::new("kubectl"), gate)?;
+    let mut lines = BufReader::new(plugin.stdout.take().context("it has no output")?).lines();
+    let mut until = async |part: &str| {
+        while !(lines.next_line().await?.context("the plugin has ended")?).contains(part) {}
+        anyhow::Ok(())
+    };
+    tokio::time::timeout(PROMPTLY, until("✗ disconnect-before-ack")).await??;
+    let id = plugin.id().context("the plugin has ended")?;
+    command(&format!("kill -s TERM {id}"), "").await?;
+    tokio::time::timeout(PROMPTLY, until("payments was written twice")).await??;
+    ensure!(plugin.wait().await?.code() == Some(1));
+    has(&shell.read("junit.xml")?, &[r#"failures="1""#])?;
+    has(&shell.read("run.html")?, &["payments was written twice"])?;
+    has(
+        &shell.collider("report -f run.json", 0).await?,
+        &["✗ Violated"],
+    )
 }
 
 async fn timed_out(namespace: &Namespace) -> Result<()> {

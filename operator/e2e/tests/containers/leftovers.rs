@@ -12,11 +12,7 @@ async fn mid_run(local: &Local, stop: Stop) -> Result<()> {
     let experiment = small(SOUND).set("faults", endless());
     let mut running = local.invoke(&experiment).without_programs().start().await?;
     running.says(MID_RUN).await?;
-    has_containers(
-        &mut running,
-        &["nats", "postgres", "toxiproxy", "consumer-rust"],
-    )
-    .await?;
+    has_containers(&mut running, &["nats", "postgres", "consumer-rust"]).await?;
     let remains = running.remains().await?;
     ensure!(
         remains.iter().any(|part| part.contains("container")),

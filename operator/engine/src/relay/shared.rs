@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use collider_history::DialResult;
+use collider_history::{DialResult, Finding};
 use collider_wire::ProcessId;
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -48,8 +48,13 @@ impl Relay {
     /// memory, it ends the run.
     pub fn note_failed_connection(&self, error: &std::io::Error) {
         if let Some(finding) = crate::open_files::shortage(error) {
-            self.update(|state| _ = state.trouble.get_or_insert(finding));
+            self.fail(finding);
         }
+    }
+
+    /// Ends the run, as its host cannot carry the consumer's traffic.
+    pub fn fail(&self, finding: Finding) {
+        self.update(|state| _ = state.trouble.get_or_insert(finding));
     }
 
     pub(crate) fn new(state: State) -> Self {

@@ -9,4 +9,5 @@ mod logs;
 mod planning;
 mod proofs;
 mod script;
+mod unlisted;
 mod verdicts;

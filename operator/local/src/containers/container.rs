@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use bollard::errors::Error;
-use bollard::models::{ContainerCreateBody, HostConfig, PortBinding};
+use bollard::exec::StartExecResults;
+use bollard::models::{ContainerCreateBody, ExecConfig, HostConfig, PortBinding};
 use bollard::query_parameters::{
     ContainerArchiveInfoOptions, CreateContainerOptions, KillContainerOptions, LogsOptions,
     UploadToContainerOptions,
@@ -170,6 +171,30 @@ impl Container {
         let options = Some(ContainerArchiveInfoOptions { path });
         let found = self.engine.0.get_container_archive_info(&self.id, options);
         Some(found.await.ok()?.link_target).filter(|target| !target.is_empty())
+    }
+
+    /// Runs a command in it to its end. One that prints anything has failed.
+    pub async fn run_as_root(&self, words: &[String]) -> Result<()> {
+        let config = ExecConfig {
+            cmd: Some(words.into()),
+            user: Some("0".into()),
+            attach_stdout: Some(true),
+            attach_stderr: Some(true),
+            ..ExecConfig::default()
+        };
+        let docker = &self.engine.0;
+        let id = docker
+            .create_exec(&self.id, config)
+            .await
+            .map_err(explain)?
+            .id;
+        if let StartExecResults::Attached { mut output, .. } =
+            docker.start_exec(&id, None).await.map_err(explain)?
+            && let Some(complaint) = output.next().await
+        {
+            bail!("{}", complaint.map_err(explain)?.to_string().trim());
+        }
+        Ok(())
     }
 
     /// Files are copied and not mounted, since the engine may be in a virtual machine.

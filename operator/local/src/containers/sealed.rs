@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use async_trait::async_trait;
 use bollard::models::{HostConfig, Mount, MountType};
+use tokio::io::AsyncWriteExt;
 use tokio::net::UnixListener;
 use tokio::time::timeout;
 
@@ -17,7 +18,7 @@ use super::engine::explain;
 use crate::gateway::Gateway;
 use crate::life::{Life, Runnable};
 use crate::process::{LIFELINE, Lifeline, Seal, Stop, keeper_arguments};
-use crate::sealing::{NO_GUARD, resolver_files};
+use crate::sealing::{ADDRESS, NO_GUARD, resolver_files};
 use crate::waits::KEEPER_START;
 
 const PROGRAM: &str = "/.collider/keeper";
@@ -27,6 +28,8 @@ pub struct Sealed {
     container: Container,
     listener: UnixListener,
     gateway: Gateway,
+    /// The command that gives it an address, unless the engine does.
+    set_up: Option<Vec<String>>,
 }
 
 impl Yard {
@@ -82,7 +85,10 @@ impl Yard {
             "/dev/null".as_ref(),
         )?;
         let arguments = arguments.map(|one| one.to_string_lossy().into_owned());
-        blueprint.command = [loader(&mut lent)?, vec![PROGRAM.into()], arguments.into()].concat();
+        let helper = [loader(&mut lent)?, vec![PROGRAM.into()]].concat();
+        blueprint.command = [&helper[..], &arguments].concat();
+        let set_up =
+            matches!(network, Network::None).then(|| [helper, vec![ADDRESS.into()]].concat());
         (blueprint.args, blueprint.host_name, blueprint.settings) =
             (command, Some(host_name), settings(lent));
         let container = self.create(part, &blueprint, network).await.with_context(|| {
@@ -93,6 +99,7 @@ impl Yard {
             container,
             listener,
             gateway,
+            set_up,
         })
     }
 }
@@ -131,7 +138,8 @@ fn settings(lent: Vec<(PathBuf, String)>) -> HostConfig {
     HostConfig {
         mounts: Some(mounts.collect()),
         // The guard reads the addresses in the program's memory, and takes hold of its sockets.
-        cap_add: Some(vec!["SYS_PTRACE".into()]),
+        // The other is for the container's address.
+        cap_add: Some(vec!["SYS_PTRACE".into(), "NET_ADMIN".into()]),
         // SELinux would keep the container from its lifeline.
         security_opt: Some(vec!["label=disable".into()]),
         sysctls: Some([("net.ipv4.ip_unprivileged_port_start".into(), "0".into())].into()),
@@ -150,7 +158,7 @@ impl Runnable for Sealed {
                 _ = life.ended() => None,
             }
         };
-        let (socket, _) = timeout(KEEPER_START, called)
+        let (mut socket, _) = timeout(KEEPER_START, called)
             .await
             .ok()
             .flatten()
@@ -158,6 +166,11 @@ impl Runnable for Sealed {
                 let why = life.log().pop().unwrap_or("it is silent".into());
                 format!("the guard has not started in its container ({why}); {NO_GUARD}")
             })?;
+        if let Some(words) = &self.set_up {
+            (self.container.run_as_root(words).await)
+                .context("cannot give the container an address")?;
+        }
+        socket.write_u8(0).await?;
         self.lifeline = Some(Lifeline::new(
             socket.into_std()?,
             Some(self.gateway.clone()),

@@ -8,9 +8,10 @@ use std::net::SocketAddr;
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
+use collider_api::Reason;
 use collider_engine::unlisted::{self, Lookup, answer_lookup};
 use collider_engine::{Link, ProcessId, Relay};
-use collider_history::DialResult;
+use collider_history::{DialResult, Finding};
 use collider_seal::{Answer, Message, receive};
 use parking_lot::Mutex;
 use rustix::io::Errno;
@@ -22,6 +23,8 @@ use crate::way::{Passage, Way};
 use names::Names;
 
 const DNS: u16 = 53;
+const UNREADABLE: &str = "the guard may not read where the consumer connects to, as happens when a process \
+    changes its user; keep the consumer to one user, or give Collider's container the capability SYS_PTRACE";
 
 /// The default one lets a process reach nothing but itself.
 #[derive(Clone, Default)]
@@ -77,6 +80,9 @@ impl Gateway {
                 }
                 (Message::Dropped(address), ..) => self.record_text(&address, DialResult::Dropped),
                 (Message::Refused(address), ..) => self.record_text(&address, DialResult::Refused),
+                (Message::Unreadable, ..) => (self.replica.iter()).for_each(|(relay, _)| {
+                    relay.fail(Finding::new(Reason::SandboxFailed, UNREADABLE))
+                }),
                 // Only a lack of descriptors loses a socket.
                 _ => (self.replica.iter())
                     .for_each(|(relay, _)| relay.note_failed_connection(&Errno::MFILE.into())),

@@ -118,6 +118,8 @@ fn start(command: &mut Command, stop: Stop, seal: Seal) -> io::Result<Pid> {
             spawn_guarded(command, channel, false)
         }
         Seal::Container { preload } => {
+            // Its network is ready with the first byte.
+            (&lifeline).read_exact(&mut [0])?;
             command
                 .env_remove("LD_PRELOAD")
                 .envs(preload.map(|paths| ("LD_PRELOAD", paths)));

@@ -1,0 +1,21 @@
+//! Only Linux has a guard and namespaces.
+
+#![allow(missing_docs, reason = "these are explained where they work")]
+
+use std::io::{ErrorKind, Result};
+use std::path::PathBuf;
+use std::process::{Child, Command};
+
+use crate::Channel;
+
+pub fn spawn_guarded(_: &mut Command, _: Channel, _: bool) -> Result<Child> {
+    Err(ErrorKind::Unsupported.into())
+}
+
+pub fn enter_namespaces(_: &str, _: &[(PathBuf, String)]) -> Result<()> {
+    Err(ErrorKind::Unsupported.into())
+}
+
+pub fn add_own_address() -> Result<()> {
+    Err(ErrorKind::Unsupported.into())
+}
