@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use collider_api::{Coverage, FaultKind};
 use serde::{Deserialize, Serialize};
 
-use crate::change::Change;
+use crate::change::{Change, Collection};
 use crate::chapter::Order;
 use crate::dial::Dial;
 use crate::finding::Finding;
@@ -162,6 +162,17 @@ pub enum Event {
 }
 
 impl Event {
+    /// The stub or the companion that it shows to have been called.
+    pub fn called(&self) -> Option<&str> {
+        match self {
+            Self::Requested(request) => request.companion.as_deref(),
+            Self::Sent(sent) if !matches!(sent.change.collection, Collection::Publish { .. }) => {
+                Some(sent.change.collection.place())
+            }
+            _ => None,
+        }
+    }
+
     /// The changes that it tells of.
     pub fn changes(&self) -> &[Change] {
         match self {

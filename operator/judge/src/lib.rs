@@ -20,7 +20,7 @@ mod trail;
 mod unlisted;
 mod verdict;
 
-pub use effects::{Extent, Oracle, Wait, Writes, is_secret};
+pub use effects::{Extent, Oracle, Wait, Writes, is_secret, is_telemetry_call};
 pub use ledger::{Ledger, Progress};
 pub use plan::{
     MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, learn, learn_subscriptions,

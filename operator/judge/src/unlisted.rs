@@ -64,10 +64,7 @@ fn attempts(history: &History) -> Vec<Attempts<'_>> {
                 .push(dial);
         }
     }
-    let called = BTreeSet::from_iter(history.events().filter_map(|event| match event {
-        Event::Requested(request) => request.companion.clone(),
-        _ => None,
-    }));
+    let called = BTreeSet::from_iter(history.events().filter_map(Event::called));
     let dialled = BTreeSet::from_iter(
         all.keys()
             .filter_map(|(host, port, _)| port.and(Some(*host))),
@@ -76,7 +73,7 @@ fn attempts(history: &History) -> Vec<Attempts<'_>> {
     all.retain(|(host, _, result), dials| match result {
         DialResult::LookedUp => !dialled.contains(host),
         DialResult::Distrusted => {
-            !called.contains(*host) && !called.contains(&dials[0].stub_name())
+            !called.contains(*host) && !called.contains(&*dials[0].stub_name())
         }
         _ => true,
     });

@@ -17,8 +17,8 @@ use crate::own::Own;
 use crate::{NAME_SERVER, OWN_ADDRESS};
 
 const DNS: u16 = 53;
-/// How many addresses get a socket for their datagrams.
-const MOST_SINKS: usize = 256;
+/// How many addresses get a socket of the guard's, for each protocol.
+const MOST_ADDRESSES: usize = 512;
 const REFUSED: Reply = Reply::Fail(Errno::CONNREFUSED);
 /// The C library asks these who the user is.
 const USER_DATABASES: [&str; 2] = ["/run/systemd/userdb/", "/var/lib/sss/pipes/nss"];
@@ -38,6 +38,8 @@ struct Guard {
     own: Own,
     /// The port that gets the datagrams for each address.
     sinks: BTreeMap<SocketAddr, u16>,
+    /// What takes the connections to each address, with its own address.
+    listeners: BTreeMap<SocketAddr, (TcpListener, SocketAddr)>,
 }
 
 /// Starts a command behind the guard, which runs on a thread of this process.
@@ -55,6 +57,7 @@ pub fn spawn_guarded(
         shares_network,
         own: Own::default(),
         sinks: BTreeMap::new(),
+        listeners: BTreeMap::new(),
     };
     std::thread::spawn(move || guard.serve(&filter));
     Ok(child)
@@ -132,6 +135,11 @@ impl Guard {
     }
 
     fn connect(&mut self, call: &Call, address: SocketAddr) -> io::Result<Reply> {
+        // A program may ask a connection for its peer and dial that again, as pgx does to cancel a query.
+        let mut taken = self.listeners.iter();
+        let address = taken
+            .find(|(_, one)| one.1 == address)
+            .map_or(address, |one| *one.0);
         let own = self.own_port(Protocol::Tcp, address);
         let is_own = own.is_some();
         match (
@@ -147,8 +155,15 @@ impl Guard {
                 if getpeername(&socket).is_ok() {
                     return Ok(Reply::Fail(Errno::ISCONN));
                 }
-                let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-                lead(&socket, listener.local_addr()?.port())?;
+                if !self.listeners.contains_key(&address) && self.listeners.len() < MOST_ADDRESSES {
+                    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+                    let here = listener.local_addr()?;
+                    self.listeners.insert(address, (listener, here));
+                }
+                let Some((listener, here)) = self.listeners.get(&address) else {
+                    return Ok(self.refuse(address.to_string()));
+                };
+                lead(&socket, here.port())?;
                 loop {
                     let (far_end, peer) = listener.accept()?;
                     if peer.port() == port_of(&socket)? {
@@ -172,7 +187,7 @@ impl Guard {
         }
         let port = match self.sinks.get(&address) {
             Some(port) => *port,
-            None if self.sinks.len() >= MOST_SINKS => return Ok(REFUSED),
+            None if self.sinks.len() >= MOST_ADDRESSES => return Ok(REFUSED),
             None => {
                 let anywhere = (Ipv4Addr::LOCALHOST, 0).into();
                 let sink = UdpSocket::bind(if is_name_server { address } else { anywhere })?;

@@ -34,6 +34,12 @@ impl Case {
         ))?)
     }
 
+    /// The one of this name.
+    pub fn named(name: &str) -> Result<Self> {
+        let case = Self::all()?.into_iter().find(|one| one.name == name);
+        case.with_context(|| format!("the shop has no case {name}"))
+    }
+
     /// Its default sweep.
     pub fn experiment(&self) -> Result<Experiment> {
         let mut experiment = Experiment::load("consumers/shop/base.yaml")?;
@@ -82,8 +88,7 @@ impl Case {
 
 /// Checks a case under its own faults.
 pub async fn shop(host: &impl Host, name: &str) -> Result<()> {
-    let case = Case::all()?.into_iter().find(|one| one.name == name);
-    let case = case.with_context(|| format!("the shop has no case {name}"))?;
+    let case = Case::named(name)?;
     case.check(
         &host
             .run(&case.experiment()?.set("faults", case.faults.clone()))

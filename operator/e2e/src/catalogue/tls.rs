@@ -31,13 +31,8 @@ impl<H: Host> Host for Secured<'_, H> {
     }
 }
 
-/// What has each client trust the authority. `DATABASE_URL` does that for PostgreSQL.
-pub const GO_TRUST: &[(&str, &str)] = &[("SSL_CERT_FILE", "$(CA_FILE)")];
-pub const BOTO3_TRUST: &[(&str, &str)] = &[("AWS_CA_BUNDLE", "$(CA_FILE)")];
-pub const NODE_TRUST: &[(&str, &str)] = &[
-    ("NODE_EXTRA_CA_CERTS", "$(CA_FILE)"),
-    ("PSP_URL", "https://$(PSP_HOST):$(PSP_PORT)"),
-];
+/// No client is told which authority to trust.
+pub const HTTPS_PSP: &[(&str, &str)] = &[("PSP_URL", "https://$(PSP_HOST):$(PSP_PORT)")];
 
 /// Checks that the wrong form is caught and the fixed one passed, with TLS on every link.
 pub async fn told_apart_over_tls(
@@ -84,10 +79,15 @@ pub async fn told_apart_with_sasl(host: &impl Host, mechanism: &str) -> Result<(
     host.run(&form("fixed")?).await?.verified()
 }
 
-/// Checks that a client with only the usual authorities is told which one to trust.
+/// Checks that a client with authorities of its own is told which one to trust.
 pub async fn distrusts(host: &impl Host) -> Result<()> {
     let experiment = example("go/experiment", "fixed")?;
-    let run = Secured(host, &[]).run(&experiment).await?;
+    let run = Secured(
+        host,
+        &[("SSL_CERT_FILE", "/dev/null"), ("SSL_CERT_DIR", "/none")],
+    )
+    .run(&experiment)
+    .await?;
     run.inconclusive("ConsumerExited", "$(CA_FILE)")?;
     has(run.message(), &["TLS with the broker"])
 }

@@ -80,8 +80,9 @@ def main() -> int:
         options.command, user=options.user, group=options.user, extra_groups=groups
     ) as command:
         end = os.pidfd_open(command.pid)
-        while waiting := [one for one in select.select([*servers, end], [], [])[0] if one != end]:
-            for server in (one for one in servers if one in waiting):
+        files = [end, *(server.fileno() for server in servers)]
+        while (waiting := select.select(files, [], [])[0]) != [end]:
+            for server in (one for one in servers if one.fileno() in waiting):
                 if server.type == socket.SOCK_DGRAM:
                     reached.add(f"{server.getsockname()} with {server.recv(100)!r}")
                 else:

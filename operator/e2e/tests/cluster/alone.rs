@@ -55,6 +55,8 @@ async fn development_manifest() -> Result<String> {
             text(&installed["images"][name])?.to_owned(),
         ));
     }
+    // The development cluster enforces no NetworkPolicy.
+    changes.push(("- --require-isolation".into(), String::new()));
     let mut manifest = std::fs::read_to_string(repository().join("manifests/install.yaml"))?;
     for (default, development) in changes {
         ensure!(

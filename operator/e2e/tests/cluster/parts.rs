@@ -3,7 +3,7 @@
 use collider_e2e::catalogue::*;
 
 cases! {
-    boto3_on_sqs_and_mysql_over_tls => told_apart_over_tls(BOTO3, BOTO3_TRUST);
+    boto3_on_sqs_and_mysql_over_tls => told_apart_over_tls(BOTO3, &[]);
 }
 
 mod full {

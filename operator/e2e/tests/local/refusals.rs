@@ -41,6 +41,16 @@ async fn field(local: &Local, path: &str, value: Value, causes: &[&str]) -> Resu
     local.invoke(&experiment).ended().await?.refused(causes)
 }
 
+async fn unnamed_companion(local: &Local) -> Result<()> {
+    let cache = json!({"name": "cache", "image": "dev.test/redis:dev", "ports": [6379]});
+    let invocation = local.invoke(&small(SOUND).push("companions", cache));
+    invocation
+        .flags("--unsealed")
+        .ended()
+        .await?
+        .refused(&["companions", "cache:6379"])
+}
+
 async fn consumer(local: &Local, command: &[&str], cause: &str) -> Result<()> {
     let invocation = local.invoke(&small(SOUND)).command(command);
     invocation.ended().await?.refused(&[cause])
@@ -106,11 +116,7 @@ cases! {
         json!([{"path": "/etc/shop/settings.ini", "content": "quiet = yes"}]),
         &["files", "/etc/shop/settings.ini"]
     );
-    a_companion_that_nothing_names => field(
-        "companions",
-        json!([{"name": "cache", "image": "dev.test/redis:dev", "ports": [6379]}]),
-        &["companions", "cache:6379"]
-    );
+    a_companion_that_an_unsealed_command_cannot_find => unnamed_companion();
     a_script_that_is_not_in_the_file => field(
         "database.initSqlFrom",
         json!([{"name": "shop-tables", "key": "init.sql"}]),

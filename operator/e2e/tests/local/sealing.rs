@@ -42,6 +42,7 @@ async fn built_in(local: &Local, broker: BrokerKind, how: &str) -> Result<()> {
 server = socket.create_server(('', 8080))
 socket.create_connection(('localhost', 8080)).send(b'!')
 assert server.accept()[0].recv(1) == b'!'
+socket.create_connection(socket.create_connection(('localhost', 5432)).getpeername())
 server.set_inheritable(True)
 os.execvp('reference-consumer', sys.argv[1:])";
     let url = match broker {
@@ -75,7 +76,7 @@ os.execvp('reference-consumer', sys.argv[1:])";
     let run = Beside(local, how).run(&experiment).await?;
     duplicated(&run)?;
     ensure!(run.violations().count() == 4);
-    Ok(())
+    run.unwarned()
 }
 
 async fn charges(local: &Local, how: &str, exports_traces: bool) -> Result<()> {
@@ -84,10 +85,9 @@ async fn charges(local: &Local, how: &str, exports_traces: bool) -> Result<()> {
 
 /// It would pass, as it takes the refusal for an empty cache.
 async fn needs_what_is_refused(local: &Local) -> Result<()> {
-    let case = Case::all()?
-        .into_iter()
-        .find(|one| one.name == "optional-cache");
-    let experiment = case.unwrap().experiment()?.hits(lost_ack(), 1);
+    let experiment = Case::named("optional-cache")?
+        .experiment()?
+        .hits(lost_ack(), 1);
     let host = Beside(local, "");
     let run = host.run(&experiment).await?;
     run.inconclusive("UnlistedAddress", r#"`ignore: ["cache.internal:6379"]`"#)?;

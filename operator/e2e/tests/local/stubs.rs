@@ -10,7 +10,11 @@ async fn named_only_with_tls(local: &Local) -> Result<()> {
     let experiment = small(SOUND)
         .set("stubs", json!([{"name": "psp"}]))
         .set("consumer.env", env);
-    let ended = local.invoke(&experiment).ended().await?;
+    let ended = local
+        .invoke(&experiment)
+        .flags("--unsealed")
+        .ended()
+        .await?;
     ended.refused(&["spec.stubs[0]", "psp:80"])
 }
 
@@ -25,6 +29,6 @@ async fn dialled_with_tls(local: &Local) -> Result<()> {
 
 cases! {
     stubs_answer_under_their_names => reaches_stubs();
-    a_stub_that_a_command_cannot_find_is_refused => named_only_with_tls();
+    a_stub_that_an_unsealed_command_cannot_find_is_refused => named_only_with_tls();
     tls_to_a_stub_is_named => dialled_with_tls();
 }

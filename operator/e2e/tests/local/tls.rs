@@ -27,9 +27,18 @@ for server in late, smtplib.SMTP_SSL("localhost", $(EARLY_PORT), context=trust):
         .verified()
 }
 
+/// libpq from 17 on can begin with the handshake, and then insists on ALPN. The shop's psycopg has one.
+async fn direct(local: &Local) -> Result<()> {
+    let url = json!([{"name": "DATABASE_URL", "value": "$(DATABASE_URL)&sslnegotiation=direct"}]);
+    let case = Case::named("guarded-credit")?.experiment()?;
+    let experiment = case.set("database.tls", true).set("consumer.env", url);
+    local.run(&experiment.hits(lost_ack(), 1)).await?.verified()
+}
+
 cases! {
-    nats_and_postgresql => told_apart_over_tls(GO, GO_TRUST);
-    sqs_and_mysql => told_apart_over_tls(BOTO3, BOTO3_TRUST);
+    postgresql_with_the_handshake_first => direct();
+    nats_and_postgresql => told_apart_over_tls(GO, &[]);
+    sqs_and_mysql => told_apart_over_tls(BOTO3, &[]);
     mail_before_and_after_the_greeting => mails();
     a_client_that_does_not_trust_it_is_told_what_to => distrusts();
 }
@@ -38,7 +47,7 @@ mod full {
     use super::*;
 
     cases! {
-        rabbitmq_and_a_stub => told_apart_over_tls(NODE_CHARGE, NODE_TRUST);
+        rabbitmq_and_a_stub => told_apart_over_tls(NODE_CHARGE, HTTPS_PSP);
         kafka_with_plain => told_apart_with_sasl("PLAIN");
         kafka_with_scram_sha_256 => told_apart_with_sasl("SCRAM-SHA-256");
         kafka_with_scram_sha_512 => told_apart_with_sasl("SCRAM-SHA-512");

@@ -59,6 +59,18 @@ impl Requests {
     ) -> Option<Request> {
         let role = role(asked.role);
         let session = self.sessions.entry(connection).or_default();
+        // An export comes on a timer, so it would be a step in one run and none in the next.
+        let path = asked
+            .text
+            .rsplit(' ')
+            .next()
+            .filter(|last| last.starts_with('/'));
+        if (companion.as_ref().zip(path))
+            .is_some_and(|(to, path)| collider_judge::is_telemetry_call(to, path))
+        {
+            session.unanswered.push_back(None);
+            return None;
+        }
         let concludes = match role {
             Role::Commit | Role::Rollback => session.telling.take(),
             Role::Inside => {

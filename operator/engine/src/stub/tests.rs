@@ -118,6 +118,17 @@ async fn a_response_has_the_values_of_the_named_message_or_else_of_the_latest() 
 }
 
 #[tokio::test]
+async fn an_export_of_traces_is_no_step() {
+    let mut client = Client::of(json!({"name": "psp"})).await;
+    client.publish(0, "first");
+    for path in ["/v1/traces", "/charges"] {
+        client.send(&format!("POST {path} HTTP/1.1\r\n\r\n")).await;
+        client.response(2).await;
+    }
+    assert_eq!(client.recorded(), ["psp-post-charges", "ok"]);
+}
+
+#[tokio::test]
 async fn one_connection_carries_every_form_of_call_and_the_first_match_answers() {
     let responses = json!([
         {"method": "post", "path": "/charges/$(UUID)", "status": 402, "body": "no",

@@ -26,12 +26,11 @@ pub const OTHER_PORTS: [u16; 14] = [
     21, 22, 53, 1433, 1521, 3306, 4222, 4317, 5432, 5671, 5672, 6379, 9092, 27017,
 ];
 /// A cloud's SDK looks for credentials there, and would take a stub's answer for them.
-const METADATA: [&str; 5] = [
+const METADATA: [&str; 4] = [
     "169.254.169.254",
     "169.254.170.2",
     "fd00:ec2::254",
     "metadata.google.internal",
-    "metadata",
 ];
 
 /// Whether a connection to this address can be refused with no look at its bytes.

@@ -142,8 +142,13 @@ pub fn key_rank(field: &str, is_published: bool) -> Option<usize> {
     Some(rank + if is_header { 0 } else { 100 })
 }
 
-/// Whether calls to this path export traces, metrics, logs or errors.
+/// Whether these are calls that export traces, metrics, logs or errors.
 pub fn is_telemetry(collection: &Collection) -> bool {
+    matches!(collection, Collection::Call { to, path, .. } if is_telemetry_call(to, path))
+}
+
+/// The same of a call to this host and masked path.
+pub fn is_telemetry_call(to: &str, path: &str) -> bool {
     const ENDS: [&str; 8] = [
         "/v1/traces",
         "/v1/metrics",
@@ -154,9 +159,10 @@ pub fn is_telemetry(collection: &Collection) -> bool {
         "/v0.4/traces",
         "/loki/api/v1/push",
     ];
-    matches!(collection, Collection::Call { to, path, .. } if is_telemetry_host(to)
-        || path.starts_with("/metrics/job/")
-        || ENDS.iter().any(|end| path.trim_end_matches('/').ends_with(end)))
+    let is_known = ENDS
+        .iter()
+        .any(|end| path.trim_end_matches('/').ends_with(end));
+    is_known || path.starts_with("/metrics/job/") || is_telemetry_host(to)
 }
 
 /// Whether a host, with or without its port, takes telemetry or hands out a cloud's credentials.
@@ -166,7 +172,7 @@ pub fn is_telemetry_host(address: &str) -> bool {
         "514", "4317", "4318", "6831", "6832", "14250", "14268", "8125", "9125", "8126", "9411",
         "24224",
     ];
-    const DOMAINS: [&str; 13] = [
+    const DOMAINS: [&str; 12] = [
         "sentry.io",
         "datadoghq.com",
         "datadoghq.eu",
@@ -179,7 +185,6 @@ pub fn is_telemetry_host(address: &str) -> bool {
         "169.254.170.2",
         "[fd00:ec2::254]",
         "metadata.google.internal",
-        "metadata",
     ];
     let (host, port) = address.rsplit_once(':').unwrap_or((address, ""));
     let is_within = |domain| {

@@ -93,7 +93,7 @@ fn gaps(history: &History, scenarios: &[ScenarioStatus]) -> Vec<String> {
     });
     let is_called = |name: &str| {
         let mut events = history.chapters().flat_map(History::events);
-        events.any(|event| matches!(event, Event::Requested(one) if one.companion.as_deref() == Some(name)))
+        events.any(|event| event.called() == Some(name))
     };
     let unused = history
         .setup
