@@ -12,6 +12,7 @@ mod gateway;
 mod host;
 mod janitor;
 mod life;
+mod parts;
 mod plan;
 mod port;
 mod process;

@@ -1,6 +1,5 @@
-//! Chooses a program or a container for each part, and plays a run on them.
+//! Starts the parts of a run on this machine, and plays it on them.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -11,14 +10,15 @@ use futures::future::try_join_all;
 use tokio::sync::watch;
 use uuid::Uuid;
 
-use crate::containers::{Engine, Yard};
+use crate::containers::Yard;
 use crate::host::LocalHost;
 use crate::janitor::Janitor;
+use crate::parts::Parts;
 use crate::plan::{Consumer, Plan};
 use crate::process::Shared;
 use crate::replica::{Direct, Form, Images};
 use crate::sealing::{NO_GUARD, Sealing};
-use crate::servers::{self, Found, Kind, Running, Server, image_of};
+use crate::servers::{self, Kind, Running, Server, image_of};
 
 /// All that one local run needs has been found. [`Sandbox::close`] waits until it is gone again.
 pub struct Sandbox {
@@ -35,17 +35,6 @@ pub struct Remains {
     /// `BROKER_URL` and `DATABASE_URL`, as they lead straight to the servers.
     pub urls: Vec<(&'static str, String)>,
     _host: LocalHost,
-}
-
-/// A server with no programs is a container.
-struct Parts {
-    broker: Option<Found>,
-    database: Option<Found>,
-    /// In the order of `companions`.
-    companions: Vec<Option<Found>>,
-    /// For a run with toxics, if it is on `PATH`.
-    toxiproxy: Option<PathBuf>,
-    engine: Option<Engine>,
 }
 
 impl Sandbox {
@@ -245,71 +234,6 @@ impl Sandbox {
         let redactor = Redactor::new(&plan.assignment);
         let start = |server: Server| server.start(shared, redactor.clone());
         Ok(all.into_iter().map(start).collect())
-    }
-}
-
-impl Parts {
-    async fn find(plan: &Plan) -> Result<Self> {
-        let spec = plan.spec();
-        // Why an engine is needed, with what else would do.
-        let mut needs = Vec::new();
-        let mut program = |kind, field: &str, image: &Option<String>| {
-            let found = match image {
-                Some(_) => Err(format!(
-                    "spec.{field}.image names an image: take it out to use the program on PATH"
-                )),
-                None => servers::find(kind),
-            };
-            found.map_err(|why| needs.push(why)).ok()
-        };
-        let broker = program(Kind::Broker(spec.broker.kind), "broker", &spec.broker.image);
-        let kind = Kind::Database(spec.database.kind);
-        let database = program(kind, "database", &spec.database.image);
-        let has_command = matches!(plan.consumer, Consumer::Command(_));
-        let find = |one| servers::find_companion(one).filter(|_| has_command);
-        let companions = Vec::from_iter(spec.companions.iter().map(find));
-        if companions.iter().any(Option::is_none) {
-            needs.push(
-                "spec.companions are containers, but for Redis if redis-server is on PATH".into(),
-            );
-        }
-        let toxiproxy = plan.has_toxics().then(|| servers::find(Kind::Toxiproxy));
-        match &plan.consumer {
-            Consumer::Image(_) => needs.push(
-                "spec.consumer.image is a container: to run the consumer as a command, give that after --".into(),
-            ),
-            Consumer::Command(words) => {
-                check_command(words, "the consumer's command")?;
-                check_command(&spec.consumer.migrate, "spec.consumer.migrate")?;
-                if let Some(Err(why)) = &toxiproxy {
-                    bail!("toxics need Toxiproxy, and {why}");
-                }
-            }
-        }
-        let engine = match needs.is_empty() {
-            true => None,
-            false => Some(Engine::find().await.map_err(|error| {
-                let needs = needs.join("\n");
-                anyhow!("{needs}\nA container engine would do instead, but {error}")
-            })?),
-        };
-        Ok(Self {
-            broker,
-            database,
-            companions,
-            toxiproxy: toxiproxy.and_then(Result::ok).map(|found| found.server),
-            engine,
-        })
-    }
-}
-
-/// Spares the user the servers' start when the command is mistyped.
-fn check_command(words: &[String], what: &str) -> Result<()> {
-    match words.first() {
-        Some(name) if !name.contains("$(") && which::which(name).is_err() => {
-            bail!("{what}: there is no program {name} on this machine, or it may not be run")
-        }
-        _ => Ok(()),
     }
 }
 

@@ -19,10 +19,10 @@ from pathlib import Path
 TCP_PORTS = [3128, 4222, 5432, 5433, 5672, 8080, 8081, 8082, 8083, 8084]
 UDP_PORTS = [53, 9999]
 NOBODY = 65534
-UNSHARE = {"x86_64": 272, "aarch64": 97}[platform.machine()]
+UNSHARE, MOUNT = {"x86_64": (272, 165), "aarch64": (97, 40)}[platform.machine()]
 PIDFD_GETFD = 438
-# Docker's default profile forbids both.
-FORBIDDEN = {None: [], "namespaces": [UNSHARE], "container": [UNSHARE, PIDFD_GETFD]}
+# Ubuntu lets a user make namespaces, and not set them up. Docker forbids more.
+FORBIDDEN = {None: [], "namespaces": [MOUNT], "container": [UNSHARE, PIDFD_GETFD]}
 
 
 def listen() -> list[socket.socket]:

@@ -1,0 +1,85 @@
+//! Finds a program or a container engine for each part of a run.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow, bail};
+
+use crate::containers::Engine;
+use crate::plan::{Consumer, Plan};
+use crate::servers::{self, Found, Kind};
+
+/// A server with no programs is a container.
+pub struct Parts {
+    pub broker: Option<Found>,
+    pub database: Option<Found>,
+    /// In the order of `companions`.
+    pub companions: Vec<Option<Found>>,
+    /// For a run with toxics, if it is on `PATH`.
+    pub toxiproxy: Option<PathBuf>,
+    pub engine: Option<Engine>,
+}
+
+impl Parts {
+    pub async fn find(plan: &Plan) -> Result<Self> {
+        let spec = plan.spec();
+        // Why an engine is needed, with what else would do.
+        let mut needs = Vec::new();
+        let mut program = |kind, field: &str, image: &Option<String>| {
+            let found = match image {
+                Some(_) => Err(format!(
+                    "spec.{field}.image names an image: take it out to use the program on PATH"
+                )),
+                None => servers::find(kind),
+            };
+            found.map_err(|why| needs.push(why)).ok()
+        };
+        let broker = program(Kind::Broker(spec.broker.kind), "broker", &spec.broker.image);
+        let kind = Kind::Database(spec.database.kind);
+        let database = program(kind, "database", &spec.database.image);
+        let has_command = matches!(plan.consumer, Consumer::Command(_));
+        let find = |one| servers::find_companion(one).filter(|_| has_command);
+        let companions = Vec::from_iter(spec.companions.iter().map(find));
+        if companions.iter().any(Option::is_none) {
+            needs.push(
+                "spec.companions are containers, but for Redis if redis-server is on PATH".into(),
+            );
+        }
+        let toxiproxy = plan.has_toxics().then(|| servers::find(Kind::Toxiproxy));
+        match &plan.consumer {
+            Consumer::Image(_) => needs.push(
+                "spec.consumer.image is a container: to run the consumer as a command, give that after --".into(),
+            ),
+            Consumer::Command(words) => {
+                check_command(words, "the consumer's command")?;
+                check_command(&spec.consumer.migrate, "spec.consumer.migrate")?;
+                if let Some(Err(why)) = &toxiproxy {
+                    bail!("toxics need Toxiproxy, and {why}");
+                }
+            }
+        }
+        let engine = match needs.is_empty() {
+            true => None,
+            false => Some(Engine::find().await.map_err(|error| {
+                let needs = needs.join("\n");
+                anyhow!("{needs}\nA container engine would do instead, but {error}")
+            })?),
+        };
+        Ok(Self {
+            broker,
+            database,
+            companions,
+            toxiproxy: toxiproxy.and_then(Result::ok).map(|found| found.server),
+            engine,
+        })
+    }
+}
+
+/// Spares the user the servers' start when the command is mistyped.
+fn check_command(words: &[String], what: &str) -> Result<()> {
+    match words.first() {
+        Some(name) if !name.contains("$(") && which::which(name).is_err() => {
+            bail!("{what}: there is no program {name} on this machine, or it may not be run")
+        }
+        _ => Ok(()),
+    }
+}
