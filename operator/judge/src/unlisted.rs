@@ -121,12 +121,18 @@ impl Attempts<'_> {
                 format!("gave up TLS with {address}"),
                 "Have it trust the authority in $(CA_FILE)".to_owned(),
             ),
+            DialResult::Dropped if dial.port == Some(53) => (
+                format!(
+                    "asked {address} for a name, and its resolver can be answered only in a network of its own"
+                ),
+                "Allow user namespaces, or run its image".into(),
+            ),
             DialResult::Dropped => (
                 format!("sent a datagram to {address}, which was dropped"),
                 "Turn that off for the test".into(),
             ),
             DialResult::LookedUp => (
-                format!("looked {address} up, and did not call it at a usual port"),
+                format!("looked {address} up, and no connection to it was seen"),
                 "List it in stubs or companions".into(),
             ),
             DialResult::Refused => (

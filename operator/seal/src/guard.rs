@@ -36,8 +36,8 @@ struct Guard {
     /// Whether the program is on the machine's network, and not on one of its own.
     shares_network: bool,
     own: Own,
-    /// The port that gets the datagrams for each address.
-    sinks: BTreeMap<SocketAddr, u16>,
+    /// Where the datagrams for each address go.
+    sinks: BTreeMap<SocketAddr, SocketAddr>,
     /// What takes the connections to each address, with its own address.
     listeners: BTreeMap<SocketAddr, (TcpListener, SocketAddr)>,
 }
@@ -127,8 +127,7 @@ impl Guard {
             return Ok(Reply::Proceed);
         }
         let socket = call.socket()?;
-        let _ = sockopt::set_ipv6_v6only(&socket, false);
-        bind(&socket, &loopback(&socket, 0)?)?;
+        bind(&socket, &as_seen_by(&socket, loopback(0))?)?;
         self.own
             .add(call.inode()?, Some(((protocol, port), port_of(&socket)?)));
         Ok(Reply::Return(0))
@@ -147,7 +146,9 @@ impl Guard {
             own,
         ) {
             (Answer::Refuse, _) => Ok(REFUSED),
-            (Answer::Pass, Some(port)) if port != address.port() => lead(&call.socket()?, port),
+            (Answer::Pass, Some(port)) if port != address.port() => {
+                lead(&call.socket()?, loopback(port))
+            }
             (Answer::Pass, _) => Ok(Reply::Proceed),
             (Answer::Take, _) => {
                 let socket = call.socket()?;
@@ -156,14 +157,14 @@ impl Guard {
                     return Ok(Reply::Fail(Errno::ISCONN));
                 }
                 if !self.listeners.contains_key(&address) && self.listeners.len() < MOST_ADDRESSES {
-                    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+                    let listener = TcpListener::bind(loopback(0))?;
                     let here = listener.local_addr()?;
                     self.listeners.insert(address, (listener, here));
                 }
                 let Some((listener, here)) = self.listeners.get(&address) else {
                     return Ok(self.refuse(address.to_string()));
                 };
-                lead(&socket, here.port())?;
+                lead(&socket, *here)?;
                 loop {
                     let (far_end, peer) = listener.accept()?;
                     if peer.port() == port_of(&socket)? {
@@ -185,23 +186,24 @@ impl Guard {
         if call.number() != libc::SYS_connect && !is_name_server {
             return self.discard(call, address.to_string());
         }
-        let port = match self.sinks.get(&address) {
-            Some(port) => *port,
+        let here = match self.sinks.get(&address) {
+            Some(here) => *here,
             None if self.sinks.len() >= MOST_ADDRESSES => return Ok(REFUSED),
             None => {
-                let anywhere = (Ipv4Addr::LOCALHOST, 0).into();
-                let sink = UdpSocket::bind(if is_name_server { address } else { anywhere })?;
+                // Some resolvers take a reply only from the address that they have asked.
+                let sink = UdpSocket::bind(match address.ip() {
+                    _ if is_name_server => address,
+                    IpAddr::V4(ip) if ip.is_loopback() => (ip, 0).into(),
+                    _ => loopback(0),
+                })?;
                 self.channel
                     .ask(&Message::Datagrams(address), Some(sink.as_fd()));
-                *self
-                    .sinks
-                    .entry(address)
-                    .or_insert(sink.local_addr()?.port())
+                *self.sinks.entry(address).or_insert(sink.local_addr()?)
             }
         };
         match is_name_server {
             true => Ok(Reply::Proceed),
-            false => lead(&call.socket()?, port),
+            false => lead(&call.socket()?, here),
         }
     }
 
@@ -227,23 +229,26 @@ impl Guard {
     }
 }
 
-/// Connects a socket to a port of loopback, which has taken the connection when the call returns.
-fn lead(socket: &OwnedFd, port: u16) -> io::Result<Reply> {
-    let _ = sockopt::set_ipv6_v6only(socket, false);
-    match connect(socket, &loopback(socket, port)?) {
+/// Connects a socket to an address of loopback, which has taken the connection when the call returns.
+fn lead(socket: &OwnedFd, to: SocketAddr) -> io::Result<Reply> {
+    match connect(socket, &as_seen_by(socket, to)?) {
         Ok(()) => Ok(Reply::Return(0)),
         Err(Errno::INPROGRESS) => Ok(Reply::Fail(Errno::INPROGRESS)),
         Err(error) => Err(error.into()),
     }
 }
 
-/// `127.0.0.1`, as a socket of either family has it.
-fn loopback(socket: &OwnedFd, port: u16) -> io::Result<SocketAddr> {
-    let ip: IpAddr = match sockopt::socket_domain(socket)? {
-        AddressFamily::INET6 => Ipv4Addr::LOCALHOST.to_ipv6_mapped().into(),
-        _ => Ipv4Addr::LOCALHOST.into(),
-    };
-    Ok((ip, port).into())
+fn loopback(port: u16) -> SocketAddr {
+    (Ipv4Addr::LOCALHOST, port).into()
+}
+
+/// An IPv4 address, as a socket of either family takes it.
+fn as_seen_by(socket: &OwnedFd, address: SocketAddr) -> io::Result<SocketAddr> {
+    let _ = sockopt::set_ipv6_v6only(socket, false);
+    Ok(match (sockopt::socket_domain(socket)?, address.ip()) {
+        (AddressFamily::INET6, IpAddr::V4(ip)) => (ip.to_ipv6_mapped(), address.port()).into(),
+        _ => address,
+    })
 }
 
 fn port_of(socket: &OwnedFd) -> io::Result<u16> {

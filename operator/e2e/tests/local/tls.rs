@@ -30,7 +30,7 @@ for server in late, smtplib.SMTP_SSL("localhost", $(EARLY_PORT), context=trust):
 /// libpq from 17 on can begin with the handshake, and then insists on ALPN. The shop's psycopg has one.
 async fn direct(local: &Local) -> Result<()> {
     let url = json!([{"name": "DATABASE_URL", "value": "$(DATABASE_URL)&sslnegotiation=direct"}]);
-    let case = Case::named("guarded-credit")?.experiment()?;
+    let case = Case::named("ulid")?.experiment()?;
     let experiment = case.set("database.tls", true).set("consumer.env", url);
     local.run(&experiment.hits(lost_ack(), 1)).await?.verified()
 }

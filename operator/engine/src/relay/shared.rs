@@ -34,6 +34,11 @@ impl Relay {
         self.read(|state| state.listed.get(&(host.into(), port)).cloned())
     }
 
+    /// Whether any link is at this host.
+    pub fn lists_host(&self, host: &str) -> bool {
+        self.read(|state| state.listed.keys().any(|(name, _)| name == host))
+    }
+
     /// Records that `process` has turned to an address that the spec does not list.
     pub fn record_dial(
         &self,

@@ -4,7 +4,7 @@ mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::os::fd::OwnedFd;
 use std::sync::Arc;
 
@@ -142,24 +142,41 @@ impl Gateway {
                     DialResult::Dropped,
                 );
             } else if let Some(reply) =
-                answer_lookup(&bytes[..length], |lookup| self.resolve(lookup))
+                answer_lookup(&bytes[..length], |lookup| self.resolve(lookup, address))
             {
                 let _ = socket.send_to(&reply, sender).await;
             }
         }
     }
 
-    fn resolve(&self, lookup: Lookup) -> Option<std::net::IpAddr> {
+    fn resolve(&self, lookup: Lookup, server: SocketAddr) -> Option<IpAddr> {
         if !lookup.is_for_address {
             self.record((&lookup.name, None), DialResult::LookedUp);
             return None;
         }
-        self.names.lock().address_of(lookup.name)
+        let ip = self.names.lock().address_of(lookup.name)?;
+        // The reply comes from loopback. A resolver that does not take it will dial nothing.
+        if !server.ip().is_loopback() {
+            let host = self.host((ip, 0).into());
+            let is_own = rustix::system::uname()
+                .nodename()
+                .to_bytes()
+                .eq_ignore_ascii_case(host.as_bytes());
+            if !is_own && !self.lists(&host) {
+                self.record((&host, None), DialResult::LookedUp);
+            }
+        }
+        Some(ip)
     }
 
     fn host(&self, address: SocketAddr) -> String {
-        let is_listed = |name: &str| self.link_at(name, address.port()).is_some();
-        self.names.lock().host_at(address.ip(), is_listed)
+        self.names
+            .lock()
+            .host_at(address.ip(), |name| self.lists(name))
+    }
+
+    fn lists(&self, host: &str) -> bool {
+        (self.replica.as_ref()).is_some_and(|(relay, _)| relay.lists_host(host))
     }
 
     fn link_at(&self, host: &str, port: u16) -> Option<Link> {
