@@ -45,7 +45,7 @@ pub async fn judges_unlisted_charges(host: &impl Host, exports_traces: bool) -> 
     Ok(())
 }
 
-/// A consumer whose first process dials the neighbours from each language, and the addresses that
+/// A consumer that dials the neighbours from each language as it starts, and the addresses that
 /// its run must name.
 fn neighbourly(local: &Local) -> (Experiment, Vec<String>) {
     let socket = local.folder().join("neighbour.sock").display().to_string();
@@ -84,13 +84,7 @@ fn neighbourly(local: &Local) -> (Experiment, Vec<String>) {
     let experiment = small(SOUND)
         .set("consumer.image", DIALERS)
         .push("consumer.files", dotenv);
-    // A migration runs just once, behind the same seal.
-    (
-        experiment
-            .set("consumer.migrate", json!(["bash", "-c", script]))
-            .set("consumer.command", scripted("")),
-        named,
-    )
+    (experiment.set("consumer.command", scripted(&script)), named)
 }
 
 /// Checks that no neighbour is reached, and that the result names each. `how` is for `neighbours.py`.
