@@ -17,10 +17,11 @@ mod plan;
 mod predict;
 mod proof;
 mod trail;
-mod unlisted;
 mod verdict;
 
-pub use effects::{Extent, Oracle, Wait, Writes, is_secret, is_telemetry_call};
+pub use effects::{
+    Extent, Oracle, Wait, Writes, is_secret, is_telemetry_call, unreached, unreached_addresses,
+};
 pub use ledger::{Ledger, Progress};
 pub use plan::{
     MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, learn, learn_subscriptions,
@@ -28,5 +29,4 @@ pub use plan::{
 };
 pub use predict::model_summary;
 pub use proof::{Playing, Reaction, Rival, reaction};
-pub use unlisted::{unreached, unreached_addresses};
 pub use verdict::{Judgement, ORACLE, judge, judge_latest};

@@ -14,6 +14,7 @@ use super::law::{Due, Law};
 use super::names::is_telemetry;
 use super::oracle::Oracle;
 use super::reference::Slot;
+use super::unlisted::unreached;
 
 const UNKNOWN_PROTOCOL: &str =
     "Collider does not know its protocol, and reads only HTTP/1, SMTP and Redis";
@@ -31,7 +32,7 @@ impl Oracle {
             _ => None,
         });
         let mut episodes = self.attribution.episodes.iter();
-        (gap.or_else(|| crate::unreached(history, self)))
+        (gap.or_else(|| unreached(history, self)))
             .or_else(|| episodes.find_map(|episode| self.unreadable_or_refused(history, episode)))
             .or_else(|| self.opaque_body(history))
     }

@@ -21,13 +21,15 @@ mod reference;
 mod repeat;
 mod steps;
 mod time;
+mod unlisted;
 mod value;
 
 pub use attribute::Extent;
 pub(crate) use judged::Judged;
 pub use judged::Wait;
-pub(crate) use names::is_telemetry_host;
 pub use names::{is_secret, is_telemetry_call};
 pub use oracle::Oracle;
 pub(crate) use oracle::Standing;
 pub use steps::Writes;
+pub(crate) use unlisted::remarks;
+pub use unlisted::{unreached, unreached_addresses};

@@ -6,7 +6,7 @@ use collider_api::{Allowance, Outcome, Warning, limits};
 use collider_history::{Answer, Event, Fate, History};
 
 use crate::assessment::{Assessment, Decision};
-use crate::effects::Oracle;
+use crate::effects::{Oracle, remarks};
 use crate::evidence::Evidence;
 
 /// Each different warning once, with the number of scenarios that showed it.
@@ -21,7 +21,7 @@ impl Warnings {
                 self.add(None, "", "", why.clone());
             }
         }
-        for (address, text) in crate::unlisted::remarks(history) {
+        for (address, text) in remarks(history) {
             self.add(None, &address, "", text);
         }
         for path in oracle.unpredictable(history) {

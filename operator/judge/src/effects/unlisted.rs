@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use collider_api::Reason;
 use collider_history::{Dial, DialResult, Event, Finding, History, Setup};
 
-use crate::effects::{Oracle, is_telemetry_host};
+use super::names::is_telemetry_host;
+use super::oracle::Oracle;
 
 /// How many addresses a message names.
 const NAMED: usize = 8;
