@@ -20,7 +20,8 @@ mod trail;
 mod verdict;
 
 pub use effects::{
-    Extent, Oracle, Wait, Writes, is_secret, is_telemetry_call, unreached, unreached_addresses,
+    Extent, Oracle, Wait, Writes, is_metadata_host, is_secret, is_telemetry_call, unreached,
+    unreached_addresses,
 };
 pub use ledger::{Ledger, Progress};
 pub use plan::{

@@ -25,17 +25,11 @@ pub const MAIL_PORTS: [u16; 5] = [25, 465, 587, 1025, 2525];
 pub const OTHER_PORTS: [u16; 14] = [
     21, 22, 53, 1433, 1521, 3306, 4222, 4317, 5432, 5671, 5672, 6379, 9092, 27017,
 ];
-/// A cloud's SDK looks for credentials there, and would take a stub's answer for them.
-const METADATA: [&str; 4] = [
-    "169.254.169.254",
-    "169.254.170.2",
-    "fd00:ec2::254",
-    "metadata.google.internal",
-];
 
-/// Whether a connection to this address can be refused with no look at its bytes.
+/// Whether a connection to this address can be refused with no look at its bytes. A cloud's SDK would
+/// take a stub's answer for its credentials.
 pub fn is_refused(host: &str, port: u16) -> bool {
-    OTHER_PORTS.contains(&port) || METADATA.contains(&host)
+    OTHER_PORTS.contains(&port) || collider_judge::is_metadata_host(host)
 }
 
 /// Takes a connection that `process` has made to `host`. What it sends may name another.

@@ -27,7 +27,7 @@ mod value;
 pub use attribute::Extent;
 pub(crate) use judged::Judged;
 pub use judged::Wait;
-pub use names::{is_secret, is_telemetry_call};
+pub use names::{is_metadata_host, is_secret, is_telemetry_call};
 pub use oracle::Oracle;
 pub(crate) use oracle::Standing;
 pub use steps::Writes;

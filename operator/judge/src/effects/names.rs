@@ -165,6 +165,17 @@ pub fn is_telemetry_call(to: &str, path: &str) -> bool {
     is_known || path.starts_with("/metrics/job/") || is_telemetry_host(to)
 }
 
+/// Whether a cloud's SDK looks for its credentials at this host.
+pub fn is_metadata_host(host: &str) -> bool {
+    [
+        "169.254.169.254",
+        "169.254.170.2",
+        "fd00:ec2::254",
+        "metadata.google.internal",
+    ]
+    .contains(&host)
+}
+
 /// Whether a host, with or without its port, takes telemetry or hands out a cloud's credentials.
 pub fn is_telemetry_host(address: &str) -> bool {
     // Syslog, OTLP, Jaeger, StatsD, Datadog, Zipkin and Fluentd.
@@ -172,7 +183,7 @@ pub fn is_telemetry_host(address: &str) -> bool {
         "514", "4317", "4318", "6831", "6832", "14250", "14268", "8125", "9125", "8126", "9411",
         "24224",
     ];
-    const DOMAINS: [&str; 12] = [
+    const DOMAINS: [&str; 8] = [
         "sentry.io",
         "datadoghq.com",
         "datadoghq.eu",
@@ -181,10 +192,6 @@ pub fn is_telemetry_host(address: &str) -> bool {
         "honeycomb.io",
         "bugsnag.com",
         "rollbar.com",
-        "169.254.169.254",
-        "169.254.170.2",
-        "[fd00:ec2::254]",
-        "metadata.google.internal",
     ];
     let (host, port) = address.rsplit_once(':').unwrap_or((address, ""));
     let is_within = |domain| {
@@ -192,6 +199,7 @@ pub fn is_telemetry_host(address: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
     PORTS.contains(&port)
+        || is_metadata_host(host.trim_matches(['[', ']']))
         || DOMAINS.into_iter().any(is_within)
         || address.ends_with("/dsd.socket")
         || address.ends_with("/apm.socket")
