@@ -34,6 +34,8 @@ pub enum DialResult {
     Proxy,
     /// The connection was refused.
     Refused,
+    /// The consumer sent nothing on it, so its protocol is not known.
+    Unused,
     /// The consumer gave up TLS, as it does if it does not trust the run's authority.
     Distrusted,
     /// A datagram was dropped.

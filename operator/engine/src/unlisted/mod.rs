@@ -115,6 +115,7 @@ impl Caller {
                 }
                 // Some check the certificate only after the handshake.
                 Opening::Nothing if is_secured => return Err(DialResult::Distrusted),
+                Opening::Nothing => return Err(DialResult::Unused),
                 _ => return Err(DialResult::Refused),
             }
         }

@@ -70,9 +70,14 @@ fn attempts(history: &History) -> Vec<Attempts<'_>> {
         all.keys()
             .filter_map(|(host, port, _)| port.and(Some(*host))),
     );
-    // A lookup says nothing beside its connection. Nor does a handshake that was cut short beside one that worked.
-    all.retain(|(host, _, result), dials| match result {
+    let stubbed = all
+        .keys()
+        .filter(|(.., result)| matches!(result, DialResult::Http | DialResult::Https));
+    let stubbed = BTreeSet::from_iter(stubbed.map(|(host, port, _)| (*host, *port)));
+    // A lookup says nothing beside its connection. Nor does a connection that came to nothing beside one that worked.
+    all.retain(|(host, port, result), dials| match result {
         DialResult::LookedUp => !dialled.contains(host),
+        DialResult::Unused => !stubbed.contains(&(*host, *port)),
         DialResult::Distrusted => {
             !called.contains(*host) && !called.contains(&*dials[0].stub_name())
         }
@@ -135,6 +140,10 @@ impl Attempts<'_> {
             DialResult::LookedUp => (
                 format!("looked {address} up, and no connection to it was seen"),
                 "List it in stubs or companions".into(),
+            ),
+            DialResult::Unused => (
+                format!("dialled {address}, and sent nothing there"),
+                listing(dial, setup),
             ),
             DialResult::Refused => (
                 format!("dialled {address}, which was refused"),

@@ -73,6 +73,21 @@ fn each_way_to_fail_is_no_pass_but_for_telemetry() {
             &[("psp.test", None, LookedUp), ("psp.test", Some(443), Https)],
             None,
         ),
+        (&[("mq.test", Some(7000), Unused)], Some("sent nothing")),
+        (
+            &[
+                ("psp.test", Some(443), Unused),
+                ("psp.test", Some(443), Https),
+            ],
+            None,
+        ),
+        (
+            &[
+                ("psp.test", Some(443), Refused),
+                ("psp.test", Some(443), Https),
+            ],
+            Some("was refused"),
+        ),
         (&[("localhost", Some(8125), Dropped)], None),
         (&[("169.254.169.254", Some(80), Refused)], None),
     ] {
