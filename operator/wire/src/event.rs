@@ -32,6 +32,8 @@ pub enum Event {
         fate: Fate,
         /// Its headers, with its key and its properties among them.
         headers: Headers,
+        /// What the broker could answer instead of taking it.
+        errors: &'static [Transient],
     },
     /// The consumer asks to become a new member of a group that shares the messages out.
     Joining,
@@ -53,6 +55,7 @@ impl Event {
             text: format!("{name} {what}"),
             label: crate::label::join(name, what),
             role: Role::Atomic,
+            errors: &[],
         })
     }
 
@@ -213,6 +216,17 @@ pub struct Request {
     pub label: String,
     /// What part it plays in a transaction.
     pub role: Role,
+    /// What its server could answer instead of success.
+    pub errors: &'static [Transient],
+}
+
+/// An error that a server's docs call transient, and that it gives on a live connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transient {
+    /// Its name within scenario names, in lower-case letters and digits: `deadlock`, `503`.
+    pub word: &'static str,
+    /// Whether it replaces the reply to a request that has had its effect. Otherwise the request has none.
+    pub is_after: bool,
 }
 
 /// What a [`Request`] does to its connection's transaction.

@@ -139,6 +139,14 @@ pub trait Dialect: Send {
         None
     }
 
+    /// Turns a held frame into an error, which the frame's [`Request`] or publish has offered. The
+    /// frame is the last that was read in its direction: the request, or its reply if the error
+    /// [comes after](Transient::is_after). The result has the same length, says what to send in its
+    /// place, and has the events that still happen, such as the [`Reply`] if the dialect itself answers.
+    fn fail(&mut self, _: ConnectionId, _frame: &[u8], _: Transient) -> Option<Frame> {
+        None
+    }
+
     /// What to say before closing this connection, if a bare close could overtake a [`Settle`] that
     /// gets no reply.
     fn goodbye(&self, _connection: ConnectionId) -> Option<Goodbye> {

@@ -60,6 +60,7 @@ impl State {
             content,
             fate,
             headers,
+            ..
         } = event
         {
             let looped = matches!(fate, wire::Fate::Read | wire::Fate::Delayed);

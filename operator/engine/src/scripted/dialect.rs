@@ -73,6 +73,7 @@ impl Dialect for Lines {
                 in_transaction: false,
             })),
             [verb, _] => Some(Event::Request(Request {
+                errors: &[],
                 text: format!("{verb} ?"),
                 label: verb.to_lowercase(),
                 role: Role::Atomic,

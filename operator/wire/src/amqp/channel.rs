@@ -354,6 +354,7 @@ fn published(message: Message<basic::Publish>, topology: &Topology) -> Event {
     let key = message.method.routing_key.as_str();
     let properties = frame::properties(&message.properties);
     Event::Publish {
+        errors: &[],
         route: match exchange {
             "" => key.into(),
             _ => format!("{exchange}/{key}"),

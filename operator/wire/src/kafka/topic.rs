@@ -106,6 +106,7 @@ impl Topics {
                 partition.skip(4)?; // index
                 batches.read(partition.bytes()?, Vec::new(), |_, content, headers| {
                     events.push(Event::Publish {
+                        errors: &[],
                         route: topic.to_string(),
                         content,
                         fate,

@@ -256,6 +256,7 @@ impl Connection {
             return Vec::new();
         }
         vec![Event::Publish {
+            errors: &[],
             route: message.subject.into(),
             content: content(message),
             fate: seen.fate(message),

@@ -109,6 +109,7 @@ impl RoundTrip {
             (false, false) => Role::Begin,
         };
         Some(Request {
+            errors: &[],
             label: self.most_telling?.1,
             text: self.texts.join("; ").chars().take(LONGEST_TEXT).collect(),
             role,

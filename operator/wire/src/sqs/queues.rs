@@ -93,6 +93,7 @@ impl Queues {
             .map(|(name, value)| (name.into(), value.into()));
         let is_delayed = number(&entry["DelaySeconds"]).map(|delay| delay > 0);
         Event::Publish {
+            errors: &[],
             route: queue.into(),
             content: content(&entry["MessageBody"], entry),
             fate: self.fate(queue, is_delayed),
