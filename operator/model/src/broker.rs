@@ -57,6 +57,17 @@ impl Broker {
         }
     }
 
+    /// Whether an ack gets a reply, which could be an error.
+    pub(crate) fn answers_acks(self) -> bool {
+        self != Self::RabbitMq
+    }
+
+    /// Whether taking work back can free a delivery that is in hand, as a closed channel and a
+    /// rebalance do. The end of a pull request only stops further deliveries.
+    pub(crate) fn revokes_deliveries(self) -> bool {
+        matches!(self, Self::RabbitMq | Self::Kafka)
+    }
+
     /// Whether a restart can undo an ack. Kafka answers a commit only once it is in the log. On a
     /// standard queue of SQS it stands for a server that missed the deletion, and a FIFO queue has none.
     pub(crate) fn forgets_acks(self) -> bool {

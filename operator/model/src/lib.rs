@@ -12,6 +12,7 @@ mod broker;
 mod call;
 mod check;
 mod config;
+mod fault;
 mod graph;
 mod predict;
 mod properties;

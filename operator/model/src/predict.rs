@@ -42,7 +42,8 @@ mod tests {
             .into_iter()
             .flat_map(|b| Mode::ALL.map(|m| (b, m)))
         {
-            for fault in Fault::ALL {
+            // Of the other faults, only `Revoke` can put a second worker to work beside the first.
+            for fault in Fault::BASIC.into_iter().chain([Fault::Revoke]) {
                 for &(store, ack) in positions.as_flattened() {
                     let scenario = Scenario {
                         broker,

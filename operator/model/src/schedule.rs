@@ -41,7 +41,7 @@ pub(crate) enum Move {
     Step(Action),
     /// The next hit, and the worker whose attempt stood at its position.
     Hit(Action, Option<usize>),
-    /// The next hit finds a worker that does not have the message, and changes nothing for it.
+    /// The next hit changes nothing for the message: it is harmless, or finds a worker without it.
     Miss,
 }
 
@@ -79,9 +79,9 @@ impl Schedule {
         }
     }
 
-    /// Whether `action` finds `attempt` at `position`. An attempt that is already struck is at none.
-    fn stands_at(&self, attempt: Attempt, action: Action, position: Position) -> bool {
-        let unheard = matches!(action, Action::Strike(_, Injection::CommitUnheard));
+    /// Whether `attempt` is at `position`, where an `unheard` commit counts as made. An attempt that
+    /// is already struck is at none.
+    fn stands_at(&self, attempt: Attempt, unheard: bool, position: Position) -> bool {
         let stored = attempt.store == Store::Done || unheard;
         let store = match position.store {
             StoreStage::Early => !stored,
@@ -107,16 +107,24 @@ impl Schedule {
         let anywhere = position == Position::UNKNOWN;
         let completed = at_the_end && run.just_completed;
         let on_a_worker = !matches!(fault, Fault::DuplicatePublish | Fault::BrokerRestart);
-        if anywhere || (completed && on_a_worker) {
+        let harmless = fault.may_change_nothing()
+            && (run.state.attempts()).any(|a| self.stands_at(a, false, position));
+        if anywhere || (completed && on_a_worker) || harmless {
             moves.push(Move::Miss);
         }
-        for &action in enabled.iter().filter(|a| a.fault() == Some(fault)) {
+        // A commit that is never answered may yet be made, which the position cannot show.
+        let in_doubt = fault == Fault::Hang && position.store == StoreStage::Held;
+        let strikes =
+            |action: &&Action| fault.strikes_as(**action, &self.system.config, &run.state);
+        for &action in enabled.iter().filter(strikes) {
+            let unheard =
+                matches!(action, Action::Strike(_, Injection::CommitUnheard)) && !in_doubt;
             if anywhere || (completed && !on_a_worker) {
                 moves.push(Move::Hit(action, None));
             }
             for (index, worker) in run.state.workers.iter().enumerate() {
                 let elsewhere = matches!(action, Action::Strike(other, _) if other != index);
-                let there = (worker.attempt).is_some_and(|a| self.stands_at(a, action, position));
+                let there = (worker.attempt).is_some_and(|a| self.stands_at(a, unheard, position));
                 if there && !elsewhere && !anywhere {
                     moves.push(Move::Hit(action, Some(index)));
                 }

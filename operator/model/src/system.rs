@@ -52,7 +52,7 @@ impl Mode {
         self.is_at_call(attempt) && (attempt.store == Store::Done || !self.refuses(state, attempt))
     }
 
-    fn may_ack(self, attempt: Attempt) -> bool {
+    pub(crate) fn may_ack(self, attempt: Attempt) -> bool {
         !attempt.acked
             && (attempt.has_done_its_work() || matches!(self, Self::AsyncAck | Self::AtMostOnce))
     }
@@ -108,7 +108,9 @@ impl System {
             let settled = (0..state.log.len()).filter(|&copy| state.log[copy].settled);
             faults.extend((settled.map(Some)).map(|forgets| Action::BrokerRestart { forgets }));
         }
-        faults.retain(|action| (action.fault()).is_some_and(|f| self.budget.kinds.contains(&f)));
+        faults.retain(|&action| {
+            (self.budget.kinds.iter()).any(|kind| kind.strikes_as(action, &self.config, state))
+        });
         faults
     }
 

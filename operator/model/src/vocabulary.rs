@@ -96,11 +96,43 @@ pub enum Fault {
     DuplicatePublish,
     /// The broker restarts and keeps its data.
     BrokerRestart,
+    /// A step gets a transient error on a live connection.
+    ErrorReply,
+    /// A step is slow, and nothing fails.
+    Delay,
+    /// The broker takes the work back from a worker whose link stays up.
+    Revoke,
+    /// The child process that is doing a step dies, and its parent keeps the broker link.
+    KillChild,
+    /// A worker dies on a partition that has never had a committed offset.
+    FirstMessage,
+    /// A call is never answered, and the worker times out.
+    Hang,
+    /// An unreadable message goes before this one.
+    Poison,
 }
 
 impl Fault {
     /// Every fault.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 14] = [
+        Self::Disconnect,
+        Self::Crash,
+        Self::Overlap,
+        Self::DatabaseDisconnect,
+        Self::Terminate,
+        Self::DuplicatePublish,
+        Self::BrokerRestart,
+        Self::ErrorReply,
+        Self::Delay,
+        Self::Revoke,
+        Self::KillChild,
+        Self::FirstMessage,
+        Self::Hang,
+        Self::Poison,
+    ];
+
+    /// The faults that have actions of their own. The others reuse these actions, and add no state.
+    pub const BASIC: [Self; 7] = [
         Self::Disconnect,
         Self::Crash,
         Self::Overlap,

@@ -198,6 +198,17 @@ fn the_manuals_matrix_has_the_real_numbers_of_states() {
 }
 
 #[test]
+fn a_budget_of_one_derived_fault_searches_the_actions_that_it_reuses() {
+    let config = config(Broker::Kafka, Mode::AtLeastOnce, 2, 2);
+    let under = |kinds: &[Fault]| check_under(&config, &FaultBudget::new(1, kinds.to_vec()));
+    assert_eq!(under(&[Fault::FirstMessage]), under(&[Fault::Crash]));
+    assert_eq!(
+        under(&[Fault::Revoke]),
+        under(&[Fault::Terminate, Fault::Disconnect, Fault::Overlap])
+    );
+}
+
+#[test]
 fn a_pass_without_any_fault_is_vacuous_and_does_not_hold() {
     let budget = FaultBudget {
         count: 1,

@@ -166,6 +166,86 @@ fn an_async_ack_can_also_come_second() {
 }
 
 #[test]
+fn a_failed_step_is_repeated_or_after_an_ack_lost() {
+    let all = [EARLY, HELD, STORED, BOTH];
+    let acked = [ACKED_EARLY, ACKED_HELD, BOTH];
+    for fault in [Fault::ErrorReply, Fault::KillChild] {
+        let row = |mode, at, row: &[&[u32]]| assert_row(&Broker::ALL, mode, fault, at, row);
+        row(Mode::AtLeastOnce, &all, &[&[1], &[1], &[1, 2], &[1]]);
+        row(Mode::PulseCoupled, &all, &[&[1], &[1], &[1, 2], &[1]]);
+        row(Mode::CheckThenStore, &all, &[&[1], &[1], &[1], &[1]]);
+        row(Mode::AtMostOnce, &acked, &[&[0, 1], &[0, 1], &[1, 2]]);
+        row(Mode::AsyncAck, &acked, &[&[0, 1], &[0, 1], &[1, 2]]);
+    }
+}
+
+#[test]
+fn a_refused_ack_repeats_a_store_that_does_not_wait_for_it() {
+    let answering = [Broker::Nats, Broker::Kafka, Broker::Sqs, Broker::SqsFifo];
+    for mode in [Mode::AsyncAck, Mode::AtMostOnce] {
+        let fault = Fault::ErrorReply;
+        assert_row(&answering, mode, fault, &[EARLY], &[&[0, 1, 2]]);
+        assert_row(&[Broker::RabbitMq], mode, fault, &[EARLY], &[&[0, 1]]);
+        assert_row(&Broker::ALL, mode, Fault::KillChild, &[EARLY], &[&[0, 1]]);
+    }
+}
+
+#[test]
+fn a_commit_that_hangs_may_have_been_made() {
+    let all = [EARLY, HELD, STORED, BOTH];
+    let acked = [ACKED_EARLY, ACKED_HELD, BOTH];
+    let row = |mode, at, row: &[&[u32]]| assert_row(&Broker::ALL, mode, Fault::Hang, at, row);
+    row(Mode::AtLeastOnce, &all, &[&[1], &[1, 2], &[1, 2], &[1]]);
+    row(Mode::CheckThenStore, &all, &[&[1], &[1], &[1], &[1]]);
+    row(Mode::AtMostOnce, &acked, &[&[0, 1], &[0, 1, 2], &[1, 2]]);
+}
+
+#[test]
+fn a_delay_or_an_unreadable_neighbour_excuses_nothing() {
+    for fault in [Fault::Delay, Fault::Poison] {
+        for broker in Broker::ALL {
+            for mode in Mode::ALL {
+                for position in every_position() {
+                    assert_eq!(counts(broker, mode, 2, &[(fault, position)]), [1]);
+                }
+            }
+            let then_a_crash = [(fault, HELD), (Fault::Crash, STORED)];
+            assert_eq!(counts(broker, Mode::AtLeastOnce, 2, &then_a_crash), [2]);
+        }
+    }
+}
+
+#[test]
+fn revoked_work_is_finished_or_comes_again() {
+    let all = [EARLY, HELD, STORED, BOTH];
+    let acked = [EARLY, ACKED_HELD, BOTH];
+    let row = |mode, at, row: &[&[u32]]| assert_row(&Broker::ALL, mode, Fault::Revoke, at, row);
+    row(Mode::AtLeastOnce, &all, &[&[1, 2], &[1, 2], &[1, 2], &[1]]);
+    row(Mode::AtMostOnce, &acked, &[&[0, 1, 2], &[0, 1], &[1]]);
+}
+
+#[test]
+fn revoked_work_races_a_check_only_where_the_broker_frees_the_delivery() {
+    let (mode, fault) = (Mode::CheckThenStore, Fault::Revoke);
+    let freeing = [Broker::RabbitMq, Broker::Kafka];
+    assert_row(&freeing, mode, fault, &[HELD, STORED], &[&[1, 2], &[1]]);
+    assert_row(&[Broker::Nats], mode, fault, &[HELD, STORED], &[&[1], &[1]]);
+}
+
+#[test]
+fn a_first_message_is_lost_only_after_its_ack() {
+    let row = |mode, at: &[Position], row: &[&[u32]]| {
+        assert_row(&Broker::ALL, mode, Fault::FirstMessage, at, row);
+    };
+    row(
+        Mode::AtLeastOnce,
+        &[EARLY, HELD, STORED],
+        &[&[1], &[1], &[2]],
+    );
+    row(Mode::AtMostOnce, &[EARLY, ACKED_HELD], &[&[1], &[0]]);
+}
+
+#[test]
 fn repeated_hits_strike_later_attempts() {
     for broker in Broker::ALL {
         let repeat = |mode, workers, hit, times| counts(broker, mode, workers, &vec![hit; times]);

@@ -149,12 +149,12 @@ fn uncoupling_the_specifications_oscillators_breaks_liveness_on_a_cycle() -> Res
 }
 
 #[test]
-fn removing_any_fault_from_the_rust_model_is_noticed() -> Result<()> {
+fn removing_any_basic_fault_from_the_rust_model_is_noticed() -> Result<()> {
     let config = config(Broker::Kafka, Mode::Idempotent, 1, 2);
     let tlc = Specification::new()?.check(&config, 1)?;
     assert_eq!(Findings::from(&check(&config)?), tlc);
-    for removed in Fault::ALL {
-        let mut budget = FaultBudget::default();
+    for removed in Fault::BASIC {
+        let mut budget = FaultBudget::new(1, Fault::BASIC.to_vec());
         budget.kinds.retain(|&kind| kind != removed);
         assert_ne!(
             Findings::from(&check_under(&config, &budget)?),

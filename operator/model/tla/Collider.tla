@@ -119,6 +119,13 @@ TakesLateAck(w) ==
 \* On SQS it stands for a server that missed a deletion.
 Forgettable == IF Broker \in {"Kafka", "SQS-FIFO"} THEN {} ELSE settled
 
+\* Does an ack get a reply, which could be an error?
+AnswersAcks == Broker # "RabbitMQ"
+
+\* A closed channel and a rebalance free a delivery that is in hand.  The
+\* end of a pull request only stops further deliveries.
+RevokesDeliveries == Broker \in {"RabbitMQ", "Kafka"}
+
 Evict(w) ==
     owner' = [p \in Partitions |-> IF owner[p] = w THEN Nobody ELSE owner[p]]
 
@@ -322,6 +329,34 @@ Fault ==
 Next == Progress \/ Fault \/ \E w \in Workers : Quit(w)
 
 Spec == Init /\ [][Next]_vars /\ WF_vars(Progress)
+
+-----------------------------------------------------------------------------
+(* To one message, each fault below is a step of Fault or no step at all,  *)
+(* so what holds of Spec holds under them too.  Schedule.tla plays them.   *)
+
+Unharmed == UNCHANGED <<owner, executions, attempt, phase>>
+
+\* Any step may already take any time, and a neighbour is nothing to a message.
+Delay  == Unharmed
+Poison == Unharmed
+
+\* A step fails, with or without its effect, and w keeps its delivery.
+KillChild(w) == DatabaseDisconnect(w)
+Hang(w)      == DatabaseDisconnect(w)
+
+\* The same, unless the step is the ack: a refused ack need not count.
+ErrorReply(w) ==
+    \/ DatabaseDisconnect(w)
+    \/ AnswersAcks /\ MayAck(attempt[w]) /\ Disconnect(w)
+
+Revoke(w) ==
+    \/ Unharmed
+    \/ Terminate(w)     \* the ack still counts, but w may give the attempt up
+    \/ Disconnect(w)    \* the ack need not count
+    \/ RevokesDeliveries /\ Overlap(w)
+
+\* A new process starts at the oldest unsettled copy, even if none is settled.
+FirstMessage(w) == Crash(w)
 
 -----------------------------------------------------------------------------
 (* The properties.  After each comes a state predicate, Can..., that must  *)

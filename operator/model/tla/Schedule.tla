@@ -7,6 +7,8 @@
 (***************************************************************************)
 EXTENDS Collider, FiniteSets, TLC
 
+CONSTANT Kinds  \* the faults that a schedule is made of
+
 VARIABLES
     hits,       \* the faults so far and their positions, as text
     grip,       \* what the relay does to each worker's attempt
@@ -50,21 +52,29 @@ StandsAt(a, store, ack, unheard) ==
         /\ a.acked = (ack = "Done")
         /\ a.lease = "live" /\ ~a.stopping /\ ~a.dbDown
 
-OnOne == {"Disconnect", "Crash", "Overlap", "DatabaseDisconnect", "Terminate"}
 OnAll == {"DuplicatePublish", "BrokerRestart"}
+
+\* Can this fault take the place of a commit's reply?
+OnReply(kind) == kind \in {"DatabaseDisconnect", "ErrorReply", "KillChild", "Hang"}
 
 StrikeAll(kind) == IF kind = "BrokerRestart" THEN BrokerRestart ELSE DuplicatePublish(1)
 
 Strike(kind, w, unheard) ==
     IF kind \in OnAll THEN StrikeAll(kind)
-    ELSE /\ CASE kind = "Disconnect" -> Disconnect(w)
-              [] kind = "Crash"      -> Crash(w)
-              [] kind = "Overlap"    -> Overlap(w)
-              [] kind = "Terminate"  -> Terminate(w)
-              [] OTHER ->
-                    /\ IF unheard THEN MayCommit(attempt[w]) /\ Commit(MessageOf(w))
-                                  ELSE UNCHANGED executions
-                    /\ DatabaseDisconnect(w)
+    ELSE /\ IF unheard THEN MayCommit(attempt[w]) /\ Commit(MessageOf(w))
+                       ELSE UNCHANGED executions
+         /\ CASE kind = "Disconnect"         -> Disconnect(w)
+              [] kind = "Crash"              -> Crash(w)
+              [] kind = "Overlap"            -> Overlap(w)
+              [] kind = "DatabaseDisconnect" -> DatabaseDisconnect(w)
+              [] kind = "Terminate"          -> Terminate(w)
+              [] kind = "ErrorReply"         -> ErrorReply(w)
+              [] kind = "Delay"              -> Delay
+              [] kind = "Revoke"             -> Revoke(w)
+              [] kind = "KillChild"          -> KillChild(w)
+              [] kind = "FirstMessage"       -> FirstMessage(w)
+              [] kind = "Hang"               -> Hang(w)
+              [] kind = "Poison"             -> Poison
          /\ UNCHANGED <<log, settled, calls>>
 
 \* The engine holds one attempt at a time.
@@ -75,13 +85,17 @@ GripOf(kind, store) ==
      hasCommit |-> store = "Held" /\ kind \in {"Disconnect", "Overlap", "BrokerRestart"},
      holds     |-> kind = "Overlap"]
 
+\* A commit that is never answered may yet be made, which the wire cannot show.
+InDoubt(kind, store) == kind = "Hang" /\ store = "Held"
+
 Hit(kind, store, ack) ==
     /\ faults < MaxFaults
     /\ faults' = faults + 1
     /\ hits' = hits \o " " \o kind \o "/" \o store \o "/" \o ack
     /\ completed' = FALSE
-    /\ \/ \E w \in Workers, unheard \in {FALSE, kind = "DatabaseDisconnect"} :
-              /\ Busy(w) /\ StandsAt(attempt[w], store, ack, unheard)
+    /\ \/ \E w \in Workers, unheard \in {FALSE, OnReply(kind)} :
+              /\ Busy(w)
+              /\ StandsAt(attempt[w], store, ack, unheard /\ ~InDoubt(kind, store))
               /\ Strike(kind, w, unheard)
               /\ Regrip([Eased EXCEPT ![w] = GripOf(kind, store)])
        \/ /\ completed /\ store = "Done" /\ ack = "Done"
@@ -91,7 +105,7 @@ Hit(kind, store, ack) ==
 
 Start == Init /\ hits = "hits" /\ grip = [w \in Workers |-> Loose] /\ completed = FALSE
 
-Play == Move \/ \E kind \in OnOne \cup OnAll, store \in Stores, ack \in Acks : Hit(kind, store, ack)
+Play == Move \/ \E kind \in Kinds, store \in Stores, ack \in Acks : Hit(kind, store, ack)
 
 Report == (AllFinished /\ faults = MaxFaults) => PrintT(hits \o " = " \o ToString(executions[1]))
 =============================================================================
