@@ -2113,7 +2113,9 @@ spec:
                 description: Makes the broker give a message up at once. `false` waits out its real timeouts.
                 type: boolean
               faults:
-                description: The faults to play. With none, the sweep plays six kinds at every step.
+                description: >-
+                  The faults to play. With none, a run plays all that a broker, a database or a
+                  peer may do, and searches.
                 items:
                   description: One entry of the fault schedule.
                   properties:
@@ -2137,8 +2139,8 @@ spec:
                       type: string
                     duration:
                       description: >-
-                        The least time for which a link stays down. The default is `0s`, and `3s` for
-                        `DatabaseOutage`.
+                        The least time for which a link stays down, or a step is delayed. The default
+                        is `0s`, and `3s` for `DatabaseOutage`.
                       maxLength: 32
                       nullable: true
                       type: string
@@ -2160,6 +2162,13 @@ spec:
                       - Reorder
                       - Burst
                       - DatabaseOutage
+                      - ErrorReply
+                      - Delay
+                      - Revoke
+                      - KillChild
+                      - FirstMessage
+                      - Hang
+                      - Poison
                       type: string
                     repeat:
                       description: How many times the same message is hit. The default is 1.
@@ -2560,7 +2569,9 @@ spec:
                 nullable: true
                 type: string
               search:
-                description: Also looks for bugs that take two messages, or several faults. `{}` turns it on.
+                description: >-
+                  The search for bugs that take several faults. It is on unless `faults` is set;
+                  then `{}` turns it on.
                 nullable: true
                 properties:
                   budget:
@@ -2579,6 +2590,16 @@ spec:
                     nullable: true
                     type: integer
                 type: object
+              skip:
+                description: >-
+                  Kinds and scenarios that are left out, because their findings are accepted. The
+                  verdict lists them.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
               stubs:
                 description: HTTP and mail services that Collider plays itself. Each call is a step.
                 items:
@@ -2860,6 +2881,13 @@ spec:
                       - Reorder
                       - Burst
                       - DatabaseOutage
+                      - ErrorReply
+                      - Delay
+                      - Revoke
+                      - KillChild
+                      - FirstMessage
+                      - Hang
+                      - Poison
                       type: string
                     observed:
                       description: The executions counted.

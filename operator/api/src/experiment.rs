@@ -99,11 +99,15 @@ pub struct ExperimentSpec {
     #[schemars(length(max = limits::LIST), inner(length(min = 1, max = 255)))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub ignore: Vec<String>,
-    /// The faults to play. With none, the sweep plays six kinds at every step.
+    /// The faults to play. With none, a run plays all that a broker, a database or a peer may do, and searches.
     #[schemars(length(max = limits::FAULTS))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub faults: Vec<Fault>,
-    /// Also looks for bugs that take two messages, or several faults. `{}` turns it on.
+    /// Kinds and scenarios that are left out, because their findings are accepted. The verdict lists them.
+    #[schemars(length(max = limits::LIST), inner(length(min = 1, max = 253)))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skip: Vec<String>,
+    /// The search for bugs that take several faults. It is on unless `faults` is set; then `{}` turns it on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub search: Option<Search>,
     /// Plays the likeliest scenarios first, and ends the run at its first violation.
@@ -152,6 +156,7 @@ impl Default for ExperimentSpec {
             effects: Vec::new(),
             ignore: Vec::new(),
             faults: Vec::new(),
+            skip: Vec::new(),
             search: None,
             fail_fast: false,
             parallelism: None,
@@ -167,6 +172,11 @@ impl Default for ExperimentSpec {
 }
 
 impl ExperimentSpec {
+    /// `search`, or its default if no `faults` are listed.
+    pub fn search(&self) -> Option<Search> {
+        (self.search.clone()).or_else(|| self.faults.is_empty().then(Search::default))
+    }
+
     /// `parallelism`, or its default.
     pub fn shards(&self) -> u32 {
         self.parallelism.unwrap_or(1).clamp(1, limits::PARALLELISM)

@@ -39,11 +39,25 @@ names! {
         Burst = "Burst",
         /// Every replica loses the database for `duration`.
         DatabaseOutage = "DatabaseOutage",
+        /// A step is answered with an error that its server calls transient.
+        ErrorReply = "ErrorReply",
+        /// A commit or a call is slow, and all else runs on.
+        Delay = "Delay",
+        /// The broker takes the work back on a live connection.
+        Revoke = "Revoke",
+        /// Only the child process that is taking the step dies.
+        KillChild = "KillChild",
+        /// The process dies on a partition that has never settled a message.
+        FirstMessage = "FirstMessage",
+        /// A call is never answered.
+        Hang = "Hang",
+        /// An unreadable message comes before a good one.
+        Poison = "Poison",
     }
 }
 
 impl FaultKind {
-    /// The kinds that an experiment with no `faults` plays. It never grows, so that an upgrade changes no verdict.
+    /// The kinds that break a link, a process or a delivery, at every step. They are played first.
     pub const SWEEP: [Self; 6] = [
         Self::Disconnect,
         Self::Crash,
@@ -53,8 +67,25 @@ impl FaultKind {
         Self::DuplicatePublish,
     ];
 
-    /// What `search` adds to the sweep. A producer that keeps its order needs no `Reorder`.
-    pub const SEARCHED: [Self; 4] = [Self::Replay, Self::Race, Self::Burst, Self::DatabaseOutage];
+    /// What an experiment with no `faults` plays next. The kinds that are in neither list assume
+    /// something about the producer, or are a matter of policy.
+    pub const FURTHER: [Self; 10] = [
+        Self::ErrorReply,
+        Self::Delay,
+        Self::Revoke,
+        Self::KillChild,
+        Self::FirstMessage,
+        Self::Replay,
+        Self::Race,
+        Self::Burst,
+        Self::DatabaseOutage,
+        Self::BrokerRestart,
+    ];
+
+    /// Whether it can strike a consumer that is recovering from another fault.
+    pub fn combines(self) -> bool {
+        !self.is_story() && !matches!(self, Self::FirstMessage | Self::Poison)
+    }
 
     /// Whether it plays several messages, and is judged by the state that they leave.
     pub fn is_story(self) -> bool {
@@ -103,7 +134,7 @@ pub struct Fault {
     #[schemars(length(min = 1, max = 253))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scenario: Option<String>,
-    /// The least time for which a link stays down. The default is `0s`, and `3s` for `DatabaseOutage`.
+    /// The least time for which a link stays down, or a step is delayed. The default is `0s`, and `3s` for `DatabaseOutage`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub duration: Option<GoDuration>,
     /// How many times the same message is hit. The default is 1.

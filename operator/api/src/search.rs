@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::schema::is_default;
 use crate::{GoDuration, limits};
 
-/// Plays stories of several messages, and then strikes the consumer again while it recovers.
+/// Strikes the consumer again while it recovers from a fault.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Search {

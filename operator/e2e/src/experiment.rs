@@ -18,14 +18,24 @@ pub struct Experiment {
 }
 
 impl Experiment {
+    /// One that lists no faults gets the kinds of the sweep, which take a fraction of a default run's time.
     fn new(document: Value) -> Self {
-        Self {
-            document,
-            others: Vec::new(),
+        let is_default = document["spec"]["faults"].is_null();
+        let others = Vec::new();
+        let this = Self { document, others };
+        match is_default {
+            true => this.only(&FaultKind::SWEEP),
+            false => this,
         }
     }
 
-    /// The default sweep of the Rust reference consumer, with `args` split at spaces.
+    /// Takes `faults` out, so that all is played that is by default.
+    #[must_use]
+    pub fn by_default(self) -> Self {
+        self.without("faults")
+    }
+
+    /// The sweep of the Rust reference consumer, with `args` split at spaces.
     pub fn reference(broker: BrokerKind, args: &str) -> Self {
         Self::new(json!({
             "apiVersion": "collider.dev/v1alpha1",
@@ -98,6 +108,18 @@ impl Experiment {
     pub fn only(self, kinds: &[FaultKind]) -> Self {
         let faults = kinds.iter().map(|kind| json!({"kind": kind}));
         self.set("faults", faults.collect::<Vec<_>>())
+    }
+
+    /// Runs one replica, which no other can overlap.
+    #[must_use]
+    pub fn alone(mut self) -> Self {
+        if let Some(faults) = self.document["spec"]
+            .get_mut("faults")
+            .and_then(Value::as_array_mut)
+        {
+            faults.retain(|fault| fault["kind"] != "Overlap");
+        }
+        self.set("consumer.replicas", 1)
     }
 
     /// Sets the consumer's arguments, split at spaces.

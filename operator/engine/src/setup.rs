@@ -16,6 +16,7 @@ pub fn setup(spec: &ExperimentSpec) -> Setup {
         database: spec.database.kind,
         effects: spec.effects.iter().map(effect).collect(),
         ignore: spec.ignore.clone(),
+        skip: spec.skip.clone(),
         stubs: stubs.collect(),
         chapter: Chapter {
             last: spec.story().len() - 1,

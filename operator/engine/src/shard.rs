@@ -80,8 +80,8 @@ impl Shard {
         if let Err(error) = outcome {
             let mut finding = supervisor.explain(error).await;
             play::add_clues(&supervisor, &mut finding).await;
-            let Chapter { index, last, .. } = supervisor.chapter();
-            if last > 0 && relay.read(|state| state.journal.oracle().first()).is_some() {
+            let chapter @ Chapter { index, .. } = supervisor.chapter();
+            if !chapter.is_lone() && relay.ask(|oracle, _| oracle.first()).is_some() {
                 finding.message = format!("messages[{index}]: {}", finding.message);
             }
             finding.message = redactor.message(&finding.message);
@@ -91,7 +91,7 @@ impl Shard {
         if !status.has_logs() {
             status.set_logs(&supervisor.replicas.logs().await);
         }
-        let history = relay.update(|state| state.journal.close());
+        let history = relay.close();
         drop(supervisor);
         let mut status = status.own_part();
         if has_trouble {

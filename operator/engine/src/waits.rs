@@ -200,6 +200,11 @@ impl Waits {
         self.patience() / 4
     }
 
+    /// The silence that ends a delay. A poller whose work comes `lag` after an ack gets two turns.
+    pub fn delay(self, lag: Duration) -> Duration {
+        self.patience().max(lag * 2)
+    }
+
     /// The silence that is taken as asking for a retry, on a broker that works that way.
     pub fn silent_retry(self) -> Duration {
         self.patience() * 2 + self.ack

@@ -12,7 +12,7 @@ use crate::finding::Finding;
 use crate::ids::{DeliveryId, MessageId, ProcessId, RequestId};
 use crate::observation::Observation;
 use crate::scenario::{Ending, Scenario};
-use crate::step::{Learned, Role, Side, Signature};
+use crate::step::{Learned, PeerError, Role, Side, Signature};
 
 /// Something that happened.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,12 +61,15 @@ pub enum Event {
         delivery: DeliveryId,
     },
     /// A process publishes something that names a message. `whole` if it carries the payload.
+    /// `errors` are those that the broker could have answered with.
     Republished {
         message: MessageId,
         process: ProcessId,
         route: String,
         fate: Fate,
         whole: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        errors: Vec<PeerError>,
     },
     /// A request reaches the relay.
     Requested(Request),
@@ -221,6 +224,9 @@ pub struct Request {
     /// The learned step that it is, if any.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
+    /// The transient errors that its server could answer it with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<PeerError>,
 }
 
 impl Signature {

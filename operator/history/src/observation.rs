@@ -34,6 +34,10 @@ pub enum Observation {
     },
     /// A fault has done its harm, and the steps from here on can be struck by the next.
     Recovering,
+    /// This message, which is published next, has a body that no consumer can read.
+    Unreadable { message: MessageId },
+    /// `timeouts.scenario` has passed, and a process still waits for the answer that it is denied.
+    Hung { process: ProcessId },
     /// A new process has subscribed.
     Joined { process: ProcessId },
     /// `timeouts.scenario` has passed, and the consumer has not recovered. `unready` is a process
@@ -46,6 +50,8 @@ pub enum Observation {
 pub enum Awaited {
     /// The end of another replica's attempt at the held message.
     Rival,
+    /// Anything else that the consumer does while a step is slow.
+    Others,
     /// The end of the attempt that was held.
     Attempt,
     /// An ack that overtakes the held store.

@@ -31,6 +31,9 @@ pub struct Setup {
     /// The experiment's `ignore`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub ignore: Vec<String>,
+    /// Its `skip`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub skip: Vec<String>,
     /// Its stubs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stubs: Vec<StubInfo>,
@@ -104,6 +107,7 @@ impl Setup {
             started_us: 0,
             effects: Vec::new(),
             ignore: Vec::new(),
+            skip: Vec::new(),
             stubs: Vec::new(),
             redis: Vec::new(),
             unsealed: false,

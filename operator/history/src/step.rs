@@ -58,7 +58,14 @@ pub struct Step {
     pub stores: bool,
     /// Whether it was ever seen after the broker had the ack.
     pub after_ack: bool,
+    /// The transient errors that its server could answer it with.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<PeerError>,
 }
+
+/// An error that a server's docs call transient, as its dialect names it, and the end of a step whose
+/// place it takes.
+pub type PeerError = (String, Side);
 
 /// What a step looks like on the wire, whichever message it is for. Steps are known by this and
 /// not by their position, since a fresh process says things that a warm one does not.

@@ -57,6 +57,10 @@ fn upgrade_event(event: &mut Map<String, Value>, effects: &[String]) {
     let kind = kind.unwrap_or_default().to_owned();
     let mut take = |field: &str| event.remove(field).unwrap_or_default();
     let fields = match kind.as_str() {
+        "ScenarioStarted" => {
+            let (fault, trigger) = (take("fault"), take("trigger"));
+            schedule(fault, trigger, &take("prelude"), take("then"))
+        }
         "Staging" => json!({"event": "Preparing"}),
         "Staged" => json!({"event": "Prepared"}),
         "RehearsalStarted" => json!({"event": "ReferenceStarted"}),
@@ -83,6 +87,23 @@ fn upgrade_event(event: &mut Map<String, Value>, effects: &[String]) {
         _ => return,
     };
     event.extend(fields.as_object().cloned().unwrap_or_default());
+}
+
+fn schedule(fault: Value, trigger: Value, prelude: &Value, mut then: Value) -> Value {
+    let workload = match (fault.as_str(), prelude.as_str()) {
+        (Some("Burst"), prelude) => json!({"Burst": {"settled": prelude == Some("Settle")}}),
+        (Some("Replay" | "Race" | "Reorder"), _) => json!("Pair"),
+        (_, Some("Linger")) => json!("Held"),
+        (_, Some("Crowd")) => json!("Crowd"),
+        _ => json!("Single"),
+    };
+    let later = list(Some(&mut then)).map(|one| {
+        let point = json!({"step": one["step"], "side": one["side"]});
+        json!({"fault": one["fault"], "trigger": {"Step": point}})
+    });
+    let first = json!({"fault": fault, "trigger": trigger});
+    let injections = Vec::from_iter([first].into_iter().chain(later));
+    json!({"workload": workload, "injections": injections})
 }
 
 fn row_change(change: &Value) -> Value {

@@ -73,7 +73,7 @@ impl Assessment {
         let is_known = evidence.is_counted() || worst.as_ref().is_some_and(is_certain);
         let outcome = match worst.as_ref().map(|one| (one.allowance, one.label)) {
             _ if evidence.is_stuck() => Outcome::Stuck,
-            Some((None, Outcome::Lost)) if is_parked && !evidence.scenario.fault.is_story() => {
+            Some((None, Outcome::Lost)) if is_parked && !evidence.scenario.workload.is_joint() => {
                 Outcome::Partial
             }
             Some(
@@ -94,7 +94,7 @@ impl Assessment {
                 false => 0.0,
             },
             outcome: (is_known || outcome == Outcome::Stuck).then_some(outcome),
-            deliveries: match evidence.scenario.fault.is_story() {
+            deliveries: match evidence.scenario.workload.is_joint() {
                 true => evidence.messages.iter().map(deliveries).max(),
                 false => message.as_ref().map(deliveries),
             }

@@ -8,8 +8,8 @@ use collider_model::{AckStage, Position, StoreStage};
 use crate::ledger::Ledger;
 use crate::trail::Trail;
 use collider_history::{
-    ACK, Answer, DeliveryId, Ending, Entry, Event, History, Learned, MessageId, Observation,
-    ProcessId, Request, Scenario, Side, Subscription, events, until,
+    ACK, Answer, DeliveryId, Ending, Entry, Event, History, Learned, MessageId, Observation, Order,
+    ProcessId, Request, Scenario, Side, Subscription, Workload, events, until,
 };
 
 /// One scenario's part of a history.
@@ -22,6 +22,8 @@ pub(crate) struct Evidence<'a> {
     pub ledger: Ledger,
     /// The subject first, then any that were only in flight beside it.
     pub messages: Vec<MessageId>,
+    /// A further one that no consumer can read.
+    pub unreadable: Option<MessageId>,
 }
 
 impl<'a> Evidence<'a> {
@@ -30,12 +32,16 @@ impl<'a> Evidence<'a> {
         learned: &'a Learned,
         (scenario, entries): (&'a Scenario, &'a [Entry]),
     ) -> Self {
-        let mut messages = Vec::new();
+        let (mut messages, mut unreadable) = (Vec::new(), None);
         for event in events(entries) {
-            if let Event::Published { message } = event
-                && !messages.contains(message)
-            {
-                messages.push(*message);
+            match *event {
+                Event::Observed(Observation::Unreadable { message }) => unreadable = Some(message),
+                Event::Published { message }
+                    if !messages.contains(&message) && Some(message) != unreadable =>
+                {
+                    messages.push(message);
+                }
+                _ => {}
             }
         }
         Self {
@@ -45,6 +51,7 @@ impl<'a> Evidence<'a> {
             entries,
             ledger: Ledger::of(events(entries)),
             messages,
+            unreadable,
         }
     }
 
@@ -54,9 +61,9 @@ impl<'a> Evidence<'a> {
         Some(Self::new(history, history.learned()?, played))
     }
 
-    /// Whether it plays two messages of one story, and not one or several strangers.
+    /// Whether it plays several messages of one story, and not one or several strangers.
     pub fn is_pair(&self) -> bool {
-        self.scenario.fault.is_story() && self.scenario.fault != FaultKind::Burst
+        self.scenario.workload.order() != Order::Singly
     }
 
     pub fn is_subject(&self, message: MessageId) -> bool {
@@ -84,10 +91,14 @@ impl<'a> Evidence<'a> {
         Hit::all(self.entries).map(|hit| hit.fault).collect()
     }
 
-    /// Whether the search planned it for a step that the consumer does not take each time.
+    /// Whether it was planned for a step that the consumer need not take: one of a recovery, or one that
+    /// it may take once for a whole batch.
     pub fn is_moot(&self) -> bool {
+        let scenario = self.scenario;
+        let is_guess =
+            scenario.injections.len() > 1 || matches!(scenario.workload, Workload::Batch { .. });
         matches!(self.ending(), Some(Ending::Undecided(finding))
-            if self.scenario.is_searched && finding.reason == Reason::FaultNotFired.as_str())
+            if is_guess && !scenario.is_named() && finding.reason == Reason::FaultNotFired.as_str())
     }
 
     pub fn ending(&self) -> Option<&'a Ending> {

@@ -1,7 +1,7 @@
 //! A run's scenario plan and its verdict. Nothing here does I/O.
 //!
 //! The engine records a history. [`learn`] reads the consumer's steps from its fault-free part,
-//! [`plan()`] turns the fault schedule into scenarios, and [`judge`] gives the verdict. The judge takes
+//! a [`Planner`] turns the fault schedule into scenarios, and [`judge`] gives the verdict. The judge takes
 //! no claim of success from the engine: it looks for the evidence itself.
 
 // Its items are public only for the other crates of this workspace.
@@ -25,8 +25,8 @@ pub use effects::{
 };
 pub use ledger::{Ledger, Progress};
 pub use plan::{
-    MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, learn, learn_subscriptions,
-    plain_fault, plan, split_name,
+    MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, has_second_path, learn, learn_all,
+    split_name, workload_words,
 };
 pub use predict::model_summary;
 pub use proof::{Playing, Reaction, Rival, reaction};

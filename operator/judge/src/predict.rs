@@ -7,7 +7,7 @@ use collider_api::{BrokerKind, FaultKind, Mode, ModelSummary};
 use collider_model::{self as model, AckStage, Position, StoreStage};
 
 use crate::evidence::Evidence;
-use collider_history::{MessageId, Setup};
+use collider_history::{MessageId, Setup, Workload};
 
 /// A fault, and where the attempt stood when it struck.
 pub(crate) type Hit = (FaultKind, Position);
@@ -29,7 +29,8 @@ pub(crate) fn predict(evidence: &Evidence, message: Option<MessageId>) -> BTreeS
     let mut hits: Vec<Hit> = evidence.struck().into_iter().zip(evidence.hits()).collect();
     hits.truncate(hits.len().saturating_sub(evidence.deduplicated()));
     let anywhere: Vec<Hit> = hits.iter().map(|hit| (hit.0, Position::UNKNOWN)).collect();
-    if message != evidence.messages.first().copied() {
+    let is_batch = matches!(evidence.scenario.workload, Workload::Batch { .. });
+    if is_batch || message != evidence.messages.first().copied() {
         hits.clone_from(&anywhere);
     }
     let setup = &evidence.history.setup;
@@ -46,7 +47,7 @@ pub(crate) fn predict(evidence: &Evidence, message: Option<MessageId>) -> BTreeS
         counts.extend((!is_copied).then_some(1));
     }
     // A story may take effect once, whatever the consumer admits to.
-    counts.extend(evidence.scenario.fault.is_story().then_some(1));
+    counts.extend(evidence.scenario.workload.is_joint().then_some(1));
     if overtaken {
         counts.extend(search(setup, Mode::AsyncAck, &hits));
     }
@@ -97,6 +98,13 @@ fn in_the_model(kind: FaultKind) -> Option<model::Fault> {
             model::Fault::DuplicatePublish
         }
         FaultKind::BrokerRestart => model::Fault::BrokerRestart,
+        FaultKind::ErrorReply => model::Fault::ErrorReply,
+        FaultKind::Delay => model::Fault::Delay,
+        FaultKind::Revoke => model::Fault::Revoke,
+        FaultKind::KillChild => model::Fault::KillChild,
+        FaultKind::FirstMessage => model::Fault::FirstMessage,
+        FaultKind::Hang => model::Fault::Hang,
+        FaultKind::Poison => model::Fault::Poison,
         FaultKind::Race | FaultKind::Reorder => return None,
     })
 }

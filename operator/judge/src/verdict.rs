@@ -8,7 +8,7 @@ use collider_history::{Comparison, Event, Finding, History, Try};
 use crate::assessment::{Assessment, Decision};
 use crate::effects::Oracle;
 use crate::evidence::Evidence;
-use crate::explain::{Warnings, comparison, diagnose, ignore_hint, summary, unfinished_search};
+use crate::explain::{Warnings, comparison, diagnose, ignore_hint, summary};
 use crate::ledger::Ledger;
 
 /// The version of the rules. It goes up whenever they can fail a consumer that they used to pass.
@@ -55,21 +55,23 @@ pub fn judge(history: &History) -> Judgement {
     let (mut scenarios, mut warnings) = (Vec::new(), Warnings::default());
     let (mut judged, mut is_whole) = (BTreeSet::new(), true);
     let (mut comparisons, mut excusable, mut blind) = (BTreeMap::new(), BTreeSet::new(), None);
-    let mut has_loss = false;
+    let (mut has_loss, mut moot) = (false, BTreeSet::new());
     for chapter in history.chapters() {
         let oracle = Oracle::of(chapter);
         warnings.add_chapter(chapter, &oracle);
         has_loss |= shows_loss(chapter);
-        let before = scenarios.len();
+        let mut accounted = 0;
         for tries in chapter.tries() {
             let Some(deciding) = Deciding::among(chapter, &oracle, tries, has_loss) else {
                 continue;
             };
             let (evidence, assessment) = (&deciding.evidence, &deciding.assessment);
             let Some(status) = deciding.status(&oracle) else {
-                warnings.add_unplayed(evidence);
+                accounted += usize::from(!evidence.scenario.is_searched());
+                moot.insert(&evidence.scenario.name[..]);
                 continue;
             };
+            accounted += 1;
             warnings.add_scenario(evidence, assessment);
             comparisons.insert(status.name.clone(), comparison(evidence, assessment));
             if status.verdict == Verdict::Violated {
@@ -79,7 +81,7 @@ pub fn judge(history: &History) -> Judgement {
             let place = (chapter.setup.chapter.index, evidence.scenario.place);
             scenarios.push((place, status));
         }
-        is_whole &= is_complete(chapter, scenarios.len() - before);
+        is_whole &= is_complete(chapter, accounted);
         judged.extend(oracle.names(chapter));
         blind = blind
             .or_else(|| oracle.unseen(chapter))
@@ -89,7 +91,8 @@ pub fn judge(history: &History) -> Judgement {
     scenarios.sort_by_key(|(place, _)| *place);
     let scenarios = Vec::from_iter(scenarios.into_iter().map(|(_, status)| status));
     let played: BTreeSet<_> = scenarios.iter().map(|one| &one.name[..]).collect();
-    is_whole &= (history.chapters().flat_map(yielded)).all(|name| played.contains(name));
+    is_whole &= (history.chapters().flat_map(yielded))
+        .all(|name| played.contains(name) || moot.contains(name));
     let warnings = warnings.finish();
     let worst = ScenarioStatus::worst(&scenarios);
     let worst_is = |verdict| worst.filter(|one| one.verdict == verdict);
@@ -99,7 +102,7 @@ pub fn judge(history: &History) -> Judgement {
         message: lead + one.message.as_deref().unwrap_or_default(),
     };
     let (verdict, finding) = if let Some(worst) = worst_is(Verdict::Violated) {
-        let mut finding = cite(worst, unfinished_search(history).unwrap_or_default());
+        let mut finding = cite(worst, String::new());
         finding.message += &ignore_hint(&history.setup, excusable);
         (Verdict::Violated, finding)
     } else if let Some(how) = history.chapters().find_map(lost_with_no_fault) {
@@ -112,7 +115,7 @@ pub fn judge(history: &History) -> Judgement {
     } else if let Some(finding) = incomplete(history, is_whole, &scenarios) {
         (Verdict::Inconclusive, finding)
     } else {
-        let text = summary(history, judged, &scenarios, &warnings);
+        let text = summary(history, judged, (&scenarios, &moot), &warnings);
         (Verdict::Verified, Finding::new(Reason::AsPredicted, text))
     };
     Judgement {
@@ -181,8 +184,8 @@ impl<'a> Deciding<'a> {
         let allowances = differences.filter_map(|one| one.allowance);
         Some(ScenarioStatus {
             name: evidence.scenario.name.clone(),
-            fault: evidence.scenario.fault,
-            faults: evidence.scenario.kinds(),
+            fault: evidence.scenario.kind(),
+            faults: evidence.scenario.kinds().collect(),
             at: evidence.scenario.at.clone(),
             predicted: assessment.predicted.iter().copied().collect(),
             observed: assessment.observed,
@@ -230,7 +233,10 @@ fn yielded(chapter: &History) -> impl Iterator<Item = &str> {
 
 fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -> Option<Finding> {
     if scenarios.is_empty() && planned(history) == Some(0) {
-        let text = "no step is common to all fault-free messages, so there was no point to strike";
+        let text = match history.setup.skip.is_empty() {
+            true => "no step is common to all fault-free messages, so there was no point to strike",
+            false => "skip has left no scenario to play",
+        };
         return Some(Finding::new(Reason::PointNotFound, text));
     }
     let is_short = |one: &History| one.setup.chapter.index != one.setup.chapter.last;

@@ -1,4 +1,4 @@
-//! `spec.faults` and `spec.search`.
+//! `spec.faults`, `spec.skip` and `spec.search`.
 
 use super::Check;
 use crate::{ExperimentSpec, Fault, FaultKind, Point, Toxic, limits};
@@ -41,9 +41,26 @@ pub(super) fn faults(check: &mut Check, spec: &ExperimentSpec) {
         for (j, entry) in toxics.iter().enumerate() {
             toxic(check, &format!("{field}.toxics[{j}]"), entry);
         }
-        if fault.kind.is_story() {
+        if fault.kind.is_story() || fault.kind == FaultKind::Poison {
             story(check, &field, fault);
         }
+    }
+}
+
+pub(super) fn skip(check: &mut Check, spec: &ExperimentSpec) {
+    check.entries("skip", spec.skip.len(), limits::LIST);
+    let is_plain = |c: char| c.is_lowercase() || c.is_numeric() || c == '-';
+    for (i, entry) in spec.skip.iter().enumerate() {
+        let is_kind = FaultKind::ALL.iter().any(|kind| kind.as_str() == entry);
+        let is_name = (1..=253).contains(&entry.len()) && entry.chars().all(is_plain);
+        check.that(
+            is_kind || is_name,
+            format_args!("skip[{i}]"),
+            format_args!(
+                "must be a scenario's name, such as overlap-during-commit, or one of {}",
+                FaultKind::ALL.map(FaultKind::as_str).join(", ")
+            ),
+        );
     }
 }
 
@@ -57,7 +74,7 @@ pub(super) fn search(check: &mut Check, spec: &ExperimentSpec) {
     );
 }
 
-/// The order of its messages is all that such a kind consists of. Only a race has a point.
+/// Its messages are all that such a kind consists of. Only a race has a point.
 fn story(check: &mut Check, field: &str, fault: &Fault) {
     let has_point = fault.at.is_some_and(|at| at != Point::EveryStep);
     for (name, is_set) in [

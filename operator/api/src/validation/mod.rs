@@ -50,6 +50,7 @@ pub fn validate(spec: &ExperimentSpec) -> Vec<Problem> {
     pods::hosts(&mut check, spec);
     pods::settings(&mut check, &spec.pods);
     faults::faults(&mut check, spec);
+    faults::skip(&mut check, spec);
     faults::search(&mut check, spec);
     timing(&mut check, spec);
     check.problems

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use collider_api::{Allowance, FaultKind, ScenarioStatus};
-use collider_history::{History, Prelude, Scenario, Side, Trigger};
+use collider_history::{History, Scenario, Side, Workload};
+use collider_judge::workload_words;
 
 use super::{Report, summary};
 use crate::text::{Tone, mark};
@@ -41,14 +42,18 @@ impl Cell<'_> {
 }
 
 impl<'a> Grid<'a> {
-    /// One for the faults that strike one replica or the broker, and one for stories and outages.
-    /// Scenarios of several faults are in neither.
+    /// One for the six kinds of the sweep, one for the other kinds that strike one message, and one for
+    /// stories and outages. Scenarios of several faults are in none.
     pub fn all(report: &'a Report) -> Vec<Self> {
         let singles = (report.scenarios().iter()).filter(|one| one.faults.len() <= 1);
         let (wide, narrow): (Vec<_>, Vec<_>) =
             singles.partition(|one| one.fault.is_story() || one.fault == FaultKind::DatabaseOutage);
+        let (breaks, others) = narrow
+            .into_iter()
+            .partition(|one| FaultKind::SWEEP.contains(&one.fault));
         let parts = [
-            ("Executions observed", narrow),
+            ("Executions observed", breaks),
+            ("Executions observed", others),
             ("Share of what is due", wide),
         ];
         let filled = parts
@@ -69,18 +74,15 @@ impl<'a> Grid<'a> {
         });
         let plans: BTreeMap<_, _> = played.collect();
         let place = |&(history, plan): &(&History, &Scenario)| {
-            let Trigger::Step { step, side } = &plan.trigger else {
-                return None;
-            };
+            let (step, side) = plan.point()?;
             let (word, moment) = match side {
                 Side::Before => ("before", 0),
                 Side::During => ("during", 1),
                 Side::After => ("after", 2),
             };
-            let (variant, suffix) = match plan.prelude {
-                Prelude::None | Prelude::Settle => (0, ""),
-                Prelude::Linger => (1, ", held long"),
-                Prelude::Crowd => (2, ", crowded"),
+            let (variant, suffix) = match plan.workload {
+                Workload::Crowd => (plan.workload, ", crowded".into()),
+                other => (other, workload_words(other).1),
             };
             let learned = history.learned()?.within(plan.subscription.as_deref());
             let index = learned.steps.iter().position(|known| known.name == *step)?;

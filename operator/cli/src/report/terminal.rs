@@ -169,6 +169,13 @@ fn abbreviation(fault: FaultKind) -> &'static str {
         FaultKind::Replay => "Replay",
         FaultKind::Reorder => "Reordr",
         FaultKind::Burst => "Burst",
+        FaultKind::ErrorReply => "Error",
+        FaultKind::Delay => "Delay",
+        FaultKind::Revoke => "Revoke",
+        FaultKind::KillChild => "Child",
+        FaultKind::FirstMessage => "First",
+        FaultKind::Hang => "Hang",
+        FaultKind::Poison => "Poison",
     }
 }
 

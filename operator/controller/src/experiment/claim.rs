@@ -20,7 +20,8 @@ pub fn claim(spec: &ExperimentSpec, oracle: u32) -> String {
         BTreeMap::from_iter(effects),
         BTreeMap::from_iter(stubs),
         BTreeSet::from_iter(&spec.ignore),
-        spec.search.as_ref().map(|search| search.faults()),
+        BTreeSet::from_iter(&spec.skip),
+        spec.search().map(|search| search.faults()),
         spec.messages.len(),
     );
     hash(&(oracle, spec.consumer.mode, &spec.faults, scope), 16)

@@ -32,7 +32,7 @@ pub fn experiment(broker: BrokerKind, args: &str) -> Experiment {
 pub fn lost_acks(broker: BrokerKind, times: usize) -> Experiment {
     experiment(broker, "at-least-once")
         .set("consumer.mode", "AtLeastOnce")
-        .set("consumer.replicas", 1)
+        .alone()
         .hits(json!({"kind": "Disconnect", "at": "BeforeAck"}), times)
 }
 

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use collider_api::{BrokerKind, Coverage, ScenarioStatus, Search, Verdict};
 use collider_e2e::catalogue::{CARELESS_TAKEOVER, DROPS_REDELIVERED, DeepBug};
 use collider_e2e::{Form, Host, Local, Run};
-use serde_json::json;
 
 use crate::runs::{self, BROKERS};
 use crate::table::{Table, Target, figure, median, time};
@@ -29,7 +28,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
 
 async fn searched(local: &Local, broker: BrokerKind, args: &str) -> Result<(Run, Coverage)> {
     let run = local
-        .run(&runs::experiment(broker, args).set("search", json!({})))
+        .run(&runs::experiment(broker, args).by_default())
         .await?;
     run.verified()?;
     let coverage = run.status.coverage.context("the run has no coverage")?;

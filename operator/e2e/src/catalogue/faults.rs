@@ -12,7 +12,7 @@ use crate::{Experiment, Host};
 pub fn canary(broker: BrokerKind, options: &str) -> Experiment {
     Experiment::reference(broker, &format!("at-least-once {options}"))
         .set("consumer.mode", "AtLeastOnce")
-        .set("consumer.replicas", 1)
+        .alone()
 }
 
 /// Checks that `repeat` and `toxics` take effect.

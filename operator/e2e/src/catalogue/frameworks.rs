@@ -70,7 +70,7 @@ async fn exposed(
 /// Checks that a retry which is published after the ack is seen through in its own scenario.
 pub async fn retries_after_its_ack(host: &impl Host) -> Result<()> {
     let lost_reply = json!({"kind": "DatabaseDisconnect", "at": "AfterStore"});
-    let experiment = example(CELERY.0, "wrong")?.set("consumer.replicas", 1);
+    let experiment = example(CELERY.0, "wrong")?.alone();
     host.run(&experiment.hits(lost_reply, 20)).await?.verified()
 }
 
@@ -81,7 +81,7 @@ pub async fn fixed(host: &impl Host, Framework(path, ..): Framework) -> Result<(
 
 /// Checks that the search passes it too.
 pub async fn fixed_survives(host: &impl Host, Framework(path, ..): Framework) -> Result<()> {
-    let experiment = example(path, "fixed")?.set("search", json!({}));
+    let experiment = example(path, "fixed")?.by_default();
     searched_clean(&host.run(&experiment).await?)
 }
 

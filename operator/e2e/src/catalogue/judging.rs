@@ -10,7 +10,7 @@ use super::*;
 use crate::{Experiment, Host, has};
 
 fn one_lost_ack(experiment: Experiment) -> Experiment {
-    experiment.set("consumer.replicas", 1).hits(lost_ack(), 1)
+    experiment.alone().hits(lost_ack(), 1)
 }
 
 /// Checks that to ignore an effect excuses it, and that what is left is still judged.

@@ -21,10 +21,7 @@ pub async fn judges_unlisted_charges(host: &impl Host, exports_traces: bool) -> 
     let experiment = example("node/charge", "fixed")?
         .without("stubs")
         .no_effects();
-    let experiment = (experiment
-        .set("consumer.env", env)
-        .set("consumer.replicas", 1))
-    .hits(lost_ack(), 2);
+    let experiment = (experiment.set("consumer.env", env).alone()).hits(lost_ack(), 2);
 
     let run = host
         .run(&experiment.clone().args("keyless --charge"))

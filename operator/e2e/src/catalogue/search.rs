@@ -4,7 +4,6 @@ use anyhow::{Context, Result, ensure};
 use collider_api::FaultKind::{self, *};
 use collider_api::Outcome::{self, *};
 use collider_api::{BrokerKind, ScenarioStatus};
-use serde_json::json;
 
 use super::subject::{Consumer, Needs, SHORT_TIMEOUT, keyed, plain};
 use crate::{Experiment, Host, Run};
@@ -111,9 +110,9 @@ impl DeepBug {
     }
 }
 
-/// A consumer's experiment with `search: {}`.
+/// A consumer's experiment with no `faults`.
 pub fn searching(consumer: Consumer, broker: BrokerKind) -> Experiment {
-    consumer.experiment(broker).set("search", json!({}))
+    consumer.experiment(broker).by_default()
 }
 
 /// Checks that the search finds the bug, and that the entry which it gives reproduces it each time.
@@ -165,7 +164,12 @@ pub async fn survives(host: &impl Host, consumer: Consumer, broker: BrokerKind) 
 pub(super) fn searched_clean(run: &Run) -> Result<()> {
     run.verified()?;
     let scenarios = &run.status.scenarios;
-    for kind in FaultKind::SEARCHED {
+    for kind in [
+        FaultKind::Replay,
+        FaultKind::Race,
+        FaultKind::Burst,
+        FaultKind::DatabaseOutage,
+    ] {
         ensure!(
             scenarios.iter().any(|one| one.fault == kind),
             "the search played no {kind}"

@@ -36,7 +36,7 @@ pub async fn hard_coded(host: &impl Host, address: &str) -> Result<()> {
         .set("broker.aliases", json!(["bus"]))
         .set("database", database)
         .set("consumer.mode", "AtLeastOnce")
-        .set("consumer.replicas", 1)
+        .alone()
         .set(
             "consumer.envFrom",
             json!([{"configMapRef": {"name": "shop"}}]),

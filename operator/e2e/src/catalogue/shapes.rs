@@ -17,7 +17,7 @@ fn failed_store() -> Value {
 /// Checks that the one failed store is `Lost`.
 async fn lost(host: &impl Host, experiment: Experiment, fault: Value) -> Result<Run> {
     let experiment = experiment
-        .set("consumer.replicas", 1)
+        .alone()
         .set("timeouts.scenario", SHORT_TIMEOUT)
         .hits(fault, 1);
     let run = host.run(&experiment).await?;

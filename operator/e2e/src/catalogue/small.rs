@@ -24,7 +24,7 @@ pub const FAULTY: &str = "at-least-once";
 /// One replica and one lost ack.
 pub fn small(args: &str) -> Experiment {
     Experiment::reference(Nats, args)
-        .set("consumer.replicas", 1)
+        .alone()
         .hits(lost_ack(), 1)
 }
 

@@ -18,7 +18,7 @@ cases! {
 
 fn experiment(args: &str) -> Experiment {
     Experiment::reference(Nats, args)
-        .set("consumer.replicas", 1)
+        .alone()
         .hits(lost_ack(), 1)
 }
 

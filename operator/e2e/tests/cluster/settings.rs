@@ -13,7 +13,7 @@ async fn probed(namespace: &Namespace) -> Result<()> {
         "terminationGracePeriodSeconds": 1});
     let experiment = Experiment::reference(RabbitMq, "never-resubscribes")
         .schema_with(UNIQUE_PAYMENTS)
-        .set("consumer.replicas", 1)
+        .alone()
         .set("consumer.livenessProbe", probe)
         .hits(lost_ack(), 1);
     let run = namespace.run(&experiment).await?;

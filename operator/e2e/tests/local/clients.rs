@@ -28,7 +28,7 @@ pub async fn compressed_retry(local: &Local, codec: &str) -> Result<()> {
     let body = json!({"orderId": "$(UUID)", "cents": 500, "note": "paid ".repeat(200)});
     let experiment = Experiment::reference(Kafka, &format!("republish --compression {codec}"))
         .schema_with(UNIQUE_PAYMENTS)
-        .set("consumer.replicas", 1)
+        .alone()
         .set("message.body", body.to_string())
         .hits(
             json!({"kind": "DatabaseDisconnect", "at": "BeforeStore"}),

@@ -16,7 +16,7 @@ fn with_variable(experiment: Experiment, name: &str, value: &str) -> Experiment 
 
 fn example(name: &str) -> Result<Experiment> {
     let experiment = Experiment::load(&format!("consumers/{name}/experiment.yaml"))?;
-    Ok(experiment.set("consumer.replicas", 1).hits(lost_ack(), 1))
+    Ok(experiment.alone().hits(lost_ack(), 1))
 }
 
 async fn ends(local: &Local, experiment: &Experiment, reason: &str, parts: &[&str]) -> Result<Run> {

@@ -8,7 +8,7 @@ use serde_json::json;
 
 fn consumer(args: &str) -> Experiment {
     Experiment::reference(Nats, args)
-        .set("consumer.replicas", 1)
+        .alone()
         .hits(lost_ack(), 1)
 }
 

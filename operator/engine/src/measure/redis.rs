@@ -57,9 +57,9 @@ impl Measure for Redis {
         let command = self.read.command.iter();
         let words = command.map(|word| Ok(expand(word, values)?.into_bytes()));
         let words = words.collect::<Result<Vec<_>>>()?;
-        let address = relay.read(|state| state.address(&self.link));
+        let address = relay.address(&self.link);
         let address = address.context("the companion has no address")?;
-        let login = relay.read(|state| state.redis_logins.get(&self.link).cloned());
+        let login = relay.redis_logins().remove(&self.link);
         let is_known = login.is_some();
         let ask = async {
             let mut connection = Connection::open(address, login.flatten().as_ref()).await?;

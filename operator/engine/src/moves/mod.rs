@@ -5,15 +5,12 @@ mod stories;
 use std::time::Duration;
 
 use collider_api::{Fault, FaultKind, Reason, Toxic};
-use collider_history::{Finding, Prelude, Scenario, Side, Trigger};
-use collider_judge::plain_fault;
+use collider_history::{Chapter, Finding, Injection, Scenario, Trigger, Workload};
 
 use crate::link::Link;
+use crate::relay::Trap;
 use crate::waits::OUTAGE;
 pub use stories::reference;
-
-/// One end of a learned step.
-pub type Trap = (String, Side);
 
 /// One thing that the interpreter does. The subject is the scenario's first message, and the
 /// victim is the process that was caught last.
@@ -24,11 +21,15 @@ pub enum Move {
     /// Gives every replica these toxics.
     AddToxics(Vec<Toxic>),
     /// Makes the messages, and prepares for them.
-    Compose(Workload),
+    Compose(Set),
     /// Opens the history's part, and sets a trap for the subject's first attempt.
     Start(Option<Trap>),
+    /// Moves that trap to the message that the consumer comes to after this many others.
+    SkipTurns(u32),
     /// Publishes the scenario's message at this place, or a copy of it.
     Send(usize),
+    /// Publishes the message at this place with a body that cannot be read, and waits for an answer to it.
+    SendUnreadable(usize),
     /// Removes the toxics early if they keep the subject from its trap.
     OutwaitToxics,
     /// Waits for the trap to spring. If it does not, play goes on at [`Move::Aftermath`], and that
@@ -46,13 +47,19 @@ pub enum Move {
     /// Cuts the victim off from the broker, unknown to it. `withhold` keeps redeliveries back.
     Isolate { fault: FaultKind, withhold: bool },
     /// Kills the victim, and keeps redeliveries back.
-    Crash,
+    Crash(FaultKind),
     /// Sends the victim SIGTERM, lets it go on, and ends it once it has exited or done its work.
     Terminate,
     /// Resets the victim's database connection, and follows its next attempt with this trap.
     /// With `bar` it gets no new connection until the link is opened.
     CutDatabase { bar: bool, trap: Option<Trap> },
-    /// The same for every replica, whose links stay closed. No replica starts meanwhile.
+    /// Answers the held step with the error of this name, and follows the next attempt with this trap.
+    Fail { error: String, trap: Option<Trap> },
+    /// Keeps the step held until all else has come to rest, and for at least this long.
+    Delay(Duration),
+    /// Keeps the step held until the victim gives it up, or is found stuck.
+    Hang,
+    /// Resets the database connections of every replica, whose links stay closed. No replica starts meanwhile.
     LoseDatabase,
     /// Undoes that.
     RegainDatabase,
@@ -95,7 +102,7 @@ pub enum Move {
     Rest,
     /// Keeps deliveries back, or lets them go.
     Withhold(bool),
-    /// Records a fault that lies in the order of the messages.
+    /// Records a fault that lies in the messages themselves.
     Disorder(FaultKind),
     /// Publishes the second message, and lets the victim go on once that is done or blocked.
     Race,
@@ -103,13 +110,28 @@ pub enum Move {
     Compare,
 }
 
-/// The messages of a scenario.
+/// The messages to make.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Workload {
-    /// This many, each in a story of its own.
-    Strangers(usize),
-    /// A message and its sequel, in different lanes if they can be and are to be `apart`.
-    Pair { apart: bool },
+pub enum Set {
+    /// This many, each in a story of its own. If they are `apart`, they take the lanes in turn.
+    Strangers { count: usize, apart: bool },
+    /// This many of one story. If they are `apart`, the second takes the other lane if it can.
+    Story { count: usize, apart: bool },
+}
+
+impl Set {
+    /// This many strangers in one lane.
+    pub const fn strangers(count: usize) -> Self {
+        Self::Strangers {
+            count,
+            apart: false,
+        }
+    }
+
+    /// A message and its sequel.
+    pub const fn pair(apart: bool) -> Self {
+        Self::Story { count: 2, apart }
+    }
 }
 
 /// Which attempt a trap is for.
@@ -122,90 +144,127 @@ pub enum Occasion {
     Recovery,
 }
 
-/// The moves of a scenario that comes from `fault`, or why it cannot be played.
-pub fn moves(scenario: &Scenario, fault: &Fault, replicas: u32) -> Result<Vec<Move>, Finding> {
-    let (trap, time) = match &scenario.trigger {
-        Trigger::Step { step, side } => (Some((step.clone(), *side)), Duration::ZERO),
-        Trigger::Clock { after_ms } => (None, Duration::from_millis(*after_ms)),
-        Trigger::Start => (None, Duration::ZERO),
-        Trigger::Missing(why) if scenario.fault.is_story() => {
-            return Err(Finding::new(Reason::PointNotFound, why));
-        }
-        Trigger::Missing(why) => {
-            let text = format!("{why}; choose another point, or leave `at` out for every step");
-            return Err(Finding::new(Reason::PointNotFound, text));
-        }
-    };
-    if scenario.fault.is_story() {
-        return Ok(stories::scenario(scenario, trap, replicas));
+/// The moves of a scenario, or why it cannot be played.
+pub fn moves(scenario: &Scenario, replicas: u32, chapter: Chapter) -> Result<Vec<Move>, Finding> {
+    let (kind, entry) = (scenario.kind(), scenario.asked.clone().unwrap_or_default());
+    if let Some(why) = scenario.why_missing() {
+        let text = match kind.is_story() || entry.at.is_none() && entry.scenario.is_none() {
+            true => why.to_owned(),
+            false => format!("{why}; choose another point, or leave `at` out for every step"),
+        };
+        return Err(Finding::new(Reason::PointNotFound, text));
     }
-    // Enough for one to reach the held replica when the broker deals them out in turn.
-    let others = match scenario.prelude {
-        Prelude::Crowd => replicas as usize,
-        _ => 0,
+    let trap = scenario.injections.first().and_then(trap_of);
+    let replicas = replicas as usize;
+    let opening = match scenario.workload {
+        Workload::Pair | Workload::Burst { .. } => {
+            return Ok(stories::scenario(scenario, trap, replicas));
+        }
+        Workload::Batch { member, ordered } => {
+            stories::batch((member, ordered), trap, replicas, chapter)
+        }
+        Workload::Poisoned => return Ok(stories::poisoned()),
+        // Enough for one to reach the held replica when the broker deals them out in turn.
+        Workload::Crowd => opening(1 + replicas, trap, &entry),
+        Workload::Single | Workload::Held => opening(1, trap, &entry),
     };
-    let has_toxics = !fault.toxics.is_empty();
-    let mut moves = vec![
-        Move::AwaitReady,
-        Move::Compose(Workload::Strangers(1 + others)),
-    ];
-    moves.extend(has_toxics.then(|| Move::AddToxics(fault.toxics.clone())));
+    let held = match scenario.workload {
+        Workload::Held => vec![Move::Linger],
+        Workload::Crowd => {
+            let others = (1..=replicas).map(Move::Send);
+            [Move::SuspendTurns]
+                .into_iter()
+                .chain(others)
+                .chain([Move::Linger])
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    let mut moves = [
+        opening,
+        strikes(scenario, &entry, held),
+        vec![Move::Aftermath],
+    ]
+    .concat();
+    moves.extend((!entry.toxics.is_empty()).then_some(Move::RemoveToxics));
+    moves.extend(match scenario.workload.is_joint() {
+        true => vec![Move::Recover, Move::Rest, Move::Count],
+        false => vec![Move::Recover, Move::Count],
+    });
+    Ok(moves)
+}
+
+fn trap_of(injection: &Injection) -> Option<Trap> {
+    injection.point().map(|(step, side)| (step.into(), side))
+}
+
+/// Makes this many messages, and publishes the first.
+fn opening(count: usize, trap: Option<Trap>, entry: &Fault) -> Vec<Move> {
+    let has_toxics = !entry.toxics.is_empty();
+    let mut moves = vec![Move::AwaitReady, Move::Compose(Set::strangers(count))];
+    moves.extend(has_toxics.then(|| Move::AddToxics(entry.toxics.clone())));
     moves.extend([Move::Start(trap.clone()), Move::Send(0)]);
     moves.extend((has_toxics && trap.is_some()).then_some(Move::OutwaitToxics));
-    let hits = match fault.kind {
-        // All of its copies go out at the one point.
-        FaultKind::DuplicatePublish => 1,
-        _ => fault.repeat.unwrap_or(1),
-    };
-    let later = |index: usize| {
-        (scenario.then.get(index)).map(|injection| (injection.step.clone(), injection.side))
-    };
-    for hit in 1..=hits {
-        let occasion = match hit {
-            1 => Occasion::First,
-            _ => Occasion::Again,
-        };
-        moves.push(match trap.clone() {
-            Some(trap) => Move::Catch { trap, occasion },
-            None => Move::CatchAfter { time, occasion },
-        });
-        if hit == 1 && scenario.prelude != Prelude::None {
-            moves.extend((others > 0).then_some(Move::SuspendTurns));
-            moves.extend((1..=others).map(Move::Send).chain([Move::Linger]));
+    moves
+}
+
+/// Catches the consumer for each fault in turn, and strikes. The settings of `entry` are those of the
+/// first, and `held` is what happens once it has been caught for that.
+fn strikes(scenario: &Scenario, entry: &Fault, mut held: Vec<Move>) -> Vec<Move> {
+    let plain = Fault::default();
+    let mut hits = Vec::new();
+    for (index, injection) in scenario.injections.iter().enumerate() {
+        if index > 0 {
+            hits.push((injection, &plain, Occasion::Recovery));
+            continue;
         }
-        let next = if hit < hits { trap.clone() } else { later(0) };
-        moves.extend(strike(fault, next));
+        hits.push((injection, entry, Occasion::First));
+        // All copies of a message go out at the one point.
+        let repeat = entry
+            .repeat
+            .filter(|_| injection.fault != FaultKind::DuplicatePublish);
+        hits.extend((1..repeat.unwrap_or(1)).map(|_| (injection, entry, Occasion::Again)));
     }
-    for (index, injection) in scenario.then.iter().enumerate() {
-        moves.push(Move::Catch {
-            trap: (injection.step.clone(), injection.side),
-            occasion: Occasion::Recovery,
-        });
-        moves.extend(strike(&plain_fault(injection.fault), later(index + 1)));
+    let mut moves = Vec::new();
+    for (index, &(injection, settings, occasion)) in hits.iter().enumerate() {
+        match (trap_of(injection), &injection.trigger) {
+            (Some(trap), _) => moves.push(Move::Catch { trap, occasion }),
+            (_, &Trigger::Clock { after_ms }) => {
+                let time = Duration::from_millis(after_ms);
+                moves.push(Move::CatchAfter { time, occasion });
+            }
+            _ => {}
+        }
+        moves.append(&mut held);
+        let next = hits.get(index + 1).and_then(|hit| trap_of(hit.0));
+        moves.extend(strike(injection, settings, next));
     }
-    moves.push(Move::Aftermath);
-    moves.extend(has_toxics.then_some(Move::RemoveToxics));
-    moves.extend([Move::Recover, Move::Count]);
-    Ok(moves)
+    moves
 }
 
 /// Whether a fault of this kind costs its victim's life.
 pub fn ends_process(kind: FaultKind) -> bool {
-    matches!(kind, FaultKind::Crash | FaultKind::Terminate)
+    matches!(
+        kind,
+        FaultKind::Crash | FaultKind::Terminate | FaultKind::FirstMessage
+    )
 }
 
 /// One fault from its beginning to its end. `next` is the trap for the attempt after it.
-fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
+fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Move> {
     use Move::*;
-    let given = fault.duration.as_ref().map(|duration| duration.get());
+    let given = settings.duration.as_ref().map(|duration| duration.get());
     let duration = given.unwrap_or_default();
     let isolate = |withhold| Isolate {
-        fault: fault.kind,
+        fault: injection.fault,
         withhold,
     };
     let (rearm, outlast) = (Rearm(next.clone()), Outlast(duration));
-    let cut_database = |bar| CutDatabase { bar, trap: next };
-    let core = match fault.kind {
+    let cut_database = |bar| CutDatabase {
+        bar,
+        trap: next.clone(),
+    };
+    let core = match injection.fault {
         FaultKind::Disconnect => vec![
             isolate(true),
             Close(Link::Broker),
@@ -216,7 +275,9 @@ fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
             Rejoin,
             Open(Link::Broker),
         ],
-        FaultKind::Crash => vec![Crash, rearm, outlast, Rejoin],
+        FaultKind::Crash | FaultKind::FirstMessage => {
+            vec![Crash(injection.fault), rearm, outlast, Rejoin]
+        }
         // The victim hears nothing of the cut, so it goes on as if it still had the message.
         FaultKind::Overlap => vec![
             isolate(false),
@@ -241,10 +302,27 @@ fn strike(fault: &Fault, next: Option<Trap>) -> Vec<Move> {
             vec![LoseDatabase, Outlast(time), rearm, RegainDatabase]
         }
         // These are no injection to one process.
-        FaultKind::Replay | FaultKind::Race | FaultKind::Reorder | FaultKind::Burst => Vec::new(),
+        FaultKind::Replay
+        | FaultKind::Race
+        | FaultKind::Reorder
+        | FaultKind::Burst
+        | FaultKind::Poison => Vec::new(),
+        FaultKind::ErrorReply => vec![Fail {
+            error: injection.variant.clone().unwrap_or_default(),
+            trap: next.clone(),
+        }],
+        FaultKind::Delay => vec![Delay(duration)],
+        FaultKind::Hang => vec![Hang, rearm],
+        FaultKind::Revoke => Vec::new(),
+        FaultKind::KillChild => Vec::new(),
         FaultKind::Terminate => vec![Terminate, rearm, outlast, Rejoin],
         FaultKind::DuplicatePublish => {
-            vec![Duplicate(fault.repeat.unwrap_or(1)), rearm, outlast, Rejoin]
+            vec![
+                Duplicate(settings.repeat.unwrap_or(1)),
+                rearm,
+                outlast,
+                Rejoin,
+            ]
         }
         FaultKind::BrokerRestart => vec![
             isolate(true),

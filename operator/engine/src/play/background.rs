@@ -7,7 +7,6 @@ use tokio::time::Instant;
 use super::recovery::await_ready;
 use super::supervisor::Supervisor;
 use crate::link::Link;
-use crate::relay::State;
 use crate::waits::POLL;
 
 /// Replaces every process.
@@ -22,11 +21,11 @@ pub async fn reconnect_and_stop(supervisor: &mut Supervisor<'_>) -> Result<()> {
     let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
     supervisor.catch_up().await?;
     relay.record(Event::Idle);
-    relay.update(State::end_standby);
+    relay.end_standby();
     // What it does on reconnecting to the broker may need its other connections.
     for link in [Some(&Link::Broker), None] {
         for process in supervisor.replicas.ids() {
-            relay.update(|state| state.cut_all(process, link));
+            relay.cut_all(process, link);
             supervisor.replicas.closed(process, link).await?;
             supervisor.replicas.give_up(process).await?;
         }

@@ -1,9 +1,9 @@
-//! Follows the changes of the database and of Redis, and asks the oracle about them.
+//! Follows the changes of the database and of Redis.
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use collider_history::{Finding, History};
+use collider_history::Finding;
 use collider_judge::Oracle;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
@@ -39,7 +39,7 @@ impl Supervisor<'_> {
     pub async fn record_unlogged(&self) -> Result<()> {
         for table in self.database.unlogged_tables().await? {
             let why = "it is unlogged; make it logged in the test's schema".into();
-            self.relay.update(|state| state.record_unseen(table, why));
+            self.relay.record_unseen(table, why);
         }
         Ok(())
     }
@@ -58,26 +58,21 @@ impl Supervisor<'_> {
         self.watch(Instant::now()).await
     }
 
-    /// Asks the oracle about the history so far.
-    pub fn ask<T>(&self, question: impl FnOnce(&Oracle, &History) -> T) -> T {
-        (self.relay).read(|state| question(state.journal.oracle(), state.journal.history()))
-    }
-
     /// How long the message under test is worked on, if that goes on after its ack.
     pub fn lag(&self) -> Duration {
-        self.ask(Oracle::lag)
+        self.relay.ask(Oracle::lag)
     }
 
     /// Gives a settled message with this `lag` time to do all that it does.
     pub async fn rest(&mut self, lag: Duration) -> Result<()> {
-        self.wait_for_quiet(lag * 2, |_| lag.is_zero()).await?;
+        self.wait_for_quiet(lag * 2, || lag.is_zero()).await?;
         self.catch_up().await
     }
 
     /// Begins to follow each companion that the consumer has spoken Redis to, with the consumer's login.
     async fn follow_redis(&mut self) {
-        for (link, login) in self.relay.read(|state| state.redis_logins.clone()) {
-            let address = self.relay.read(|state| state.address(&link));
+        for (link, login) in self.relay.redis_logins() {
+            let address = self.relay.address(&link);
             let (Link::Companion { name, .. }, Some(address), false) =
                 (&link, address, self.followers.contains_key(&link))
             else {
@@ -86,13 +81,9 @@ impl Supervisor<'_> {
             let attaching = Follower::attach(name, address, login.as_ref(), self.relay.clone());
             let attached = timeout(CONNECT, attaching).await;
             let attached = attached.unwrap_or(Err(anyhow!("it does not answer")));
-            let follower = self.relay.update(|state| match attached {
+            let follower = match attached {
                 Ok((follower, held)) => {
-                    state.journal.add_redis(name);
-                    // If only a fault has made the consumer use it, all that it holds is that fault's doing.
-                    if state.journal.history().learned().is_some() {
-                        state.record_commit(held);
-                    }
+                    self.relay.add_redis(name, held);
                     Some(follower)
                 }
                 Err(error) => {
@@ -100,10 +91,10 @@ impl Supervisor<'_> {
                         "it does not take Collider as a replica ({error:#}); let the consumer's \
                          user run PSYNC"
                     );
-                    state.record_unseen(name.clone(), why);
+                    self.relay.record_unseen(name.clone(), why);
                     None
                 }
-            });
+            };
             self.followers.insert(link, follower);
         }
     }

@@ -10,7 +10,7 @@ use super::remedies;
 use super::supervisor::Supervisor;
 use crate::broker::Unready;
 use crate::link::Link;
-use crate::relay::State;
+use crate::relay::Relay;
 use crate::waits::LULL;
 
 /// What to do about a consumer that sits on a message.
@@ -36,30 +36,30 @@ async fn gather(
     let handler = handler(supervisor);
     let starting = replicas.live().find(|process| !process.was_ready);
     let (from_servers, from_log) = match reason {
-        Reason::ConsumerExited => (relay.read(refusals), replicas.quote_end(None).await),
+        Reason::ConsumerExited => (refusals(relay), replicas.quote_end(None).await),
         Reason::ConsumerNotReady => (
-            relay.read(refusals),
+            refusals(relay),
             replicas.quote_errors(starting.map(|one| one.id)).await,
         ),
         Reason::NotDelivered => (
-            relay.read(refusals),
+            refusals(relay),
             replicas.quote_errors(replicas.ids().first().copied()).await,
         ),
-        Reason::NotSettled => (relay.read(mishaps), replicas.quote_end(handler).await),
-        Reason::NoEffect => (relay.read(mishaps), replicas.quote_errors(handler).await),
+        Reason::NotSettled => (mishaps(relay), replicas.quote_end(handler).await),
+        Reason::NoEffect => (mishaps(relay), replicas.quote_errors(handler).await),
         Reason::DeadlineExceeded => {
             return (
-                supervisor.ask(|_, history| lull(history)),
+                supervisor.relay.ask(|_, history| lull(history)),
                 None,
                 String::new(),
             );
         }
         _ => return Default::default(),
     };
-    let remedy = match relay.read(has_changed_its_schema) {
+    let remedy = match has_changed_its_schema(relay) {
         true => None,
-        false => relay
-            .read(|state| remedies::for_statement(&state.last_failure()?.code))
+        false => (relay.last_failure())
+            .and_then(|failure| remedies::for_statement(&failure.code))
             .or(remedies::for_log(&from_log, &replicas.logs().await)),
     };
     (from_servers, remedy, from_log)
@@ -73,7 +73,7 @@ pub async fn guess(supervisor: &Supervisor<'_>, reason: Reason, usual: &str) -> 
         Vec::from_iter(handler(supervisor)),
     ]
     .concat();
-    let links = supervisor.relay.read(|state| state.dialled(&processes));
+    let links = supervisor.relay.dialled(&processes);
     match remedy {
         Some(_) => String::new(),
         None if links.contains(&(Link::Database, false)) => format!(
@@ -90,13 +90,13 @@ pub async fn is_silent(supervisor: &Supervisor<'_>) -> bool {
     let is_step = |event: &Event| matches!(event, Event::Requested(_));
     from_servers.is_empty()
         && from_log.is_empty()
-        && !supervisor.ask(|_, history| history.events().any(is_step))
+        && !supervisor
+            .relay
+            .ask(|_, history| history.events().any(is_step))
 }
 
 fn handler(supervisor: &Supervisor<'_>) -> Option<ProcessId> {
-    let last = supervisor
-        .relay
-        .read(|state| last_delivery(state.journal.history()));
+    let last = supervisor.relay.ask(|_, history| last_delivery(history));
     last.map(|(_, process)| process)
 }
 
@@ -105,12 +105,16 @@ fn is_failure(event: &Event) -> bool {
 }
 
 /// Whether it has made what was missing, after the last request that failed.
-fn has_changed_its_schema(state: &State) -> bool {
-    let entries = state.journal.history().entries.iter().rev();
-    let mut since = (entries.map(|entry| &entry.event)).take_while(|event| !is_failure(event));
+fn has_changed_its_schema(relay: &Relay) -> bool {
     let changes = |label: &str| label.starts_with("create") || label.starts_with("alter");
-    state.last_failure().is_some()
-        && since.any(|event| matches!(event, Event::Requested(asked) if changes(&asked.label)))
+    relay.last_failure().is_some()
+        && relay.ask(|_, history| {
+            let mut since = history
+                .events()
+                .rev()
+                .take_while(|event| !is_failure(event));
+            since.any(|event| matches!(event, Event::Requested(asked) if changes(&asked.label)))
+        })
 }
 
 /// How long the consumer left its first message alone, as a clause to append, if that was long.
@@ -138,7 +142,7 @@ fn lull(history: &History) -> String {
 pub fn start_up(supervisor: &Supervisor<'_>, Unready { process, why, .. }: &Unready) -> String {
     let replicas = &supervisor.replicas;
     let processes = process.map_or_else(|| replicas.ids(), |id| vec![id]);
-    let links = supervisor.relay.read(|state| state.dialled(&processes));
+    let links = supervisor.relay.dialled(&processes);
     let named = |wanted: bool| {
         let chosen = links.iter().filter(|(_, dialled)| *dialled == wanted);
         let names = chosen.map(|(link, _)| match link {
@@ -164,21 +168,21 @@ pub fn start_up(supervisor: &Supervisor<'_>, Unready { process, why, .. }: &Unre
 }
 
 /// Why the servers have turned the consumer away, as clauses to append.
-pub fn refusals(state: &State) -> String {
-    let all = state.refusals().into_iter();
+pub fn refusals(relay: &Relay) -> String {
+    let all = relay.refusals().into_iter();
     all.map(|refusal| format!("; {refusal}")).collect()
 }
 
 /// The same, and the last request that failed.
-fn mishaps(state: &State) -> String {
-    let failure = state.last_failure().map(|failure| {
+fn mishaps(relay: &Relay) -> String {
+    let failure = relay.last_failure().map(|failure| {
         let (text, code) = (&failure.text, &failure.code);
         match &failure.explanation {
             Some(why) => format!("; `{text}` failed with SQLSTATE {code} ({why})"),
             None => format!("; `{text}` failed with {code}"),
         }
     });
-    refusals(state) + &failure.unwrap_or_default()
+    refusals(relay) + &failure.unwrap_or_default()
 }
 
 /// Where the latest delivery is in the history, and who got it.
@@ -194,7 +198,7 @@ fn last_delivery(history: &History) -> Option<(usize, ProcessId)> {
 pub async fn last_step(supervisor: &Supervisor<'_>) -> String {
     const ELSEWHERE: &str =
         "if it waits for a service that the sandbox lacks, list that in stubs or companions";
-    let (step, may_wait) = supervisor.ask(|_, history| stop(history));
+    let (step, may_wait) = supervisor.relay.ask(|_, history| stop(history));
     let advice = match may_wait {
         true => {
             let usual = format!("{ELSEWHERE}; {SHORTEN}, or raise timeouts.scenario");

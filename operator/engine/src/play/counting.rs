@@ -59,7 +59,7 @@ impl Effects {
         let deadline = Instant::now() + limit;
         loop {
             self.measures.count(supervisor, &[message]).await?;
-            let is_done = supervisor.ask(&done);
+            let is_done = supervisor.relay.ask(&done);
             if is_done || Instant::now() >= deadline {
                 return Ok(is_done);
             }
@@ -189,6 +189,10 @@ impl Effects {
 
 /// What the messages of one scenario may yet do, as of their last count.
 fn wait_for(supervisor: &Supervisor<'_>, messages: &[MessageId]) -> Wait {
-    let wait = |first: &MessageId| supervisor.ask(|oracle, history| oracle.wait(history, *first));
+    let wait = |first: &MessageId| {
+        supervisor
+            .relay
+            .ask(|oracle, history| oracle.wait(history, *first))
+    };
     messages.first().map_or(Wait::Nothing, wait)
 }

@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::{Fault, Reason};
+use collider_api::Reason;
 use collider_history::{Ending, Event, Finding, MessageId, Observation, Order, Scenario};
 use collider_judge::Wait;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
 use super::counting::Effects;
+use super::holding;
 use super::messages::Messages;
 use super::recovery::{await_ready, recover};
 use super::restart::restart_broker;
-use super::sandbox::{Sandbox, await_settled};
+use super::sandbox::Sandbox;
+use super::settling::await_settled;
 use super::stories;
 use super::supervisor::Supervisor;
 use super::termination::terminate;
@@ -21,8 +23,8 @@ use super::trap::{self, Caught};
 use super::victim::Victim;
 use crate::host;
 use crate::link::Link;
-use crate::moves::{Move, Occasion, Trap, moves, reference};
-use crate::relay::State;
+use crate::moves::{Move, Occasion, moves, reference};
+use crate::relay::{Attempt, Trap};
 use crate::waits::{LATE, LOOP};
 
 pub struct Played {
@@ -33,17 +35,20 @@ pub struct Played {
     pub needs_reversal: bool,
 }
 
-/// Plays one scenario of `fault`. If it `traces_recovery`, the steps after each fault get names.
+/// Plays one scenario. If it `traces_recovery`, the steps after each fault get names.
 pub async fn scenario(
     sandbox: Sandbox<'_, '_>,
     lane: u8,
     scenario: &Scenario,
-    fault: &Fault,
     traces_recovery: bool,
 ) -> Result<Played> {
     let relay = sandbox.supervisor.relay.clone();
     let opening = Event::ScenarioStarted(scenario.clone());
-    let played = match moves(scenario, fault, sandbox.supervisor.replicas.count()) {
+    let played = match moves(
+        scenario,
+        sandbox.supervisor.replicas.count(),
+        sandbox.supervisor.chapter(),
+    ) {
         Ok(moves) => {
             let mut interpreter = Interpreter::new(sandbox, lane, opening);
             interpreter.traces_recovery = traces_recovery;
@@ -67,8 +72,9 @@ pub async fn scenario(
 /// Plays a story with no fault. Returns whether its messages were settled.
 pub async fn play_reference(sandbox: Sandbox<'_, '_>, lane: u8, order: Order) -> Result<bool> {
     let relay = sandbox.supervisor.relay.clone();
+    let moves = reference(order, sandbox.supervisor.chapter());
     let interpreter = Interpreter::new(sandbox, lane, Event::ReferenceStarted { order });
-    let settled = interpreter.play(&reference(order), None).await?.clean;
+    let settled = interpreter.play(&moves, None).await?.clean;
     relay.record(Event::ReferenceEnded { settled });
     Ok(settled)
 }
@@ -84,6 +90,8 @@ struct Interpreter<'a, 'host> {
     /// The subject first.
     members: Vec<MessageId>,
     published: Vec<MessageId>,
+    /// One more that has been published. It must be settled, and nothing is due of it.
+    unreadable: Option<MessageId>,
     /// `None` after a trap has stayed empty.
     victim: Option<Victim>,
     /// The processes that have been given toxics, until the history has them.
@@ -106,6 +114,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             traces_recovery: false,
             members: Vec::new(),
             published: Vec::new(),
+            unreadable: None,
             victim: None,
             intoxicated: Vec::new(),
             toxics_until: None,
@@ -117,16 +126,20 @@ impl<'a, 'host> Interpreter<'a, 'host> {
 
     async fn play(mut self, moves: &[Move], subscription: Option<&str>) -> Result<Played> {
         let relay = self.supervisor.relay.clone();
-        self.supervisor.learned = relay.update(|state| state.focus(subscription));
+        self.supervisor.learned = relay.focus(subscription);
         let mut moves = moves.iter();
         while let Some(next) = moves.next() {
             self.make(next).await?;
-            let is_catch = matches!(next, Move::Catch { .. } | Move::CatchAfter { .. });
-            if is_catch && self.victim.is_none() {
+            let may_miss = matches!(
+                next,
+                Move::Catch { .. } | Move::CatchAfter { .. } | Move::Fail { .. }
+            );
+            if may_miss && self.victim.is_none() {
+                self.supervisor.replicas.on_hold = false;
                 moves.find(|skipped| **skipped == Move::Aftermath);
             }
         }
-        self.supervisor.learned = relay.update(|state| state.focus(None));
+        self.supervisor.learned = relay.focus(None);
         let clean = self.is_clean();
         // A consumer that cannot finish a message that nothing was done to has not failed a test.
         let ending = self.missed.map(Ending::Undecided).or(self.recovery);
@@ -146,11 +159,12 @@ impl<'a, 'host> Interpreter<'a, 'host> {
         let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
         let published = &self.published[..];
         let member = |place: &usize| self.members.get(*place).copied().context("no such message");
-        let rearm = |state: &mut State, subject, trap: &Option<Trap>| {
-            state.arm(subject, trap.clone());
-            if self.traces_recovery {
-                state.begin_recovery();
-            }
+        let attempt = |trap: &Option<Trap>| {
+            subject().map(|message| Attempt {
+                message,
+                trap: trap.clone(),
+                is_recovery: self.traces_recovery,
+            })
         };
         match next {
             Move::AwaitReady => await_ready(supervisor, Instant::now() + waits.startup).await?,
@@ -162,52 +176,62 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 self.intoxicated = supervisor.replicas.ids();
                 self.toxics_until = Some(Instant::now() + waits.toxics());
             }
-            Move::Compose(workload) => {
+            Move::Compose(set) => {
                 let (lane, measures) = (self.lane, &mut self.effects.measures);
-                let composing = self.messages.compose(supervisor, measures, lane, *workload);
+                let composing = self.messages.compose(supervisor, measures, lane, *set);
                 self.members = composing.await?;
             }
             Move::Start(trap) => self.start(subject()?, trap.clone()),
             Move::Send(place) => self.send(member(place)?).await?,
+            Move::SkipTurns(turns) => relay.skip_turns(*turns),
+            Move::SendUnreadable(place) => self.send_unreadable(member(place)?).await?,
             Move::OutwaitToxics => {
                 let subject = subject()?;
-                let moved = |s: &State| s.caught().is_some() || s.journal.settled(&[subject]);
+                let moved = || relay.caught().is_some() || relay.are_settled(&[subject]);
                 if !self.outwait_toxics(moved).await? {
                     self.remove_toxics().await?;
                 }
             }
             Move::Catch { trap, occasion } => {
-                let caught = trap::at_step(supervisor, subject()?, trap, *occasion).await?;
+                let caught = trap::at_step(supervisor, published, trap, *occasion).await?;
                 self.note(caught, subject()?, *occasion);
             }
             Move::CatchAfter { time, occasion } => {
                 let caught = trap::on_clock(supervisor, subject()?, *time).await?;
                 self.note(caught, subject()?, *occasion);
             }
-            Move::SuspendTurns => relay.update(|state| state.suspend_turns(true)),
+            Move::SuspendTurns => relay.suspend_turns(true),
             Move::Linger => victim()?.linger(supervisor).await?,
 
             Move::Begin => {
                 // A rebalance or a restart would strike another subscription's attempt as well.
                 let (process, message) = (victim()?.process, subject()?);
-                let others_rest = |state: &State| state.others_rest(process, message);
-                let turn = relay.read(State::turn);
-                supervisor.wait(turn, others_rest).await?;
+                supervisor
+                    .wait(relay.turn(), || relay.others_rest(process, message))
+                    .await?;
                 supervisor.replicas.on_hold = supervisor.broker.rebalances();
                 self.victim = Some(Victim::new(victim()?.process, subject()?));
             }
             Move::Isolate { fault, withhold } => {
                 victim()?.isolate(supervisor, *fault, *withhold).await?;
             }
-            Move::Crash => victim()?.crash(supervisor).await?,
+            Move::Crash(fault) => victim()?.crash(supervisor, *fault).await?,
             Move::Terminate => terminate(victim()?, supervisor, self.effects, published).await?,
             Move::CutDatabase { bar, trap } => {
-                let subject = subject()?;
-                victim()?.cut_database(&relay, *bar, |state| rearm(state, subject, trap));
+                relay.cut_database(victim()?.process, *bar, attempt(trap)?)
             }
+            Move::Fail { error, trap } => {
+                if !relay.fail_step(victim()?.process, error, attempt(trap)?) {
+                    let text = format!("its step could not get the error {error} this time");
+                    (self.victim, self.missed) =
+                        (None, Some(Finding::new(Reason::FaultNotFired, text)));
+                }
+            }
+            Move::Delay(least) => holding::delay(victim()?, supervisor, *least).await?,
+            Move::Hang => self.recovery = holding::hang(victim()?, supervisor).await?,
             Move::LoseDatabase => victim()?.lose_database(supervisor).await?,
             Move::RegainDatabase => {
-                relay.update(State::unbar);
+                relay.unbar();
                 let order = host::Order::Open(Link::Database);
                 supervisor.replicas.order_all(&order).await?;
             }
@@ -220,20 +244,14 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 supervisor.replicas.order(victim()?.process, &order).await?;
             }
             Move::Open(link) => {
-                relay.update(State::unbar);
+                relay.unbar();
                 let order = host::Order::Open(link.clone());
                 supervisor.replicas.order(victim()?.process, &order).await?;
             }
             Move::GiveUp => supervisor.replicas.give_up(victim()?.process).await?,
             Move::AwaitRival => victim()?.await_rival(supervisor).await?,
             Move::FinishAttempt => victim()?.finish_attempt(supervisor).await?,
-            Move::Rearm(trap) => {
-                let subject = subject()?;
-                relay.update(|state| {
-                    rearm(state, subject, trap);
-                    state.withhold(false);
-                });
-            }
+            Move::Rearm(trap) => relay.resume(attempt(trap)?),
             Move::Outlast(time) => {
                 let left = time.saturating_sub(victim()?.since.elapsed());
                 supervisor.spend(left).await?;
@@ -248,18 +266,20 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             Move::Aftermath => {}
             Move::RemoveToxics => {
                 let published = published.to_vec();
-                (self.outwait_toxics(|state| state.journal.settled(&published))).await?;
+                (self.outwait_toxics(|| relay.are_settled(&published))).await?;
                 self.remove_toxics().await?;
             }
             Move::Recover => self.recover().await?,
             Move::Count => self.count().await?,
             Move::AwaitSettled(place) => await_settled(supervisor, member(place)?).await?,
-            Move::AwaitAnswer(place) => stories::await_answer(supervisor, member(place)?).await?,
+            Move::AwaitAnswer(place) => {
+                stories::await_answer(supervisor, member(place)?, waits.long_silence()).await?
+            }
             Move::Rest => self.rest().await?,
-            Move::Withhold(withholding) => relay.update(|state| state.withhold(*withholding)),
+            Move::Withhold(withholding) => relay.withhold(*withholding),
             &Move::Disorder(fault) => {
-                let process = supervisor.replicas.ids().first().map_or(0, |id| id.0);
-                relay.record(Event::Injected { fault, process });
+                let first = supervisor.replicas.ids().first().copied();
+                relay.inject(fault, first.unwrap_or(ProcessId(0)));
             }
             Move::Race => {
                 let second = member(&1)?;
@@ -272,7 +292,11 @@ impl<'a, 'host> Interpreter<'a, 'host> {
     }
 
     async fn recover(&mut self) -> Result<()> {
-        let ending = recover(self.supervisor, &self.published).await?;
+        if matches!(self.recovery, Some(Ending::Stuck(_))) {
+            return Ok(());
+        }
+        let all = Vec::from_iter(self.published.iter().copied().chain(self.unreadable));
+        let ending = recover(self.supervisor, &all).await?;
         if ending != Ending::Recovered || self.missed.is_some() {
             self.supervisor.check_own_parts().await?;
         }
@@ -285,10 +309,9 @@ impl<'a, 'host> Interpreter<'a, 'host> {
     async fn count(&mut self) -> Result<()> {
         for _ in 0..LOOP {
             let (late_work, clean) = (self.supervisor.waits().late_work(), self.is_clean());
-            (self.supervisor.wait_for_quiet(late_work, |_| !clean)).await?;
+            (self.supervisor.wait_for_quiet(late_work, || !clean)).await?;
             (self.effects.count(self.supervisor, &self.published, clean)).await?;
-            let settled = |state: &State| state.journal.settled(&self.published);
-            if !clean || self.supervisor.relay.read(settled) {
+            if !clean || self.supervisor.relay.are_settled(&self.published) {
                 break;
             }
             self.recover().await?;
@@ -302,10 +325,14 @@ impl<'a, 'host> Interpreter<'a, 'host> {
 
     fn start(&mut self, subject: MessageId, trap: Option<Trap>) {
         let relay = &self.supervisor.relay;
-        relay.update(|state| {
-            state.journal.record(self.opening.clone());
-            state.arm(subject, trap);
-        });
+        relay.start(
+            self.opening.clone(),
+            Attempt {
+                message: subject,
+                trap,
+                is_recovery: false,
+            },
+        );
         for process in std::mem::take(&mut self.intoxicated) {
             relay.observe(Observation::Toxics { process: process.0 });
         }
@@ -318,6 +345,17 @@ impl<'a, 'host> Interpreter<'a, 'host> {
         }
         self.published.push(message);
         self.messages.publish(self.supervisor, message).await
+    }
+
+    async fn send_unreadable(&mut self, message: MessageId) -> Result<()> {
+        self.unreadable = Some(message);
+        self.messages.make_unreadable(message);
+        self.supervisor
+            .relay
+            .observe(Observation::Unreadable { message });
+        self.messages.publish(self.supervisor, message).await?;
+        let limit = self.supervisor.waits().patience();
+        stories::await_answer(self.supervisor, message, limit).await
     }
 
     /// A reference is where it first shows how long the story's next message takes.
@@ -348,8 +386,9 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             return Ok(());
         };
         if !self.supervisor.broker.acks_cumulatively()
+            || self.unreadable.is_some()
             || !self.messages.is_first_of_its_story()
-            || self.supervisor.playing(|one| one.may_have_read_on()) != Some(true)
+            || self.supervisor.relay.playing(|one| one.may_have_read_on()) != Some(true)
         {
             return Ok(());
         }
@@ -362,9 +401,9 @@ impl<'a, 'host> Interpreter<'a, 'host> {
         let other = sandbox.compose(self.lane).await?;
         self.published.push(other);
         sandbox.messages.publish(sandbox.supervisor, other).await?;
-        let settled = |state: &State| state.journal.settled(&self.published);
+        let settled = || relay.are_settled(&self.published);
         sandbox.supervisor.wait(waits.fault_free(), settled).await?;
-        if relay.read(settled) && was_done == sandbox.completes(subject, Duration::ZERO).await? {
+        if settled() && was_done == sandbox.completes(subject, Duration::ZERO).await? {
             self.recovery = Some(Ending::Recovered);
         }
         Ok(())
@@ -377,7 +416,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
     }
 
     /// Waits until `met`, or until the toxics' time is up. Returns whether it was met.
-    async fn outwait_toxics(&mut self, met: impl Fn(&State) -> bool) -> Result<bool> {
+    async fn outwait_toxics(&mut self, met: impl Fn() -> bool) -> Result<bool> {
         let left = self.toxics_until.map(|until| until - Instant::now());
         self.supervisor.wait(left.unwrap_or_default(), met).await
     }

@@ -30,7 +30,7 @@ impl LateWork {
         self.is_violated |= is_violated;
         self.any = Some(Instant::now() + waits.patience());
         if !self.harmless.contains(&kind)
-            && supervisor.playing(|playing| playing.has_loose_end()) == Some(true)
+            && supervisor.relay.playing(|playing| playing.has_loose_end()) == Some(true)
         {
             self.loose = Some(Instant::now() + waits.long_silence());
             self.loose_kinds.push(kind);

@@ -4,18 +4,18 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::Reason;
-use collider_history::{Event, Finding, History, Learned, MessageId, Order};
-use collider_judge::{Extent, Oracle, learn_subscriptions};
+use collider_history::{Event, Finding, History, MessageId, Order};
+use collider_judge::{Extent, Oracle};
 use tokio::time::Instant;
 
 use super::background;
 use super::clues::{SHORTEN, guess, is_silent};
 use super::messages::require_stored;
-use super::sandbox::{Sandbox, await_settled};
+use super::sandbox::Sandbox;
+use super::settling::await_settled;
 use super::subscriptions::discover;
 use super::supervisor::Supervisor;
 use crate::broker::Accepted;
-use crate::relay::State;
 use crate::waits::{IDLE_WATCHES, LATE, LONGEST_IDLE_WATCH, RECOUNT, STEADY, TAIL};
 
 /// Finds the consumer's steps, and plays the references that show what one message leaves behind.
@@ -36,7 +36,12 @@ pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
     let last = learner.later_message(sandbox, 1).await?;
     // What a process does for its first message is known as that only beside its later ones.
     for lane in (0..sandbox.supervisor.replicas.count()).map(|number| (number % 2) as u8) {
-        if sandbox.supervisor.ask(|oracle, _| oracle.warm_references()) < 2 {
+        if sandbox
+            .supervisor
+            .relay
+            .ask(|oracle, _| oracle.warm_references())
+            < 2
+        {
             learner.later_message(sandbox, lane).await?;
         }
     }
@@ -46,8 +51,8 @@ pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
         return Err(nothing_found(sandbox.supervisor).await.into());
     }
     let sequel = sandbox.messages.sequel(sandbox.supervisor)?;
-    relay.update(|state| state.journal.set_sequel(sequel));
-    sandbox.supervisor.learned = relay.update(learn_steps)?;
+    relay.set_sequel(sequel);
+    sandbox.supervisor.learned = relay.learn()?;
 
     // New processes show what is done once for each, and which values say who did the work.
     background::restart(sandbox.supervisor).await?;
@@ -84,7 +89,7 @@ async fn first_message(sandbox: &mut Sandbox<'_, '_>, lane: u8) -> Result<Learne
     effects.measures.record_sources(supervisor, message).await?;
 
     // Each declared effect must be moved by some message of the story, but need not be by each.
-    let moved_earlier = supervisor.ask(|_, history| {
+    let moved_earlier = supervisor.relay.ask(|_, history| {
         let extents = history.earlier.iter().filter_map(|earlier| {
             let oracle = Oracle::of(earlier);
             Some(oracle.extent(earlier, oracle.first()?))
@@ -118,17 +123,21 @@ async fn first_message(sandbox: &mut Sandbox<'_, '_>, lane: u8) -> Result<Learne
         {
             return Err(too_late(settled.elapsed()).into());
         }
-        return Err(match supervisor.ask(unmoved) {
+        return Err(match supervisor.relay.ask(unmoved) {
             Some(index) => no_effect(supervisor, index).await.into(),
             None => nothing_found(supervisor).await.into(),
         });
     }
     let began = Instant::now();
     loop {
-        let before = supervisor.ask(|oracle, history| oracle.extent(history, message));
+        let before = supervisor
+            .relay
+            .ask(|oracle, history| oracle.extent(history, message));
         supervisor.spend(LATE).await?;
         effects.measures.count(supervisor, &[message]).await?;
-        let extent = supervisor.ask(|oracle, history| oracle.extent(history, message));
+        let extent = supervisor
+            .relay
+            .ask(|oracle, history| oracle.extent(history, message));
         if extent == before || began.elapsed() >= patience {
             return Ok(Learner {
                 extent,
@@ -160,7 +169,7 @@ impl Learner {
         sandbox.until(message, patience, has_begun).await?;
         let is_whole = |oracle: &Oracle, history: &History| extent(oracle, history).covers(usual);
         if !sandbox.until(message, self.lateness, is_whole).await? {
-            self.extent = sandbox.supervisor.ask(extent);
+            self.extent = sandbox.supervisor.relay.ask(extent);
         }
         sandbox.require_effect(message).await?;
         await_tail(sandbox.supervisor).await?;
@@ -178,22 +187,20 @@ async fn watch_idle(
     time: Duration,
 ) -> Result<()> {
     let relay = supervisor.relay.clone();
-    let deliveries = |state: &State| {
-        Vec::from_iter(
-            sent.iter()
-                .map(|one| state.journal.progress(*one).deliveries),
-        )
-    };
+    let deliveries = || Vec::from_iter(sent.iter().map(|one| relay.progress(*one).deliveries));
     let is_redelivered =
         |event: &Event| matches!(event, Event::Delivered { redelivered, .. } if *redelivered);
     for _ in 0..IDLE_WATCHES {
-        let before = relay.read(deliveries);
-        if supervisor.ask(|_, history| history.events().any(is_redelivered)) {
+        let before = deliveries();
+        if supervisor
+            .relay
+            .ask(|_, history| history.events().any(is_redelivered))
+        {
             supervisor.await_silence(time / 2).await?;
         }
-        relay.update(State::record_idle);
+        relay.record_idle();
         supervisor.spend(time).await?;
-        if relay.read(deliveries) == before {
+        if deliveries() == before {
             break;
         }
     }
@@ -203,33 +210,13 @@ async fn watch_idle(
 async fn await_tail(supervisor: &mut Supervisor<'_>) -> Result<()> {
     let limit = Instant::now() + STEADY;
     loop {
-        let last = supervisor.relay.read(|state| state.journal.last_traffic());
+        let last = supervisor.relay.activity().last;
         let until = (last + TAIL).min(limit);
         if Instant::now() >= until {
             return Ok(());
         }
         supervisor.pause(until).await?;
     }
-}
-
-/// Records the steps, with what the changes show of each.
-fn learn_steps(state: &mut State) -> Result<Learned, Finding> {
-    let (oracle, history) = (state.journal.oracle(), state.journal.history());
-    let (writes, traceable) = (oracle.writes(history), oracle.is_traceable(history));
-    for request in writes.stores {
-        state.journal.record(Event::Stored { request });
-    }
-    let entries = state.journal.history().learning();
-    let mut learned = collider_judge::learn(&entries)?;
-    for step in &learned.steps {
-        if let Some(tables) = (writes.commits).get(&(step.signature.clone(), step.occurrence)) {
-            learned.commits.insert(step.name.clone(), tables.clone());
-        }
-    }
-    (learned.unheld, learned.traceable) = (writes.unheld, traceable);
-    learn_subscriptions(&entries, &mut learned)?;
-    state.learn(learned.clone());
-    Ok(learned)
 }
 
 fn too_late(lateness: Duration) -> Finding {
@@ -243,7 +230,7 @@ fn too_late(lateness: Duration) -> Finding {
 
 async fn no_effect(supervisor: &Supervisor<'_>, index: usize) -> Finding {
     let advice = advice(supervisor, &format!("check effects[{index}] and message")).await;
-    supervisor.ask(|oracle, history| {
+    supervisor.relay.ask(|oracle, history| {
         let text = format!(
             "the consumer settled a fault-free message, but the effect {} did not change within \
              {:?}, a quarter of timeouts.scenario{advice}",
@@ -261,7 +248,7 @@ async fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
          move a number, call, mail or publish in the same way{}",
         advice(supervisor, "check message and ignore").await
     );
-    supervisor.ask(|oracle, history| {
+    supervisor.relay.ask(|oracle, history| {
         (oracle.unseen(history).or_else(|| oracle.unsteady(history)))
             .unwrap_or(Finding::new(Reason::NoEffect, text))
     })
@@ -269,7 +256,10 @@ async fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
 
 async fn advice(supervisor: &Supervisor<'_>, usual: &str) -> String {
     let is_step = |event: &Event| matches!(event, Event::Requested(_));
-    let usual = match supervisor.ask(|_, history| history.events().any(is_step)) {
+    let usual = match supervisor
+        .relay
+        .ask(|_, history| history.events().any(is_step))
+    {
         true => usual,
         false => {
             "check that message has the body, headers and properties that it expects, and \

@@ -85,8 +85,12 @@ impl Measures {
         messages: &[MessageId],
     ) -> Result<()> {
         supervisor.catch_up().await?;
-        let first_in_hand = supervisor.ask(|oracle, _| oracle.in_hand().first().copied());
-        let effects = supervisor.ask(|_, history| history.setup.effects.clone());
+        let first_in_hand = supervisor
+            .relay
+            .ask(|oracle, _| oracle.in_hand().first().copied());
+        let effects = supervisor
+            .relay
+            .ask(|_, history| history.setup.effects.clone());
         let is_shared = |name: &String| effects.iter().any(|one| one.name == *name && one.shared);
         for &message in messages {
             let followed = self.followed.get(&message).context("no such message")?;

@@ -10,11 +10,11 @@ use collider_history::{Event, Finding, MessageId, Sequel};
 use tokio::time::timeout;
 
 use super::measures::Measures;
-use super::sandbox::await_settled;
+use super::settling::await_settled;
 use super::supervisor::Supervisor;
 use super::values::{self, Filled};
 use crate::broker::Accepted;
-use crate::moves::Workload;
+use crate::moves::Set;
 use crate::relay::MessageMatcher;
 
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl Messages {
 
     /// What follows the message under test.
     pub fn sequel(&self, supervisor: &Supervisor<'_>) -> Result<Sequel> {
-        let story = self.draw(supervisor, 0, Workload::Pair { apart: true })?;
+        let story = self.draw(supervisor, 0, Set::pair(true))?;
         let [first, second, ..] = &story[self.index..] else {
             return Ok(Sequel::None);
         };
@@ -73,15 +73,16 @@ impl Messages {
         supervisor: &mut Supervisor<'_>,
         measures: &mut Measures,
         lane: u8,
-        workload: Workload,
+        set: Set,
     ) -> Result<Vec<MessageId>> {
-        let (stories, each) = match workload {
-            Workload::Strangers(count) => (count, 1),
-            Workload::Pair { .. } => (1, 2),
+        let (stories, each, alternates) = match set {
+            Set::Strangers { count, apart } => (count, 1, apart),
+            Set::Story { count, .. } => (1, count, false),
         };
         let mut members = Vec::new();
-        for _ in 0..stories {
-            let story = self.draw(supervisor, lane, workload)?;
+        for number in 0..stories {
+            let lane = lane ^ u8::from(alternates && number % 2 == 1);
+            let story = self.draw(supervisor, lane, set)?;
             if self.index > 0 || self.story.iter().any(|message| message.given.is_some()) {
                 self.prepare(supervisor, &story).await?;
                 measures.forget_last_reading();
@@ -109,15 +110,20 @@ impl Messages {
             self.made.get(message as usize).context("no such message")?;
         let subscriptions = self.fan_outs.get(&self.route(*index)).copied().unwrap_or(0);
         // The history has the publish first, because the delivery can outrun the broker's confirm.
-        supervisor.relay.update(|state| {
-            state.introduce(MessageMatcher::of(message, values, outgoing));
-            state.record_publish(message, subscriptions);
-        });
+        (supervisor.relay)
+            .record_publish(MessageMatcher::of(message, values, outgoing), subscriptions);
         let accepted = supervisor.broker.publish(outgoing).await?;
         if accepted != Accepted::Stored {
             supervisor.relay.record(Event::Withdrawn { message });
         }
         Ok(accepted)
+    }
+
+    /// Gives a message that has been made a body which is no JSON, XML or Protobuf, and holds only its id.
+    pub fn make_unreadable(&mut self, message: MessageId) {
+        if let Some((_, filled)) = self.made.get_mut(message as usize) {
+            filled.outgoing.body = format!("{{\"{}", filled.values.uuid).into();
+        }
     }
 
     /// Publishes a fresh message, which the broker must keep.
@@ -129,14 +135,15 @@ impl Messages {
         &self,
         supervisor: &Supervisor<'_>,
         lane: u8,
-        workload: Workload,
+        set: Set,
     ) -> Result<Vec<Filled>, Finding> {
-        let templates = match (&self.story[..], workload) {
-            ([lone], Workload::Pair { .. }) => vec![lone, lone],
+        let templates = match (&self.story[..], set) {
+            ([lone], Set::Story { count, .. }) => vec![lone; self.index + count],
+            ([lone], _) => vec![lone; self.index + 1],
             (all, _) => all.iter().collect(),
         };
         let is_apart =
-            |index| index == self.index + 1 && workload == Workload::Pair { apart: true };
+            |index| index == self.index + 1 && matches!(set, Set::Story { apart: true, .. });
         let lane_of = |index| lane ^ u8::from(is_apart(index));
         values::story(&templates, self.index, lane_of, &supervisor.broker).map_err(invalid)
     }
@@ -175,12 +182,17 @@ impl Messages {
     }
 
     fn keep(&mut self, index: usize, filled: Filled) -> MessageId {
-        self.made.push((index.min(self.story.len() - 1), filled));
+        self.made.push((self.template(index), filled));
         self.made.len() as MessageId - 1
     }
 
+    /// The index in `messages` of the one at this place of a story. A lone message fills every place.
+    pub fn template(&self, place: usize) -> usize {
+        place.min(self.story.len() - 1)
+    }
+
     fn route(&self, index: usize) -> (Option<String>, String) {
-        let message = &self.story[index];
+        let message = &self.story[self.template(index)];
         (message.exchange.clone(), message.destination.clone())
     }
 }

@@ -17,7 +17,7 @@ use super::supervisor::Supervisor;
 use crate::assignment::Assignment;
 use crate::database::Database;
 use crate::host::Program;
-use crate::link::{Link, SharedDialect};
+use crate::link::Link;
 use crate::sql::{self, SqlFile};
 use crate::waits::{CONNECT, SERVER_POLL};
 
@@ -38,10 +38,12 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     for script in &assignment.init_sql {
         initialize(&*database, script, deadline).await?;
     }
-    route(supervisor, Link::Database, address, database.dialect());
+    supervisor
+        .relay
+        .route(Link::Database, address, database.dialect());
 
     for stub in &spec.stubs {
-        (supervisor.relay).update(|state| state.add_stub(stub.clone()));
+        supervisor.relay.add_stub(stub.clone());
     }
     for companion in &spec.companions {
         for &port in &companion.ports {
@@ -50,7 +52,7 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
             let link = Link::Companion { name, port };
             let connect = async |address| Ok(TcpStream::connect(address).await.map(drop)?);
             let address = reach(supervisor, &link, deadline, connect).await?;
-            route(supervisor, link, address, dialect);
+            supervisor.relay.route(link, address, dialect);
         }
     }
 
@@ -59,7 +61,7 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     declared
         .map_err(|why| Finding::new(Reason::TopologyFailed, format!("broker.topology: {why:#}")))?;
     let dialect = supervisor.broker.dialect();
-    route(supervisor, Link::Broker, broker, dialect);
+    supervisor.relay.route(Link::Broker, broker, dialect);
 
     if migrates {
         migrate(supervisor, deadline).await?;
@@ -86,10 +88,6 @@ pub async fn connect_broker(
     let broker = supervisor.broker.clone();
     let connect = async |address| broker.connect(address).await;
     reach(supervisor, &Link::Broker, deadline, connect).await
-}
-
-fn route(supervisor: &Supervisor<'_>, link: Link, address: SocketAddr, dialect: SharedDialect) {
-    (supervisor.relay).update(|state| state.route(link, address, dialect));
 }
 
 /// Tries a server until it answers, and returns where the relay finds it.

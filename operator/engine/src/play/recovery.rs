@@ -12,12 +12,11 @@ use super::counting::Effects;
 use super::stall::Stall;
 use super::supervisor::Supervisor;
 use crate::broker::Unready;
-use crate::relay::State;
 use crate::waits::{LOOP, NOTICE, POLL};
 
 /// Waits until every replica is ready for a message.
 pub async fn await_ready(supervisor: &mut Supervisor<'_>, deadline: Instant) -> Result<()> {
-    let is_first_time = supervisor.relay.read(State::source).is_none();
+    let is_first_time = supervisor.relay.source().is_none();
     // A consumer of several sources subscribes to them one by one.
     let mut last_hope = Instant::now();
     let mut next_notice = Instant::now() + NOTICE;
@@ -33,7 +32,7 @@ pub async fn await_ready(supervisor: &mut Supervisor<'_>, deadline: Instant) -> 
         }
         if is_first_time && Instant::now() >= next_notice {
             next_notice = Instant::now() + NOTICE;
-            let so_far = start_up(supervisor, &unready) + &supervisor.relay.read(refusals);
+            let so_far = start_up(supervisor, &unready) + &refusals(&supervisor.relay);
             (supervisor.status).set_wait(&format!("The consumer is not ready yet: {so_far}."));
         }
         supervisor.pause(Instant::now() + POLL).await?;
@@ -46,7 +45,7 @@ pub async fn await_ready(supervisor: &mut Supervisor<'_>, deadline: Instant) -> 
 /// Waits, once a fault is over, until its messages are settled and every replica is ready.
 pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) -> Result<Ending> {
     let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
-    let returns = || relay.read(|state| state.journal.returns(messages));
+    let returns = || relay.returns(messages);
     let returns_before = returns();
     let mut deadline = Instant::now() + waits.scenario;
     loop {
@@ -56,7 +55,7 @@ pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) ->
         if unready.is_none() && supervisor.replicas.mark_ready() && failures < LOOP {
             deadline = Instant::now() + waits.scenario;
         }
-        let unsettled = relay.read(|state| state.journal.unsettled(messages).cloned());
+        let unsettled = relay.unsettled(messages);
         if unready.is_none() && unsettled.is_none() {
             return Ok(Ending::Recovered);
         }
@@ -70,7 +69,7 @@ pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) ->
             {
                 let unready = unready.and_then(|unready| Some(unready.process?.0));
                 relay.observe(Observation::Deadline { unready });
-                let hung = supervisor.playing(|playing| playing.hung_companion());
+                let hung = supervisor.relay.playing(|playing| playing.hung_companion());
                 return hung.flatten().map_or(Ok(ending), |why| Err(why.into()));
             }
             let late = (supervisor.replicas.live())
@@ -87,13 +86,11 @@ pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) ->
 /// Fast-forwards the retry that a consumer asks for by saying nothing.
 pub async fn expire_silence(supervisor: &Supervisor<'_>, messages: &[MessageId]) -> Result<()> {
     let due = supervisor.waits().silent_retry();
-    let holder = supervisor.relay.read(|state| {
-        let silent = !state.is_busy() && state.journal.last_traffic().elapsed() > due;
-        let unsettled = state.journal.unsettled(messages);
-        unsettled
-            .filter(|progress| silent && supervisor.broker.hurries_silence(progress.extended))?
-            .holder()
-    });
+    let activity = supervisor.relay.activity();
+    let is_silent = !activity.is_busy() && activity.last.elapsed() > due;
+    let holder = (supervisor.relay.unsettled(messages))
+        .filter(|progress| is_silent && supervisor.broker.hurries_silence(progress.extended))
+        .and_then(|progress| progress.holder());
     match holder {
         Some(process) => supervisor.replicas.give_up(ProcessId(process)).await,
         None => Ok(()),
@@ -108,10 +105,10 @@ pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Re
     effects.recount(supervisor).await?;
     supervisor.replicas.on_hold = true;
     supervisor.replicas.retire_all().await?;
-    for source in supervisor.relay.read(State::sources) {
+    for source in supervisor.relay.sources() {
         supervisor.broker.discard(&source).await?;
     }
-    supervisor.relay.update(State::record_reset);
+    supervisor.relay.record_reset();
     supervisor.replicas.on_hold = false;
     await_ready(supervisor, Instant::now() + waits.startup).await?;
     effects.measures.forget_last_reading();
@@ -136,7 +133,7 @@ fn stall(
         timeout: supervisor.waits().scenario,
         failures,
         delayed: progress.delayed && !progress.settled(),
-        fails_for_good: supervisor.playing(|playing| playing.fails_for_good()) == Some(true),
+        fails_for_good: supervisor.relay.playing(|playing| playing.fails_for_good()) == Some(true),
         holder: (progress.holder()).and_then(|id| replicas.number(ProcessId(id))),
         may_go_on: progress.extended || supervisor.broker.expires_deliveries(),
         unready: unready.map(|Unready { process, why, .. }| {

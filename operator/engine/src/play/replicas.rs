@@ -1,7 +1,5 @@
 //! Keeps the consumer's replicas running.
 
-use std::time::Duration;
-
 use anyhow::{Context, Result};
 use collider_api::{ExperimentSpec, FaultKind, Point, Reason};
 use collider_history::{Event, Finding, Observation};
@@ -14,7 +12,7 @@ use crate::host::{Demand, Host, Order, Program};
 use crate::link::Link;
 use crate::moves::ends_process;
 use crate::redact::Redactor;
-use crate::relay::{Relay, State};
+use crate::relay::Relay;
 use crate::waits::{FAILED_STARTS, FAREWELL, LONGEST_STANDBY};
 
 /// How many of the last lines of each process the status holds.
@@ -97,19 +95,14 @@ impl<'host> Replicas<'host> {
             }));
         }
         let mut members = self.ids();
-        members.retain(|id| !self.stands_by(*id));
-        for source in self.relay.read(State::subscribed_sources) {
+        members.retain(|id| !self.relay.stands_by(*id));
+        for source in self.relay.subscribed_sources() {
             if let Some(unready) = self.broker.unready(&members, Some(&source)).await? {
                 return Ok(Some(unready));
             }
         }
-        let source = self.relay.read(State::source);
+        let source = self.relay.source();
         self.broker.unready(&members, source.as_deref()).await
-    }
-
-    /// Whether a process has asked to join its group, and the relay keeps it waiting.
-    pub fn stands_by(&self, id: ProcessId) -> bool {
-        (self.relay).read(|state| state.waiting_for(Duration::ZERO).contains(&id))
     }
 
     /// Notes that all are ready. Returns whether that is news for any of them.
@@ -123,10 +116,11 @@ impl<'host> Replicas<'host> {
     /// Notes which new processes have subscribed, although not all are ready. Returns whether any
     /// has.
     pub async fn mark_joiners(&mut self) -> Result<bool> {
-        let (source, mut news) = (self.relay.read(State::source), false);
+        let (source, mut news) = (self.relay.source(), false);
         for id in self.starting() {
             let unready = self.broker.unready(&[id], source.as_deref()).await?;
-            if self.stands_by(id) || unready.is_none_or(|unready| unready.process != Some(id)) {
+            if self.relay.stands_by(id) || unready.is_none_or(|unready| unready.process != Some(id))
+            {
                 self.mark_joined(id);
                 news = true;
             }
@@ -169,13 +163,13 @@ impl<'host> Replicas<'host> {
     /// Retires processes that have exited, and fills empty slots.
     pub async fn tend(&mut self) -> Result<()> {
         // What a scenario holds of a process is the scenario's to release or drop.
-        let caught = self.relay.read(State::caught);
+        let caught = self.relay.caught();
         let exited = (self.live())
             .filter(|process| Some(process.id) != caught && !process.terminating)
             .filter_map(|one| Some((one.id, one.was_ready, self.host.exit(one.id)?)));
         for (id, was_ready, exit) in Vec::from_iter(exited) {
             self.keep_last_words(id).await;
-            let served = self.relay.read(|state| state.has_delivered_to(id));
+            let served = self.relay.has_delivered_to(id);
             self.failed_starts += u32::from(!was_ready && !served);
             if self.failed_starts >= FAILED_STARTS {
                 let text = format!(
@@ -202,9 +196,7 @@ impl<'host> Replicas<'host> {
                 terminating: false,
             });
         }
-        if !(self.relay).read(|state| state.waiting_for(LONGEST_STANDBY).is_empty()) {
-            (self.relay).update(|state| state.admit_after(LONGEST_STANDBY));
-        }
+        self.relay.admit_after(LONGEST_STANDBY);
         let demand = Demand {
             vacancies: self.slots.len() - self.live().count(),
             later: self.doomed,
@@ -230,27 +222,26 @@ impl<'host> Replicas<'host> {
     /// Ends every process, and has the broker take all back at once, whatever `fastForward` says.
     pub async fn retire_all(&mut self) -> Result<()> {
         let ids = self.ids();
-        (self.relay).update(|state| ids.iter().for_each(|id| state.fence(*id, false)));
+        self.relay.fence(&ids, false);
         for id in ids {
             self.remove(id, false).await?;
-            let unsettled = self.relay.update(|state| state.void(id));
+            let unsettled = self.relay.void(id);
             self.broker.hurry(id, &unsettled).await?;
-            self.relay.update(|state| state.dismiss(id));
+            self.relay.dismiss(id);
         }
         Ok(())
     }
 
     /// Makes void what a process has not answered, and sees to it that the broker agrees.
     pub async fn give_up(&self, id: ProcessId) -> Result<()> {
-        let unsettled = self.relay.update(|state| state.void(id));
+        let unsettled = self.relay.void(id);
         for receipt in &unsettled {
             if let Some(fate) = self.broker.last_try(receipt) {
-                self.relay
-                    .update(|state| state.record_spent(id, receipt, fate));
+                self.relay.record_spent(id, receipt, fate);
             }
         }
         self.broker.give_up(id, &unsettled).await?;
-        self.relay.update(|state| state.dismiss(id));
+        self.relay.dismiss(id);
         Ok(())
     }
 
@@ -262,7 +253,7 @@ impl<'host> Replicas<'host> {
 
     async fn closing(&self, id: ProcessId, link: Option<&Link>) {
         let mut changes = self.relay.subscribe();
-        while self.relay.read(|state| state.open_connections(id, link)) > 0 {
+        while self.relay.is_connected(id, link) {
             let _ = changes.changed().await;
         }
     }
@@ -329,7 +320,7 @@ impl<'host> Replicas<'host> {
         if exited {
             let _ = timeout(FAREWELL, self.closing(id, None)).await;
         }
-        self.relay.update(|state| state.fence(id, exited));
+        self.relay.fence(&[id], exited);
         let Some(number) = self.number(id) else {
             return Ok(());
         };

@@ -6,21 +6,21 @@ use tokio::time::Instant;
 
 use super::provision::connect_broker;
 use super::supervisor::Supervisor;
-use crate::relay::State;
 use crate::waits::HOST_LAG;
 
 /// Returns once the broker answers again. No connection outlives a real restart.
 pub async fn restart_broker(supervisor: &mut Supervisor<'_>) -> Result<()> {
-    let before = supervisor.relay.read(State::free_broker_connections);
+    let relay = supervisor.relay.clone();
+    let before = relay.free_broker_connections();
     let deadline = Instant::now() + supervisor.waits().startup;
     supervisor.replicas.host.restart_broker(deadline).await?;
     connect_broker(supervisor, deadline).await?;
-    let all_closed = |state: &State| {
-        let open = state.free_broker_connections();
+    let all_closed = || {
+        let open = relay.free_broker_connections();
         !before.iter().any(|connection| open.contains(connection))
     };
     if supervisor.wait(HOST_LAG, all_closed).await? {
-        supervisor.relay.observe(Observation::BrokerRestarted);
+        relay.observe(Observation::BrokerRestarted);
     }
     Ok(())
 }

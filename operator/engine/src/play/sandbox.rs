@@ -8,13 +8,11 @@ use collider_history::{Event, Finding, History, MessageId};
 use collider_judge::Oracle;
 use tokio::time::Instant;
 
-use super::clues::last_step;
 use super::counting::Effects;
 use super::messages::Messages;
+use super::settling::await_settled;
 use super::supervisor::Supervisor;
-use crate::moves::Workload;
-use crate::relay::State;
-use crate::waits::BOUNCING;
+use crate::moves::Set;
 
 /// What messages are played with.
 pub struct Sandbox<'a, 'host> {
@@ -26,7 +24,7 @@ pub struct Sandbox<'a, 'host> {
 impl Sandbox<'_, '_> {
     /// A fresh message, not yet published, that has been prepared for, and whose effects are followed.
     pub async fn compose(&mut self, lane: u8) -> Result<MessageId> {
-        let (measures, one) = (&mut self.effects.measures, Workload::Strangers(1));
+        let (measures, one) = (&mut self.effects.measures, Set::strangers(1));
         let composing = self.messages.compose(self.supervisor, measures, lane, one);
         let made = composing.await?;
         made.first().copied().context("no message was made")
@@ -110,39 +108,6 @@ impl Sandbox<'_, '_> {
         };
         let is_present = |oracle: &Oracle, history: &History| absent(oracle, history).is_none();
         self.until(message, limit, is_present).await?;
-        Ok(self.supervisor.ask(absent))
+        Ok(self.supervisor.relay.ask(absent))
     }
-}
-
-/// Waits for it to be delivered and settled.
-pub async fn await_settled(supervisor: &mut Supervisor<'_>, message: MessageId) -> Result<()> {
-    let progress = |state: &State| state.journal.progress(message).clone();
-    let over = |state: &State| {
-        let progress = state.journal.progress(message);
-        progress.settled() || progress.returns >= BOUNCING
-    };
-    supervisor.wait(supervisor.waits().scenario, over).await?;
-    let progress = supervisor.relay.read(progress);
-    let (reason, what) = match progress.deliveries {
-        _ if progress.settled() => return Ok(()),
-        0 => (
-            Reason::NotDelivered,
-            "was not delivered within timeouts.scenario; check that message.destination is what \
-             the consumer reads"
-                .to_owned(),
-        ),
-        1 => (
-            Reason::NotSettled,
-            format!(
-                "was delivered, and not acknowledged within timeouts.scenario{}",
-                last_step(supervisor).await
-            ),
-        ),
-        many => (
-            Reason::NotSettled,
-            format!("was delivered {many} times, and never acknowledged"),
-        ),
-    };
-    supervisor.check_own_parts().await?;
-    Err(Finding::new(reason, format!("a fault-free message {what}")).into())
 }

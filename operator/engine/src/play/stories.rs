@@ -1,5 +1,7 @@
 //! The waits of a scenario that plays several messages.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use collider_api::FaultKind;
 use collider_history::{Awaited, MessageId, Observation};
@@ -8,7 +10,6 @@ use tokio::time::Instant;
 use super::messages::Messages;
 use super::supervisor::Supervisor;
 use super::victim::Victim;
-use crate::relay::State;
 use crate::waits::POLL;
 
 /// Publishes `second`, and lets the victim go on once that is handled, or can get no further.
@@ -20,16 +21,13 @@ pub async fn race(
 ) -> Result<()> {
     let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
     let rest = supervisor.lag() * 2;
-    victim.inject(&relay, FaultKind::Race, |_| {});
-    let held = relay.read(State::all_in_flight);
+    relay.inject(FaultKind::Race, victim.process);
+    let held = relay.activity().requests();
     messages.publish(supervisor, second).await?;
     let began = Instant::now();
     loop {
-        let (progress, asking, quiet) = relay.read(|state| {
-            let progress = state.journal.progress(second).clone();
-            let quiet = state.journal.last_traffic().elapsed();
-            (progress, state.all_in_flight() > held, quiet)
-        });
+        let (progress, activity) = (relay.progress(second), relay.activity());
+        let (asking, quiet) = (activity.requests() > held, activity.last.elapsed());
         if progress.returns > 0 || (progress.settled() && !asking && quiet >= rest) {
             break;
         }
@@ -49,17 +47,21 @@ pub async fn race(
         }
         supervisor.pause(Instant::now() + POLL).await?;
     }
-    relay.update(State::release);
+    relay.release();
     Ok(())
 }
 
-/// Waits until a message that is out of turn is settled or has come back. A consumer may also keep
-/// it, and wait for its turn.
-pub async fn await_answer(supervisor: &mut Supervisor<'_>, message: MessageId) -> Result<()> {
-    let is_answered = |state: &State| {
-        let progress = state.journal.progress(message);
+/// Waits until a message is settled or has come back. A consumer may also keep
+/// it, and say nothing until the `limit`.
+pub async fn await_answer(
+    supervisor: &mut Supervisor<'_>,
+    message: MessageId,
+    limit: Duration,
+) -> Result<()> {
+    let relay = supervisor.relay.clone();
+    let is_answered = || {
+        let progress = relay.progress(message);
         progress.settled() || progress.returns > 0
     };
-    let limit = supervisor.waits().long_silence();
     supervisor.wait(limit, is_answered).await.map(drop)
 }

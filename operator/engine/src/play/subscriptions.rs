@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use collider_history::{Event, MessageId};
+use collider_history::{Event, History, MessageId};
 use tokio::time::Instant;
 
 use super::messages::Messages;
 use super::recovery::await_ready;
-use super::sandbox::await_settled;
+use super::settling::await_settled;
 use super::supervisor::Supervisor;
-use crate::relay::State;
 
 /// Counts those that the broker feeds and that have delivered the `first` message.
 pub async fn discover(
@@ -23,23 +22,23 @@ pub async fn discover(
     if fed.len() < 2 {
         return Ok(());
     }
-    let has_all = |state: &State| fed.keys().all(|source| state.sources().contains(source));
+    let has_all = || fed.keys().all(|source| relay.sources().contains(source));
     supervisor.wait(waits.fault_free(), has_all).await?;
     await_settled(supervisor, first).await?;
-    let sources = relay.read(State::sources);
+    let sources = relay.sources();
     fed.retain(|source, _| sources.contains(source));
     if fed.len() < 2 {
         return Ok(());
     }
-    let turn = waits.turn(relay.read(handling_us));
+    let turn = waits.turn(relay.ask(|_, history| handling_us(history)));
     messages.fan_out(fed.len());
-    relay.update(|state| state.fan_out(distinct(fed), turn));
+    relay.fan_out(distinct(fed), turn);
     await_ready(supervisor, Instant::now() + waits.startup).await
 }
 
 /// From the first delivery until the last answer.
-fn handling_us(state: &State) -> u64 {
-    let entries = state.journal.history().entries.iter();
+fn handling_us(history: &History) -> u64 {
+    let entries = history.entries.iter();
     let mut times = entries
         .filter(|entry| matches!(entry.event, Event::Delivered { .. } | Event::Settled { .. }))
         .map(|entry| entry.at_us);

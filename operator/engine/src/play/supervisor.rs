@@ -11,7 +11,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use collider_api::{Reason, Timeouts};
 use collider_history::{Awaited, Chapter, Finding, Learned, Observation};
-use collider_judge::Playing;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
@@ -24,7 +23,7 @@ use crate::host::{Host, Order};
 use crate::link::Link;
 use crate::redact::Redactor;
 use crate::redis::Follower;
-use crate::relay::{Relay, State};
+use crate::relay::Relay;
 use crate::status::Status;
 use crate::waits::{HOST_LAG, Waits};
 
@@ -84,8 +83,7 @@ impl<'host> Supervisor<'host> {
 
     /// Which message of the story is under test.
     pub fn chapter(&self) -> Chapter {
-        self.relay
-            .read(|state| state.journal.history().setup.chapter)
+        self.relay.ask(|_, history| history.setup.chapter)
     }
 
     /// The silence that ends a wait in this try of the scenario.
@@ -102,11 +100,6 @@ impl<'host> Supervisor<'host> {
         (self.relay).observe(Observation::Silence { awaited, patient });
     }
 
-    /// Asks the judge about the scenario that is being played.
-    pub fn playing<T>(&self, ask: impl FnOnce(Playing) -> T) -> Option<T> {
-        (self.relay).read(|state| Playing::of(state.journal.history()).map(ask))
-    }
-
     /// Waits for any change, or until `deadline`, and then looks after the sandbox.
     pub async fn pause(&mut self, deadline: Instant) -> Result<()> {
         self.watch(deadline).await?;
@@ -121,16 +114,16 @@ impl<'host> Supervisor<'host> {
     /// Like [`Self::pause`], but it leaves the replicas alone, as it must while the broker is down.
     pub async fn watch(&mut self, deadline: Instant) -> Result<()> {
         self.idle(deadline).await;
-        match self.failure().or_else(|| self.relay.read(State::trouble)) {
+        match self.failure().or_else(|| self.relay.trouble()) {
             Some(finding) => Err(finding.into()),
             None => Ok(()),
         }
     }
 
-    /// Waits until the relay's state meets a condition. False if `limit` passes first.
-    pub async fn wait(&mut self, limit: Duration, met: impl Fn(&State) -> bool) -> Result<bool> {
+    /// Waits until a condition is met. False if `limit` passes first.
+    pub async fn wait(&mut self, limit: Duration, met: impl Fn() -> bool) -> Result<bool> {
         let deadline = Instant::now() + limit;
-        while !self.relay.read(&met) {
+        while !met() {
             if Instant::now() >= deadline {
                 return Ok(false);
             }
@@ -141,28 +134,27 @@ impl<'host> Supervisor<'host> {
 
     /// Lets time pass, where that is itself the point: a fault's duration, an idle watch.
     pub async fn spend(&mut self, time: Duration) -> Result<()> {
-        self.wait(time, |_| false).await.map(drop)
+        self.wait(time, || false).await.map(drop)
     }
 
     /// Waits until there has been no work on any message for `silence`.
     pub async fn await_silence(&mut self, silence: Duration) -> Result<()> {
-        self.wait_for_quiet(silence, |_| false).await
+        self.wait_for_quiet(silence, || false).await
     }
 
     /// Waits until `done`, or until there has been no work on any message for `silence`.
     pub async fn wait_for_quiet(
         &mut self,
         silence: Duration,
-        done: impl Fn(&State) -> bool,
+        done: impl Fn() -> bool,
     ) -> Result<()> {
         let began = Instant::now();
         let limit = began + self.waits().quiet_limit(silence);
         loop {
-            let look = |state: &State| (done(state), state.is_busy(), state.journal.last_traffic());
-            let (over, busy, last) = self.relay.read(look);
-            let until = match busy {
+            let (over, activity) = (done(), self.relay.activity());
+            let until = match activity.is_busy() {
                 true => limit,
-                false => (last.max(began) + silence).min(limit),
+                false => (activity.last.max(began) + silence).min(limit),
             };
             if over || Instant::now() >= until {
                 return Ok(());

@@ -14,7 +14,6 @@ use super::counting::Effects;
 use super::supervisor::Supervisor;
 use super::victim::Victim;
 use crate::link::Link;
-use crate::relay::State;
 
 /// Holds the victim's step until it has had time to act on the signal, lets it go on, and ends it
 /// once it has exited or done its work.
@@ -25,12 +24,11 @@ pub async fn terminate(
     messages: &[MessageId],
 ) -> Result<()> {
     let (relay, waits, process) = (supervisor.relay.clone(), supervisor.waits(), victim.process);
-    let known = relay.read(|state| reaction(state.journal.history()));
+    let known = relay.ask(|_, history| reaction(history));
     let was_connected = Cell::new(false);
     let about_to = || {
-        victim.inject(&relay, FaultKind::Terminate, |state| {
-            was_connected.set(is_connected(state, process));
-        });
+        was_connected.set(relay.is_connected(process, Some(&Link::Broker)));
+        relay.inject(FaultKind::Terminate, process);
     };
     supervisor.replicas.terminate(process, &about_to).await?;
     let mut departure = Departure {
@@ -40,27 +38,28 @@ pub async fn terminate(
         seen: false,
     };
     // With its work and its ack behind it, it has no step to hold, and may shut down freely.
-    let is_through = relay.read(|state| state.journal.settled(messages) && !state.holds_frame());
+    let is_through = relay.are_settled(messages) && !relay.holds_frame();
     if is_through && !supervisor.learned.works_after_ack() {
-        relay.update(State::release);
+        relay.release();
     }
     let is_graceful =
         supervisor.is_graceful == Some(true) && supervisor.replicas.host.signals_directly();
-    let is_open = |state: &State| {
-        let unsettled = state.journal.unsettled(messages);
-        unsettled.is_some_and(|one| one.returns == 0)
+    let is_open = || {
+        relay
+            .unsettled(messages)
+            .is_some_and(|one| one.returns == 0)
     };
-    let was_open = relay.read(is_open);
+    let was_open = is_open();
     let has_left = (departure.comes(supervisor, waits.signal(known, is_graceful))).await?;
     if !has_left {
         supervisor.stop_awaiting(Awaited::Reaction);
     }
-    if was_open && (has_left || !relay.read(is_open)) {
+    if was_open && (has_left || !is_open()) {
         supervisor.is_graceful = Some(false);
     } else if was_open && known != Reaction::Unknown {
         supervisor.is_graceful.get_or_insert(true);
     }
-    relay.update(State::release);
+    relay.release();
     if known == Reaction::Unknown && !departure.comes(supervisor, waits.long_silence()).await? {
         supervisor.stop_awaiting(Awaited::Shutdown);
     }
@@ -72,7 +71,7 @@ pub async fn terminate(
         if supervisor.replicas.host.exit(process).is_some() {
             break true;
         }
-        let mut done = relay.read(|state| state.journal.settled(messages) && !state.is_busy());
+        let mut done = relay.are_settled(messages) && !relay.activity().is_busy();
         for &message in messages {
             done = done
                 && effects
@@ -84,7 +83,7 @@ pub async fn terminate(
         }
         supervisor.pause(deadline).await?;
     };
-    relay.update(|state| state.withhold(true));
+    relay.withhold(true);
     supervisor.replicas.retire(process, exited).await
 }
 
@@ -110,14 +109,10 @@ impl Departure {
     fn look(&mut self, supervisor: &Supervisor<'_>) -> bool {
         let (relay, process) = (&supervisor.relay, self.process);
         let has_left = supervisor.replicas.host.exit(process).is_some()
-            || (self.was_connected && !relay.read(|state| is_connected(state, process)));
+            || (self.was_connected && !relay.is_connected(process, Some(&Link::Broker)));
         if has_left && !std::mem::replace(&mut self.seen, true) {
             relay.observe(Observation::Left { process: process.0 });
         }
         self.seen
     }
-}
-
-fn is_connected(state: &State, process: ProcessId) -> bool {
-    state.open_connections(process, Some(&Link::Broker)) > 0
 }

@@ -10,30 +10,26 @@ use tokio::time::Instant;
 
 use super::recovery::expire_silence;
 use super::supervisor::Supervisor;
-use crate::moves::{Occasion, Trap};
-use crate::relay::State;
+use crate::moves::Occasion;
+use crate::relay::Trap;
 use crate::waits::{LOOP, POLL};
 
 pub type Caught = Result<ProcessId, Finding>;
 
-/// Waits for the trap that is set.
+/// Waits for the trap that is set for any of these messages.
 pub async fn at_step(
     supervisor: &mut Supervisor<'_>,
-    subject: MessageId,
+    messages: &[MessageId],
     (step, side): &Trap,
     occasion: Occasion,
 ) -> Result<Caught> {
     let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
-    let sprung = |state: &State| state.caught().is_some();
+    let sprung = || relay.caught().is_some();
     let deadline = Instant::now() + waits.scenario;
-    let returns = relay.read(|state| state.journal.returns(&[subject]));
-    let over = |state: &State| {
-        let loops =
-            occasion != Occasion::First && state.journal.returns(&[subject]) >= returns + LOOP;
-        sprung(state) || state.journal.settled(&[subject]) || loops
-    };
-    while !relay.read(over) && Instant::now() < deadline {
-        expire_silence(supervisor, &[subject]).await?;
+    let returns = relay.returns(messages);
+    let loops = || occasion != Occasion::First && relay.returns(messages) >= returns + LOOP;
+    while !(sprung() || relay.are_settled(messages) || loops()) && Instant::now() < deadline {
+        expire_silence(supervisor, messages).await?;
         supervisor.pause(Instant::now() + POLL).await?;
     }
     // The step may follow the ack, always or only this time.
@@ -41,17 +37,18 @@ pub async fn at_step(
     if occasion == Occasion::Recovery {
         // Work that was left undone may be a sweeper's to take up.
         let is_done =
-            |state: &State| (state.journal.oracle()).is_complete(state.journal.history(), subject);
-        let is_over = |state: &State| sprung(state) || is_done(state);
+            |one: &MessageId| relay.ask(|oracle, history| oracle.is_complete(history, *one));
+        let is_over = || sprung() || messages.iter().all(is_done);
         supervisor.wait(waits.fault_free(), is_over).await?;
     }
     let grace = match (occasion, follows_ack) {
-        (Occasion::First, true) => waits.fault_free(),
+        (Occasion::First, true) if messages.len() == 1 => waits.fault_free(),
         (Occasion::Again, false) => Duration::ZERO,
+        (_, false) if messages.len() > 1 => Duration::ZERO,
         _ => waits.patience(),
     };
     supervisor.wait(grace, sprung).await?;
-    Ok(relay.update(State::disarm).ok_or_else(|| {
+    Ok(relay.disarm().ok_or_else(|| {
         let what = match side {
             Side::Before => "step",
             Side::After => "reply to the step",
@@ -77,19 +74,18 @@ pub async fn on_clock(
     subject: MessageId,
     after: Duration,
 ) -> Result<Caught> {
-    let settled = |state: &State| state.journal.settled(&[subject]);
+    let relay = supervisor.relay.clone();
+    let settled = || relay.are_settled(&[subject]);
     supervisor.wait(after, settled).await?;
-    Ok(supervisor.relay.update(|state| {
-        let when = match settled(state) {
+    Ok(relay.catch_holder(subject).ok_or_else(|| {
+        let when = match settled() {
             true => "was already settled",
             false => "had not been delivered yet",
         };
-        state.catch_holder(subject).ok_or_else(|| {
-            let text = format!(
-                "the fault missed its window: {after:?} after the publish the message {when}; use \
+        let text = format!(
+            "the fault missed its window: {after:?} after the publish the message {when}; use \
                  `at: BeforeAck`, which fires on the event and not on the clock"
-            );
-            Finding::new(Reason::WindowMissed, text)
-        })
+        );
+        Finding::new(Reason::WindowMissed, text)
     }))
 }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::FaultKind;
-use collider_history::{Awaited, Event, MessageId, Observation};
-use collider_judge::{Playing, Rival};
+use collider_history::{Awaited, MessageId, Observation};
+use collider_judge::Rival;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
@@ -14,7 +14,6 @@ use super::supervisor::Supervisor;
 use crate::broker::Accepted;
 use crate::host::Order;
 use crate::link::Link;
-use crate::relay::{Relay, State};
 use crate::waits::{LOOP, POLL};
 
 /// A stopped process, and the message that it has in hand.
@@ -41,15 +40,14 @@ impl Victim {
     pub async fn linger(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
         let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
         let silence = supervisor.silence(waits.linger());
-        let replicas = relay.read(|state| state.journal.history().setup.replicas);
+        let replicas = supervisor.replicas.count();
         let limit = Instant::now() + waits.linger_limit(silence, replicas);
-        while !relay.read(|state| state.journal.settled(&[self.subject])) {
-            let quiet = relay.read(|state| {
-                !state.is_connecting(self.process, self.since)
-                    && state.journal.last_traffic().elapsed() >= silence
-            });
+        while !relay.are_settled(&[self.subject]) {
+            let is_connecting = relay.is_connecting(self.process, self.since);
+            let activity = relay.activity();
+            let quiet = !is_connecting && activity.last.elapsed() >= silence;
             // One of its requests is the held store.
-            let asking = relay.read(|state| state.requests_in_flight(self.process) > 1);
+            let asking = activity.requests_of(self.process) > 1;
             let is_over = quiet && (!asking || supervisor.database.has_blocked_session().await?);
             if is_over || Instant::now() >= limit {
                 if is_over || supervisor.patient {
@@ -68,38 +66,20 @@ impl Victim {
         fault: FaultKind,
         withhold: bool,
     ) -> Result<()> {
-        self.inject(&supervisor.relay, fault, |state| {
-            state.withhold(withhold);
-            state.isolate(self.process);
-        });
+        supervisor.relay.isolate(fault, self.process, withhold);
         let replicas = &supervisor.replicas;
         replicas.closed(self.process, Some(&Link::Broker)).await
     }
 
-    pub async fn crash(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
-        self.inject(&supervisor.relay, FaultKind::Crash, |state| {
-            state.withhold(true);
-            state.fence(self.process, false);
-        });
+    pub async fn crash(self, supervisor: &mut Supervisor<'_>, fault: FaultKind) -> Result<()> {
+        supervisor.relay.crash(fault, self.process);
         supervisor.replicas.retire(self.process, false).await
-    }
-
-    pub fn cut_database(self, relay: &Relay, bar: bool, rearm: impl FnOnce(&mut State)) {
-        self.inject(relay, FaultKind::DatabaseDisconnect, |state| {
-            state.cut_database(self.process, bar);
-            state.release();
-            rearm(state);
-            state.begin_attempt();
-        });
     }
 
     /// A replica that exits meanwhile stays away, as it could not start.
     pub async fn lose_database(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
         supervisor.replicas.on_hold = true;
-        self.inject(&supervisor.relay, FaultKind::DatabaseOutage, |state| {
-            state.bar_all();
-            state.release();
-        });
+        supervisor.relay.bar_all(self.process);
         let order = Order::Close(Link::Database);
         supervisor.replicas.order_all(&order).await
     }
@@ -112,33 +92,30 @@ impl Victim {
     ) -> Result<()> {
         let mut stored = false;
         for _ in 0..copies {
-            self.inject(&supervisor.relay, FaultKind::DuplicatePublish, |state| {
-                if state.journal.settled(&[self.subject]) {
-                    state.release();
-                }
-            });
+            supervisor.relay.announce_copy(self.process, self.subject);
             stored |= messages.offer(supervisor, self.subject).await? == Accepted::Stored;
         }
-        if stored && supervisor.relay.read(State::caught).is_some() {
+        if stored && supervisor.relay.caught().is_some() {
             let silence = supervisor.waits().duplicate();
             self.await_others(supervisor, silence).await?;
         }
-        supervisor.relay.update(State::release);
+        supervisor.relay.release();
         Ok(())
     }
 
     /// Lets the stopped attempt run to its end. A publish is part of it, or else the link's return
     /// would race with that.
     pub async fn finish_attempt(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
-        supervisor.relay.update(State::release);
+        let relay = supervisor.relay.clone();
+        relay.release();
         let ack_follows_work = !supervisor.learned.steps.iter().any(|step| step.after_ack);
-        let finished = |state: &State| {
-            (state.finished_attempt(self.process) && !state.may_publish(self.process))
-                || (ack_follows_work && state.answered_in_vain(self.process))
+        let finished = || {
+            (relay.has_finished(self.process) && !relay.may_publish(self.process))
+                || (ack_follows_work && relay.has_answered_in_vain(self.process))
         };
         let silence = supervisor.silence(supervisor.waits().patience());
         supervisor.wait_for_quiet(silence, &finished).await?;
-        if !supervisor.relay.read(finished) {
+        if !finished() {
             supervisor.stop_awaiting(Awaited::Attempt);
         }
         Ok(())
@@ -146,14 +123,11 @@ impl Victim {
 
     /// Waits for the redelivery, and for another replica to work on it.
     pub async fn await_rival(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
-        let waits = supervisor.waits();
-        let redelivered = |state: &State| {
-            let playing = Playing::of(state.journal.history());
-            playing.is_some_and(|playing| playing.rival() != Rival::Absent)
-        };
-        let moved = |state: &State| redelivered(state) || state.journal.settled(&[self.subject]);
+        let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
+        let redelivered =
+            || relay.playing(|playing| playing.rival() != Rival::Absent) == Some(true);
         let deadline = Instant::now() + waits.scenario;
-        while !supervisor.relay.read(moved) {
+        while !redelivered() && !relay.are_settled(&[self.subject]) {
             if Instant::now() >= deadline {
                 return Ok(());
             }
@@ -162,7 +136,7 @@ impl Victim {
             supervisor.poll(POLL, deadline).await?;
         }
         // After the ack there is no redelivery, but another replica's poller may find the work.
-        let silence = match supervisor.relay.read(redelivered) {
+        let silence = match redelivered() {
             true => waits.rival(),
             false => waits.patience(),
         };
@@ -178,20 +152,20 @@ impl Victim {
     ) -> Result<()> {
         let relay = supervisor.relay.clone();
         let deadline = Instant::now() + supervisor.waits().rejoining();
-        let returns = relay.read(|state| state.journal.returns(messages));
-        let in_hand = |state: &State| {
-            !state.journal.settled(messages)
-                && state.caught().is_none()
-                && state.journal.returns(messages) < returns + LOOP
+        let returns = relay.returns(messages);
+        let in_hand = || {
+            !relay.are_settled(messages)
+                && relay.caught().is_none()
+                && relay.returns(messages) < returns + LOOP
         };
         while supervisor.broker.rebalances()
             && supervisor.replicas.live().any(|p| p.id != self.process)
-            && relay.read(in_hand)
+            && in_hand()
             && Instant::now() < deadline
         {
             supervisor.pause(deadline).await?;
         }
-        relay.update(|state| state.rejoin(self.process));
+        relay.rejoin(self.process);
         Ok(())
     }
 
@@ -199,19 +173,18 @@ impl Victim {
     /// without the held one. The `usual` silence ends that, unless it has yet to meet the held one.
     async fn await_others(self, supervisor: &mut Supervisor<'_>, usual: Duration) -> Result<()> {
         let (relay, waits, began) = (supervisor.relay.clone(), supervisor.waits(), Instant::now());
-        let returns = relay.read(|state| state.journal.returns(&[self.subject]));
+        let returns = relay.returns(&[self.subject]);
         loop {
-            let asking = relay.read(|state| state.is_busy_besides(self.process));
-            let (is_over, is_due) = relay.read(|state| {
-                let mut rivals = supervisor.replicas.live().filter(|p| p.id != self.process);
-                let progress = state.journal.progress(self.subject);
-                let is_due = progress.awaits_others_than(self.process.0);
-                let is_over = rivals.any(|rival| state.finished_attempt(rival.id))
-                    || (!is_due && !supervisor.learned.works_after_ack())
-                    || progress.returns > returns;
-                (is_over, is_due)
-            });
-            let rival = supervisor.playing(|playing| playing.rival());
+            let activity = relay.activity();
+            let asking = activity.requests() > activity.requests_of(self.process);
+            let progress = relay.progress(self.subject);
+            let is_due = progress.awaits_others_than(self.process.0);
+            let is_finished =
+                |rival: &ProcessId| *rival != self.process && relay.has_finished(*rival);
+            let is_over = supervisor.replicas.ids().iter().any(is_finished)
+                || (!is_due && !supervisor.learned.works_after_ack())
+                || progress.returns > returns;
+            let rival = supervisor.relay.playing(|playing| playing.rival());
             let silence = match rival.unwrap_or(Rival::Absent) {
                 Rival::Working => supervisor.silence(waits.rival()),
                 // What has ended is an attempt at an earlier copy, such as one that was republished.
@@ -224,8 +197,7 @@ impl Victim {
                 relay.observe(Observation::Blocked);
                 return Ok(());
             }
-            let last = relay.read(|state| state.journal.last_traffic());
-            if (!asking && last.elapsed() >= silence)
+            if (!asking && relay.activity().last.elapsed() >= silence)
                 || began.elapsed() >= (silence * 2).min(waits.scenario)
             {
                 supervisor.stop_awaiting(Awaited::Rival);
@@ -233,14 +205,5 @@ impl Victim {
             }
             supervisor.pause(Instant::now() + POLL).await?;
         }
-    }
-
-    /// Records the fault and applies it, with no frame between the two.
-    pub(super) fn inject(self, relay: &Relay, fault: FaultKind, apply: impl FnOnce(&mut State)) {
-        relay.update(|state| {
-            let process = self.process.0;
-            state.journal.record(Event::Injected { fault, process });
-            apply(state);
-        });
     }
 }

@@ -54,7 +54,7 @@ impl Follower {
         let task = tokio::spawn(async move {
             if let Err(error) = replica.follow(asked, &relay).await {
                 let why = format!("it stopped sending its changes: {error:#}");
-                relay.update(|state| state.record_unseen(replica.name, why));
+                relay.record_unseen(replica.name, why);
             }
         });
         let _task = AbortOnDropHandle::new(task);
@@ -125,7 +125,7 @@ impl Replica {
                 _ => items.extend(self.read_keys_of(&words).await?),
             }
             if !in_transaction && !items.is_empty() {
-                relay.update(|state| state.record_commit(std::mem::take(&mut items)));
+                relay.record_commit(std::mem::take(&mut items));
             }
         }
     }

@@ -48,8 +48,7 @@ pub async fn observe(mut changes: Box<dyn Changes>, relay: Relay) {
 }
 
 impl State {
-    /// Whether the history should take no more scenarios than it must.
-    pub fn is_half_full(&self) -> bool {
+    pub(super) fn is_half_full(&self) -> bool {
         self.journal.is_half_full() || self.recorded > MAX_RECORDED / 2
     }
 

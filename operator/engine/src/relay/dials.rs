@@ -10,6 +10,7 @@ use collider_wire::smtp::Smtp;
 use collider_wire::{ConnectionId, ProcessId};
 use parking_lot::Mutex;
 
+use super::shared::Relay;
 use super::state::State;
 use crate::link::{Link, SharedDialect};
 
@@ -30,13 +31,6 @@ impl State {
             self.stubs.insert(link.clone(), Arc::new(stub));
         }
         link
-    }
-
-    /// Whether an unlisted address has been given a stub.
-    pub fn has_stub(&self, host: &str, port: u16) -> bool {
-        let names = [host.to_owned(), format!("{host}:{port}")].into_iter();
-        (names.map(|name| Link::Companion { name, port }))
-            .any(|link| self.stubs.contains_key(&link))
     }
 
     /// Returns the attempt as the history has it.
@@ -79,5 +73,38 @@ impl State {
             let host = name.strip_suffix(&format!(":{port}")).unwrap_or(&name);
             self.record_dial(process, (host, Some(port)), DialResult::Distrusted);
         }
+    }
+}
+
+impl Relay {
+    /// Whether an unlisted address has been given a stub.
+    pub(crate) fn has_stub(&self, host: &str, port: u16) -> bool {
+        let names = [host.to_owned(), format!("{host}:{port}")].into_iter();
+        (names.map(|name| Link::Companion { name, port }))
+            .any(|link| self.read(|state| state.stubs.contains_key(&link)))
+    }
+
+    /// Records an attempt to reach an unlisted host for HTTP or SMTP, and gives the host a stub.
+    pub(crate) fn stub_unlisted(
+        &self,
+        process: ProcessId,
+        (host, port): (&str, u16),
+        result: DialResult,
+    ) -> Link {
+        let is_mail = result == DialResult::Smtp;
+        self.update(|state| {
+            let dial = state.record_dial(process, (host, Some(port)), result);
+            state.add_stub(Stub {
+                name: dial.stub_name(),
+                protocol: if is_mail {
+                    StubProtocol::Smtp
+                } else {
+                    StubProtocol::Http
+                },
+                port: dial.port,
+                tls: is_mail,
+                ..Stub::default()
+            })
+        })
     }
 }

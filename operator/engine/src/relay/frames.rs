@@ -28,7 +28,6 @@ pub(super) enum Next {
     /// Wait for [`State::try_release`], after a pause if `slowly`; then send.
     Hold {
         len: usize,
-        handling: Handling,
         slowly: bool,
     },
 }
@@ -132,13 +131,14 @@ impl State {
         };
         let next = match (wait, self.connections.get_mut(&id)) {
             (Some(wait), Some(connection)) => {
-                let on_arrival = reading.on_arrival;
-                connection.held[slot(direction)] = Some(Held { wait, on_arrival });
-                Next::Hold {
-                    len,
+                let bytes = buffered.get(..len).filter(|_| wait == Wait::Trap);
+                connection.held[slot(direction)] = Some(Held {
+                    wait,
+                    frame: bytes.unwrap_or_default().into(),
                     handling,
-                    slowly,
-                }
+                    on_arrival: reading.on_arrival,
+                });
+                Next::Hold { len, slowly }
             }
             _ => {
                 self.arrive((id, process), reading.on_arrival);
@@ -194,24 +194,26 @@ impl State {
         catch.is_some_and(|catch| catch.frozen && Some(catch.process) == process)
     }
 
-    /// Whether the frame that was held may now be sent.
-    pub(super) fn try_release(&mut self, id: ConnectionId, direction: Direction) -> bool {
-        let Some(connection) = self.connections.get(&id) else {
-            return false;
-        };
-        let (process, Some(held)) = (connection.process, &connection.held[slot(direction)]) else {
-            return false;
-        };
+    /// What to send for the frame that was held, once it may be sent.
+    pub(super) fn try_release(
+        &mut self,
+        id: ConnectionId,
+        direction: Direction,
+    ) -> Option<Handling> {
+        let connection = self.connections.get(&id)?;
+        let (process, held) = (
+            connection.process,
+            connection.held[slot(direction)].as_ref()?,
+        );
         let may_go = match held.wait {
             Wait::Trap => self.held_frame().is_none_or(|frame| frame.0 != id),
             Wait::Standby(_) => self.admit(process),
             Wait::Delivery => !self.withholding && !self.is_out_of_turn(process, &held.on_arrival),
         };
         let connection = self.connections.get_mut(&id).filter(|_| may_go);
-        if let Some(held) = connection.and_then(|one| one.held[slot(direction)].take()) {
-            self.arrive((id, process), held.on_arrival);
-        }
-        may_go
+        let held = connection?.held[slot(direction)].take()?;
+        self.arrive((id, process), held.on_arrival);
+        Some(held.handling)
     }
 
     /// Ends a connection's traffic, and drops what it holds.

@@ -5,6 +5,7 @@ use collider_wire::{self as wire, ConnectionId, Disposition, ProcessId};
 
 use super::receipts::fate;
 use super::recognize::MessageMatcher;
+use super::requests::peer_errors;
 use super::state::State;
 use crate::link::Link;
 
@@ -47,12 +48,13 @@ impl State {
                     Link::Companion { name, .. } => Some(name.clone()),
                     Link::Broker | Link::Database => None,
                 };
-                let requests = &mut self.requests;
+                let (requests, errors) = (&mut self.requests, asked.errors);
                 let Some(request) = requests.handle_request(from, companion, asked, steps, journal)
                 else {
                     return;
                 };
                 self.check_database(id, &request);
+                self.note_errors(request.step.as_ref(), errors);
                 if self.trap.is_some() && self.trap == request.step.clone().zip(Some(Side::During))
                 {
                     self.committing = Some(from);
@@ -105,6 +107,7 @@ impl State {
             wire::Event::Publish {
                 ref mut route,
                 ref content,
+                errors,
                 ..
             } => {
                 let Some(matcher) = self.recognize(content) else {
@@ -118,12 +121,19 @@ impl State {
                 if self.steps.is_subject(message)
                     && let Some(step) = self.steps.identify(&signature, "publish")
                 {
+                    self.note_errors(Some(&step), errors);
                     out.points
                         .extend([(step.clone(), Side::Before), (step, Side::After)]);
                 }
                 out.on_arrival.push((Some(message), event));
             }
             wire::Event::Outbound(_) => {}
+        }
+    }
+
+    fn note_errors(&mut self, step: Option<&String>, errors: &'static [wire::Transient]) {
+        if self.trap.as_ref().is_some_and(|trap| Some(&trap.0) == step) {
+            self.offered = errors;
         }
     }
 
@@ -168,6 +178,7 @@ impl State {
                         route,
                         content,
                         fate: bound_for,
+                        errors,
                         ..
                     },
                 ) => {
@@ -179,6 +190,7 @@ impl State {
                         route,
                         fate: fate(bound_for),
                         whole,
+                        errors: peer_errors(errors),
                     });
                 }
                 (_, wire::Event::Settle(settle)) => {

@@ -1,6 +1,6 @@
 //! The history while it is being written.
 
-use collider_history::{Entry, Event, History, MessageId, Sequel, Setup};
+use collider_history::{Entry, Event, History, MessageId, Setup};
 use collider_judge::{Ledger, Oracle, Progress};
 use tokio::time::Instant;
 
@@ -52,8 +52,8 @@ impl Journal {
         self.oracle = Oracle::of(&self.history);
     }
 
-    pub fn set_sequel(&mut self, sequel: Sequel) {
-        self.history.setup.chapter.sequel = sequel;
+    pub fn setup_mut(&mut self) -> &mut Setup {
+        &mut self.history.setup
     }
 
     pub fn history(&self) -> &History {
@@ -64,33 +64,8 @@ impl Journal {
         &self.oracle
     }
 
-    pub fn unseal(&mut self) {
-        self.history.setup.unsealed = true;
-    }
-
-    /// Notes that a companion is Redis.
-    pub fn add_redis(&mut self, name: &str) {
-        self.history.setup.redis.push(name.into());
-    }
-
     pub fn progress(&self, message: MessageId) -> &Progress {
         self.ledger.progress(message)
-    }
-
-    pub fn settled(&self, messages: &[MessageId]) -> bool {
-        self.unsettled(messages).is_none()
-    }
-
-    /// The first of `messages` that is not settled.
-    pub fn unsettled(&self, messages: &[MessageId]) -> Option<&Progress> {
-        let mut all = messages.iter().map(|message| self.progress(*message));
-        all.find(|progress| !progress.settled())
-    }
-
-    /// How often the most troubled of `messages` has been set to come back.
-    pub fn returns(&self, messages: &[MessageId]) -> u32 {
-        let all = messages.iter().map(|message| self.progress(*message));
-        all.map(|progress| progress.returns).max().unwrap_or(0)
     }
 
     /// When the last thing happened that has to do with a message or a fault.

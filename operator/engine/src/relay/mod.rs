@@ -1,16 +1,19 @@
 //! The relay: every byte between a consumer and its servers passes through here.
 //!
 //! [`State`] makes all decisions, under one lock, so that the history has one order and a fault
-//! takes effect between two frames. `pump` only moves bytes.
+//! takes effect between two frames. `pump` only moves bytes. The rest of the engine sees only
+//! [`Relay`] and its named operations: `queries`, `commands`, `trap` and `faults`.
 
 mod changes;
-mod control;
+mod commands;
 mod dials;
+mod faults;
 mod frames;
 mod interpret;
 mod journal;
 mod outgoing;
 mod pump;
+mod queries;
 mod receipts;
 mod recognize;
 mod requests;
@@ -23,6 +26,7 @@ mod subscriptions;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod trap;
 
 pub use changes::observe;
 #[cfg(test)]
@@ -33,3 +37,4 @@ pub use shared::Relay;
 pub use socket::{Stream, rewind};
 pub use state::State;
 pub use tls::{Tls, is_hello};
+pub use trap::{Attempt, Trap};

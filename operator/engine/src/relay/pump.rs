@@ -188,21 +188,20 @@ impl<'a> Pump<'a> {
                     continue;
                 }
                 Next::Send(len, handling) => (self.take(len), handling),
-                Next::Hold {
-                    len,
-                    handling,
-                    slowly,
-                } => {
+                Next::Hold { len, slowly } => {
                     let frame = self.take(len);
                     to.flush(&mut self.unsent).await?;
                     if slowly {
                         sleep(BRAKE).await;
                     }
-                    let released = || relay.until(|state| state.try_release(id, direction));
-                    match relay.read(State::has_turns) {
-                        true => while timeout(POLL, released()).await.is_err() {},
-                        false => released().await,
-                    }
+                    let released = || relay.once(|state| state.try_release(id, direction));
+                    let handling = loop {
+                        if !relay.read(State::has_turns) {
+                            break released().await;
+                        } else if let Ok(handling) = timeout(POLL, released()).await {
+                            break handling;
+                        }
+                    };
                     (frame, handling)
                 }
             };

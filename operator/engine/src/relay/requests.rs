@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use collider_history::{Event, Occurrences, Request, RequestId, Role, Signature};
+use collider_history::{Event, Occurrences, PeerError, Request, RequestId, Role, Side, Signature};
 use collider_judge::MAX_STEPS;
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 
@@ -26,6 +26,7 @@ pub struct Requests {
 }
 
 /// A recorded request that has failed.
+#[derive(Clone)]
 pub struct Failure {
     pub text: String,
     /// An SQLSTATE, or a stub's status.
@@ -94,6 +95,7 @@ impl Requests {
             role,
             concludes,
             step: None,
+            errors: peer_errors(asked.errors),
         };
         let signature = Signature::of(&request);
         request.step = steps.identify(&signature, &request.label);
@@ -166,6 +168,13 @@ impl Requests {
         }
         false
     }
+}
+
+pub fn peer_errors(errors: &[wire::Transient]) -> Vec<PeerError> {
+    let side = |is_after| if is_after { Side::After } else { Side::Before };
+    let all = errors.iter();
+    all.map(|one| (one.word.into(), side(one.is_after)))
+        .collect()
 }
 
 fn role(role: wire::Role) -> Role {

@@ -26,7 +26,7 @@ impl Relay {
 
     /// Says that the consumer can reach what is outside the run.
     pub fn unseal(&self) {
-        self.update(|state| state.journal.unseal());
+        self.update(|state| state.journal.setup_mut().unsealed = true);
     }
 
     /// The link that a consumer finds at this address.
@@ -69,36 +69,37 @@ impl Relay {
         }
     }
 
-    pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
+    pub(super) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
         look(&self.state.lock())
     }
 
     /// Changes the state, and wakes whoever waits on it.
-    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let result = change(&mut self.state.lock());
         self.changed.send_replace(());
         result
-    }
-
-    pub(crate) fn record(&self, event: collider_history::Event) {
-        self.update(|state| state.journal.record(event));
-    }
-
-    pub(crate) fn observe(&self, seen: collider_history::Observation) {
-        self.record(collider_history::Event::Observed(seen));
     }
 
     pub(crate) fn subscribe(&self) -> watch::Receiver<()> {
         self.changed.subscribe()
     }
 
+    /// Waits until the state meets a condition.
+    pub(super) async fn until(&self, is_met: impl Fn(&State) -> bool) {
+        self.once(|state| is_met(state).then_some(())).await;
+    }
+
     /// Tries after every change until `attempt` succeeds. A failed one must change nothing.
-    pub(super) async fn until(&self, mut attempt: impl FnMut(&mut State) -> bool) {
+    pub(super) async fn once<T>(&self, mut attempt: impl FnMut(&mut State) -> Option<T>) -> T {
         let mut changes = self.subscribe();
-        while !attempt(&mut self.state.lock()) {
+        loop {
+            let result = attempt(&mut self.state.lock());
+            if let Some(result) = result {
+                self.changed.send_replace(());
+                return result;
+            }
             // The sender is in `self`, so this cannot fail.
             let _ = changes.changed().await;
         }
-        self.changed.send_replace(());
     }
 }

@@ -9,36 +9,50 @@ use std::time::Duration;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
+use super::shared::Relay;
 use super::state::{State, Wait};
 
-impl State {
+impl Relay {
     /// From now on a newcomer waits, for as long as any of these processes is in the group.
-    pub fn begin_standby(&mut self, members: Vec<ProcessId>) {
-        self.admitted.get_or_insert(members.into_iter().collect());
+    pub(crate) fn begin_standby(&self, members: Vec<ProcessId>) {
+        self.update(|state| _ = state.admitted.get_or_insert(members.into_iter().collect()));
     }
 
     /// Lets everyone in.
-    pub fn end_standby(&mut self) {
-        self.admitted = None;
+    pub(crate) fn end_standby(&self) {
+        self.update(|state| state.admitted = None);
     }
 
-    /// Notes that a process is out of the group. If it was the last, the next to ask takes over.
-    pub fn dismiss(&mut self, process: ProcessId) {
+    /// Notes that a process is out of the group.
+    pub(crate) fn dismiss(&self, process: ProcessId) {
+        self.update(|state| state.dismiss(process));
+    }
+
+    /// Lets those in that have waited this long.
+    pub(crate) fn admit_after(&self, time: Duration) {
+        let overdue = self.read(|state| state.waiting_for(time));
+        // This is called at every change, so it must not be one itself.
+        if !overdue.is_empty() {
+            self.update(|state| state.admitted.as_mut().map(|all| all.extend(overdue)));
+        }
+    }
+
+    /// Whether a process has asked to join its group, and is kept waiting.
+    pub(crate) fn stands_by(&self, process: ProcessId) -> bool {
+        self.read(|state| state.waiting_for(Duration::ZERO).contains(&process))
+    }
+}
+
+impl State {
+    /// If it was the last in the group, the next to ask takes over.
+    pub(super) fn dismiss(&mut self, process: ProcessId) {
         if let Some(admitted) = &mut self.admitted {
             admitted.remove(&process);
         }
     }
 
-    /// Lets those in that have waited this long.
-    pub fn admit_after(&mut self, time: Duration) {
-        let overdue = self.waiting_for(time);
-        if let Some(admitted) = &mut self.admitted {
-            admitted.extend(overdue);
-        }
-    }
-
     /// The processes that have waited at least this long, and are to go on waiting.
-    pub fn waiting_for(&self, time: Duration) -> Vec<ProcessId> {
+    fn waiting_for(&self, time: Duration) -> Vec<ProcessId> {
         let held = self.connections.values().filter_map(|connection| {
             let Wait::Standby(since) = connection.held[0].as_ref()?.wait else {
                 return None;

@@ -17,6 +17,7 @@ use super::requests::Requests;
 use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
+use super::trap::Trap;
 use crate::link::{Link, SharedDialect};
 use crate::record::Recorder;
 use crate::redis::Words;
@@ -64,7 +65,9 @@ pub struct State {
     pub(super) isolated: BTreeMap<ProcessId, bool>,
     /// While newcomers to a group stand by: the processes that are in it.
     pub(super) admitted: Option<BTreeSet<ProcessId>>,
-    pub(super) trap: Option<(String, Side)>,
+    pub(super) trap: Option<Trap>,
+    /// The errors that the trap's step could get, as it was last taken.
+    pub(super) offered: &'static [wire::Transient],
     /// Who has sent the step whose commit is to be held, until it is answered.
     pub(super) committing: Option<(ConnectionId, ProcessId)>,
     pub(super) catch: Option<Catch>,
@@ -102,6 +105,10 @@ pub(super) struct Connection {
 
 pub(super) struct Held {
     pub wait: Wait,
+    /// Its bytes, if a trap holds it.
+    pub frame: Vec<u8>,
+    /// What is to be sent for it.
+    pub handling: wire::Handling,
     /// Events that happen only when the frame arrives.
     pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
 }
@@ -156,6 +163,7 @@ impl State {
             isolated: BTreeMap::new(),
             admitted: None,
             trap: None,
+            offered: &[],
             catch: None,
             withholding: false,
             trouble: None,

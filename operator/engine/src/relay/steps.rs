@@ -18,6 +18,8 @@ pub struct Steps {
     /// by another replica than the one that got the message.
     seen: Option<Occurrences>,
     recovering: bool,
+    /// For how many other messages of a batch each step is taken first.
+    skipped: u32,
     done: BTreeMap<(ProcessId, Signature), u32>,
 }
 
@@ -53,13 +55,19 @@ impl Steps {
     /// The next delivery of `message` begins an attempt.
     pub fn follow(&mut self, message: MessageId) {
         self.subject = Some(message);
-        (self.seen, self.recovering) = (None, false);
+        (self.seen, self.recovering, self.skipped) = (None, false, 0);
     }
 
     /// An attempt begins now.
     pub fn begin(&mut self) {
         self.seen = Some(Occurrences::default());
         self.done.clear();
+    }
+
+    /// An attempt begins once each step has been taken for this many other messages.
+    pub fn begin_after(&mut self, turns: u32) {
+        self.begin();
+        self.skipped = turns;
     }
 
     /// An attempt begins now that may leave the learned path, with or without a delivery.
@@ -82,7 +90,8 @@ impl Steps {
         if !self.recovering && alike.clone().next().is_none() {
             return None;
         }
-        let occurrence = self.seen.as_mut()?.next(signature);
+        let earlier = self.skipped * alike.clone().count() as u32;
+        let occurrence = self.seen.as_mut()?.next(signature).saturating_sub(earlier);
         match alike.find(|step| step.occurrence == occurrence) {
             Some(step) => Some(step.name.clone()),
             None if self.recovering && *signature != Signature::Ack => {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use collider_history::MessageId;
 use collider_wire::{self as wire, ProcessId};
 
+use super::shared::Relay;
 use super::state::{State, Wait};
 use crate::waits::TAIL;
 
@@ -30,40 +31,45 @@ impl Subscriptions {
     }
 }
 
-impl State {
+impl Relay {
     /// From now on each message is owed to each of these sources, which have these names.
-    pub fn fan_out(&mut self, names: BTreeMap<String, String>, turn: Duration) {
-        self.subscriptions = Subscriptions {
+    pub(crate) fn fan_out(&self, names: BTreeMap<String, String>, turn: Duration) {
+        let subscriptions = Subscriptions {
             names,
             turn,
             suspended: false,
         };
+        self.update(|state| state.subscriptions = subscriptions);
     }
 
     /// The sources that every replica must read, once it is known that there are several.
-    pub fn subscribed_sources(&self) -> Vec<String> {
-        self.subscriptions.names.keys().cloned().collect()
+    pub(crate) fn subscribed_sources(&self) -> Vec<String> {
+        self.read(|state| state.subscriptions.names.keys().cloned().collect())
     }
 
     /// Lets deliveries go as they come, or in turn again.
-    pub fn suspend_turns(&mut self, suspended: bool) {
-        self.subscriptions.suspended = suspended;
+    pub(crate) fn suspend_turns(&self, suspended: bool) {
+        self.update(|state| state.subscriptions.suspended = suspended);
     }
 
     /// The longest that the other subscriptions may need to finish with a message.
-    pub fn turn(&self) -> Duration {
-        self.subscriptions.turn
+    pub(crate) fn turn(&self) -> Duration {
+        self.read(|state| state.subscriptions.turn)
     }
 
     /// Whether each of them has done with `message`, or waits its turn at the `victim`.
-    pub fn others_rest(&self, victim: ProcessId, message: MessageId) -> bool {
-        let own = self.connections.values().filter(|c| c.process == victim);
-        let mut held = own.flat_map(|connection| connection.held.iter().flatten());
-        let is_queued = held.any(|held| held.wait == Wait::Delivery)
-            && (self.receipts.holders(message)).all(|(holder, _)| holder == victim);
-        is_queued || !self.journal.progress(message).awaits_others_than(victim.0)
+    pub(crate) fn others_rest(&self, victim: ProcessId, message: MessageId) -> bool {
+        self.read(|state| {
+            let own = state.connections.values().filter(|c| c.process == victim);
+            let mut held = own.flat_map(|connection| connection.held.iter().flatten());
+            let is_queued = held.any(|held| held.wait == Wait::Delivery)
+                && (state.receipts.holders(message)).all(|(holder, _)| holder == victim);
+            is_queued || !state.journal.progress(message).awaits_others_than(victim.0)
+        })
     }
+}
 
+impl State {
     /// Whether time alone can let a delivery go.
     pub(super) fn has_turns(&self) -> bool {
         !self.subscriptions.names.is_empty()
@@ -100,7 +106,7 @@ impl State {
         // The one before may still work after its ack.
         let last = self.receipts.last_route();
         let follows_another = last.is_some_and(|(last, theirs)| last == message && theirs != name);
-        let needed = match self.is_busy() {
+        let needed = match self.requests.in_flight().next().is_some() {
             true => self.subscriptions.turn,
             false => TAIL,
         };

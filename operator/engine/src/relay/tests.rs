@@ -61,7 +61,7 @@ async fn receive(from: &mut TcpStream, len: usize) -> Vec<u8> {
 /// Learns `SET` from one round trip, and holds the next one.
 async fn holding() -> (Relay, TcpStream, TcpStream) {
     let (relay, mut client, mut server) = connected().await;
-    relay.update(|state| state.record_publish(0, 0));
+    relay.record_idle();
     client.write_all(SET).await.unwrap();
     receive(&mut server, SET.len()).await;
     server.write_all(b"+OK\r\n").await.unwrap();
@@ -84,13 +84,14 @@ async fn holding() -> (Relay, TcpStream, TcpStream) {
             occurrence: 1,
             stores: false,
             after_ack: false,
+            errors: Vec::new(),
         };
-        state.learn(Learned {
+        state.steps.learn(Learned {
             steps: vec![step],
             ..Learned::default()
         });
-        state.arm(0, Some(("set".into(), Side::Before)));
-        state.begin_attempt();
+        state.trap = Some(("set".into(), Side::Before));
+        state.steps.begin();
     });
     client.write_all(SET).await.unwrap();
     timeout(DEADLINE, relay.until(|state| state.caught().is_some()))
@@ -195,17 +196,17 @@ fn an_attempt_may_publish_until_its_publish_has_been_seen() {
         occurrence: 1,
         stores: false,
         after_ack: false,
+        errors: Vec::new(),
     };
     let mut state = State::new(setup());
-    state.learn(Learned {
+    state.steps.learn(Learned {
         steps: vec![step],
         ..Learned::default()
     });
-    state.arm(0, None);
-    state.begin_attempt();
-    assert!(state.finished_attempt(PROCESS) && state.may_publish(PROCESS));
+    state.steps.begin();
+    assert!(state.steps.finished(PROCESS) && state.steps.has_publish_ahead());
     state.steps.identify(&signature, "select");
-    assert!(!state.may_publish(PROCESS));
+    assert!(!state.steps.has_publish_ahead());
 }
 
 #[test]
@@ -227,9 +228,9 @@ fn unfinished_frames_are_bounded_over_all_connections() {
     for _ in 0..MAX_UNFINISHED / query.len() {
         begin_a_query(&mut state);
     }
-    assert_eq!(state.trouble(), None);
+    assert_eq!(state.trouble, None);
     begin_a_query(&mut state);
-    assert_eq!(state.trouble().unwrap().reason, "TooMuchTraffic");
+    assert_eq!(state.trouble.unwrap().reason, "TooMuchTraffic");
 }
 
 async fn pass(chunks: &[Vec<u8>], from: &mut TcpStream, to: &mut TcpStream) -> Vec<u8> {

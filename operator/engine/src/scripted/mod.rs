@@ -22,7 +22,7 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
-use collider_api::{ExperimentSpec, RunStatus, ScenarioStatus, Verdict};
+use collider_api::{ExperimentSpec, FaultKind, RunStatus, ScenarioStatus, Verdict};
 use collider_history::{Event, History};
 use collider_sandbox::Logins;
 use futures::future::join_all;
@@ -45,7 +45,8 @@ struct Outcome {
     took: Duration,
 }
 
-/// Plays an experiment whose spec has these fields beyond the usual.
+/// Plays an experiment whose spec has these fields beyond the usual. Those name the kinds of the sweep,
+/// unless there is a `search`; `"faults": []` makes it a default run.
 async fn play(script: Script, fields: Value) -> Outcome {
     play_with(script, fields, |run| run).await
 }
@@ -58,6 +59,13 @@ async fn play_with(script: Script, fields: Value, adjusted: impl FnOnce(Run) -> 
         "message": {"destination": "payments", "body": "$(UUID)"},
         "effects": [{"name": "payments", "query": "$(UUID)"}],
     });
+    if fields.get("search").is_none() {
+        let has_rival = fields["consumer"]["replicas"] != 1;
+        let kinds = FaultKind::SWEEP
+            .into_iter()
+            .filter(|kind| has_rival || *kind != FaultKind::Overlap);
+        spec["faults"] = kinds.map(|kind| json!({"kind": kind})).collect();
+    }
     (spec.as_object_mut().unwrap()).extend(fields.as_object().unwrap().clone());
     spec.as_object_mut()
         .unwrap()

@@ -245,7 +245,7 @@ async fn pruning_loses_nothing_on_500_more() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_searched_fault_that_never_strikes_is_reported() {
+async fn a_searched_fault_that_never_strikes_is_not_covered() {
     // Only the first redelivery takes a lock.
     let script = Script::saying(|attempt| match attempt {
         7 => &["LOCK", "UPSERT"],
@@ -253,8 +253,9 @@ async fn a_searched_fault_that_never_strikes_is_reported() {
     });
     let run = play(script, crashes(json!({}))).await;
     run.assert(Verified, "AsPredicted");
-    let mut warnings = run.status.warnings.iter();
-    let is_told = warnings
-        .any(|one| one.scenario.contains("-before-lock") && one.message.contains("never struck"));
-    assert!(is_told, "{:#?}", run.status.warnings);
+    let gaps = run.message().split_once("Not covered").unwrap().1;
+    assert!(
+        gaps.contains("-lock-") && gaps.contains("step did not come"),
+        "{gaps}"
+    );
 }

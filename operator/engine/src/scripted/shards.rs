@@ -80,7 +80,7 @@ async fn shards_share_a_search_of_every_message() {
         BTreeSet::from_iter(verdicts(&one))
     );
     assert_eq!(three.status.coverage, one.status.coverage);
-    let has_searched = |own: &History| own.scenarios().any(|(one, _)| one.is_searched);
+    let has_searched = |own: &History| own.scenarios().any(|(one, _)| one.is_searched());
     assert!(three.history.chapters().all(has_searched));
 }
 

@@ -15,7 +15,10 @@ fn two_messages(faults: Value) -> Value {
 
 #[tokio::test(start_paused = true)]
 async fn a_right_consumer_passes_every_kind_of_story() {
-    let kinds = [FaultKind::Reorder].into_iter().chain(FaultKind::SEARCHED);
+    let kinds = {
+        use FaultKind::*;
+        [Reorder, Replay, Race, Burst, DatabaseOutage].into_iter()
+    };
     let faults: Vec<_> = kinds.clone().map(|kind| json!({"kind": kind})).collect();
     for effects in [json!([]), json!([{"name": "payments", "query": "$(UUID)"}])] {
         let run = play(

@@ -44,7 +44,7 @@ enum State {
     Busy,
     /// For a scenario of the search.
     Waiting,
-    /// Playing one that has this many later faults.
+    /// Playing one that has this many faults.
     Searching(usize),
     Done(Box<Finished>),
 }
@@ -176,11 +176,16 @@ impl Coordinator {
         if let Some((searching, history)) = self.searching.as_mut().zip(history) {
             searching.note(&history, verdict);
         }
+        let is_searched = matches!(seat.state, State::Searching(_));
+        if report.is_moot && !is_searched {
+            (self.status)
+                .update(|status| status.planned = status.planned.map(|all| all.saturating_sub(1)));
+        }
         let Some(scenario) = status else {
             return;
         };
         tracing::info!(name = scenario.name, verdict = %scenario.verdict, ms = scenario.duration_ms, shard);
-        if matches!(seat.state, State::Searching(_)) {
+        if is_searched {
             (self.status).update(|status| *status.planned.get_or_insert(0) += 1);
         }
         self.status.add_scenario(scenario);
@@ -202,18 +207,18 @@ impl Coordinator {
         }
         while let Some(shard) = self.seats.iter().position(is_waiting) {
             let lengths = self.seats.iter().filter_map(|seat| match seat.state {
-                State::Searching(later_faults) => Some(later_faults),
+                State::Searching(faults) => Some(faults),
                 _ => None,
             });
             let (shortest, chapter) = (lengths.min(), self.seats[shard].chapter);
             // A longer one may turn out to hold one that is about to be violated.
             let filled = searching.draw(|scenario| {
-                shortest.is_none_or(|shortest| scenario.then.len() <= shortest)
+                shortest.is_none_or(|shortest| scenario.injections.len() <= shortest)
                     && !self.stuck.contains(&(chapter, scenario.last_kind()))
             });
             (self.status).update(|status| status.coverage = Some(searching.coverage()));
             if let Some(scenario) = filled {
-                self.seats[shard].state = State::Searching(scenario.then.len());
+                self.seats[shard].state = State::Searching(scenario.injections.len());
                 let (scenario, upcoming) = (Box::new(scenario), searching.upcoming());
                 self.seats[shard].tell(Reply::Assign { scenario, upcoming });
                 continue;

@@ -47,6 +47,8 @@ pub struct ChapterPlan {
 pub struct ScenarioReport {
     /// Unless the scenario is moot, or has yet to show anything.
     pub status: Option<ScenarioStatus>,
+    /// Whether its fault was planned for a step that did not come.
+    pub is_moot: bool,
     /// The kind of fault that the consumer has not recovered from.
     pub stuck: Option<FaultKind>,
     /// That of this scenario alone, for the search.

@@ -44,7 +44,7 @@ impl Searching {
         deadline: Instant,
         plan: ChapterPlan,
     ) -> Option<Self> {
-        let asked = spec.search.as_ref()?;
+        let asked = spec.search()?;
         let resume = resume.filter(|bookmark| bookmark.digest == plan.digest);
         Some(Self {
             search: Search::new(spec, strategy, resume.as_ref())?,

@@ -41,7 +41,7 @@ async fn answer(
         content.metadata.push(b'\n');
         content.metadata.extend_from_slice(value.as_bytes());
     }
-    let values = relay.read(|state| state.values_for(&content));
+    let values = relay.values_for(&content);
     // A consumer may fetch a token or its settings while it starts.
     let values = values
         .unwrap_or_else(|| MessageValues::new(Uuid::nil().to_string(), 0, jiff::Timestamp::now()));

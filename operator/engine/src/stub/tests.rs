@@ -30,7 +30,7 @@ impl Client {
             Mode::Idempotent,
             1,
         )));
-        let link = relay.update(|state| state.add_stub(stub));
+        let link = relay.add_stub(stub);
         let front = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let stream = TcpStream::connect(front.local_addr().unwrap()).await;
         tokio::spawn(listen(front, relay.clone(), ProcessId(0), link));
@@ -46,10 +46,8 @@ impl Client {
             body: uuid.into(),
             ..Outgoing::default()
         };
-        self.relay.update(|state| {
-            state.introduce(MessageMatcher::of(message, &values, &outgoing));
-            state.record_publish(message, 0);
-        });
+        self.relay
+            .record_publish(MessageMatcher::of(message, &values, &outgoing), 0);
     }
 
     async fn send(&mut self, text: &str) {
@@ -94,7 +92,7 @@ impl Client {
             Event::Replied { error, .. } => Some(error.clone().unwrap_or("ok".into())),
             _ => None,
         };
-        (self.relay).read(|state| state.journal.history().events().filter_map(said).collect())
+        (self.relay).ask(|_, history| history.events().filter_map(said).collect())
     }
 }
 

@@ -7,7 +7,6 @@ mod opening;
 mod tests;
 
 use bytes::BytesMut;
-use collider_api::{Stub, StubProtocol};
 use collider_history::DialResult;
 use collider_wire::ProcessId;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -106,11 +105,7 @@ impl Caller {
                     return Ok(());
                 }
                 // A client may open more connections than it needs.
-                Opening::Nothing
-                    if self
-                        .relay
-                        .read(|state| state.has_stub(&self.host, self.port)) =>
-                {
+                Opening::Nothing if self.relay.has_stub(&self.host, self.port) => {
                     return Ok(());
                 }
                 // Some check the certificate only after the handshake.
@@ -125,11 +120,7 @@ impl Caller {
         let mut read = BytesMut::with_capacity(4096);
         loop {
             let more = match timeout(FIRST_BYTES, client.read_buf(&mut read)).await {
-                Err(_)
-                    if self
-                        .relay
-                        .read(|state| state.has_stub(&self.host, self.port)) =>
-                {
+                Err(_) if self.relay.has_stub(&self.host, self.port) => {
                     continue;
                 }
                 more => matches!(more, Ok(Ok(1..))),
@@ -144,7 +135,7 @@ impl Caller {
     }
 
     async fn secure(&mut self, client: Box<dyn Stream>) -> Result<Box<dyn Stream>, DialResult> {
-        let authority = self.relay.read(|state| state.tls.authority.clone());
+        let authority = self.relay.authority();
         let acceptor = authority.and_then(|one| one.acceptor(&self.host, &[]));
         let secured = acceptor.ok_or(DialResult::Refused)?.accept(client).await;
         let secured = secured.or(Err(DialResult::Distrusted))?;
@@ -158,23 +149,10 @@ impl Caller {
     }
 
     async fn stub(&self, client: Box<dyn Stream>, result: DialResult) {
-        let is_mail = result == DialResult::Smtp;
         let listed = self.relay.link_at(&self.host, self.port);
         let link = listed.unwrap_or_else(|| {
-            self.relay.update(|state| {
-                let dial = state.record_dial(self.process, (&self.host, Some(self.port)), result);
-                state.add_stub(Stub {
-                    name: dial.stub_name(),
-                    protocol: if is_mail {
-                        StubProtocol::Smtp
-                    } else {
-                        StubProtocol::Http
-                    },
-                    port: dial.port,
-                    tls: is_mail,
-                    ..Stub::default()
-                })
-            })
+            self.relay
+                .stub_unlisted(self.process, (&self.host, self.port), result)
         });
         serve(client, self.relay.clone(), self.process, link).await
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use collider_api::{Allowance, FaultKind, Guarantee, Outcome};
-use collider_history::{Collection, MessageId, Setup};
+use collider_history::{Collection, MessageId, Setup, Workload};
 
 use super::attribute::Attribution;
 use super::bookkeeping::Bookkeeping;
@@ -107,7 +107,7 @@ impl Circumstances<'_> {
                     is_short(one)
                         || self.label(one) == Outcome::Diverged
                             && one.slot.is_some()
-                            && evidence.scenario.fault != FaultKind::Replay
+                            && evidence.scenario.kind() != FaultKind::Replay
                 }),
             }
     }
@@ -205,9 +205,15 @@ impl Circumstances<'_> {
             || (!item.is_named && item.kind == Kind::Updated && is_idle && !is_due)
     }
 
+    /// Whether one of several messages may have come again.
     fn has_copy(&self) -> bool {
-        (self.evidence)
-            .is_some_and(|one| matches!(one.scenario.fault, FaultKind::Replay | FaultKind::Burst))
+        self.evidence.is_some_and(|one| {
+            one.scenario.kind() == FaultKind::Replay
+                || matches!(
+                    one.scenario.workload,
+                    Workload::Burst { .. } | Workload::Batch { .. }
+                )
+        })
     }
 
     fn is_guaranteed(&self, difference: &Difference) -> bool {

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use collider_history::{
-    Change, Collection, Entry, Event, History, MessageId, Order, ProcessId, Record, RequestId,
-    Sent, Setup,
+    Change, Collection, Entry, Event, History, MessageId, Observation, Order, ProcessId, Record,
+    RequestId, Sent, Setup,
 };
 
 use super::value::flatten;
@@ -214,6 +214,10 @@ impl Attribution {
             Event::Located { message, position } => {
                 self.with(*message, |episode| _ = episode.positions.insert(*position));
             }
+            // What a consumer does with it is its own affair, so it is in no episode.
+            Event::Observed(Observation::Unreadable { message }) => {
+                self.episode_of.insert(*message, usize::MAX);
+            }
             Event::Overdue { message } => self.with(*message, |one| one.is_overdue = true),
             Event::Counted { message, deltas } => {
                 let is_current = self.in_hand().contains(message);
@@ -349,7 +353,7 @@ impl Attribution {
         let episode = self
             .episode_of
             .get(&message)
-            .map(|index| &mut self.episodes[*index]);
+            .and_then(|index| self.episodes.get_mut(*index));
         episode.filter(|one| !one.is_overdue).map(change);
     }
 

@@ -46,7 +46,7 @@ impl<'a> Bookkeeping<'a> {
             }),
             positions,
             is_reordered: evidence.is_some_and(|one| {
-                matches!(one.scenario.fault, FaultKind::Race | FaultKind::Reorder)
+                matches!(one.scenario.kind(), FaultKind::Race | FaultKind::Reorder)
             }),
             is_batched,
             makes_ids: dues.any(Due::is_fresh),

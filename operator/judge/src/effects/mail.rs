@@ -64,7 +64,7 @@ pub fn was_in_flight(evidence: &Evidence, difference: &Difference) -> bool {
     // commit has run to its end.
     let unsettles = |event: &Event| match *event {
         Event::Injected {
-            fault: FaultKind::Disconnect | FaultKind::Terminate,
+            fault: FaultKind::Disconnect | FaultKind::Terminate | FaultKind::Revoke,
             process,
         } => process == sender,
         Event::Injected { fault, .. } => fault == FaultKind::BrokerRestart,
@@ -92,7 +92,7 @@ fn cuts_short(event: &Event, sender: ProcessId) -> bool {
         Event::ProcessEnded { process, .. }
         | Event::Injected {
             process,
-            fault: FaultKind::DatabaseDisconnect,
+            fault: FaultKind::DatabaseDisconnect | FaultKind::ErrorReply | FaultKind::KillChild,
         } => *process == sender,
         Event::Dropped { process, step, .. } => *process == sender && step != ACK,
         Event::Injected { fault, .. } => *fault == FaultKind::DatabaseOutage,

@@ -23,7 +23,7 @@ use crate::predict::predict;
 pub struct Oracle {
     pub(super) attribution: Attribution,
     /// For each [`Order`]. They are learned when they are needed, and again when a reference grows.
-    laws: [OnceLock<Laws>; 3],
+    laws: [OnceLock<Laws>; 4],
     is_reversed: bool,
 }
 
@@ -210,14 +210,10 @@ impl Oracle {
         episode: &Episode,
         evidence: Option<&Evidence>,
     ) -> Standing {
-        let Some(fault) = evidence
-            .filter(|one| one.is_pair())
-            .map(|one| one.scenario.fault)
-        else {
-            return self.against(history, episode, evidence, Order::Singly);
-        };
-        let in_order = self.against(history, episode, evidence, Order::InOrder);
-        if fault != FaultKind::Race || in_order.violations().next().is_none() {
+        let order = evidence.map_or(Order::Singly, |one| one.scenario.workload.order());
+        let in_order = self.against(history, episode, evidence, order);
+        let is_race = evidence.is_some_and(|one| one.scenario.kind() == FaultKind::Race);
+        if !is_race || in_order.violations().next().is_none() {
             return in_order;
         }
         // A consumer that cannot finish the story in the other order has no reference for that.

@@ -4,7 +4,7 @@
 use collider_api::{BrokerKind, FaultKind, Outcome};
 use collider_model::AckStage;
 
-use collider_history::{Answer, Ending, Event, Fate, Learned, Prelude, Request, Signature};
+use collider_history::{Answer, Ending, Event, Fate, Learned, Request, Signature, Workload};
 
 use super::effects;
 use super::fixes::{
@@ -75,7 +75,7 @@ impl Case<'_> {
         let (store, fault) = (self.store(), self.evidence.clause());
         let (how, fix) = if let Some(culprit) = self.bystander() {
             (format!("{fault}, and {culprit}"), GUARD)
-        } else if !self.evidence.scenario.then.is_empty() {
+        } else if self.evidence.scenario.injections.len() > 1 {
             (format!("{fault}, and {}", self.delivered()), SAFE_RECOVERY)
         } else if !self.repeats_store() {
             (format!("{fault}, and {}", self.delivered()), NO_USUAL_CAUSE)
@@ -88,7 +88,7 @@ impl Case<'_> {
             let how = format!("{fault}, and it ran {store} again for the same delivery");
             let fix = "A commit can succeed unheard, so retry only writes that a unique key guards";
             (how, fix)
-        } else if self.evidence.scenario.fault == FaultKind::DuplicatePublish {
+        } else if self.evidence.scenario.kind() == FaultKind::DuplicatePublish {
             let how = format!("{fault}, and {store} was committed for each copy");
             let by_id =
                 "Guard on an id that the message carries, not on its offset or redelivered flag";
@@ -136,7 +136,7 @@ impl Case<'_> {
             let how = format!("{fault}, and the message was rejected with nowhere to go");
             let fix = "Requeue on errors that pass, or give the queue a dead-letter exchange";
             (how, fix)
-        } else if !self.evidence.scenario.then.is_empty() {
+        } else if self.evidence.scenario.injections.len() > 1 {
             let how = format!("{fault}, and the message was settled without it");
             (how, NEVER_DROP)
         } else if answers().any(|(_, indirect)| indirect) && acked_first {
@@ -169,7 +169,7 @@ impl Case<'_> {
             (how, NO_USUAL_CAUSE)
         } else {
             let how = format!("{fault}, and the message was acknowledged without {store}");
-            let fix = match self.evidence.scenario.fault {
+            let fix = match self.evidence.scenario.kind() {
                 FaultKind::Terminate => {
                     "Stop consuming, and finish the work, before closing the pool"
                 }
@@ -244,7 +244,7 @@ impl Case<'_> {
         let mut replicas = [one, other].map(|read| self.evidence.replica(read.process));
         replicas.sort_unstable();
         let concurrent = matches!(
-            self.evidence.scenario.fault,
+            self.evidence.scenario.kind(),
             FaultKind::Overlap | FaultKind::DuplicatePublish
         );
         concurrent.then(|| {
@@ -263,7 +263,7 @@ impl Case<'_> {
     fn bystander(&self) -> Option<String> {
         let (scenario, all) = (self.evidence.scenario, self.evidence.subscriptions());
         let reaches_all =
-            scenario.prelude == Prelude::Crowd || scenario.fault == FaultKind::DuplicatePublish;
+            scenario.workload == Workload::Crowd || scenario.kind() == FaultKind::DuplicatePublish;
         if all.is_empty() || !reaches_all {
             return None;
         }

@@ -5,26 +5,24 @@ use collider_api::FaultKind;
 use super::quote::quote;
 use crate::evidence::Evidence;
 use crate::evidence::Hit;
-use collider_history::{ACK, Prelude, ProcessId, Side, Signature, Trigger};
+use collider_history::{ACK, Injection, ProcessId, Side, Signature, Trigger, Workload};
 
 impl Evidence<'_> {
     /// All faults of the scenario that have struck, as a clause.
     pub fn clause(&self) -> String {
-        let mut hits = Hit::all(self.entries);
-        let Some(first) = hits.next() else {
-            return "no fault had struck yet".to_owned();
-        };
-        let mut text = self.harm(&first);
-        match &self.scenario.trigger {
-            Trigger::Step { step, side } => text += &self.point(step, *side),
-            Trigger::Start => {}
-            _ => text += &format!(" {}", self.scenario.at),
+        let struck = Hit::all(self.entries).zip(&self.scenario.injections);
+        let clauses = struck.map(|(hit, injection)| {
+            let when = match &injection.trigger {
+                Trigger::Step { step, side, .. } => self.point(step, *side),
+                Trigger::Start => String::new(),
+                _ => format!(" {}", self.scenario.at),
+            };
+            self.harm(&hit, injection) + &when
+        });
+        match Vec::from_iter(clauses).join(", then ") {
+            none if none.is_empty() => "no fault had struck yet".to_owned(),
+            text => text,
         }
-        for (hit, injection) in hits.zip(&self.scenario.then) {
-            let point = self.point(&injection.step, injection.side);
-            text += &format!(", then {}{point}", self.harm(&hit));
-        }
-        text
     }
 
     pub fn replica(&self, process: ProcessId) -> u32 {
@@ -33,21 +31,32 @@ impl Evidence<'_> {
             .map_or(process, |one| one.1)
     }
 
-    fn harm(&self, hit: &Hit) -> String {
+    fn harm(&self, hit: &Hit, injection: &Injection) -> String {
         let replica = format!("replica {}", self.replica(hit.victim));
         match hit.fault {
             FaultKind::Disconnect => format!("{replica} lost its broker link"),
-            FaultKind::Crash => format!("{replica} crashed"),
+            FaultKind::Crash | FaultKind::FirstMessage => format!("{replica} crashed"),
             FaultKind::Overlap => format!("{replica} stalled"),
             FaultKind::DatabaseDisconnect => format!("{replica} lost its database connection"),
             FaultKind::Terminate => format!("{replica} got SIGTERM"),
             FaultKind::DuplicatePublish => "the message was published again".to_owned(),
             FaultKind::BrokerRestart => "the broker restarted".to_owned(),
             FaultKind::DatabaseOutage => "every replica lost the database".to_owned(),
+            FaultKind::ErrorReply => {
+                format!(
+                    "{replica} got the error {}",
+                    injection.variant.as_deref().unwrap_or_default()
+                )
+            }
+            FaultKind::Delay => format!("{replica} was kept waiting"),
+            FaultKind::Revoke => format!("the broker took the work back from {replica}"),
+            FaultKind::KillChild => format!("a child process of {replica} was killed"),
+            FaultKind::Hang => format!("{replica} never got an answer"),
+            FaultKind::Poison => "an unreadable message came first".to_owned(),
             FaultKind::Replay => "a message came again after the next one".to_owned(),
             FaultKind::Race => format!("the next message came with {replica} held"),
             FaultKind::Reorder => "the later of two messages came first".to_owned(),
-            FaultKind::Burst if self.scenario.prelude == Prelude::Settle => {
+            FaultKind::Burst if self.scenario.workload == (Workload::Burst { settled: true }) => {
                 "a copy of a handled message came among several new ones".to_owned()
             }
             FaultKind::Burst => "a message, its copy and several others came at once".to_owned(),

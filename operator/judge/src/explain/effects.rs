@@ -1,7 +1,7 @@
 //! The violations that only rows, calls, mail and publishes can show, and what mends each.
 
 use collider_api::{FaultKind, Outcome};
-use collider_history::{Change, Collection, Event, Learned, Side, Trigger, events, until};
+use collider_history::{Change, Collection, Event, Learned, Side, events, until};
 
 use super::fixes::{Diagnosis, GUARD, OUTBOX, STABLE_ID, STABLE_KEY, unique_key};
 use crate::assessment::Assessment;
@@ -25,7 +25,7 @@ pub(super) fn diagnose(
             let (how, fix) = repeated(assessment, worst);
             (format!("{name} was repeated: {fault}, and {how}"), fix)
         }
-        _ if evidence.scenario.fault.is_story() => story(evidence, assessment, worst),
+        _ if evidence.scenario.workload.is_joint() => story(evidence, assessment, worst),
         (Outcome::Lost, _) if assessment.outcome == Some(Outcome::Partial) => (
             format!("the message was dead-lettered half done, without {name}: {fault}"),
             "Undo what it has done before parking it, or do all of its work in one transaction",
@@ -90,7 +90,9 @@ pub(super) fn guards_redeliveries(
 ) -> Option<bool> {
     let all = evidence.history.scenarios();
     let mut plain = all
-        .filter(|(scenario, _)| scenario.fault == FaultKind::Disconnect && scenario.then.is_empty())
+        .filter(|(scenario, _)| {
+            scenario.kind() == FaultKind::Disconnect && scenario.injections.len() == 1
+        })
         .peekable();
     plain.peek()?;
     Some(plain.all(|played| {
@@ -179,7 +181,7 @@ fn unsent(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Optio
 }
 
 fn story(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Diagnosis {
-    let is_own = evidence.scenario.fault == FaultKind::Burst && worst.message.is_some();
+    let is_own = evidence.scenario.kind() == FaultKind::Burst && worst.message.is_some();
     let whose = match is_own {
         true => " for one of the messages",
         false => "",
@@ -196,7 +198,7 @@ fn story(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Diagno
             worst.path()
         ),
     };
-    let fix = match (evidence.scenario.fault, worst.label) {
+    let fix = match (evidence.scenario.kind(), worst.label) {
         (_, Outcome::Duplicated) => GUARD,
         (FaultKind::Replay, _) => {
             "Write only where the row is older than the message, or record each message's id"
@@ -214,11 +216,7 @@ fn story(evidence: &Evidence, assessment: &Assessment, worst: &Judged) -> Diagno
 
 /// Whether a second commit wrote to the same table while the first was held.
 fn raced_in_commit(evidence: &Evidence) -> bool {
-    let Trigger::Step {
-        step,
-        side: Side::During,
-    } = &evidence.scenario.trigger
-    else {
+    let Some((step, Side::During)) = evidence.scenario.point() else {
         return false;
     };
     let held = until(evidence.entries, |event| {

@@ -12,5 +12,5 @@ mod warnings;
 
 pub(crate) use causes::diagnose;
 pub(crate) use comparison::comparison;
-pub(crate) use summary::{ignore_hint, summary, unfinished_search};
+pub(crate) use summary::{ignore_hint, summary};
 pub(crate) use warnings::Warnings;

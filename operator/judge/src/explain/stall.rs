@@ -30,6 +30,9 @@ pub(crate) fn stuck(evidence: &Evidence, how: &str) -> Diagnosis {
         Some(Stall::Unanswered) => {
             "Answer every delivery, also after an error: acknowledge it, or hand it back"
         }
+        Some(Stall::Hung) => {
+            "Give every call a timeout, and hand the message back when it runs out"
+        }
         Some(Stall::Loop(None)) | None => NO_USUAL_CAUSE,
     };
     (finding, fix)

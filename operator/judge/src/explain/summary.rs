@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use collider_api::{Coverage, FaultKind, Outcome, ScenarioStatus, Warning};
 
-use collider_history::{Event, History, Setup, Side, Trigger};
+use collider_history::{Event, History, Setup, Side, Workload};
 
 /// More names than this are only counted.
 const NAMED: usize = 8;
@@ -12,7 +12,7 @@ const NAMED: usize = 8;
 pub(crate) fn summary(
     history: &History,
     judged: BTreeSet<String>,
-    scenarios: &[ScenarioStatus],
+    (scenarios, moot): (&[ScenarioStatus], &BTreeSet<&str>),
     warnings: &[Warning],
 ) -> String {
     let mode = history.setup.mode;
@@ -36,8 +36,8 @@ pub(crate) fn summary(
         text +=
             &format!(" The search to a depth of {faults} is complete, with {pruned} more pruned.");
     }
-    text.extend(unfinished_search(history).map(|sentence| format!(" {}", sentence.trim_end())));
-    let gaps = gaps(history, scenarios).join(", ");
+    text.extend(unfinished_search(history));
+    let gaps = gaps(history, scenarios, moot).join(", ");
     text += &format!(" Judged: {}. Not covered: {gaps}.", list(judged));
     match warnings.len() {
         0 => text,
@@ -61,11 +61,11 @@ pub(crate) fn ignore_hint(setup: &Setup, entries: BTreeSet<String>) -> String {
     format!(". If these only record the handling, add `ignore: [{list}]`")
 }
 
-/// A sentence, with a space after it, if the search has left scenarios.
-pub(crate) fn unfinished_search(history: &History) -> Option<String> {
+/// A sentence, with a space before it, if the search has left scenarios.
+fn unfinished_search(history: &History) -> Option<String> {
     let (_, Coverage { left, .. }) = search(history).filter(|(_, coverage)| coverage.left > 0)?;
     Some(format!(
-        "The search ended early, with {left} left for a larger search.budget or the next scheduled run. "
+        " The search ended early, with {left} left for a larger search.budget or the next scheduled run."
     ))
 }
 
@@ -76,15 +76,27 @@ fn search(history: &History) -> Option<(u32, Coverage)> {
     })
 }
 
-fn gaps(history: &History, scenarios: &[ScenarioStatus]) -> Vec<String> {
+/// The `moot` scenarios are those whose last fault did not strike.
+fn gaps(history: &History, scenarios: &[ScenarioStatus], moot: &BTreeSet<&str>) -> Vec<String> {
     let played = |kind: &FaultKind| scenarios.iter().any(|scenario| scenario.fault == *kind);
     let unplayed = FaultKind::ALL.iter().filter(|kind| !played(kind));
     let mut gaps: Vec<_> = unplayed.map(FaultKind::to_string).collect();
-    let held_a_commit = history.chapters().flat_map(History::scenarios).any(|(scenario, _)| {
-        matches!(scenario.trigger, Trigger::Step { side, .. } if side == Side::During)
-    });
-    if !held_a_commit {
+    let plans = history
+        .chapters()
+        .flat_map(History::scenarios)
+        .map(|(plan, _)| plan);
+    let plans = Vec::from_iter(plans.filter(|plan| !moot.contains(&plan.name[..])));
+    if !plans
+        .iter()
+        .any(|plan| plan.point().is_some_and(|(_, side)| side == Side::During))
+    {
         gaps.push("a race inside one statement".into());
+    }
+    if !plans
+        .iter()
+        .any(|plan| matches!(plan.workload, Workload::Batch { .. }))
+    {
+        gaps.push("a fault inside a batch".into());
     }
     let most = scenarios.iter().map(|scenario| scenario.faults.len()).max();
     gaps.push(match most.unwrap_or(0) {
@@ -103,6 +115,18 @@ fn gaps(history: &History, scenarios: &[ScenarioStatus]) -> Vec<String> {
     gaps.extend(unused.map(|stub| format!("the stub {} (no message called it)", stub.name)));
     if history.setup.unsealed {
         gaps.push("whatever the consumer did outside the run, which was not sealed".into());
+    }
+    if let Some(first) = moot.first() {
+        gaps.push(match moot.len() {
+            1 => format!("{first} (its step did not come)"),
+            all => format!("{first} and {} more whose step did not come", all - 1),
+        });
+    }
+    if !history.setup.skip.is_empty() {
+        gaps.push(format!(
+            "what skip lists ({})",
+            history.setup.skip.join(", ")
+        ));
     }
     if !history.setup.ignore.is_empty() {
         gaps.push("what ignore lists".into());

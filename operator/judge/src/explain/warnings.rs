@@ -72,12 +72,6 @@ impl Warnings {
         }
     }
 
-    /// Adds a scenario of the search whose last fault never struck.
-    pub fn add_unplayed(&mut self, evidence: &Evidence) {
-        let text = "a fault that the search had planned never struck, as the consumer did not take that step again";
-        self.add(None, "", &evidence.scenario.name, text.into());
-    }
-
     /// If there are too many, each kind keeps its first ones.
     pub fn finish(self) -> Vec<Warning> {
         let place = |index: usize| {

@@ -7,9 +7,7 @@ use collider_api::FaultKind;
 use collider_model::{AckStage, Position, StoreStage};
 
 use crate::predict::risk;
-use collider_history::{
-    Injection, Learned, Prelude, Scenario, Setup, Side, Signature, Step, Trigger,
-};
+use collider_history::{Injection, Learned, Scenario, Setup, Side, Signature, Step, Workload};
 
 /// Each kind finds bugs of its own, so the kinds take turns, each with its riskiest scenario.
 /// Those that take seconds to play go last.
@@ -17,8 +15,10 @@ pub(crate) fn likeliest_first(scenarios: &mut [Scenario], setup: &Setup, learned
     scenarios.sort_by_cached_key(|one| Reverse(weight(one, setup, learned)));
     let mut turns = BTreeMap::<FaultKind, usize>::new();
     let turn_of = |one: &Scenario| {
-        let turn = *turns.entry(one.fault).and_modify(|n| *n += 1).or_default();
-        let is_slow = one.fault.is_story() || one.fault == FaultKind::DatabaseOutage;
+        let turn = *turns.entry(one.kind()).and_modify(|n| *n += 1).or_default();
+        use FaultKind::{BrokerRestart, DatabaseOutage, FirstMessage};
+        let is_slow = one.workload.is_joint()
+            || matches!(one.kind(), DatabaseOutage | BrokerRestart | FirstMessage);
         (one.place, (is_slow, if is_slow { one.place } else { turn }))
     };
     let order: BTreeMap<_, _> = scenarios.iter().map(turn_of).collect();
@@ -27,17 +27,13 @@ pub(crate) fn likeliest_first(scenarios: &mut [Scenario], setup: &Setup, learned
 
 /// How many of the model's modes the fault matters to, and then whether it was made for a known bug.
 fn weight(scenario: &Scenario, setup: &Setup, learned: &Learned) -> (usize, bool) {
-    let Trigger::Step { step, side } = &scenario.trigger else {
+    let Some((first, (_, side))) = scenario.injections.first().zip(scenario.point()) else {
         return (0, false);
     };
-    let injection = Injection {
-        fault: scenario.fault,
-        step: step.clone(),
-        side: *side,
-    };
-    let at = position(learned.within(scenario.subscription.as_deref()), &injection);
-    let is_pointed = scenario.prelude != Prelude::None || *side == Side::During;
-    (risk(setup, &[(scenario.fault, at)]), is_pointed)
+    let at = position(learned.within(scenario.subscription.as_deref()), first);
+    let is_pointed =
+        matches!(scenario.workload, Workload::Held | Workload::Crowd) || side == Side::During;
+    (risk(setup, &[(first.fault, at)]), is_pointed)
 }
 
 /// Where the model would say that a point of a path is.
@@ -45,7 +41,13 @@ pub(crate) fn position(path: &Learned, injection: &Injection) -> Position {
     let done = behind(path, injection);
     let store = match done.iter().any(|step| step.stores) {
         true => StoreStage::Done,
-        false if path.stores().any(|step| step.name == injection.step) => StoreStage::Held,
+        false
+            if path
+                .stores()
+                .any(|step| Some(&step.name[..]) == injection.step()) =>
+        {
+            StoreStage::Held
+        }
         false => StoreStage::Early,
     };
     match done.iter().any(|step| step.signature == Signature::Ack) {
@@ -56,7 +58,9 @@ pub(crate) fn position(path: &Learned, injection: &Injection) -> Position {
 
 /// The steps that have had their effect by a point.
 pub(crate) fn behind<'a>(path: &'a Learned, injection: &Injection) -> &'a [Step] {
-    let mut steps = path.steps.iter();
-    let index = steps.position(|step| step.name == injection.step);
-    &path.steps[..index.map_or(0, |at| at + usize::from(injection.side == Side::After))]
+    let length = injection.point().and_then(|(name, side)| {
+        let index = path.steps.iter().position(|step| step.name == name)?;
+        Some(index + usize::from(side == Side::After))
+    });
+    &path.steps[..length.unwrap_or(0)]
 }

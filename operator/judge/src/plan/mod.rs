@@ -1,14 +1,19 @@
 //! What to play: the consumer's steps, the scenarios that strike them, and the search for more.
 
+mod batches;
+mod entries;
 mod likelihood;
+mod name;
 mod planner;
-mod scenarios;
+mod points;
 mod search;
+mod second_path;
 mod steps;
 mod subscriptions;
 
+pub use name::{detour_name, split_name, workload_words};
 pub use planner::{Plan, Planner};
-pub use scenarios::plain_fault;
-pub use search::{Search, Strategy, detour_name, split_name};
+pub use search::{Search, Strategy};
+pub use second_path::has_second_path;
 pub use steps::{MAX_STEPS, learn};
-pub use subscriptions::{learn_subscriptions, plan};
+pub use subscriptions::learn_all;

@@ -1,25 +1,25 @@
 //! Spreads an experiment's `faults` over the messages of its story.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{ExperimentSpec, Fault, FaultKind};
+use collider_api::{ExperimentSpec, Fault, FaultKind, Point};
+use collider_history::{Chapter, Learned, Scenario, Sequel, Setup};
 
-use crate::plan::likelihood::likeliest_first;
-use crate::plan::scenarios::plain_fault;
-use crate::plan::search::{follow_with, split_name};
-use crate::plan::steps::unique_name;
-use crate::plan::subscriptions::plan;
-use collider_history::{Chapter, Learned, Scenario, Sequel, Setup, Trigger};
+use super::entries::Entries;
+use super::likelihood::likeliest_first;
+use super::name::{THEN, describe, is_skipped, split_name};
+use super::steps::unique_name;
 
 /// What is played before any search, chapter by chapter.
 pub struct Planner {
     faults: Vec<Fault>,
-    searches: bool,
     fails_fast: bool,
-    /// The entries that have had a scenario.
+    /// The entries that have had a scenario, by their index.
     served: BTreeSet<usize>,
     /// Those that some chapter could not play, each with the first reason why not.
-    missing: Vec<Scenario>,
+    missing: BTreeMap<usize, Scenario>,
+    /// The entries of `skip` that have left something out.
+    used: BTreeSet<String>,
 }
 
 /// One chapter's part of it.
@@ -34,49 +34,77 @@ pub struct Plan {
 impl Planner {
     /// That of an experiment.
     pub fn new(spec: &ExperimentSpec) -> Self {
+        Self::of(spec.faults.clone(), spec.fail_fast)
+    }
+
+    /// That of these entries.
+    pub fn of(faults: Vec<Fault>, fails_fast: bool) -> Self {
         Self {
-            faults: spec.faults.clone(),
-            searches: spec.search.is_some(),
-            fails_fast: spec.fail_fast,
+            faults,
+            fails_fast,
             served: BTreeSet::new(),
-            missing: Vec::new(),
+            missing: BTreeMap::new(),
+            used: BTreeSet::new(),
         }
+    }
+
+    /// Whether an entry names a scenario of a lone message's second path.
+    pub fn names_second_path(&self) -> bool {
+        let mut names = self.faults.iter().flat_map(|entry| &entry.scenario);
+        names.any(|name| split_name(name).0.ends_with(Chapter::SECOND))
+    }
+
+    /// Whether that path is to be tested if it differs from the first.
+    pub fn wants_second_path(&self) -> bool {
+        let races = |entry: &Fault| {
+            entry.kind == FaultKind::Race
+                && entry.scenario.is_none()
+                && entry.at.is_none_or(|at| at == Point::EveryStep)
+        };
+        self.faults.is_empty() || self.faults.iter().any(races)
     }
 
     /// The scenarios of the next chapter. An entry need not have its point in each.
     pub fn next(&mut self, setup: &Setup, learned: &Learned) -> Plan {
-        let chapter = setup.chapter;
-        let (mut next, mut names) = (Plan::default(), BTreeSet::new());
-        let planned = match self.faults.is_empty() {
-            true => self.by_default(setup, learned, &mut next.skipped),
-            false => self.listed(setup, learned),
-        };
-        for mut scenario in planned {
-            if chapter.last > 0 {
-                let words = format!(", message {}", chapter.index + 1);
-                scenario.extend(&chapter.suffix(), &words);
-            }
-            let entry = scenario.entry.map(|entry| &self.faults[entry]);
-            let named = entry.and_then(|fault| fault.scenario.as_ref());
-            for injection in named.map_or_else(Vec::new, |name| split_name(name).1) {
-                follow_with(&mut scenario, injection);
-            }
-            if !scenario.can_be_played()
-                && (chapter.last > 0 || scenario.fault == FaultKind::Reorder)
-            {
-                let is_new = self.missing.iter().all(|one| one.entry != scenario.entry);
-                self.missing.extend(is_new.then_some(scenario));
-                continue;
-            }
-            scenario.name = unique_name(&scenario.name, |name| names.contains(name));
-            names.insert(scenario.name.clone());
-            self.served.extend(scenario.entry);
-            next.scenarios.push(scenario);
+        let (chapter, entries) = (setup.chapter, Entries { setup, learned });
+        let mut next = Plan::default();
+        if self.faults.is_empty() {
+            let all = entries.by_default().into_iter();
+            next.scenarios
+                .extend(all.map(|one| describe(one, None, (setup, learned))));
+            let why = entries.whole().why_unplayable(FaultKind::Burst);
+            next.skipped
+                .extend(why.map(|why| format!("no story was played: {why}")));
         }
+        for (index, entry) in self.faults.iter().enumerate() {
+            for schedule in entries.of(entry) {
+                let scenario = describe(schedule, Some(entry), (setup, learned));
+                let may_wait = chapter.last > 0 || entry.kind == FaultKind::Reorder;
+                if scenario.why_missing().is_some() && may_wait {
+                    self.missing.entry(index).or_insert(scenario);
+                } else {
+                    self.served.insert(index);
+                    next.scenarios.push(scenario);
+                }
+            }
+        }
+        next.scenarios.retain(|scenario| {
+            let mut skips = setup
+                .skip
+                .iter()
+                .filter(|one| is_skipped(one, scenario))
+                .peekable();
+            let is_kept = skips.peek().is_none();
+            self.used.extend(skips.cloned());
+            is_kept
+        });
         if chapter.index == chapter.last {
             self.report_missing(setup, &mut next);
         }
+        let mut names = BTreeSet::new();
         for (place, scenario) in next.scenarios.iter_mut().enumerate() {
+            scenario.name = unique_name(&scenario.name, |name| names.contains(name));
+            names.insert(scenario.name.clone());
             scenario.place = place;
         }
         if self.fails_fast {
@@ -85,73 +113,27 @@ impl Planner {
         next
     }
 
-    fn listed(&self, setup: &Setup, learned: &Learned) -> Vec<Scenario> {
-        let entries = self.faults.iter().enumerate();
-        let own = entries.filter_map(|(index, fault)| Some((index, within(fault, setup.chapter)?)));
-        let each = own.flat_map(|(index, fault)| {
-            let all = plan(&[fault], setup, learned).into_iter();
-            all.map(move |one| Scenario {
-                entry: Some(index),
-                ..one
-            })
-        });
-        each.collect()
-    }
-
-    fn by_default(
-        &self,
-        setup: &Setup,
-        learned: &Learned,
-        skipped: &mut Vec<String>,
-    ) -> Vec<Scenario> {
-        let mut all = plan(&[], setup, learned);
-        for kind in FaultKind::SEARCHED.into_iter().filter(|_| self.searches) {
-            for one in plan(&[plain_fault(kind)], setup, learned) {
-                match &one.trigger {
-                    Trigger::Missing(why)
-                        if kind.is_story() && setup.chapter.sequel == Sequel::Alike =>
-                    {
-                        skipped.push(format!("no story was played: {why}"));
-                    }
-                    Trigger::Missing(_) => {}
-                    _ => all.push(Scenario { entry: None, ..one }),
-                }
-            }
-        }
-        all
-    }
-
     /// Tells of the entries that no chapter could play. A consumer may rely on its broker's order,
     /// so that is no doubt about it, unless nothing else was played.
     fn report_missing(&self, setup: &Setup, next: &mut Plan) {
-        let is_served =
-            |one: &Scenario| one.entry.is_some_and(|entry| self.served.contains(&entry));
-        for scenario in self.missing.iter().filter(|one| !is_served(one)) {
-            let is_excused = scenario.fault == FaultKind::Reorder
+        let unserved = self
+            .missing
+            .iter()
+            .filter(|one| !self.served.contains(one.0));
+        for (_, scenario) in unserved {
+            let is_excused = scenario.kind() == FaultKind::Reorder
                 && setup.chapter.sequel != Sequel::Alike
                 && !self.served.is_empty();
-            match &scenario.trigger {
-                Trigger::Missing(why) if is_excused => {
-                    next.skipped.push(format!("Reorder was not played: {why}"));
-                }
-                _ => next.scenarios.push(scenario.clone()),
+            match scenario.why_missing().filter(|_| is_excused) {
+                Some(why) => next.skipped.push(format!("Reorder was not played: {why}")),
+                None => next.scenarios.push(scenario.clone()),
             }
         }
+        let is_single =
+            |name: &&String| name.starts_with(char::is_lowercase) && !name.contains(THEN);
+        let unused = setup.skip.iter().filter(|name| !self.used.contains(*name));
+        next.skipped.extend((unused.filter(is_single)).map(|name| {
+            format!("skip lists {name}, and the run has planned no scenario of that name")
+        }));
     }
-}
-
-/// An entry with only the first fault of the scenario that it names, unless that is of another
-/// chapter.
-fn within(fault: &Fault, own: Chapter) -> Option<Fault> {
-    let Some(name) = &fault.scenario else {
-        return Some(fault.clone());
-    };
-    let first = split_name(name).0;
-    let bare_in = |index| first.strip_suffix(&Chapter { index, ..own }.suffix());
-    let is_for_all = (0..=own.last).all(|index| bare_in(index).is_none());
-    let bare = bare_in(own.index).or(is_for_all.then_some(first))?;
-    Some(Fault {
-        scenario: Some(bare.to_owned()),
-        ..fault.clone()
-    })
 }

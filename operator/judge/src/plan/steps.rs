@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use collider_api::Reason;
 
 use collider_history::{
-    ACK, Answer, Entry, Event, Finding, Learned, Occurrences, Request, RequestId, Signature, Step,
-    events,
+    ACK, Answer, Entry, Event, Finding, Learned, Occurrences, PeerError, Request, RequestId,
+    Signature, Step, events,
 };
 
 /// The most steps that one message may take.
@@ -18,6 +18,7 @@ struct Sighting<'a> {
     occurrence: u32,
     label: &'a str,
     request: Option<RequestId>,
+    errors: &'a [PeerError],
     after_ack: bool,
     /// From the delivery until it was over.
     done_us: u64,
@@ -72,6 +73,10 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
             occurrence: sighting.occurrence,
             stores: requests.any(|id| stored.contains(&id)),
             after_ack,
+            errors: (sighting.errors.iter())
+                .filter(|error| all.iter().all(|seen| seen.errors.contains(error)))
+                .cloned()
+                .collect(),
         });
     }
     if learned.steps.len() > MAX_STEPS {
@@ -144,13 +149,20 @@ fn sightings<'a>(
     let mut seen: Vec<Sighting> = Vec::new();
     for entry in &window[start..] {
         let done_us = entry.at_us.saturating_sub(delivered.at_us);
-        let (signature, label, request) = match &entry.event {
-            Event::Requested(one) => (Signature::of(one), one.label.as_str(), Some(one.request)),
-            Event::Republished { route, .. } => {
+        let (signature, label, request, errors) = match &entry.event {
+            Event::Requested(one) => (
+                Signature::of(one),
+                one.label.as_str(),
+                Some(one.request),
+                &one.errors[..],
+            ),
+            Event::Republished { route, errors, .. } => {
                 let route = route.clone();
-                (Signature::Publish { route }, "publish", None)
+                (Signature::Publish { route }, "publish", None, &errors[..])
             }
-            Event::Answered { answer, .. } if *answer == Answer::Ack => (Signature::Ack, ACK, None),
+            Event::Answered { answer, .. } if *answer == Answer::Ack => {
+                (Signature::Ack, ACK, None, &[][..])
+            }
             Event::Replied { request, .. } => {
                 if let Some(asked) = seen.iter_mut().find(|s| s.request == Some(*request)) {
                     asked.done_us = done_us;
@@ -169,6 +181,7 @@ fn sightings<'a>(
                 occurrence,
                 label,
                 request,
+                errors,
                 after_ack,
                 done_us,
             });

@@ -5,18 +5,27 @@
 
 use std::collections::BTreeSet;
 
-use collider_api::{Fault, FaultKind};
-use heck::ToKebabCase;
+use collider_history::{Entry, Event, Finding, Learned, Signature, Step, Subscription, events};
 
+use crate::effects::Writes;
 use crate::evidence::{deliveries, routes};
-use crate::plan::scenarios::plan_steps;
 use crate::plan::steps::{learn, unique_name};
-use collider_history::{
-    Entry, Event, Finding, Learned, Scenario, Setup, Signature, Step, Subscription, Trigger, events,
-};
+
+/// All that the fault-free `entries` teach: the steps, what the changes show of each, and the subscriptions.
+pub fn learn_all(entries: &[Entry], writes: Writes, traceable: bool) -> Result<Learned, Finding> {
+    let mut learned = learn(entries)?;
+    for step in &learned.steps {
+        if let Some(tables) = (writes.commits).get(&(step.signature.clone(), step.occurrence)) {
+            learned.commits.insert(step.name.clone(), tables.clone());
+        }
+    }
+    (learned.unheld, learned.traceable) = (writes.unheld, traceable);
+    learn_subscriptions(entries, &mut learned)?;
+    Ok(learned)
+}
 
 /// Gives `all`, which was learned from `entries`, the steps of each subscription that they show.
-pub fn learn_subscriptions(entries: &[Entry], all: &mut Learned) -> Result<(), Finding> {
+fn learn_subscriptions(entries: &[Entry], all: &mut Learned) -> Result<(), Finding> {
     let names: BTreeSet<_> = routes(entries).map(|(_, name)| name).collect();
     let mut parts = Vec::new();
     for name in names {
@@ -95,68 +104,4 @@ fn shows(entries: &[Entry], step: &Step) -> bool {
         (Event::Republished { route, .. }, Signature::Publish { route: own }) => route == own,
         _ => false,
     })
-}
-
-/// The scenarios to play, in order. With no `faults` that is the sweep. Those of a subscription have
-/// its name at the end.
-pub fn plan(faults: &[Fault], setup: &Setup, learned: &Learned) -> Vec<Scenario> {
-    if learned.subscriptions.is_empty() {
-        return plan_steps(faults, setup, learned);
-    }
-    if faults.is_empty() {
-        let each = learned.subscriptions.iter();
-        let mut all: Vec<_> = each.flat_map(|one| plan_one(&[], setup, one)).collect();
-        all.sort_by_key(|scenario| FaultKind::SWEEP.iter().position(|k| *k == scenario.fault));
-        return all;
-    }
-    let mut all: Vec<Scenario> = Vec::new();
-    for (index, fault) in faults.iter().enumerate() {
-        for mut scenario in plan_entry(fault, setup, learned) {
-            scenario.name = unique_name(&scenario.name, |name| all.iter().any(|s| s.name == name));
-            scenario.entry = Some(index);
-            all.push(scenario);
-        }
-    }
-    all
-}
-
-/// An entry that names no subscription is for each that has its point.
-fn plan_entry(fault: &Fault, setup: &Setup, learned: &Learned) -> Vec<Scenario> {
-    let named = learned.subscriptions.iter().filter_map(|one| {
-        let bare = Fault {
-            scenario: Some(fault.scenario.as_ref()?.strip_suffix(&suffix(one))?.into()),
-            ..fault.clone()
-        };
-        Some((one, bare))
-    });
-    let mut wanted: Vec<_> = named.collect();
-    if wanted.is_empty() {
-        wanted.extend(learned.subscriptions.iter().map(|one| (one, fault.clone())));
-    }
-    let each = wanted.into_iter();
-    let mut all: Vec<_> = (each.flat_map(|(one, fault)| plan_one(&[fault], setup, one))).collect();
-    if fault.kind.is_story() && fault.kind != FaultKind::Race {
-        all.truncate((all.len() / learned.subscriptions.len()).max(1));
-    } else if fault.after.is_none() && all.iter().any(Scenario::can_be_played) {
-        all.retain(Scenario::can_be_played);
-    } else {
-        // A clock strikes whichever has the message, and a missing point is told once.
-        all.truncate(1);
-    }
-    all
-}
-
-fn plan_one(faults: &[Fault], setup: &Setup, one: &Subscription) -> Vec<Scenario> {
-    let mut all = plan_steps(faults, setup, &one.learned);
-    for scenario in &mut all {
-        if matches!(scenario.trigger, Trigger::Step { .. }) {
-            scenario.extend(&suffix(one), &format!(", in {}", one.name));
-            scenario.subscription = Some(one.name.clone());
-        }
-    }
-    all
-}
-
-fn suffix(one: &Subscription) -> String {
-    format!("-in-{}", one.name.to_kebab_case())
 }

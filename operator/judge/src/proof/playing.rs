@@ -1,11 +1,11 @@
 //! The questions that the engine asks while it plays.
 
-use collider_history::{Finding, History};
+use collider_history::{Answer, Event, Finding, History, Signature, events};
 
 use super::attempt;
 use super::rival::{self, Rival, contested};
 use super::stall::{self, Stall};
-use crate::evidence::Evidence;
+use crate::evidence::{Evidence, Hit};
 
 /// The scenario that is being played, as far as it has come.
 pub struct Playing<'a>(Evidence<'a>);
@@ -21,6 +21,27 @@ impl<'a> Playing<'a> {
     pub fn rival(&self) -> Rival {
         let hit = contested(&self.0).pop();
         hit.map_or(Rival::Absent, |hit| rival::progress(&self.0, &hit))
+    }
+
+    /// Whether the last victim has gone on without the step at which it is held: it has asked the same
+    /// again, or has answered the broker.
+    pub fn has_moved_on(&self) -> bool {
+        Hit::all(self.0.entries).last().is_some_and(|hit| {
+            let held = hit.step().and_then(|name| self.0.learned.step(name));
+            events(hit.after).any(|event| match event {
+                Event::Requested(request) if request.process == hit.victim => {
+                    held.is_some_and(|step| step.signature == Signature::of(request))
+                }
+                Event::Answered {
+                    process, answer, ..
+                } => {
+                    *process == hit.victim
+                        && *answer != Answer::Extend
+                        && held.is_none_or(|step| !step.after_ack)
+                }
+                _ => false,
+            })
+        })
     }
 
     /// Why the consumer cannot be blamed for a stall, if a companion has stopped answering.

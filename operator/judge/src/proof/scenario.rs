@@ -1,7 +1,7 @@
 //! Whether a scenario was played to its end, and did what its name says.
 
 use collider_api::{FaultKind, Reason};
-use collider_history::{Awaited, Ending, Event, Finding, MessageId, Observation, Prelude, events};
+use collider_history::{Awaited, Ending, Event, Finding, MessageId, Observation, Workload, events};
 use collider_model::AckStage;
 
 use super::rival::{self, contested};
@@ -47,7 +47,7 @@ impl Evidence<'_> {
             let text = "the message's effects were not counted";
             return Some(Finding::new(Reason::Interrupted, text));
         }
-        if self.scenario.fault == FaultKind::Overlap && !self.overlapped() {
+        if self.scenario.kind() == FaultKind::Overlap && !self.overlapped() {
             let text = "no other replica got the message while the first was held";
             return Some(Finding::new(Reason::FaultNotFired, text));
         }
@@ -98,7 +98,8 @@ impl Evidence<'_> {
 fn toxics(evidence: &Evidence) -> Option<String> {
     let on = observations(evidence.entries);
     let on = on.filter(|seen| matches!(seen, Observation::Toxics { .. }));
-    (evidence.scenario.toxic && on.count() < evidence.history.setup.replicas as usize)
+    let has_toxics = (evidence.scenario.asked.iter()).any(|entry| !entry.toxics.is_empty());
+    (has_toxics && on.count() < evidence.history.setup.replicas as usize)
         .then(|| "the toxics were not on every replica's link".to_owned())
 }
 
@@ -115,7 +116,7 @@ fn linger(evidence: &Evidence) -> Option<String> {
     let subject = *evidence.messages.first()?;
     let first_store = evidence.learned.stores().next();
     let is_expected = first_store.is_some_and(|store| store.after_ack);
-    let had_chance = !matches!(evidence.scenario.prelude, Prelude::Linger | Prelude::Crowd)
+    let had_chance = !matches!(evidence.scenario.workload, Workload::Held | Workload::Crowd)
         || evidence.hits().first()?.ack == AckStage::Done
         || Ledger::of(events(hit.before)).progress(subject).settled()
         || silence(hit.before, Awaited::Ack).is_some_and(|end| end.patient || !is_expected);

@@ -23,6 +23,8 @@ pub(crate) enum Stall<'a> {
     Unsubscribed,
     /// A live process keeps the message and does not answer.
     Unanswered,
+    /// A live process has waited all of `timeouts.scenario` for an answer that never came.
+    Hung,
 }
 
 /// An error that one statement gets again and again.
@@ -45,7 +47,7 @@ impl<'a> Evidence<'a> {
     pub fn is_stuck(&self) -> bool {
         matches!(self.ending(), Some(Ending::Stuck(_)))
             && self.stall().is_some()
-            && hung_companion(self).is_none()
+            && (is_hung(self) || hung_companion(self).is_none())
     }
 
     /// Why a claim that the consumer is stuck does not stand.
@@ -57,6 +59,9 @@ impl<'a> Evidence<'a> {
 
     /// How things stood at the deadline.
     pub fn stall(&self) -> Option<Stall<'a>> {
+        if is_hung(self) {
+            return Some(Stall::Hung);
+        }
         let unready = observations(self.entries).find_map(|seen| match *seen {
             Observation::Deadline { unready } => Some(unready),
             _ => None,
@@ -64,7 +69,7 @@ impl<'a> Evidence<'a> {
         let entries = before_deadline(self);
         let ledger = Ledger::of(events(entries));
         let healed = Ledger::of(events(&entries[..entries.len() - aftermath(self).len()]));
-        let mut unsettled = (self.messages.iter())
+        let mut unsettled = (self.messages.iter().chain(&self.unreadable))
             .map(|message| (ledger.progress(*message), healed.progress(*message)))
             .filter(|(progress, _)| !progress.settled());
         if (unsettled.clone()).any(|(now, then)| now.returns >= then.returns + LOOP) {
@@ -80,6 +85,10 @@ impl<'a> Evidence<'a> {
             is_held.then_some(Stall::Unanswered)
         }
     }
+}
+
+fn is_hung(evidence: &Evidence) -> bool {
+    observations(evidence.entries).any(|seen| matches!(seen, Observation::Hung { .. }))
 }
 
 pub(super) fn repeated_error<'a>(evidence: &Evidence<'a>) -> Option<Repeated<'a>> {

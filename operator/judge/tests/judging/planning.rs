@@ -13,7 +13,9 @@ fn planned(faults: Value, change: impl FnOnce(&mut Setup)) -> Vec<Scenario> {
     let faults: Vec<Fault> = serde_json::from_value(faults).unwrap();
     let mut learned = history.learned().unwrap().clone();
     learned.traceable = Oracle::of(&history).is_traceable(&history);
-    plan(&faults, &history.setup, &learned)
+    Planner::of(faults, false)
+        .next(&history.setup, &learned)
+        .scenarios
 }
 
 fn names(scenarios: &[Scenario]) -> Vec<&str> {
@@ -24,7 +26,7 @@ fn names(scenarios: &[Scenario]) -> Vec<&str> {
 }
 
 #[test]
-fn the_sweep_strikes_each_step_on_both_sides() {
+fn the_default_run_strikes_each_step_on_both_sides_and_then_plays_the_further_kinds() {
     let each = |kind: &str, steps: &[&str]| -> Vec<String> {
         let sides = |step| ["before", "after"].map(|side| format!("{kind}-{side}-{step}"));
         steps.iter().flat_map(sides).collect()
@@ -50,7 +52,23 @@ fn the_sweep_strikes_each_step_on_both_sides() {
             "duplicate-publish-after-ack".into(),
         ],
     ];
-    assert_eq!(names(&planned(json!([]), |_| {})), expected.concat());
+    let further = [
+        "database-disconnect-before-insert-payments-first-of-batch",
+        "database-disconnect-before-insert-payments-middle-of-batch",
+        "database-disconnect-before-insert-payments-last-of-batch",
+        "crash-before-insert-payments-middle-of-batch",
+        "delay-before-insert-payments",
+        "replay",
+        "race-before-select-payments",
+        "race-before-insert-payments",
+        "race-after-insert-payments",
+        "burst-after-ack",
+        "burst",
+        "database-outage-before-select-payments",
+        "broker-restart-before-ack",
+    ];
+    let expected = [expected.concat(), further.map(String::from).into()].concat();
+    assert_eq!(names(&planned(json!([]), |_| {})), expected);
 }
 
 #[test]
@@ -69,14 +87,10 @@ fn it_leaves_out_what_one_replica_or_a_shared_effect_cannot_show() {
 #[test]
 fn every_scenario_can_be_replayed_by_its_name() {
     for original in planned(json!([]), |_| {}) {
-        let entry = json!([{"kind": original.fault, "scenario": original.name}]);
-        assert_eq!(
-            planned(entry, |_| {}),
-            [Scenario {
-                entry: Some(0),
-                ..original
-            }]
-        );
+        let entry = json!([{"kind": original.kind(), "scenario": original.name}]);
+        let words = |one: Scenario| (one.schedule, one.name, one.at, one.replay);
+        let replayed = Vec::from_iter(planned(entry, |_| {}).into_iter().map(words));
+        assert_eq!(replayed, [words(original)]);
     }
 }
 
@@ -101,8 +115,11 @@ fn a_point_that_does_not_exist_stays_in_the_plan_as_missing() {
         {"kind": "Crash", "scenario": "crash-before-commit"},
     ]);
     let scenarios = planned(faults, |_| {});
-    assert!(matches!(scenarios[0].trigger, Trigger::Missing(_)));
+    assert!(scenarios[0].why_missing().is_some());
     assert!(
-        matches!(&scenarios[1].trigger, Trigger::Missing(why) if why.contains("crash-after-ack"))
+        scenarios[1]
+            .why_missing()
+            .unwrap()
+            .contains("crash-after-ack")
     );
 }

@@ -88,7 +88,9 @@ fn toxics_must_be_on_every_replica() {
         let mut script = lost_ack(Idempotent);
         for entry in &mut script.history.entries {
             if let Event::ScenarioStarted(scenario) = &mut entry.event {
-                scenario.toxic = true;
+                scenario.asked =
+                    serde_json::from_str(r#"{"kind": "Crash", "toxics": [{"type": "latency"}]}"#)
+                        .ok();
             }
         }
         for process in 0..replicas {

@@ -60,10 +60,10 @@ impl Script {
 
     pub fn begin(&mut self, name: &str) -> &mut Self {
         let (setup, learned) = (&self.history.setup, self.history.learned().unwrap());
-        let burst = [serde_json::from_str(r#"{"kind": "Burst"}"#).unwrap()];
-        let mut all = [&[][..], &burst]
-            .into_iter()
-            .flat_map(|faults| plan(faults, setup, learned));
+        let mut all = Planner::of(Vec::new(), false)
+            .next(setup, learned)
+            .scenarios
+            .into_iter();
         let scenario = all.find(|scenario| scenario.name == name);
         self.push(Event::Planned { scenarios: 1 });
         self.push(Event::ScenarioStarted(scenario.unwrap()))
@@ -103,6 +103,7 @@ impl Script {
 
     pub fn ask(&mut self, process: ProcessId, text: &str) -> &mut Self {
         let mut request = Request {
+            errors: Vec::new(),
             request: self.history.entries.len() as u64,
             process,
             companion: None,
@@ -221,6 +222,7 @@ impl Script {
     pub fn republish(&mut self, route: &str, fate: Fate, whole: bool) -> &mut Self {
         let (message, route) = (self.message, route.into());
         self.push(Event::Republished {
+            errors: Vec::new(),
             message,
             process: 0,
             route,

@@ -148,6 +148,7 @@ fn describe(event: Event) -> String {
             content,
             fate,
             headers,
+            ..
         } => format!(
             "publish {route} {} {fate:?} {}",
             content.body.escape_ascii(),

@@ -19,7 +19,7 @@ pub fn answer_word(answer: Answer) -> &'static str {
 pub fn fault_words(fault: FaultKind, replica: &str, called: Option<&str>) -> String {
     match fault {
         FaultKind::Disconnect => format!("{replica} loses its link to the broker"),
-        FaultKind::Crash => format!("{replica} dies"),
+        FaultKind::Crash | FaultKind::FirstMessage => format!("{replica} dies"),
         FaultKind::Overlap => format!("the broker gives up on {replica}, which lives on"),
         FaultKind::DatabaseDisconnect => match called {
             Some(called) => format!("{replica} loses its link to {called}"),
@@ -29,6 +29,12 @@ pub fn fault_words(fault: FaultKind, replica: &str, called: Option<&str>) -> Str
         FaultKind::DuplicatePublish => "the producer sends the message again".to_owned(),
         FaultKind::BrokerRestart => "the broker restarts".to_owned(),
         FaultKind::DatabaseOutage => "every replica loses the database".to_owned(),
+        FaultKind::ErrorReply => format!("{replica} gets a transient error"),
+        FaultKind::Delay => format!("{replica} is kept waiting"),
+        FaultKind::Revoke => format!("the broker takes the work back from {replica}"),
+        FaultKind::KillChild => format!("a child process of {replica} dies"),
+        FaultKind::Hang => format!("{replica} gets no answer"),
+        FaultKind::Poison => "an unreadable message has come first".to_owned(),
         FaultKind::Replay => "the first message comes again".to_owned(),
         FaultKind::Race => format!("the next message comes while {replica} is held"),
         FaultKind::Reorder => "the earlier message comes last".to_owned(),

@@ -1,32 +1,27 @@
 //! Plans scenarios of several faults, from the recoveries that the earlier ones show.
 //!
-//! Shorter schedules go first, and none is played that holds a violated one. So each violation
-//! that the search finds has no fault to spare.
+//! Shorter schedules go first, and the search stops at the first violation. So the one that it finds
+//! has no fault to spare.
 
 mod marks;
-mod name;
 mod pruning;
 mod recovery;
-mod schedule;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use collider_api::{Bookmark, Coverage, ExperimentSpec, Fault, FaultKind, Verdict, hash};
+use collider_history::{History, Injection, Learned, Scenario, Schedule, Setup, Workload};
 
+use super::likelihood::position;
+use super::name::{THEN, describe, is_skipped};
+use super::points::Points;
+use super::steps::unique_name;
 use crate::evidence::Evidence;
-use crate::plan::likelihood::position;
-use crate::plan::scenarios::plain_fault;
-use crate::plan::subscriptions::plan;
 use crate::predict::{Hit, risk};
-use collider_history::{History, Injection, Learned, Scenario, Setup};
 use marks::{Mark, Marks};
-use name::THEN;
-pub(crate) use name::follow_with;
-pub use name::{detour_name, split_name};
 use pruning::Habits;
 use recovery::Recovery;
-use schedule::Schedule;
 
 /// How the candidates are chosen. All but the first are baselines for tests and benchmarks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,7 +38,6 @@ pub enum Strategy {
 /// The state of a run's search.
 pub struct Search {
     strategy: Strategy,
-    faults: Vec<Fault>,
     kinds: Vec<FaultKind>,
     most_faults: usize,
     marks: Marks,
@@ -53,6 +47,8 @@ pub struct Search {
     newly_passed: u32,
     /// Those that have not passed, or that a finished chapter has left.
     owed: Vec<String>,
+    /// Whether any scenario has been violated.
+    is_violated: bool,
     chapter: Frontier,
 }
 
@@ -64,7 +60,8 @@ struct Frontier {
     survivors: Vec<Survivor>,
     /// The fingerprints of the single faults that have been.
     followed: BTreeSet<String>,
-    violated: BTreeSet<Schedule>,
+    /// The names of all candidates so far.
+    names: BTreeSet<String>,
     candidates: Vec<(Rank, Scenario)>,
 }
 
@@ -97,16 +94,14 @@ impl Search {
     ) -> Option<Self> {
         let listed: BTreeSet<_> = spec.faults.iter().map(|fault| fault.kind).collect();
         let mut kinds = match listed.is_empty() {
-            true => FaultKind::SWEEP.to_vec(),
+            true => [&FaultKind::SWEEP[..], &[FaultKind::ErrorReply]].concat(),
             false => Vec::from_iter(listed),
         };
-        let has_rival = spec.consumer.replicas > 1;
-        kinds.retain(|kind| !kind.is_story() && (*kind != FaultKind::Overlap || has_rival));
+        kinds.retain(|kind| kind.combines());
         Some(Self {
             strategy,
-            faults: spec.faults.clone(),
             kinds,
-            most_faults: spec.search.as_ref()?.faults() as usize,
+            most_faults: spec.search()?.faults() as usize,
             marks: resume.map(Marks::of).unwrap_or_default(),
             coverage: Coverage {
                 earlier: resume.map_or(0, |bookmark| bookmark.passed),
@@ -115,6 +110,7 @@ impl Search {
             passed: Vec::new(),
             newly_passed: 0,
             owed: Vec::new(),
+            is_violated: false,
             chapter: Frontier::default(),
         })
     }
@@ -131,11 +127,12 @@ impl Search {
             return self.marks.finish(&scenario.name);
         };
         self.coverage.played += 1;
-        let Some(schedule) = Schedule::of(scenario).filter(|_| self.is_part(scenario)) else {
+        self.is_violated |= verdict == Verdict::Violated;
+        if !self.is_part(scenario) {
             return;
-        };
+        }
         let recovery = Recovery::of(&evidence);
-        if let [only] = &schedule.injections[..] {
+        if let [only] = &scenario.injections[..] {
             self.chapter.habits.note(only, evidence.learned, &recovery);
         } else if verdict == Verdict::Verified {
             self.newly_passed += u32::from(self.is_new(scenario));
@@ -144,10 +141,7 @@ impl Search {
         }
         if verdict != Verdict::Verified {
             self.owed.push(scenario.name.clone());
-            if verdict == Verdict::Violated {
-                self.chapter.violated.insert(schedule);
-            }
-        } else if schedule.injections.len() < self.most_faults
+        } else if scenario.injections.len() < self.most_faults
             && leaves_a_recovery(scenario.last_kind())
         {
             self.chapter.survivors.push(Survivor {
@@ -163,28 +157,18 @@ impl Search {
         // Which one stands for its class must not hang on which shard was quicker.
         self.chapter.survivors.sort_by_key(|one| one.scenario.place);
         for survivor in std::mem::take(&mut self.chapter.survivors) {
-            let usual = learned.within(survivor.scenario.subscription.as_deref());
-            self.follow_up(&survivor, setup, usual);
-        }
-        let (candidates, violated) = (&mut self.chapter.candidates, &self.chapter.violated);
-        if self.strategy == Strategy::Pruned && !violated.is_empty() {
-            let is_needless =
-                |schedule: Schedule| schedule.shorter().any(|one| violated.contains(&one));
-            let needless =
-                candidates.extract_if(.., |(_, one)| Schedule::of(one).is_some_and(is_needless));
-            self.coverage.pruned += needless.count() as u32;
+            self.follow_up(&survivor, setup, learned);
         }
     }
 
     /// Takes the next scenario of those that may be played.
     pub fn next(&mut self, may_play: impl Fn(&Scenario) -> bool) -> Option<Scenario> {
         let all = self.chapter.candidates.iter().enumerate();
-        let playable = all.filter(|(_, (_, scenario))| may_play(scenario));
+        let playable = all.filter(|(_, (_, scenario))| !self.is_violated && may_play(scenario));
         let (index, _) = playable.min_by_key(|(_, (rank, _))| rank)?;
         let (_, next) = self.chapter.candidates.remove(index);
-        let kinds = next.kinds();
         for (rank, other) in &mut self.chapter.candidates {
-            rank.turn += usize::from(other.kinds() == kinds);
+            rank.turn += usize::from(other.kinds().eq(next.kinds()));
         }
         Some(next)
     }
@@ -232,15 +216,29 @@ impl Search {
 
     /// A scenario that an entry names is played as it is, and so is one with repeats or toxics.
     fn is_part(&self, scenario: &Scenario) -> bool {
-        let entry = scenario.entry.and_then(|entry| self.faults.get(entry));
         let is_plain =
             |one: &Fault| one.scenario.is_none() && one.repeat.is_none() && one.toxics.is_empty();
-        self.kinds.contains(&scenario.fault) && entry.is_none_or(is_plain)
+        self.kinds.contains(&scenario.kind())
+            && scenario.workload == Workload::Single
+            && scenario.point().is_some()
+            && scenario.asked.as_ref().is_none_or(is_plain)
     }
 
-    fn follow_up(&mut self, survivor: &Survivor, setup: &Setup, usual: &Learned) {
+    fn follow_up(&mut self, survivor: &Survivor, setup: &Setup, learned: &Learned) {
         let (scenario, recovery) = (&survivor.scenario, &survivor.recovery);
-        let all = self.injections(recovery, setup);
+        let usual = learned.within(scenario.subscription.as_deref());
+        let longer = |injection: &Injection| {
+            let mut schedule = scenario.schedule.clone();
+            schedule.injections.push(injection.clone());
+            describe(schedule, scenario.asked.as_ref(), (setup, learned))
+        };
+        let mut all = self.injections(recovery, setup);
+        all.retain(|one| {
+            !setup
+                .skip
+                .iter()
+                .any(|entry| is_skipped(entry, &longer(one)))
+        });
         let needed = match self.strategy {
             Strategy::Full | Strategy::Random(_) => all.clone(),
             Strategy::Pruned => match self.is_first_of_its_class(survivor, setup) {
@@ -252,12 +250,10 @@ impl Search {
         for injection in needed {
             let mut hits = survivor.hits.clone();
             hits.push((injection.fault, position(&recovery.path, &injection)));
-            let is_usual_step = usual.step(&injection.step).is_some();
-            let mut longer = Scenario {
-                is_searched: true,
-                ..scenario.clone()
-            };
-            follow_with(&mut longer, injection);
+            let is_usual_step = injection.step().and_then(|step| usual.step(step)).is_some();
+            let mut longer = longer(&injection);
+            longer.name = unique_name(&longer.name, |name| self.chapter.names.contains(name));
+            self.chapter.names.insert(longer.name.clone());
             if self.marks.has(Mark::Done, &longer.name) {
                 continue;
             }
@@ -280,7 +276,7 @@ impl Search {
     /// Every run plays the single faults. Of the others, an earlier run's first stays the first.
     fn is_first_of_its_class(&mut self, survivor: &Survivor, setup: &Setup) -> bool {
         let (name, fingerprint) = (&survivor.scenario.name, &survivor.recovery.fingerprint);
-        if survivor.scenario.then.is_empty() {
+        if survivor.scenario.injections.len() == 1 {
             return self.chapter.followed.insert(fingerprint.clone());
         }
         let class = format!("{fingerprint}{}", setup.chapter.suffix());
@@ -295,18 +291,28 @@ impl Search {
 
     /// The sweep of a recovery's steps.
     fn injections(&self, recovery: &Recovery, setup: &Setup) -> Vec<Injection> {
-        let entries = self.kinds.iter().copied().map(plain_fault);
-        let sweep = entries.flat_map(|fault| plan(&[fault], setup, &recovery.path));
-        let injections = sweep.filter_map(|scenario| Schedule::of(&scenario)?.injections.pop());
+        let learned = &recovery.path;
+        let sweep = self
+            .kinds
+            .iter()
+            .flat_map(|kind| Points { setup, learned }.every_step(*kind));
+        let singles = sweep.filter(|one: &Schedule| one.workload == Workload::Single);
+        let injections = singles.flat_map(|schedule| schedule.injections);
         // A process that is starting has no message to lose, only its life.
         let can_strike = |injection: &Injection| {
-            injection.fault == FaultKind::Crash || !recovery.at_start.contains(&injection.step)
+            injection.fault == FaultKind::Crash
+                || injection
+                    .step()
+                    .is_none_or(|step| !recovery.at_start.contains(step))
         };
         injections.filter(can_strike).collect()
     }
 }
 
-/// The second attempt of these two runs beside the first, and is over when the fault is.
+/// With these, any second attempt runs beside the first, and is over when the fault is.
 fn leaves_a_recovery(kind: FaultKind) -> bool {
-    !matches!(kind, FaultKind::Overlap | FaultKind::DuplicatePublish)
+    !matches!(
+        kind,
+        FaultKind::Overlap | FaultKind::DuplicatePublish | FaultKind::Delay
+    )
 }

@@ -52,7 +52,7 @@ impl Habits {
                 // These two leave the process alive, so what they do is up to the code at that step.
                 FaultKind::Disconnect | FaultKind::Terminate => {
                     !self.is_indifferent(injection.fault)
-                        || usual.step(&injection.step).is_none()
+                        || injection.step().and_then(|step| usual.step(step)).is_none()
                         || is_first()
                 }
                 FaultKind::Overlap => !commutes(injection, &recovery.path, setup),
@@ -77,9 +77,11 @@ fn commutes(injection: &Injection, path: &Learned, setup: &Setup) -> bool {
         }
         Signature::Publish { .. } | Signature::Ack => false,
     };
-    let steps = path.steps.iter();
-    let mut ahead = steps.skip_while(|step| step.name != injection.step);
-    let changes_nothing = match injection.side {
+    let Some((name, side)) = injection.point() else {
+        return false;
+    };
+    let mut ahead = path.steps.iter().skip_while(|step| step.name != name);
+    let changes_nothing = match side {
         Side::Before => ahead.next().is_some_and(is_stubbed),
         Side::After => ahead.next().is_some(),
         Side::During => false,

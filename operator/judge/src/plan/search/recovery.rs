@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use collider_api::hash;
 
-use super::name::detour_name;
 use crate::evidence::Evidence;
 use crate::plan::likelihood::behind;
+use crate::plan::name::detour_name;
 use crate::trail::writes;
 use collider_history::{
-    ACK, Answer, Entry, Event, Injection, Learned, Observation, Occurrences, ProcessId, Request,
-    RequestId, Signature, Step, events,
+    ACK, Answer, Entry, Event, Injection, Learned, Observation, Occurrences, PeerError, ProcessId,
+    Request, RequestId, Signature, Step, events,
 };
 
 /// What followed a fault.
@@ -112,17 +112,17 @@ impl<'a, 'e> Reader<'a, 'e> {
                     self.handle_reply(request, tables, &format!("{error:?} {rows:?}"), is_on_path);
                 }
             }
-            Event::Republished { route, .. } => {
+            Event::Republished { route, errors, .. } => {
                 self.gist.push(format!("published {route}"));
                 if is_on_path {
-                    self.handle_publish(route);
+                    self.handle_publish(route, errors);
                 }
             }
             Event::Settled { answer, .. } if *answer != Answer::Extend => {
                 self.gist.push(format!("{answer:?}"));
                 if is_on_path && *answer == Answer::Ack && self.evidence.learned.step(ACK).is_some()
                 {
-                    self.add(ACK, Signature::Ack, true);
+                    self.add(ACK, Signature::Ack, true, &[]);
                 }
             }
             _ => {}
@@ -158,10 +158,10 @@ impl<'a, 'e> Reader<'a, 'e> {
         if commits {
             self.recovery.path.commits.insert(name.clone(), tables);
         }
-        self.add(name, signature, lasts);
+        self.add(name, signature, lasts, &request.errors);
     }
 
-    fn handle_publish(&mut self, route: &str) {
+    fn handle_publish(&mut self, route: &str, errors: &[PeerError]) {
         let learned = self.evidence.learned;
         let signature = Signature::Publish {
             route: route.into(),
@@ -172,11 +172,11 @@ impl<'a, 'e> Reader<'a, 'e> {
         let name = usual.map(|step| step.name.clone());
         if let Some(name) = name.or_else(|| detour_name(learned, &signature, "publish", occurrence))
         {
-            self.add(&name, signature, true);
+            self.add(&name, signature, true, errors);
         }
     }
 
-    fn add(&mut self, name: &str, signature: Signature, lasts: bool) {
+    fn add(&mut self, name: &str, signature: Signature, lasts: bool, errors: &[PeerError]) {
         let (path, usual) = (&mut self.recovery.path, self.evidence.learned);
         if path.step(name).is_some() {
             return;
@@ -187,6 +187,7 @@ impl<'a, 'e> Reader<'a, 'e> {
             occurrence: 1,
             stores: (usual.step(name)).map_or(path.commits.contains_key(name), |step| step.stores),
             after_ack: path.step(ACK).is_some(),
+            errors: errors.to_vec(),
         };
         // An ack races with the step that follows it, so its place is the one that was learned.
         let is_later = |one: &Step| usual.step(&one.name).is_some_and(|step| step.after_ack);

@@ -7,7 +7,7 @@
 use anyhow::Result;
 use tokio::time::Instant;
 
-use super::player::Player;
+use super::Player;
 use crate::waits::PENDING_POLL;
 
 /// How many of the latest are looked at after each scenario.

@@ -1,33 +1,36 @@
 //! The order of a shard's work: for each message of the story, learn, play scenarios, search, count.
 
+mod pending;
+
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use collider_api::{FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
-use collider_history::{Ending, Event, Finding, Order, Scenario};
-use collider_judge::{Plan, Planner, judge_latest, plain_fault, unreached};
+use collider_history::{Ending, Event, Finding, Order, Scenario, Sequel, Workload};
+use collider_judge::{Plan, Planner, has_second_path, judge_latest, unreached};
 use tokio::time::{Instant, timeout};
 
-use super::background;
-use super::counting::Effects;
-use super::interpreter::{self, Played};
-use super::late_work::LateWork;
-use super::learning::learn;
-use super::messages::Messages;
-use super::provision::provision;
-use super::recovery::{await_ready, reset};
-use super::sandbox::Sandbox;
-use super::supervisor::Supervisor;
 use crate::assignment::Assignment;
 use crate::measure::Measure;
 use crate::moves::ends_process;
-use crate::relay::State;
+use crate::play::background;
+use crate::play::counting::Effects;
+use crate::play::interpreter::{self, Played};
+use crate::play::late_work::LateWork;
+use crate::play::learning::learn;
+use crate::play::messages::Messages;
+use crate::play::provision::provision;
+use crate::play::recovery::{await_ready, reset};
+use crate::play::sandbox::Sandbox;
+use crate::play::supervisor::Supervisor;
 use crate::shards::{Call, ChapterPlan, FORESIGHT, Line, Reply, ScenarioReport, failed_fast};
 use crate::waits::{CARE, STANDBY, TRIES};
 
 pub struct Player<'a, 'host> {
-    pub(super) supervisor: &'a mut Supervisor<'host>,
-    pub(super) effects: Effects,
+    supervisor: &'a mut Supervisor<'host>,
+    effects: Effects,
     /// The scenarios that left an effect for later or were played beside one, unless they are violated anyway.
-    pub(super) unsure: Vec<Scenario>,
+    unsure: Vec<Scenario>,
     assignment: &'a Assignment,
     /// To whoever shares the scenarios out.
     line: Line,
@@ -44,7 +47,8 @@ pub struct Player<'a, 'host> {
 #[derive(Default)]
 struct Progress {
     late_work: LateWork,
-    has_references: bool,
+    /// The orders in which references have been played.
+    references: BTreeSet<Order>,
     /// Whether the consumer has been made to reconnect and to stop with no message.
     has_background: bool,
     has_standby: bool,
@@ -86,8 +90,9 @@ impl<'a, 'host> Player<'a, 'host> {
         learned?;
         self.suits_standby =
             (self.supervisor.broker).suits_standby(&self.supervisor.replicas.ids());
+        self.look_for_second_path().await?;
         self.play_chapter(&digest).await?;
-        for index in 1..self.assignment.spec.story().len() {
+        for index in 1..=self.supervisor.chapter().last {
             self.next_chapter(index).await?;
             learn(&mut self.sandbox()).await?;
             self.play_chapter(&digest).await?;
@@ -95,9 +100,25 @@ impl<'a, 'host> Player<'a, 'host> {
         Ok(())
     }
 
+    /// A lone message may create what the next one of its entity updates. That path then gets a chapter too.
+    async fn look_for_second_path(&mut self) -> Result<()> {
+        let (relay, chapter) = (self.supervisor.relay.clone(), self.supervisor.chapter());
+        let mut has_one = self.planner.names_second_path();
+        if chapter.last > 0 || !chapter.has_entity || chapter.sequel == Sequel::Alike {
+            return Ok(());
+        } else if !has_one && self.planner.wants_second_path() {
+            self.require_references(Order::InOrder).await?;
+            has_one = relay.ask(|_, history| has_second_path(history));
+        }
+        if has_one {
+            relay.add_second_path();
+        }
+        Ok(())
+    }
+
     async fn play_chapter(&mut self, digest: &str) -> Result<()> {
         // A consumer that lacks one of its peers would be blamed for what follows from that.
-        (self.supervisor)
+        (self.supervisor.relay)
             .ask(|oracle, history| unreached(history, oracle))
             .map_or(Ok(()), Err)?;
         let (spec, scenarios) = (&self.assignment.spec, self.plan(digest)?);
@@ -105,7 +126,7 @@ impl<'a, 'host> Player<'a, 'host> {
         self.chapter.has_standby =
             self.suits_standby && self.supervisor.waits().suits_standby() && scenarios.len() > 1;
         // These two must know at once whether a scenario has passed.
-        let may_defer = spec.search.is_none() && !spec.fail_fast;
+        let may_defer = spec.search().is_none() && !spec.fail_fast;
         for (index, scenario) in scenarios.iter().enumerate() {
             let (name, kind) = (scenario.name.clone(), scenario.last_kind());
             match self.ask(Call::Claim { name, kind }).await? {
@@ -116,24 +137,18 @@ impl<'a, 'host> Player<'a, 'host> {
                 }
                 _ => continue,
             }
-            let is_pair = scenario.fault.is_story()
-                && scenario.fault != FaultKind::Burst
-                && scenario.can_be_played();
-            if is_pair
-                && !std::mem::replace(&mut self.chapter.has_references, true)
-                && !self.play_references(Order::InOrder).await?
-            {
-                let text = "the messages of a story with no fault were not all settled";
-                return Err(Finding::new(Reason::NotSettled, text).into());
+            let order = scenario.workload.order();
+            if order != Order::Singly {
+                self.require_references(order).await?;
             }
             let upcoming = &scenarios[index + 1..];
-            self.expect(upcoming.iter().flat_map(Scenario::kinds));
+            self.expect(upcoming.iter().flat_map(|one| one.kinds()));
             (self.play_scenario(scenario, may_defer && !upcoming.is_empty())).await?;
             self.review_pending().await?;
         }
         self.expect(std::iter::empty());
         self.settle_pending().await?;
-        if spec.search.is_some() {
+        if spec.search().is_some() {
             self.search(scenarios.len()).await?;
         }
         self.readmit_victims().await?;
@@ -147,7 +162,7 @@ impl<'a, 'host> Player<'a, 'host> {
     async fn search(&mut self, listed: usize) -> Result<()> {
         let (relay, mut scenarios) = (self.supervisor.relay.clone(), listed as u32);
         loop {
-            let is_full = relay.read(State::is_half_full);
+            let is_full = relay.is_half_full();
             match self.ask(Call::Next { is_full }).await? {
                 Reply::Assign { scenario, upcoming } => {
                     self.expect(upcoming.into_iter());
@@ -180,13 +195,13 @@ impl<'a, 'host> Player<'a, 'host> {
         self.effects.next_chapter();
         self.chapter = Progress::default();
         self.supervisor.learned = Default::default();
-        self.supervisor.relay.update(State::next_chapter);
-        self.supervisor.broker.aim(index);
+        self.supervisor.relay.next_chapter();
+        self.supervisor.broker.aim(self.messages.template(index));
         self.admit_all().await
     }
 
     async fn admit_all(&mut self) -> Result<()> {
-        self.supervisor.relay.update(State::end_standby);
+        self.supervisor.relay.end_standby();
         let deadline = Instant::now() + self.supervisor.waits().startup;
         await_ready(self.supervisor, deadline).await
     }
@@ -194,7 +209,7 @@ impl<'a, 'host> Player<'a, 'host> {
     /// A process that has lost its place to a fault has yet to show that it can take one again.
     async fn readmit_victims(&mut self) -> Result<()> {
         let (relay, replicas) = (&self.supervisor.relay, &self.supervisor.replicas);
-        let is_victim = |id| replicas.stands_by(id) && relay.read(|s| s.has_delivered_to(id));
+        let is_victim = |id| relay.stands_by(id) && relay.has_delivered_to(id);
         match replicas.ids().into_iter().any(is_victim) {
             true => self.admit_all().await,
             false => Ok(()),
@@ -203,7 +218,7 @@ impl<'a, 'host> Player<'a, 'host> {
 
     fn plan(&mut self, digest: &str) -> Result<Vec<Scenario>, Finding> {
         let Supervisor { relay, learned, .. } = &*self.supervisor;
-        let setup = relay.read(|state| state.journal.history().setup.clone());
+        let setup = relay.ask(|_, history| history.setup.clone());
         let Plan { scenarios, skipped } = self.planner.next(&setup, learned);
         self.listed += scenarios.len();
         if self.listed > limits::SCENARIOS {
@@ -235,10 +250,19 @@ impl<'a, 'host> Player<'a, 'host> {
         self.supervisor.replicas.expect(share.take(FORESIGHT));
     }
 
+    /// Plays the references of a story, unless they have been.
+    async fn require_references(&mut self, order: Order) -> Result<()> {
+        if self.chapter.references.insert(order) && !self.play_references(order).await? {
+            let text = "the messages of a story with no fault were not all settled";
+            return Err(Finding::new(Reason::NotSettled, text).into());
+        }
+        Ok(())
+    }
+
     /// The second time is by new processes in the other lane, so that whatever a row says of
     /// either differs, and is not taken for a part of the state. Returns whether both were settled.
     async fn play_references(&mut self, order: Order) -> Result<bool> {
-        self.supervisor.relay.update(State::end_standby);
+        self.supervisor.relay.end_standby();
         if !interpreter::play_reference(self.sandbox(), 0, order).await? {
             return Ok(false);
         }
@@ -248,13 +272,9 @@ impl<'a, 'host> Player<'a, 'host> {
 
     /// Plays a scenario, and returns whether it is violated. If it `may_defer`, it does not wait for
     /// an effect that is missing.
-    pub(super) async fn play_scenario(
-        &mut self,
-        scenario: &Scenario,
-        may_defer: bool,
-    ) -> Result<bool> {
+    async fn play_scenario(&mut self, scenario: &Scenario, may_defer: bool) -> Result<bool> {
         self.effects.may_defer =
-            may_defer && !self.effects.loss_confirmed && !scenario.fault.is_story();
+            may_defer && !self.effects.loss_confirmed && !scenario.workload.is_joint();
         let is_listed = self.unsure.first() == Some(scenario);
         let (has_deferred, result) = self.play_and_tell(scenario).await?;
         let violated = result.as_ref().is_some_and(is_violated);
@@ -271,18 +291,16 @@ impl<'a, 'host> Player<'a, 'host> {
         scenario: &Scenario,
     ) -> Result<(bool, Option<ScenarioStatus>)> {
         let (spec, relay) = (&self.assignment.spec, self.supervisor.relay.clone());
-        if scenario.kinds().into_iter().any(ends_process) {
+        if scenario.kinds().any(ends_process) {
             self.chapter.late_work.spare(self.supervisor).await?;
         }
         let members = self.supervisor.replicas.ids();
-        relay.update(|state| {
-            state.admit_after(STANDBY);
-            // A story's messages may have to reach different replicas.
-            match self.chapter.has_standby && !scenario.fault.is_story() {
-                true => state.begin_standby(members),
-                false => state.end_standby(),
-            }
-        });
+        relay.admit_after(STANDBY);
+        // A story's messages may have to reach different replicas.
+        match self.chapter.has_standby && !scenario.kind().is_story() {
+            true => relay.begin_standby(members),
+            false => relay.end_standby(),
+        }
         let deferred = self.effects.deferred.len();
         let (played, result) = self.try_until_shown(scenario).await?;
         let has_deferred = self.effects.deferred.len() > deferred;
@@ -291,17 +309,21 @@ impl<'a, 'host> Player<'a, 'host> {
         if (violated || has_deferred) && !self.supervisor.status.has_logs() {
             (self.supervisor.status).set_logs(&self.supervisor.replicas.logs().await);
         }
-        let extract = || relay.read(|state| state.journal.history().extract_latest());
+        let extract = || relay.ask(|_, history| history.extract_latest());
         self.line.tell(Call::Played(Box::new(ScenarioReport {
             status: result.clone().filter(|_| violated || !has_deferred),
+            is_moot: result.is_none(),
             stuck: matches!(played.ending, Ending::Stuck(_)).then(|| scenario.last_kind()),
-            history: spec.search.is_some().then(extract),
+            history: spec.search().is_some().then(extract),
         })));
         if violated && spec.fail_fast {
             return Err(failed_fast().into());
         } else if !played.clean {
             reset(self.supervisor, &mut self.effects).await?;
-        } else if scenario.kinds().contains(&FaultKind::DatabaseOutage) {
+        } else if scenario
+            .kinds()
+            .any(|kind| kind == FaultKind::DatabaseOutage)
+        {
             // The dead connections in their pools would be faults of later scenarios.
             self.start_afresh().await?;
         }
@@ -314,16 +336,14 @@ impl<'a, 'host> Player<'a, 'host> {
         scenario: &Scenario,
     ) -> Result<(Played, Option<ScenarioStatus>)> {
         let spec = &self.assignment.spec;
-        let entry = scenario.entry.and_then(|entry| spec.faults.get(entry));
-        let fault = entry.cloned().unwrap_or(plain_fault(scenario.fault));
+        let repeats = (scenario.asked.iter()).any(|entry| entry.repeat.is_some());
         let traces_recovery =
-            (spec.search.is_some() || !scenario.then.is_empty()) && fault.repeat.is_none();
+            (spec.search().is_some() || scenario.injections.len() > 1) && !repeats;
         let (mut tries, deferred) = (0, self.effects.deferred.len());
         loop {
             let lane = ((scenario.place + tries) % 2) as u8;
             let sandbox = self.sandbox();
-            let played =
-                interpreter::scenario(sandbox, lane, scenario, &fault, traces_recovery).await?;
+            let played = interpreter::scenario(sandbox, lane, scenario, traces_recovery).await?;
             if played.needs_reversal {
                 if !self.play_references(Order::Reversed).await? {
                     self.start_afresh().await?;
@@ -336,7 +356,9 @@ impl<'a, 'host> Player<'a, 'host> {
                 self.effects.measures.forget_last_reading();
             }
             let (supervisor, has_loss) = (&*self.supervisor, self.effects.loss_confirmed);
-            let result = supervisor.ask(|oracle, history| judge_latest(history, oracle, has_loss));
+            let result = supervisor
+                .relay
+                .ask(|oracle, history| judge_latest(history, oracle, has_loss));
             tries += 1;
             let is = |test: fn(&ScenarioStatus) -> bool| result.as_ref().is_some_and(test);
             let has_deferred = self.effects.deferred.len() > deferred;
@@ -346,8 +368,10 @@ impl<'a, 'host> Player<'a, 'host> {
                 late_work.note(supervisor, scenario.last_kind(), is(is_violated));
             }
             let needs_patience = is(is_unproven) && !self.supervisor.patient;
-            let may_come =
-                tries < TRIES && (is(took_another_path) || (result.is_none() && tries == 1));
+            let is_batch = matches!(scenario.workload, Workload::Batch { .. });
+            let may_come = tries < TRIES
+                && !is_batch
+                && (is(took_another_path) || (result.is_none() && tries == 1));
             if !played.clean || has_deferred || !(needs_patience || may_come) {
                 self.supervisor.patient = false;
                 return Ok((played, result));
@@ -359,7 +383,7 @@ impl<'a, 'host> Player<'a, 'host> {
     /// Whether the latest scenario has left something that the consumer may do with no message too.
     fn may_be_background(&self) -> bool {
         !self.chapter.has_background
-            && self.supervisor.ask(|oracle, history| {
+            && self.supervisor.relay.ask(|oracle, history| {
                 let first = oracle.in_hand().first();
                 first.is_some_and(|first| oracle.has_stray(history, *first))
             })

@@ -1,0 +1,191 @@
+//! Where each kind of fault can strike one path of steps.
+
+use collider_api::{FaultKind, Point};
+use collider_history::{
+    ACK, Injection, Learned, Role, Schedule, Sequel, Setup, Side, Signature, Step, Trigger,
+    Workload,
+};
+
+use crate::trail::is_request;
+
+pub(super) const NAMED: [Point; 4] = [
+    Point::BeforeStore,
+    Point::AfterStore,
+    Point::BeforeAck,
+    Point::AfterAck,
+];
+
+/// The steps of a consumer, of one of its subscriptions, or of a recovery.
+#[derive(Clone, Copy)]
+pub(super) struct Points<'a> {
+    pub setup: &'a Setup,
+    pub learned: &'a Learned,
+}
+
+impl Points<'_> {
+    /// All schedules of one fault of this kind that are worth playing.
+    pub fn every_step(&self, kind: FaultKind) -> Vec<Schedule> {
+        let start = |workload| Schedule::new(workload, Injection::new(kind, Trigger::Start));
+        match kind {
+            _ if self.why_unplayable(kind).is_some() => return Vec::new(),
+            FaultKind::Replay | FaultKind::Reorder => return vec![start(Workload::Pair)],
+            FaultKind::Poison => return vec![start(Workload::Poisoned)],
+            // The settled one goes first, as its end does not hang on where the consumer cuts its batches.
+            FaultKind::Burst => {
+                return Vec::from([true, false].map(|settled| start(Workload::Burst { settled })));
+            }
+            _ => {}
+        }
+        let sides = [Side::Before, Side::During, Side::After];
+        let steps = self.learned.steps.iter();
+        let mut all: Vec<_> = steps
+            .flat_map(|step| sides.map(|side| (step, side)))
+            .filter(|&(step, side)| self.is_worth_playing(kind, step, side))
+            .flat_map(|(step, side)| self.at(kind, step, side, None))
+            .collect();
+        let is_crowded =
+            self.learned.traceable && matches!(kind, FaultKind::Crash | FaultKind::Terminate);
+        for (workload, is_played) in [
+            (Workload::Held, kind == FaultKind::Crash),
+            (Workload::Crowd, is_crowded),
+        ] {
+            let held = self.named(kind, Point::BeforeStore).into_iter().flatten();
+            all.extend(
+                held.filter(|_| is_played)
+                    .map(|one| Schedule { workload, ..one }),
+            );
+        }
+        all
+    }
+
+    /// Those at a point that a `faults` entry can name, or why there are none.
+    pub fn named(&self, kind: FaultKind, point: Point) -> Result<Vec<Schedule>, String> {
+        let (step, side) = self.locate(point).ok_or(match point {
+            Point::BeforeAck | Point::AfterAck => "the consumer does not acknowledge its messages",
+            _ => "no one commit of every message changes an effect",
+        })?;
+        Some(self.at(kind, step, side, Some(point)))
+            .filter(|all| !all.is_empty())
+            .ok_or_else(|| format!("{kind} cannot strike at {point}"))
+    }
+
+    pub fn locate(&self, point: Point) -> Option<(&Step, Side)> {
+        match point {
+            Point::BeforeStore => Some((self.learned.stores().next()?, Side::Before)),
+            Point::AfterStore => Some((self.learned.stores().next_back()?, Side::After)),
+            Point::BeforeAck => Some((self.learned.step(ACK)?, Side::Before)),
+            Point::AfterAck => Some((self.learned.step(ACK)?, Side::After)),
+            Point::EveryStep => None,
+        }
+    }
+
+    /// Why a kind cannot be played at all, whatever the steps are.
+    pub fn why_unplayable(&self, kind: FaultKind) -> Option<&'static str> {
+        match (kind, self.setup.chapter.sequel) {
+            (FaultKind::Overlap, _) if self.setup.replicas < 2 => Some("there is one replica"),
+            _ if !kind.is_story() => None,
+            (_, Sequel::Alike) => {
+                Some("nothing tells a story's messages apart: put $(UUID) or $(SEQ) in the body")
+            }
+            (FaultKind::Burst, _) => None,
+            (_, Sequel::None) => Some("no message follows the last of messages"),
+            (FaultKind::Reorder, Sequel::Ordered) => {
+                Some("the broker keeps these messages in order, as they share a partition")
+            }
+            _ => None,
+        }
+    }
+
+    /// One for each way in which the kind can strike there.
+    pub fn at(
+        &self,
+        kind: FaultKind,
+        step: &Step,
+        side: Side,
+        point: Option<Point>,
+    ) -> Vec<Schedule> {
+        let workload = match kind {
+            FaultKind::Race => Workload::Pair,
+            _ => Workload::Single,
+        };
+        let schedule = |variant| {
+            let step = step.name.clone();
+            let injection = Injection {
+                fault: kind,
+                variant,
+                trigger: Trigger::Step { step, side, point },
+            };
+            Schedule::new(workload, injection)
+        };
+        let variants = self.variants(kind, step, side);
+        variants.into_iter().map(schedule).collect()
+    }
+
+    fn variants(&self, kind: FaultKind, step: &Step, side: Side) -> Vec<Option<String>> {
+        let can_strike = match (kind, &step.signature) {
+            (FaultKind::ErrorReply, _) => {
+                let here = step.errors.iter().filter(|error| error.1 == side);
+                return here.map(|error| Some(error.0.clone())).collect();
+            }
+            // A call to a stub, or to Redis, can lose its connection just as a statement can.
+            (FaultKind::DatabaseDisconnect, Signature::Request { companion, .. }) => (companion
+                .as_ref())
+            .is_none_or(|name| self.setup.stub(name).is_some() || self.setup.redis.contains(name)),
+            (FaultKind::DatabaseOutage, Signature::Request { companion, .. }) => {
+                companion.is_none()
+            }
+            (FaultKind::DatabaseDisconnect | FaultKind::DatabaseOutage, _) => false,
+            (FaultKind::Hang, _) => is_request(step),
+            (FaultKind::Revoke, _) => false,
+            (FaultKind::KillChild, _) => false,
+            (FaultKind::FirstMessage, _) => false,
+            _ => kind == FaultKind::Race || kind.combines(),
+        };
+        Vec::from_iter(can_strike.then_some(None))
+    }
+
+    /// Leaves out the points that cannot differ from a neighbour.
+    fn is_worth_playing(&self, kind: FaultKind, step: &Step, side: Side) -> bool {
+        let commits = self.learned.commits.contains_key(&step.name);
+        if side == Side::During {
+            return matches!(kind, FaultKind::Overlap | FaultKind::Race) && commits;
+        }
+        let is = |point| self.locate(point) == Some((step, side));
+        let is_last = side == Side::After && self.learned.steps.last() == Some(step);
+        let (role, is_call) = match &step.signature {
+            Signature::Request {
+                role, companion, ..
+            } => (Some(*role), companion.is_some()),
+            Signature::Publish { .. } if side == Side::After && !is_last => return false,
+            Signature::Publish { .. } | Signature::Ack => (None, false),
+        };
+        let is_last_request =
+            || self.learned.steps.iter().rfind(|one| is_request(one)) == Some(step);
+        let idle = matches!(role, Some(Role::Begin | Role::Rollback));
+        match kind {
+            FaultKind::Disconnect | FaultKind::Crash => !idle,
+            // The step goes on afterwards, and the process cannot tell which end was held.
+            FaultKind::Terminate => !idle && (side == Side::Before || role.is_none() || is_last),
+            FaultKind::Overlap => role.is_some() && !idle,
+            FaultKind::DatabaseDisconnect | FaultKind::DatabaseOutage => {
+                !idle || side == Side::Before
+            }
+            // To the other message, one step's end is the next one's beginning.
+            FaultKind::Race => {
+                role.is_some() && !idle && (side == Side::Before || is_last_request())
+            }
+            FaultKind::Replay | FaultKind::Reorder | FaultKind::Burst | FaultKind::Poison => false,
+            FaultKind::DuplicatePublish => is(Point::BeforeStore) || is_last,
+            FaultKind::BrokerRestart => {
+                is(Point::BeforeStore) || is(Point::BeforeAck) || is(Point::AfterAck)
+            }
+            FaultKind::ErrorReply => true,
+            FaultKind::Delay => side == Side::Before && (is_call || commits || step.stores),
+            // The far side has acted, which is the harder case for the retry.
+            FaultKind::Hang => side == Side::After && is_call,
+            FaultKind::Revoke => false,
+            FaultKind::KillChild => false,
+            FaultKind::FirstMessage => false,
+        }
+    }
+}
