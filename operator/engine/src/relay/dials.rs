@@ -2,9 +2,10 @@
 
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use collider_api::{Reason, Stub, StubProtocol};
-use collider_history::{Dial, DialResult, Event, Finding};
+use collider_history::{Dial, DialResult, Event, Finding, MessageId};
 use collider_wire::http::Http;
 use collider_wire::smtp::Smtp;
 use collider_wire::{ConnectionId, ProcessId};
@@ -37,18 +38,37 @@ impl State {
     pub fn record_dial(
         &mut self,
         process: ProcessId,
+        address: (&str, Option<u16>),
+        result: DialResult,
+    ) -> Dial {
+        let in_hand = self.journal.oracle().in_hand().first().copied();
+        let message = in_hand.filter(|_| self.served.contains(&process));
+        self.record_dial_for(message, process, address, result)
+    }
+
+    /// Records a refusal of which the host has learned only `age` after the attempt.
+    pub fn record_past_refusal(
+        &mut self,
+        process: ProcessId,
+        address: (&str, Option<u16>),
+        age: Duration,
+    ) {
+        let message = self.journal.message_at(process.0, age);
+        self.record_dial_for(message, process, address, DialResult::Refused);
+    }
+
+    fn record_dial_for(
+        &mut self,
+        message: Option<MessageId>,
+        process: ProcessId,
         (host, port): (&str, Option<u16>),
         result: DialResult,
     ) -> Dial {
-        let in_hand = self.journal.oracle().in_hand();
         let dial = Dial {
             process: process.0,
             host: self.recorder.host(host),
             port,
-            message: in_hand
-                .first()
-                .copied()
-                .filter(|_| self.served.contains(&process)),
+            message,
             result,
         };
         if self.stubs.len() > MOST_STUBS || self.unlisted.len() > MOST_DIALS {

@@ -1,8 +1,12 @@
 //! The history while it is being written.
 
-use collider_history::{Entry, Event, History, MessageId, Setup};
+use std::time::Duration;
+
+use collider_history::{Entry, Event, History, MessageId, ProcessId, Setup};
 use collider_judge::{Ledger, Oracle, Progress};
 use tokio::time::Instant;
+
+use super::timeline::Timeline;
 
 /// About 250 MiB, which is half of what a runner may have by default.
 const MAX_ENTRIES: usize = 1_000_000;
@@ -11,6 +15,7 @@ pub struct Journal {
     history: History,
     ledger: Ledger,
     oracle: Oracle,
+    timeline: Timeline,
     began: Instant,
     last_traffic: Instant,
 }
@@ -23,6 +28,7 @@ impl Journal {
             history: History::new(setup),
             ledger: Ledger::default(),
             oracle: Oracle::default(),
+            timeline: Timeline::default(),
             began,
             last_traffic: began,
         }
@@ -43,7 +49,14 @@ impl Journal {
         let at_us = u64::try_from((now - self.began).as_micros()).unwrap_or(u64::MAX);
         let entry = Entry { at_us, event };
         self.oracle.handle(&entry);
+        (self.timeline).handle(&entry, self.oracle.in_hand().first().copied());
         self.history.entries.push(entry);
+    }
+
+    /// The message that was being played `age` ago, unless the process had not had any.
+    pub fn message_at(&self, process: ProcessId, age: Duration) -> Option<MessageId> {
+        let at_us = self.began.elapsed().saturating_sub(age).as_micros();
+        self.timeline.message_at(process, at_us.try_into().ok()?)
     }
 
     /// Begins the history of the story's next message.

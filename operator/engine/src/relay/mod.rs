@@ -25,6 +25,7 @@ mod steps;
 mod subscriptions;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod tls;
 mod trap;
 

@@ -1,6 +1,7 @@
 //! The relay's state behind its lock.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use collider_history::{DialResult, Finding};
 use collider_wire::ProcessId;
@@ -47,6 +48,16 @@ impl Relay {
         result: DialResult,
     ) {
         self.update(|state| state.record_dial(process, address, result));
+    }
+
+    /// Records that `process` tried such an address in vain, `age` ago.
+    pub fn record_past_refusal(
+        &self,
+        process: ProcessId,
+        address: (&str, Option<u16>),
+        age: Duration,
+    ) {
+        self.update(|state| state.record_past_refusal(process, address, age));
     }
 
     /// Says that a connection could not be accepted or passed on. If that is for want of files or
