@@ -1,11 +1,12 @@
 //! What follows from the consumer's attempts to reach addresses that the spec does not list.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::net::IpAddr;
 
 use collider_api::Reason;
 use collider_history::{Dial, DialResult, Event, Finding, History, Setup};
 
-use super::names::is_telemetry_host;
+use super::names::{is_metadata_host, is_telemetry_host};
 use super::oracle::Oracle;
 
 /// How many addresses a message names.
@@ -98,7 +99,7 @@ impl Attempts<'_> {
                 .iter()
                 .any(|name| entry.eq_ignore_ascii_case(name))
         };
-        is_telemetry_host(&address) || setup.ignore.iter().any(lists)
+        is_telemetry_host(&address) || is_metadata_host(host) || setup.ignore.iter().any(lists)
     }
 
     /// What the consumer did, and what to do about it.
@@ -145,6 +146,10 @@ impl Attempts<'_> {
                 format!("dialled {address}, and sent nothing there"),
                 listing(dial, setup),
             ),
+            DialResult::Refused if dial.port.is_none() && is_ip_or_localhost(&address) => (
+                format!("dialled a port of {address}, which was refused"),
+                "Run its image with `run --local` to see which port, and list that in stubs or companions".into(),
+            ),
             DialResult::Refused => (
                 format!("dialled {address}, which was refused"),
                 listing(dial, setup),
@@ -157,6 +162,11 @@ impl Attempts<'_> {
             }
         }
     }
+}
+
+/// Whether it is no path of a Unix socket. A pod cannot always tell the port of such a host.
+fn is_ip_or_localhost(host: &str) -> bool {
+    host == "localhost" || host.parse::<IpAddr>().is_ok()
 }
 
 /// How to give the consumer what it has dialled.

@@ -89,6 +89,8 @@ fn each_way_to_fail_is_no_pass_but_for_telemetry() {
             Some("was refused"),
         ),
         (&[("localhost", Some(8125), Dropped)], None),
+        (&[("localhost", None, Refused)], Some("to see which port")),
+        (&[("fd00:ec2::254", None, Refused)], None),
         (&[("169.254.169.254", Some(80), Refused)], None),
     ] {
         let judgement = dialling(attempts, false, 4);
