@@ -69,6 +69,7 @@ sandbox:
         memory: 64Mi
       limits:
         memory: 512Mi
+  # For each sidecar: Toxiproxy, and the watcher of a replica.
   toxiproxy:
     resources:
       requests:

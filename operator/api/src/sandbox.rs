@@ -52,6 +52,8 @@ pub const ROLE_LABEL: &str = "collider.dev/role";
 pub const CONSUMER_CONTAINER: &str = "consumer";
 /// The Toxiproxy sidecar.
 pub const TOXIPROXY_CONTAINER: &str = "toxiproxy";
+/// The sidecar that reports a replica's failed connections. The runner adds its own address to the arguments.
+pub const WATCHER_CONTAINER: &str = "watcher";
 
 /// The name of the ConfigMap that holds a run's history.
 pub fn history_name(run: &str) -> String {

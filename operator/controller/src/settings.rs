@@ -79,7 +79,7 @@ pub struct SandboxSettings {
     /// The runner's resources, as JSON.
     #[arg(long, default_value = "{}", value_parser = resources)]
     pub runner_resources: ResourceRequirements,
-    /// Each Toxiproxy sidecar's resources, as JSON.
+    /// Each sidecar's resources, as JSON.
     #[arg(long, default_value = "{}", value_parser = resources)]
     pub toxiproxy_resources: ResourceRequirements,
     /// Whether to cut each sandbox off from the rest of the network.

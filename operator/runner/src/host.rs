@@ -140,8 +140,11 @@ impl PodHost {
                     let text = format!("the consumer's pod {pod} {how}");
                     return Some(Finding::new(Reason::PodLost, text));
                 }
-                let text = format!("the Toxiproxy sidecar of {pod} restarted");
-                (state.sidecar_restarts > 0).then(|| Finding::new(Reason::SandboxFailed, text))
+                let text = format!(
+                    "the {} sidecar of {pod} restarted",
+                    state.restarted_sidecar?
+                );
+                Some(Finding::new(Reason::SandboxFailed, text))
             })
     }
 
@@ -258,6 +261,9 @@ impl Host for PodHost {
 
     /// The sidecar ends with the consumer, so its failure counts only if the consumer lives.
     async fn order(&mut self, id: ProcessId, order: &Order<'_>) -> Result<()> {
+        if let Order::Close(_) = order {
+            self.process(id)?.dials.note_closed_link();
+        }
         let pod = self.process(id)?.pod.clone();
         let ip = self.await_word(&pod, |state| state.ip).await;
         let ip = ip.with_context(|| format!("{pod} has no address"))?;

@@ -2,6 +2,7 @@
 
 mod api;
 mod authority;
+mod dials;
 mod gate;
 mod host;
 mod isolation;
@@ -13,6 +14,7 @@ mod secrets;
 mod spares;
 mod unlisted;
 mod waits;
+mod watcher;
 
 use std::net::IpAddr;
 
@@ -40,6 +42,13 @@ async fn main() -> Result<()> {
         .json()
         .with_env_filter(filter)
         .init();
+    match &Vec::from_iter(std::env::args().skip(1))[..] {
+        [verb, runner] if verb == "watch" => watcher::run(runner.parse()?).await,
+        _ => play().await,
+    }
+}
+
+async fn play() -> Result<()> {
     collider_engine::raise_file_limit();
 
     let config =

@@ -6,7 +6,9 @@ use std::pin::pin;
 
 use anyhow::Result;
 use collider_api::Reason;
-use collider_api::sandbox::{MAIN_CONTAINER_ANNOTATION, RUN_UID_LABEL, TOXIPROXY_CONTAINER};
+use collider_api::sandbox::{
+    MAIN_CONTAINER_ANNOTATION, RUN_UID_LABEL, TOXIPROXY_CONTAINER, WATCHER_CONTAINER,
+};
 use collider_engine::Exit;
 use collider_history::Finding;
 use futures::StreamExt;
@@ -41,7 +43,8 @@ pub struct PodState {
     /// How its main container ended.
     pub exit: Option<Exit>,
     pub restarts: i32,
-    pub sidecar_restarts: i32,
+    /// A sidecar of the run's own that has restarted.
+    pub restarted_sidecar: Option<&'static str>,
     /// Why the pod itself is going or gone: "was deleted", "was evicted".
     pub removed: Option<String>,
     /// Whether the API server no longer has it.
@@ -74,10 +77,13 @@ impl PodState {
             main: name.cloned(),
             exit: main.and_then(exit_of),
             restarts: main.map_or(0, |container| container.restart_count),
-            sidecar_restarts: sidecars
-                .filter(|container| container.name == TOXIPROXY_CONTAINER)
-                .map(|container| container.restart_count)
-                .sum(),
+            restarted_sidecar: sidecars
+                .filter(|container| container.restart_count > 0)
+                .find_map(|container| match &container.name[..] {
+                    TOXIPROXY_CONTAINER => Some("Toxiproxy"),
+                    WATCHER_CONTAINER => Some("watcher"),
+                    _ => None,
+                }),
             removed,
             gone: false,
             unschedulable: (status.conditions.iter().flatten())

@@ -11,6 +11,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
+use crate::dials::{Dials, watcher_of};
 use crate::gate::Gate;
 use crate::pods::Pods;
 use crate::unlisted::Unlisted;
@@ -21,6 +22,7 @@ pub struct Process {
     pub pod: String,
     pub uid: String,
     pub gate: Gate,
+    pub dials: Dials,
     /// Whether the runner has asked Kubernetes to stop it.
     pub terminating: bool,
     listeners: JoinSet<()>,
@@ -89,11 +91,21 @@ impl Factory {
         };
         let listen = (everywhere, GATE_PORT).into();
         proxies.push(proxy_config("gate", listen, listener.local_addr()?));
-        listeners.spawn(gate.clone().serve(listener));
+        let serve_gate = gate.clone().serve(listener);
         proxies.extend(ipv6_twins(&config.spec));
 
-        // A fixed name makes the call safe to repeat.
         let mut pod = template.clone();
+        let dials = Dials::new(id, config, runner_ip, self.relay.clone(), self.pods.clone());
+        if let Some(watcher) = watcher_of(&mut pod) {
+            let listener = TcpListener::bind((runner_ip, 0)).await?;
+            let address = listener.local_addr()?.to_string();
+            watcher.args.get_or_insert_default().push(address);
+            listeners.spawn(dials.clone().serve(listener, serve_gate));
+        } else {
+            listeners.spawn(serve_gate);
+        }
+
+        // A fixed name makes the call safe to repeat.
         let stem = pod.metadata.generate_name.take().unwrap_or_default();
         let name = format!("{stem}{}", id.0);
         pod.metadata.name = Some(name.clone());
@@ -108,6 +120,7 @@ impl Factory {
             pod: name,
             uid,
             gate,
+            dials,
             terminating: false,
             listeners,
         })

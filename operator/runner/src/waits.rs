@@ -22,6 +22,8 @@ pub const DROPPED: Duration = Duration::from_secs(1);
 pub const ISOLATION_POLL: Duration = Duration::from_millis(50);
 /// Some network plugins confine a new pod only after a moment. A run that must be isolated waits for that.
 pub const POLICY_LAG: Duration = Duration::from_secs(10);
+/// How often the watcher lists the sockets that are connecting. Each list has the kernel go through all of the node's.
+pub const SOCKET_POLL: Duration = Duration::from_millis(200);
 /// The least time between two writes of progress, for each [`SCENARIOS_PER_PACE`] in it. A write costs
 /// the API server more than a scenario costs the sandbox.
 pub const STATUS_PACE: Duration = Duration::from_millis(500);

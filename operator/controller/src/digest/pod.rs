@@ -1,7 +1,7 @@
 //! Reads from a sandbox's pod whether it can start.
 
 use collider_api::Reason;
-use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER};
+use collider_api::sandbox::{ROLE_LABEL, RUN_LABEL, TOXIPROXY_CONTAINER, WATCHER_CONTAINER};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
 use kube::ResourceExt;
@@ -88,6 +88,7 @@ fn cannot_start(role: &str, container: &ContainerStatus) -> Option<Trouble> {
     let why = waiting.message.as_deref().unwrap_or_default();
     let part = match container.name.as_str() {
         TOXIPROXY_CONTAINER => "the Toxiproxy sidecar".to_owned(),
+        WATCHER_CONTAINER => "the watcher sidecar".to_owned(),
         name if role == COMPANION => format!("the companion {name}"),
         name => format!("the {name}"),
     };

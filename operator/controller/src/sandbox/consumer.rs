@@ -2,7 +2,7 @@
 
 use collider_api::{
     Companion,
-    sandbox::{CONSUMER_CONTAINER, GATE_PORT},
+    sandbox::{CONSUMER_CONTAINER, GATE_PORT, WATCHER_CONTAINER},
 };
 use k8s_openapi::{
     api::core::v1::{
@@ -15,6 +15,7 @@ use k8s_openapi::{
 use super::{
     mounts,
     pod::{listed, literal, resources},
+    runner,
     site::{COMPANION, Site},
 };
 
@@ -36,14 +37,25 @@ pub fn replica(site: &Site) -> Pod {
         }),
         ..container(site)
     };
-    template(site, "consumer", container)
+    template(site, "consumer", container, watcher(site))
+}
+
+/// With no policy the consumer may reach what it likes, so there is nothing to report.
+fn watcher(site: &Site) -> Option<Container> {
+    site.settings.network_policy.then(|| Container {
+        name: WATCHER_CONTAINER.into(),
+        args: Some(vec!["watch".into()]),
+        restart_policy: Some("Always".into()),
+        resources: Some(site.settings.toxiproxy_resources.clone()),
+        ..runner::program(site)
+    })
 }
 
 pub fn migration(site: &Site) -> Option<Pod> {
     let command = listed(&site.stubs().fill_all(&site.spec.consumer.migrate))?;
     let mut container = container(site);
     container.command = Some(command);
-    Some(template(site, "migrate", container))
+    Some(template(site, "migrate", container, None))
 }
 
 fn container(site: &Site) -> Container {
@@ -76,7 +88,7 @@ fn gate(path: &str) -> HTTPGetAction {
     }
 }
 
-fn template(site: &Site, role: &str, container: Container) -> Pod {
+fn template(site: &Site, role: &str, container: Container, watcher: Option<Container>) -> Pod {
     // The user's container starts when the runner answers this probe, so a spare pod can wait prepared.
     let (sidecar, proxies) = site.toxiproxy(Probe {
         http_get: Some(gate("/start")),
@@ -93,7 +105,7 @@ fn template(site: &Site, role: &str, container: Container) -> Pod {
         hostnames: Some(names.iter().cloned().collect()),
     });
     let spec = PodSpec {
-        init_containers: Some(vec![sidecar]),
+        init_containers: Some(watcher.into_iter().chain([sidecar]).collect()),
         containers: vec![container],
         volumes: Some(volumes),
         host_aliases: listed(&hosts.collect::<Vec<_>>()),

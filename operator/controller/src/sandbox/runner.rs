@@ -113,6 +113,21 @@ fn only(key: &str, path: &str) -> Vec<KeyToPath> {
     }]
 }
 
+/// A container of the runner's program.
+pub fn program(site: &Site) -> Container {
+    Container {
+        image: Some(site.settings.runner_image.clone()),
+        image_pull_policy: Some(site.settings.runner_pull_policy.clone()),
+        command: Some(vec!["/usr/local/bin/collider-runner".into()]),
+        security_context: Some(SecurityContext {
+            read_only_root_filesystem: Some(true),
+            ..site.restricted(NON_ROOT)
+        }),
+        termination_message_policy: Some("FallbackToLogsOnError".into()),
+        ..Container::default()
+    }
+}
+
 /// With several `shards` it is an Indexed Job, of a runner for each.
 pub fn job(site: &Site, shards: u32) -> Job {
     let mut volumes = vec![config_map_volume(CONFIG, site.name(RUNNER), None)];
@@ -144,18 +159,10 @@ pub fn job(site: &Site, shards: u32) -> Job {
     }
     let container = Container {
         name: RUNNER.into(),
-        image: Some(site.settings.runner_image.clone()),
-        image_pull_policy: Some(site.settings.runner_pull_policy.clone()),
-        command: Some(vec!["/usr/local/bin/collider-runner".into()]),
         env: Some(vec![pod_ip()]),
         resources: Some(site.settings.runner_resources.clone()),
-        security_context: Some(SecurityContext {
-            read_only_root_filesystem: Some(true),
-            ..site.restricted(NON_ROOT)
-        }),
-        termination_message_policy: Some("FallbackToLogsOnError".into()),
         volume_mounts: Some(mounts),
-        ..Container::default()
+        ..program(site)
     };
     let spec = PodSpec {
         containers: vec![container],

@@ -18,6 +18,7 @@ mod admission;
 mod alerting;
 mod alone;
 mod breakage;
+mod dials;
 mod gate;
 mod isolation;
 mod keep;
