@@ -59,7 +59,14 @@ impl Event {
         })
     }
 
-    /// The reply to such a request.
+    /// Says what a request or a publish could get instead of success.
+    pub(crate) fn offer(&mut self, offered: &'static [Transient]) {
+        if let Self::Request(Request { errors, .. }) | Self::Publish { errors, .. } = self {
+            *errors = offered;
+        }
+    }
+
+    /// The reply to a request to a stub or a companion.
     pub(crate) fn reply(error: Option<String>) -> Self {
         Self::Reply(Reply {
             error,
@@ -227,6 +234,16 @@ pub struct Transient {
     pub word: &'static str,
     /// Whether it replaces the reply to a request that has had its effect. Otherwise the request has none.
     pub is_after: bool,
+}
+
+impl Transient {
+    /// One that leaves its request without effect.
+    pub(crate) const fn before(word: &'static str) -> Self {
+        Self {
+            word,
+            is_after: false,
+        }
+    }
 }
 
 /// What a [`Request`] does to its connection's transaction.

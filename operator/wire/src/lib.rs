@@ -67,6 +67,22 @@ impl Frame {
             handling: Handling::Forward,
         }
     }
+
+    /// The server gets `other` in the place of the frame, or the client does if it is a reply.
+    fn replace(frame: &[u8], other: Vec<u8>) -> Self {
+        Self {
+            handling: Handling::Replace(other),
+            ..Self::forward(frame.len(), Vec::new())
+        }
+    }
+
+    /// The server hears nothing of the frame.
+    fn answer(frame: &[u8], answer: Vec<u8>, events: Vec<Event>) -> Self {
+        Self {
+            handling: Handling::Answer(answer),
+            ..Self::forward(frame.len(), events)
+        }
+    }
 }
 
 /// What the relay sends for a frame.
@@ -74,8 +90,8 @@ impl Frame {
 pub enum Handling {
     /// The bytes as they came.
     Forward,
-    /// These bytes in their place. Only for negotiating what the dialect can follow, and for keeping
-    /// a client and its waits on the relay.
+    /// These bytes in their place. Only for negotiating what the dialect can follow, for keeping
+    /// a client and its waits on the relay, and for errors. There may be none.
     Replace(Vec<u8>),
     /// Nothing; these bytes go back to the sender instead.
     Answer(Vec<u8>),

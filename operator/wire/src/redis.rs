@@ -1,12 +1,25 @@
 //! RESP, the protocol of Redis and Valkey, to a companion.
 
-use crate::{Direction, Event, Frame, MAX_KEPT, Outbound};
+use std::collections::VecDeque;
+
+use crate::{Direction, Event, Frame, MAX_KEPT, Outbound, Transient};
 
 /// No line that gives a type and a length, a status or an error is longer.
 const LONGEST_LINE: usize = 64 << 10;
 
 /// After these, the server speaks unasked.
 const LISTENING: [&str; 4] = ["SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE", "MONITOR"];
+
+/// What all other clients hear while one client's script runs long.
+const BUSY: Transient = Transient::before("busy");
+const BUSY_TEXT: &str =
+    "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.";
+
+/// A busy server still takes these, or they only set a connection up.
+const NEVER_BUSY: [&str; 15] = [
+    "AUTH", "CLIENT", "DISCARD", "FUNCTION", "HELLO", "MULTI", "PING", "QUIT", "REPLCONF", "RESET",
+    "SCRIPT", "SELECT", "SHUTDOWN", "UNWATCH", "WATCH",
+];
 
 /// What follows is not commands and their replies, in turn and of a size to be kept.
 #[derive(Debug, PartialEq, Eq)]
@@ -52,6 +65,12 @@ fn value_length(bytes: &[u8]) -> Result<Option<usize>, Astray> {
 #[derive(Debug, Default)]
 pub(crate) struct Conversation {
     pub unanswered: usize,
+    /// How many commands have had their replies.
+    answered: usize,
+    /// The verb of the last command, if the server could be too busy for it.
+    offered: Option<String>,
+    /// The numbers of the commands that have been refused, and what the client is to hear.
+    refused: VecDeque<(usize, String)>,
 }
 
 impl Conversation {
@@ -69,7 +88,11 @@ impl Conversation {
         let events = match direction {
             Direction::ToServer => {
                 let verb = verb.filter(|verb| !LISTENING.contains(verb));
-                let request = Event::request_to(name, verb.ok_or(Astray)?);
+                let mut request = Event::request_to(name, verb.ok_or(Astray)?);
+                self.offered = verb
+                    .filter(|verb| !NEVER_BUSY.contains(verb))
+                    .map(String::from);
+                request.offer(self.offered.as_ref().map_or(&[], |_| &[BUSY]));
                 self.unanswered += 1;
                 let bytes = bytes[..len].to_vec();
                 vec![request, Event::Outbound(Outbound::Command { bytes })]
@@ -78,9 +101,28 @@ impl Conversation {
             Direction::ToClient if bytes.starts_with(b">") || self.unanswered == 0 => Vec::new(),
             Direction::ToClient => {
                 self.unanswered -= 1;
+                self.answered += 1;
+                if let Some((_, error)) = self.refused.pop_front_if(|one| one.0 == self.answered) {
+                    let mut frame = Frame::replace(&bytes[..len], error.into());
+                    frame.events.push(Event::reply(Some("BUSY".into())));
+                    return Ok(Some(frame));
+                }
                 vec![Event::reply(None)]
             }
         };
         Ok(Some(Frame::forward(len, events)))
+    }
+
+    /// As [`Dialect::fail`](crate::Dialect::fail). The server refuses an unknown command in the same
+    /// way as one that it is too busy for: in turn, and so that an open `MULTI` is doomed.
+    pub fn fail(&mut self, frame: &[u8], error: Transient) -> Option<Frame> {
+        let (command, prefix) = match self.offered.take_if(|_| error == BUSY)?.as_str() {
+            "EXEC" => ("DISCARD", "EXECABORT Transaction discarded because of: "),
+            _ => ("COLLIDER.BUSY", ""),
+        };
+        let number = self.answered + self.unanswered;
+        (self.refused).push_back((number, format!("-{prefix}{BUSY_TEXT}\r\n")));
+        let swapped = format!("*1\r\n${}\r\n{command}\r\n", command.len());
+        Some(Frame::replace(frame, swapped.into()))
     }
 }

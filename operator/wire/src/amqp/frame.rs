@@ -7,7 +7,7 @@ use amq_protocol::types::{AMQPValue, FieldTable};
 use super::handshake::Proposal;
 use crate::{Headers, MAX_FRAME, TLS_HANDSHAKE, Unfollowable};
 
-const FRAME_END: u8 = 0xCE;
+pub(super) const FRAME_END: u8 = 0xCE;
 
 /// A frame's meaning. Methods whose arguments do not matter are told by their numbers alone, so
 /// that an odd client property or a reply text cut inside a character does no harm.
@@ -23,6 +23,7 @@ pub(super) enum Payload<'a> {
     ChannelOpen,
     ChannelClose,
     ChannelCloseOk,
+    ConfirmSelect,
     TxSelect,
     TxCommit,
     TxRollback,
@@ -106,6 +107,7 @@ fn method(payload: &[u8]) -> Result<Payload<'_>, Unfollowable> {
         (20, 10) => Payload::ChannelOpen,
         (20, 40) => Payload::ChannelClose,
         (20, 41) => Payload::ChannelCloseOk,
+        (85, 10) => Payload::ConfirmSelect,
         (90, 10) => Payload::TxSelect,
         (90, 20) => Payload::TxCommit,
         (90, 30) => Payload::TxRollback,

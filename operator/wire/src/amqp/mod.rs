@@ -4,6 +4,7 @@
 //! channel, settles and publishes are reported on the `tx.commit` that makes them count.
 
 mod channel;
+mod confirms;
 mod content;
 mod frame;
 mod handshake;
@@ -45,6 +46,7 @@ struct Connection {
     channels: BTreeMap<u16, Channel>,
     channels_opened: u64,
     polled: BTreeSet<String>,
+    confirms: confirms::Confirms,
 }
 
 /// The [`Dialect`] of RabbitMQ.
@@ -114,6 +116,7 @@ impl Dialect for Amqp {
             channels: BTreeMap::new(),
             channels_opened: 0,
             polled: BTreeSet::new(),
+            confirms: confirms::Confirms::default(),
         };
         self.connections.insert(connection, state);
     }
@@ -138,8 +141,18 @@ impl Dialect for Amqp {
             Payload::Agreement => self.handshakes.accept(std::mem::take(&mut state.proposals)),
             _ => {}
         }
-        let events = state.handle(id, direction, raw, &mut self.topology)?;
-        Ok(Some(Frame::forward(len, events)))
+        let handling = state.confirms.read(direction, &raw, &buffered[..len]);
+        let mut events = state.handle(id, direction, raw, &mut self.topology)?;
+        state.confirms.offer(&mut events);
+        Ok(Some(Frame {
+            len,
+            events,
+            handling,
+        }))
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: crate::Transient) -> Option<Frame> {
+        self.connections.get_mut(&id)?.confirms.fail(frame, error)
     }
 
     fn goodbye(&self, connection: ConnectionId) -> Option<Goodbye> {

@@ -3,10 +3,11 @@
 use std::collections::VecDeque;
 
 use super::body::Body;
+use super::failure;
 use super::flaw::{Flaw, MAX_BODY, MAX_PIPELINED};
 use super::head::{RequestHead, ResponseHead};
 use super::path::mask_path;
-use crate::{Direction, Event, Frame, MAX_FRAME, MAX_KEPT, Outbound};
+use crate::{Direction, Event, Frame, MAX_FRAME, MAX_KEPT, Outbound, Transient};
 
 /// The longest body for which a call to a companion waits, so that it is one frame.
 const SHORT_BODY: u64 = 64 << 10;
@@ -31,6 +32,12 @@ pub(crate) struct Conversation {
     receiving: Body,
     /// Whether what follows may be anything, as after an upgrade.
     astray: bool,
+    /// Whether the newest call can be answered in the server's place.
+    may_refuse: bool,
+    /// What the last reply answers, and whether the server then closes.
+    replied: Option<(Asked, bool)>,
+    /// Whether an error has taken the place of the response that is under way.
+    hides_response: bool,
 }
 
 /// A call that is under way.
@@ -42,6 +49,8 @@ struct Sending {
     read: usize,
     /// Whether its `Request` has been in a frame.
     announced: bool,
+    /// Whether it has been answered in the server's place, so that the rest goes nowhere.
+    refused: bool,
 }
 
 /// What a response's meaning depends on.
@@ -61,6 +70,9 @@ impl Conversation {
             unanswered: VecDeque::new(),
             receiving: Body::NONE,
             astray: false,
+            may_refuse: false,
+            replied: None,
+            hides_response: false,
         }
     }
 
@@ -85,12 +97,38 @@ impl Conversation {
         buffered: &[u8],
     ) -> Result<Option<Frame>, Flaw> {
         let bytes = &buffered[..buffered.len().min(MAX_FRAME)];
+        let is_hidden = match direction {
+            Direction::ToServer => self.sending.as_ref().is_some_and(|call| call.refused),
+            Direction::ToClient => self.hides_response && self.receiving != Body::NONE,
+        };
         let (len, events) = match direction {
             _ if self.astray => return Err(Flaw::Tunnel),
             Direction::ToServer => self.call(name, bytes)?,
             Direction::ToClient => self.response(bytes)?,
         };
-        Ok((len > 0).then(|| Frame::forward(len, events)))
+        Ok((len > 0).then(|| match is_hidden {
+            true => Frame::replace(&bytes[..len], Vec::new()),
+            false => Frame::forward(len, events),
+        }))
+    }
+
+    /// As [`Dialect::fail`](crate::Dialect::fail).
+    pub fn fail(&mut self, frame: &[u8], error: Transient) -> Option<Frame> {
+        if error.is_after {
+            let (asked, closes) = self.replied.take().filter(|_| !self.astray)?;
+            let response = failure::response(error, asked == Asked::Head, closes)?;
+            self.hides_response = true;
+            return Some(Frame::replace(frame, response));
+        }
+        let asked = *self.unanswered.back().filter(|_| self.may_refuse)?;
+        let response = failure::response(error, asked == Asked::Head, false)?;
+        self.unanswered.pop_back();
+        self.may_refuse = false;
+        if let Some(call) = &mut self.sending {
+            call.refused = true;
+        }
+        let reply = Event::reply(Some(format!("HTTP {}", error.word)));
+        Some(Frame::answer(frame, response, vec![reply]))
     }
 
     fn call(&mut self, name: &str, bytes: &[u8]) -> Result<(usize, Vec<Event>), Flaw> {
@@ -128,7 +166,7 @@ impl Conversation {
         }
         let mut events = Vec::new();
         if !std::mem::replace(&mut call.announced, true) {
-            events.push(self.announce(name, &call.head));
+            events.push(self.announce(name, &call.head, asks_first));
         }
         if call.head.body != Body::NONE {
             return Ok(self.pass(call, events));
@@ -158,6 +196,7 @@ impl Conversation {
             head,
             payload: Vec::new(),
             announced: false,
+            refused: false,
         }))
     }
 
@@ -169,7 +208,11 @@ impl Conversation {
         (len, events)
     }
 
-    fn announce(&mut self, name: &str, head: &RequestHead) -> Event {
+    fn announce(&mut self, name: &str, head: &RequestHead, asks_first: bool) -> Event {
+        // An answer must not overtake an earlier one. And a stub already has the head of a call that
+        // asks first, while a client that is refused at that point may send its body or not.
+        self.may_refuse = self.unanswered.is_empty() && self.receiving == Body::NONE && !asks_first;
+        let may_switch = self.callee == Callee::Companion && head.has("upgrade");
         self.unanswered.push_back(match head.method.as_str() {
             "HEAD" => Asked::Head,
             "CONNECT" => Asked::Tunnel,
@@ -177,7 +220,9 @@ impl Conversation {
             _ => Asked::Other,
         });
         let path: String = mask_path(&head.target).chars().take(LONGEST_PATH).collect();
-        Event::request_to(name, &format!("{} {path}", head.method))
+        let mut request = Event::request_to(name, &format!("{} {path}", head.method));
+        request.offer(failure::offered(self.may_refuse, !may_switch));
+        request
     }
 
     /// The reply is the final head, so holding it holds the whole response.
@@ -185,13 +230,21 @@ impl Conversation {
         if self.receiving != Body::NONE {
             return Ok((self.receiving.read(bytes, |_| {})?, Vec::new()));
         }
-        let Some(ResponseHead { len, status, body }) = ResponseHead::parse(bytes)? else {
+        self.hides_response = false;
+        let Some(ResponseHead {
+            len,
+            status,
+            body,
+            closes,
+        }) = ResponseHead::parse(bytes)?
+        else {
             return Ok((0, Vec::new()));
         };
         if status < 200 && status != 101 {
             return Ok((len, Vec::new()));
         }
         let asked = self.unanswered.pop_front();
+        self.replied = asked.map(|asked| (asked, closes));
         self.astray = match status {
             101 => true,
             ..300 => asked == Some(Asked::Tunnel),

@@ -21,6 +21,8 @@ pub(super) struct ResponseHead {
     pub status: u16,
     /// Unless the request rules one out.
     pub body: Body,
+    /// Whether the server closes the connection behind it.
+    pub closes: bool,
 }
 
 impl RequestHead {
@@ -72,7 +74,16 @@ impl ResponseHead {
             ..200 | 204 | 304 => Body::NONE,
             _ => body(response.headers)?.unwrap_or(Body::Endless),
         };
-        Ok(Some(Self { len, status, body }))
+        let says = |word: &[u8]| {
+            values(response.headers, "connection").any(|value| value.eq_ignore_ascii_case(word))
+        };
+        let is_brief = response.version == Some(0) && !says(b"keep-alive");
+        Ok(Some(Self {
+            len,
+            status,
+            body,
+            closes: is_brief || says(b"close") || body == Body::Endless,
+        }))
     }
 }
 
@@ -88,21 +99,26 @@ fn length(status: Status<usize>, bytes: &[u8]) -> Result<Option<usize>, Flaw> {
     }
 }
 
+fn values<'a>(
+    headers: &'a [Header<'a>],
+    name: &'a str,
+) -> impl DoubleEndedIterator<Item = &'a [u8]> {
+    let named = (headers.iter()).filter(move |header| header.name.eq_ignore_ascii_case(name));
+    named
+        .flat_map(|header| header.value.split(|byte| *byte == b','))
+        .map(<[u8]>::trim_ascii)
+}
+
 /// What the headers say of the body, if anything.
 fn body(headers: &[Header<'_>]) -> Result<Option<Body>, Flaw> {
-    let values = |name: &'static str| {
-        let named = (headers.iter()).filter(move |header| header.name.eq_ignore_ascii_case(name));
-        named
-            .flat_map(|header| header.value.split(|byte| *byte == b','))
-            .map(<[u8]>::trim_ascii)
-    };
-    if let Some(coding) = values("transfer-encoding").next_back() {
+    if let Some(coding) = values(headers, "transfer-encoding").next_back() {
         return Ok(Some(match coding.eq_ignore_ascii_case(b"chunked") {
             true => Body::ChunkSize,
             false => Body::Endless,
         }));
     }
-    let mut sizes = values("content-length").map(|size| str::from_utf8(size).ok()?.parse().ok());
+    let mut sizes =
+        values(headers, "content-length").map(|size| str::from_utf8(size).ok()?.parse().ok());
     match sizes.next() {
         None => Ok(None),
         Some(Some(size)) if sizes.all(|other| other == Some(size)) => Ok(Some(Body::Sized(size))),

@@ -2,6 +2,7 @@
 
 mod body;
 mod conversation;
+mod failure;
 mod flaw;
 mod head;
 mod path;
@@ -13,7 +14,7 @@ pub(crate) use conversation::{Callee, Conversation};
 pub use flaw::MAX_BODY;
 pub use path::mask_path;
 
-use crate::{ConnectionId, Dialect, Direction, Framed};
+use crate::{ConnectionId, Dialect, Direction, Frame, Framed, Transient};
 
 /// The dialect of an HTTP stub. A whole call is one frame, but for the head of one that waits for
 /// `100 Continue`, which goes ahead and means nothing.
@@ -39,6 +40,10 @@ impl Dialect for Http {
         let conversation = entry.or_insert_with(|| Conversation::new(Callee::Stub));
         (conversation.handle_bytes(&self.name, direction, buffered))
             .map_err(|flaw| flaw.at_stub(&self.name))
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        self.conversations.get_mut(&id)?.fail(frame, error)
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {

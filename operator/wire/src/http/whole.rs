@@ -55,7 +55,10 @@ impl Call {
 
 impl Response {
     pub fn parse(bytes: &[u8]) -> Result<Option<Self>, Flaw> {
-        let Some(ResponseHead { len, status, body }) = ResponseHead::parse(bytes)? else {
+        let Some(ResponseHead {
+            len, status, body, ..
+        }) = ResponseHead::parse(bytes)?
+        else {
             return Ok(None);
         };
         Ok(whole(bytes, len, body)?.map(|(len, body)| Self { len, status, body }))

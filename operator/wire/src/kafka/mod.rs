@@ -7,6 +7,7 @@ mod advertised;
 mod api;
 mod commit;
 mod compression;
+mod failure;
 mod fetch;
 mod group;
 mod login;
@@ -75,6 +76,8 @@ enum Asked {
     /// With the number of bare tokens that follow its success.
     Login(u8),
     Metadata,
+    /// With the response that the client gets in the place of the broker's.
+    Refused(Vec<u8>),
     Fetch(fetch::Fetch),
     Commit(Vec<crate::Coverage>),
     CommitInTransaction(commit::Transactional),
@@ -137,6 +140,10 @@ impl Dialect for Kafka {
         };
         self.connections.insert(id, state);
         read.map(|()| Some(frame))
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: crate::Transient) -> Option<Frame> {
+        failure::fail(self.connections.get_mut(&id)?, frame, error)
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {
@@ -248,6 +255,10 @@ impl Kafka {
                 Ok(())
             }
             Asked::ApiVersions => api::clamp(message, body).map(|how| frame.handling = how),
+            Asked::Refused(response) => {
+                frame.handling = crate::Handling::Replace(response);
+                Ok(())
+            }
             Asked::Metadata => self.topics.read_metadata(body),
             Asked::Fetch(fetch) => self.read_fetched(connection, fetch, body, events),
             Asked::Commit(offsets) => commit::read_response(offsets, body, events),

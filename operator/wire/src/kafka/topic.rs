@@ -8,7 +8,7 @@ use super::records::Batches;
 use crate::{Event, Fate, Unfollowable};
 
 /// The version from which `Fetch` and `Produce` give a topic's id in place of its name.
-const IDS_SINCE: i16 = 13;
+pub(super) const IDS_SINCE: i16 = 13;
 
 pub(super) type TopicId = [u8; 16];
 
@@ -92,6 +92,7 @@ impl Topics {
 
     /// Returns `acks`, of which 0 means that no response follows.
     pub fn read_produce(&self, body: &mut Reader, events: &mut Vec<Event>) -> Result<i16> {
+        let errors = super::failure::offered(&mut body.clone())?;
         body.skip_string()?; // transaction
         let acks = body.i16()?;
         body.skip(4)?; // timeout
@@ -106,7 +107,7 @@ impl Topics {
                 partition.skip(4)?; // index
                 batches.read(partition.bytes()?, Vec::new(), |_, content, headers| {
                     events.push(Event::Publish {
-                        errors: &[],
+                        errors,
                         route: topic.to_string(),
                         content,
                         fate,

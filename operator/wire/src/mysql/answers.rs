@@ -68,14 +68,16 @@ impl Answer {
                 let packets = |count| count + u64::from(has_eof && count > 0);
                 Stage::Layout(packets(take_fixed(rest, 2)?) + packets(take_fixed(rest, 2)?))
             }
-            (Stage::Start, Expected::Results { .. }) => match first {
-                OK => {
-                    let (rows, status) = Status::of_ok(payload)?;
-                    return Some(self.end_result(rows, status));
+            (Stage::Start, Expected::Results { .. } | Expected::Hidden | Expected::Deadlock) => {
+                match first {
+                    OK => {
+                        let (rows, status) = Status::of_ok(payload)?;
+                        return Some(self.end_result(rows, status));
+                    }
+                    LOCAL_FILE => return Some(Turn::Upload),
+                    _ => Stage::Columns(take_number(&mut &*payload)?),
                 }
-                LOCAL_FILE => return Some(Turn::Upload),
-                _ => Stage::Columns(take_number(&mut &*payload)?),
-            },
+            }
             (Stage::Start, _) => return Some(Turn::End),
             (Stage::Layout(left), _) => Stage::Layout(left - 1),
             (Stage::Columns(left @ 2..), _) => Stage::Columns(left - 1),

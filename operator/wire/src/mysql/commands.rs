@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::packet::{Status, take_counted, take_fixed, take_number};
+use super::victim::Victim;
 use crate::sql::Syntax;
+use crate::sql::locks::{DEADLOCK, Locks};
 use crate::sql::round_trip::{RoundTrip, Transaction};
 use crate::sql::statement::{self, Statement};
 use crate::{Request, Unfollowable};
@@ -25,6 +27,10 @@ pub(super) enum Expected {
     Results {
         is_request: bool,
     },
+    /// Results that the client has not asked for.
+    Hidden,
+    /// Results whose last is that of a rollback, which the client is to take for a deadlock.
+    Deadlock,
     /// The id and the layout of this statement.
     Prepared(Arc<Statement>),
     /// Rows, up to their end.
@@ -41,6 +47,8 @@ pub(super) struct Commands {
     /// Whether `autocommit` is off.
     is_manual: bool,
     transaction: Transaction,
+    /// That of the last command.
+    pub victim: Option<Victim>,
 }
 
 impl Commands {
@@ -51,13 +59,15 @@ impl Commands {
     ) -> Option<(Expected, Option<Request>)> {
         let (command, mut rest) = payload.split_first()?;
         let mut round_trip = RoundTrip::default();
+        self.victim = None;
         let expected = match command {
             0x03 => {
                 if has_attributes {
                     skip_attributes(&mut rest)?;
                 }
                 for statement in statement::parse(Syntax::MySql, rest) {
-                    self.execute(&statement, &mut round_trip);
+                    let place = Victim::Text(payload.len() - rest.len() + statement.start);
+                    self.execute(&statement, place, &mut round_trip);
                 }
                 return Some(self.request(round_trip));
             }
@@ -65,7 +75,7 @@ impl Commands {
             0x17 | 0xfa => {
                 let known = self.prepared.get(&take_fixed(&mut rest, 4)?).cloned();
                 let statement = known.unwrap_or_else(|| Statement::unknown().into());
-                self.execute(&statement, &mut round_trip);
+                self.execute(&statement, Victim::Prepared, &mut round_trip);
                 return Some(self.request(round_trip));
             }
             0x16 => {
@@ -125,7 +135,11 @@ impl Commands {
         self.transaction == Transaction::Block
     }
 
-    fn execute(&mut self, statement: &Statement, round_trip: &mut RoundTrip) {
+    fn execute(&mut self, statement: &Statement, place: Victim, round_trip: &mut RoundTrip) {
+        // Behind a commit, an error would leave the request half done.
+        if statement.locks == Locks::Rows && !round_trip.commits {
+            self.victim.get_or_insert(place);
+        }
         if let Some(is_on) = statement.autocommit {
             round_trip.switch_autocommit(statement, is_on && self.is_manual, &mut self.transaction);
             self.is_manual = !is_on;
@@ -141,7 +155,8 @@ impl Commands {
 
     fn request(&mut self, mut round_trip: RoundTrip) -> (Expected, Option<Request>) {
         round_trip.synchronize(&mut self.transaction);
-        let request = round_trip.into_request(self.transaction);
+        let errors = self.victim.map_or(&[][..], |_| &[DEADLOCK]);
+        let request = round_trip.into_request(self.transaction, errors);
         let is_request = request.is_some();
         (Expected::Results { is_request }, request)
     }

@@ -9,10 +9,12 @@ mod failure;
 mod login;
 mod packet;
 mod session;
+mod victim;
 
 use std::collections::HashMap;
 
-use crate::{ConnectionId, Dialect, Direction, Framed};
+use crate::sql::locks::DEADLOCK;
+use crate::{ConnectionId, Dialect, Direction, Frame, Framed, Transient};
 use login::Offer;
 use session::Session;
 
@@ -48,6 +50,11 @@ impl Dialect for MySql {
             Direction::ToServer => session.read_command(buffered),
             Direction::ToClient => session.read_answer(buffered),
         }
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        let session = self.sessions.get_mut(&id).filter(|_| error == DEADLOCK)?;
+        session.deadlock(frame)
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {

@@ -18,6 +18,11 @@ pub(super) fn length(bytes: &[u8]) -> Option<usize> {
     Some(u32::from_le_bytes([a, b, c, 0]) as usize)
 }
 
+pub(super) fn encode(sequence: u8, payload: &[u8]) -> Vec<u8> {
+    let [a, b, c, _] = (payload.len() as u32).to_le_bytes();
+    [&[a, b, c, sequence], payload].concat()
+}
+
 /// Takes an integer of this many bytes off the front.
 pub(super) fn take_fixed(bytes: &mut &[u8], len: usize) -> Option<u64> {
     let number = bytes.split_off(..len)?.iter().rev();

@@ -5,10 +5,12 @@ use std::mem;
 
 use super::answers::{Answer, Turn};
 use super::commands::{Commands, Expected};
+use super::failure::Failure;
 use super::login::{Login, Offer};
 use super::packet::{FULL, HEADER, Status, length, malformed};
+use super::victim;
 use crate::sql::limits::{WHOLE_ANSWER, check_pipeline, stream, too_long};
-use crate::{Direction, Event, Frame, Framed, MAX_FRAME, Reply, Unfollowable};
+use crate::{Direction, Event, Frame, Framed, Handling, MAX_FRAME, Reply, Unfollowable};
 
 #[derive(Debug, Default)]
 pub(super) struct Session {
@@ -82,7 +84,27 @@ impl Session {
         Ok(Some(Frame::forward(HEADER + len, events)))
     }
 
+    /// Makes the command that was just read the victim of a deadlock.
+    pub fn deadlock(&mut self, frame: &[u8]) -> Option<Frame> {
+        let victim = self.commands.victim.take()?;
+        let commands = victim.swap(frame, self.login.has_query_attributes())?;
+        self.expected.pop_back()?;
+        (self.expected).extend(commands.iter().skip(1).map(|_| Expected::Hidden));
+        self.expected.push_back(Expected::Deadlock);
+        self.commands.roll_back();
+        Some(Frame::replace(frame, commands.concat()))
+    }
+
     pub fn read_answer(&mut self, buffered: &[u8]) -> Framed {
+        let is_hidden = matches!(self.expected.front(), Some(Expected::Hidden));
+        let mut frame = self.scan_answer(buffered)?;
+        if let Some(frame) = frame.as_mut().filter(|_| is_hidden) {
+            frame.handling = Handling::Replace(Vec::new());
+        }
+        Ok(frame)
+    }
+
+    fn scan_answer(&mut self, buffered: &[u8]) -> Framed {
         if self.streaming > 0 {
             return Ok(stream(&mut self.streaming, buffered));
         }
@@ -97,6 +119,7 @@ impl Session {
             let Some(payload) = rest.get(HEADER..HEADER + len.min(WHOLE_ANSWER)) else {
                 return Ok(None);
             };
+            let start = self.scanned;
             self.scanned += HEADER + payload.len();
             self.streaming = len - payload.len();
             let is_rest = mem::replace(&mut self.continues, len == FULL);
@@ -104,12 +127,23 @@ impl Session {
             let Some(expected) = self.expected.front().filter(|_| !is_rest) else {
                 return Ok(Some(self.cut(Vec::new())));
             };
-            let is_request = matches!(expected, Expected::Results { is_request: true });
+            let is_victim = matches!(expected, Expected::Deadlock);
+            let is_request =
+                is_victim || matches!(expected, Expected::Results { is_request: true });
             let has_eof = self.login.has_eof();
             let turn = self.answer.follow(expected, payload, len, has_eof);
             let turn = turn.ok_or_else(malformed)?;
             self.uploading = turn == Turn::Upload;
             match turn {
+                Turn::End if is_victim && self.answer.failure.is_none() => {
+                    self.answer.failure = Some(Failure::read(victim::ERROR));
+                    let reworded = victim::reword(buffered, start).ok_or_else(malformed)?;
+                    let reply = Event::Reply(self.conclude()?);
+                    return Ok(Some(Frame {
+                        handling: Handling::Replace(reworded),
+                        ..self.cut(vec![reply])
+                    }));
+                }
                 Turn::End => {
                     let reply = Event::Reply(self.conclude()?);
                     return Ok(Some(self.cut(Vec::from_iter(is_request.then_some(reply)))));

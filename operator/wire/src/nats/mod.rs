@@ -5,6 +5,7 @@
 
 mod ack;
 mod catalog;
+mod failure;
 mod op;
 mod subject;
 
@@ -17,7 +18,7 @@ use subject::AckSubject;
 
 use crate::{
     ConnectionId, Content, Delivery, Dialect, Direction, Event, Fate, Frame, Framed, Handling,
-    ProcessId, Receipt, Unfollowable,
+    ProcessId, Receipt, Transient, Unfollowable,
 };
 
 /// The most streams, consumers and subscriptions that are followed.
@@ -47,6 +48,8 @@ struct Connection {
     subscriptions: BTreeMap<String, Subscription>,
     /// Each `stream/consumer` that it has pulled from.
     pulled: BTreeSet<String>,
+    /// Whether the server tells it when nobody gets its request.
+    hears_no_responders: bool,
 }
 
 /// What all connections have shown.
@@ -155,6 +158,7 @@ impl Dialect for Nats {
             id: None,
             subscriptions: BTreeMap::new(),
             pulled: BTreeSet::new(),
+            hears_no_responders: false,
         };
         self.connections.insert(connection, state);
     }
@@ -186,6 +190,11 @@ impl Dialect for Nats {
         }))
     }
 
+    fn fail(&mut self, _: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        let swapped = failure::swap(frame).filter(|_| error == failure::NO_RESPONDERS)?;
+        Some(Frame::replace(frame, swapped))
+    }
+
     fn handle_close(&mut self, connection: ConnectionId) {
         if let Some(closed) = self.connections.remove(&connection)
             && let Some(id) = closed.id
@@ -203,6 +212,7 @@ impl Connection {
             }
             Op::Message(message) => return Vec::from_iter(self.received(&message, seen)),
             Op::Info(json) => self.id = serde_json::from_str(json).ok().or(self.id.take()),
+            Op::Connect(options) => self.hears_no_responders = failure::is_wanted(options),
             Op::Subscribe { subject, sid } => {
                 if !subject::is_reserved(subject) {
                     seen.subjects.insert(subject.into());
@@ -255,8 +265,17 @@ impl Connection {
         if subject::is_reserved(message.subject) {
             return Vec::new();
         }
+        // A plain subscriber counts as a responder.
+        let may_fail = self.hears_no_responders
+            && message.reply.is_some()
+            && seen.catalog.stream_taking(message.subject).is_some()
+            && !seen.is_subscribed(message.subject);
         vec![Event::Publish {
-            errors: &[],
+            errors: if may_fail {
+                &[failure::NO_RESPONDERS]
+            } else {
+                &[]
+            },
             route: message.subject.into(),
             content: content(message),
             fate: seen.fate(message),
@@ -315,9 +334,13 @@ impl Seen {
         })
     }
 
+    fn is_subscribed(&self, subject: &str) -> bool {
+        self.subjects.iter().any(|p| subject::matches(p, subject))
+    }
+
     fn fate(&self, message: &Message) -> Fate {
         let subject = message.subject;
-        if self.subjects.iter().any(|p| subject::matches(p, subject)) {
+        if self.is_subscribed(subject) {
             return Fate::Read;
         }
         let Some(stream) = self.catalog.stream_taking(subject) else {

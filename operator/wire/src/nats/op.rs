@@ -17,6 +17,7 @@ pub(super) struct Message<'a> {
 
 pub(super) enum Op<'a> {
     Info(&'a str),
+    Connect(&'a str),
     Message(Message<'a>),
     Subscribe {
         subject: &'a str,
@@ -92,9 +93,8 @@ pub(super) fn cut(
             after: words.get(1).and_then(|count| count.parse().ok()),
         },
         (Direction::ToClient, "INFO", _) => Op::Info(arguments),
-        (Direction::ToServer, "CONNECT", _) | (_, "PING" | "PONG" | "+OK" | "-ERR" | "", _) => {
-            Op::Other
-        }
+        (Direction::ToServer, "CONNECT", _) => Op::Connect(arguments),
+        (_, "PING" | "PONG" | "+OK" | "-ERR" | "", _) => Op::Other,
         _ => return Err(malformed()),
     };
     Ok(Some((line.len(), op)))

@@ -11,6 +11,7 @@ use crate::redis;
 use crate::smtp::{self, Said, Session};
 use crate::{
     ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, MAX_KEPT, Outbound,
+    Transient,
 };
 
 const SMTP_GREETING: &[u8] = b"220";
@@ -28,6 +29,8 @@ struct Connection {
     protocol: Protocol,
     /// How many requests the next bytes from the server answer.
     owed: usize,
+    /// Whether the last frame to the server starts a mail, and can be answered in its place.
+    may_refuse: bool,
 }
 
 #[derive(Debug, Default)]
@@ -60,6 +63,21 @@ impl Dialect for Opaque {
         let bytes = &buffered[..buffered.len().min(MAX_FRAME)];
         let connection = self.connections.entry(id).or_default();
         Ok(connection.handle_bytes(&self.name, direction, bytes))
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        let connection = self.connections.get_mut(&id)?;
+        match &mut connection.protocol {
+            Protocol::Http(conversation) => conversation.fail(frame, error),
+            Protocol::Redis(conversation) => conversation.fail(frame, error),
+            Protocol::Smtp(_) if error == smtp::TRY_LATER && connection.may_refuse => {
+                let replies = smtp::refuse_envelope(frame)?;
+                connection.may_refuse = false;
+                connection.answer(&replies);
+                Some(Frame::answer(frame, replies, vec![smtp::failed(451)]))
+            }
+            _ => None,
+        }
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {
@@ -128,6 +146,7 @@ impl Connection {
     }
 
     fn ask(&mut self, name: &str, bytes: &[u8]) -> Option<Vec<Event>> {
+        self.may_refuse = false;
         if self.owed > 0 {
             return Some(self.overhear(bytes));
         }
@@ -138,7 +157,14 @@ impl Connection {
             _ => return None,
         };
         self.owed = 1;
-        let mut events = vec![Event::request_to(name, &verb)];
+        let mut request = Event::request_to(name, &verb);
+        if matches!(&self.protocol, Protocol::Smtp(session) if session.is_idle())
+            && smtp::refuse_envelope(bytes).is_some()
+        {
+            self.may_refuse = true;
+            request.offer(&[smtp::TRY_LATER]);
+        }
+        let mut events = vec![request];
         events.extend(self.overhear(bytes));
         if !is_resp && !matches!(self.protocol, Protocol::Smtp(_)) {
             let bytes = bytes[..bytes.len().min(MAX_KEPT)].to_vec();

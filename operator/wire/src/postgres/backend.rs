@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::mem;
 
+use super::conflict::Conflict;
 use super::failure::Failure;
 use super::message::{Header, malformed, take_string};
+use super::victim::Rewording;
 use crate::sql::limits::{WHOLE_ANSWER, check_pipeline, stream};
-use crate::{Event, Frame, Framed, Reply, Unfollowable};
+use crate::{Event, Frame, Framed, Handling, Reply, Unfollowable};
 
 /// Enough of any error to hold its severity and code, which come first.
 const ERROR_PREFIX: usize = 256;
@@ -37,6 +39,8 @@ pub(super) struct Expected {
     pub leaves_open: bool,
     /// How many copies the client had ended before it. During one the server ignores `Sync`.
     pub copies_ended: u64,
+    /// What one of its statements has been swapped for.
+    pub conflict: Option<Conflict>,
 }
 
 /// What has been heard of the oldest round trip.
@@ -64,6 +68,10 @@ pub(super) struct Backend {
     streaming: usize,
     /// Whether a transaction block is open, if the server has just answered all there was.
     pub status: Option<bool>,
+    /// Whether that block has failed.
+    pub is_aborted: bool,
+    /// Of the frame that is being read.
+    rewording: Option<Rewording>,
     /// Why the client was not let in, if the server has just said so.
     pub refusal: Option<String>,
 }
@@ -73,6 +81,25 @@ impl Backend {
         check_pipeline(self.expected.len())?;
         self.expected.push_back(expected);
         Ok(())
+    }
+
+    /// The newest round trip is to fail.
+    pub fn expect_conflict(&mut self, conflict: Conflict) -> Option<()> {
+        let newest = self.expected.back_mut()?;
+        newest.conflict = Some(conflict);
+        // Only the error ends it now, however many answers come first.
+        if let Ending::Answers(count) = &mut newest.ending {
+            *count = usize::MAX;
+        }
+        Some(())
+    }
+
+    /// Puts the words of a conflict into the frame that was just read, if it has the error for one.
+    pub fn reword(&mut self, frame: &mut Frame, buffered: &[u8]) {
+        let rewording = self.rewording.take();
+        if let Some(edited) = rewording.and_then(|one| one.apply(buffered.get(..frame.len)?)) {
+            frame.handling = Handling::Replace(edited);
+        }
     }
 
     pub fn read(&mut self, buffered: &[u8]) -> Framed {
@@ -103,9 +130,15 @@ impl Backend {
                 self.streaming = header.len - ERROR_PREFIX;
                 return Ok(Some(Frame::forward(ERROR_PREFIX, events)));
             }
-            let Some(body) = header.body(rest) else {
+            let Some(mut body) = header.body(rest) else {
                 return Ok(None);
             };
+            if header.tag == b'E'
+                && let Some(conflict) = self.expected.front().and_then(|oldest| oldest.conflict)
+                && let Some(rewording) = Rewording::of(conflict, &buffered[..self.scanned], body)
+            {
+                body = self.rewording.insert(rewording).body;
+            }
             // These can come at any time, even while the request is still held in the relay.
             let unprompted = self.scanned == 0 && matches!(header.tag, b'A' | b'N' | b'S');
             self.scanned += header.len;
@@ -146,7 +179,10 @@ impl Backend {
     fn follow(&mut self, tag: u8, body: &[u8]) -> Option<Vec<Event>> {
         let progress = &mut self.progress;
         match tag {
-            b'Z' => return Some(self.ready(body.first() != Some(&b'I'))),
+            b'Z' => {
+                self.is_aborted = body.first() == Some(&b'E');
+                return Some(self.ready(body.first() != Some(&b'I')));
+            }
             b'E' => return self.fail(body),
             b'G' | b'W' => {
                 progress.copying_in = true;

@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::backend::{Backend, Ending, Expected};
+use super::conflict::Conflicts;
 use super::message::{Header, malformed, take_string};
+use super::victim::Victim;
 use crate::sql::Syntax::Postgres;
 use crate::sql::limits::{stream, too_long};
 use crate::sql::round_trip::{RoundTrip, Transaction};
@@ -27,6 +30,8 @@ pub(super) struct Frontend {
     pub offers_tls: bool,
     /// The one that it has logged in to.
     pub database: Option<String>,
+    /// That of the last round trip.
+    pub offered: Option<Victim>,
     started: bool,
     /// How much of a `CopyData` message has yet to pass.
     streaming: usize,
@@ -39,6 +44,11 @@ pub(super) struct Frontend {
     statements: Names,
     portals: Names,
     copies_ended: u64,
+    conflicts: Conflicts,
+    /// Where in the buffer the message is that is being followed.
+    message: Range<usize>,
+    /// That of `round_trip`.
+    victim: Option<Victim>,
 }
 
 impl Frontend {
@@ -74,6 +84,7 @@ impl Frontend {
             let Some(body) = header.body(rest) else {
                 return Ok(None);
             };
+            self.message = self.scanned..self.scanned + header.len;
             self.scanned += header.len;
             if let Some(ending) = self.follow(header.tag, body)? {
                 return self.finish(ending, backend);
@@ -82,8 +93,9 @@ impl Frontend {
     }
 
     /// Takes the server's word for the transaction's state, once it has answered everything.
-    pub fn correct(&mut self, in_block: bool) {
+    pub fn correct(&mut self, in_block: bool, is_aborted: bool) {
         if self.scanned == 0 {
+            self.conflicts.correct(in_block, is_aborted);
             self.transaction = Transaction::reported(in_block);
             if !in_block {
                 self.portals.0.clear();
@@ -116,6 +128,7 @@ impl Frontend {
             version if version >> 16 == 3 => {
                 self.started = true;
                 self.database = database(&buffered[8..len]);
+                self.conflicts.log_in(&buffered[8..len]);
                 backend.expect(Expected::default())?;
             }
             _ => return Err(malformed()),
@@ -177,13 +190,26 @@ impl Frontend {
             Naming::DeallocateAll => self.statements.0.clear(),
             Naming::Execute(name) => {
                 if let Some(prepared) = self.statements.get(name) {
-                    self.round_trip.add(&prepared, &mut self.transaction);
+                    self.add(&prepared, statement.start);
                     return Ok(());
                 }
             }
         }
-        self.round_trip.add(statement, &mut self.transaction);
+        self.add(statement, statement.start);
         Ok(())
+    }
+
+    fn add(&mut self, statement: &Statement, start: usize) {
+        let conflict = self.conflicts.follow(statement);
+        // Behind a commit, an error would leave the request half done.
+        if self.victim.is_none() && !self.round_trip.commits {
+            self.victim = conflict.map(|conflict| Victim {
+                conflict,
+                message: self.message.clone(),
+                start,
+            });
+        }
+        self.round_trip.add(statement, &mut self.transaction);
     }
 
     fn finish(&mut self, ending: Ending, backend: &mut Backend) -> Framed {
@@ -192,7 +218,9 @@ impl Frontend {
             round_trip.synchronize(&mut self.transaction);
         }
         let rollbacks = round_trip.rollbacks;
-        let request = round_trip.into_request(self.transaction);
+        self.offered = self.victim.take();
+        let errors = (self.offered.as_ref()).map_or(&[][..], |one| one.conflict.offered());
+        let request = round_trip.into_request(self.transaction, errors);
         if ending != Ending::Answers(0) {
             backend.expect(Expected {
                 ending,
@@ -200,6 +228,7 @@ impl Frontend {
                 rollbacks,
                 leaves_open: self.transaction != Transaction::None,
                 copies_ended: self.copies_ended,
+                conflict: None,
             })?;
         }
         self.answers = 0;

@@ -3,7 +3,7 @@
 use crate::Unfollowable;
 
 /// The tag and the length.
-const HEADER: usize = 5;
+pub(super) const HEADER: usize = 5;
 
 /// The start of a message, whose body need not have arrived.
 #[derive(Clone, Copy)]
@@ -28,6 +28,11 @@ impl Header {
     pub fn body(self, bytes: &[u8]) -> Option<&[u8]> {
         bytes.get(HEADER..self.len)
     }
+}
+
+pub(super) fn encode(tag: u8, body: &[u8]) -> Vec<u8> {
+    let len = (body.len() + HEADER - 1) as u32;
+    [&[tag], &len.to_be_bytes()[..], body].concat()
 }
 
 /// Takes a zero-terminated string off the front. One with no end is for the server to refuse.

@@ -4,13 +4,15 @@
 //! with; `backend` works that queue off.
 
 mod backend;
+mod conflict;
 mod failure;
 mod frontend;
 mod message;
+mod victim;
 
 use std::collections::HashMap;
 
-use crate::{ConnectionId, Dialect, Direction, Framed, ProcessId};
+use crate::{ConnectionId, Dialect, Direction, Frame, Framed, ProcessId, Transient};
 use backend::Backend;
 use frontend::Frontend;
 
@@ -40,14 +42,25 @@ impl Dialect for Postgres {
         match direction {
             Direction::ToServer => frontend.read(buffered, backend),
             Direction::ToClient => {
-                let frame = backend.read(buffered)?;
+                let mut frame = backend.read(buffered)?;
+                if let Some(frame) = &mut frame {
+                    backend.reword(frame, buffered);
+                }
                 if let Some(in_block) = backend.status.take() {
-                    frontend.correct(in_block);
+                    frontend.correct(in_block, backend.is_aborted);
                 }
                 self.refusal = backend.refusal.take().or(self.refusal.take());
                 Ok(frame)
             }
         }
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        let (frontend, backend) = self.connections.get_mut(&id)?;
+        let victim = (frontend.offered).take_if(|one| one.conflict.offered() == [error])?;
+        let swapped = victim.swap(frame)?;
+        backend.expect_conflict(victim.conflict)?;
+        Some(Frame::replace(frame, swapped))
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {

@@ -1,16 +1,20 @@
 //! SMTP, to a stub or a companion.
 
+mod failure;
 mod mail;
 mod reader;
 mod session;
 
 use std::collections::{HashMap, VecDeque};
 
+pub(crate) use failure::{TRY_LATER, refuse_envelope};
 pub(crate) use mail::sent;
 pub use reader::{Reader, Said};
 pub(crate) use session::Session;
 
-use crate::{ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, Unfollowable};
+use crate::{
+    ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, Transient, Unfollowable,
+};
 
 /// Mails on one connection that await their replies.
 const MAX_PIPELINED: usize = 1024;
@@ -21,8 +25,14 @@ const MAX_PIPELINED: usize = 1024;
 pub struct Smtp {
     name: String,
     offers_tls: bool,
-    /// Each session, and the numbers of its unanswered mails.
-    sessions: HashMap<ConnectionId, (Session, VecDeque<u64>)>,
+    /// Each session, and its unanswered mails.
+    sessions: HashMap<ConnectionId, (Session, VecDeque<Unanswered>)>,
+}
+
+#[derive(Debug)]
+struct Unanswered {
+    number: u64,
+    is_refused: bool,
 }
 
 impl Smtp {
@@ -59,17 +69,35 @@ impl Dialect for Smtp {
                     )));
                 }
                 (len, Some((number, Said::Mail { recipients, data }))) => {
-                    mails.push_back(number);
-                    let request = Event::request_to(name, "mail");
+                    mails.push_back(Unanswered {
+                        number,
+                        is_refused: false,
+                    });
+                    let mut request = Event::request_to(name, "mail");
+                    request.offer(&[TRY_LATER]);
                     (len, vec![request, sent(recipients, data)])
                 }
                 (len, _) => (len, Vec::new()),
             },
             Direction::ToClient => {
+                let next = session.next_reply();
                 let (len, reply) = session.read_server(bytes);
+                if (mails.front()).is_some_and(|mail| mail.is_refused && mail.number == next) {
+                    let mut frame = Frame::replace(&bytes[..len], Vec::new());
+                    if reply.is_some() {
+                        mails.pop_front();
+                        frame = Frame::replace(&bytes[..len], failure::REPLY.into());
+                        frame.events.push(failed(451));
+                    }
+                    return Ok((len > 0).then_some(frame));
+                }
                 let reply = reply.and_then(|(number, code)| {
-                    mails.pop_front_if(|mail| *mail <= number)?;
-                    Some(Event::reply((code >= 400).then(|| format!("SMTP {code}"))))
+                    mails.pop_front_if(|mail| mail.number <= number)?;
+                    Some(if code >= 400 {
+                        failed(code)
+                    } else {
+                        Event::reply(None)
+                    })
                 });
                 (len, Vec::from_iter(reply))
             }
@@ -77,7 +105,18 @@ impl Dialect for Smtp {
         Ok((len > 0).then(|| Frame::forward(len, events)))
     }
 
+    /// The stub keeps no mail, so it may hear this one to its end. Only its reply changes.
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        let (_, mails) = self.sessions.get_mut(&id).filter(|_| error == TRY_LATER)?;
+        mails.back_mut()?.is_refused = true;
+        Some(Frame::forward(frame.len(), Vec::new()))
+    }
+
     fn handle_close(&mut self, connection: ConnectionId) {
         self.sessions.remove(&connection);
     }
+}
+
+pub(crate) fn failed(code: u16) -> Event {
+    Event::reply(Some(format!("SMTP {code}")))
 }

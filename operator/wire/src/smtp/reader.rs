@@ -86,6 +86,10 @@ impl Reader {
         (bytes.len() - rest.len(), said)
     }
 
+    pub(super) fn awaits_command(&self) -> bool {
+        self.mode == Mode::Commands && self.line.is_empty()
+    }
+
     /// The server has refused `DATA`, so commands follow.
     pub(super) fn expect_commands(&mut self) {
         self.mode = Mode::Commands;

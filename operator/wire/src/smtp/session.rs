@@ -28,6 +28,16 @@ impl Session {
         (len, said.map(|said| (self.said, said)))
     }
 
+    /// Whether all has been answered, and a command comes next.
+    pub fn is_idle(&self) -> bool {
+        self.replies > self.said && self.client.awaits_command()
+    }
+
+    /// The number of the reply that the server's next bytes belong to.
+    pub fn next_reply(&self) -> u64 {
+        self.replies
+    }
+
     /// Reads up to the end of a line, or else all. If that ends a reply, it has its number and code.
     pub fn read_server(&mut self, bytes: &[u8]) -> (usize, Option<(u64, u16)>) {
         let end = memchr::memchr(b'\n', bytes);

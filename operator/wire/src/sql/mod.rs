@@ -3,6 +3,7 @@
 
 mod lexer;
 pub(crate) mod limits;
+pub(crate) mod locks;
 mod mask;
 pub(crate) mod round_trip;
 pub(crate) mod statement;

@@ -1,7 +1,7 @@
 //! Folds the statements of one round trip into a [`Request`].
 
 use super::statement::{Effect, LONGEST_TEXT, Statement, Weight};
-use crate::{Request, Role};
+use crate::{Request, Role, Transient};
 
 /// Where a connection will stand once the server has run all that was sent. It is predicted from
 /// the statements, because a pipelining client does not wait to be told.
@@ -99,7 +99,11 @@ impl RoundTrip {
     }
 
     /// `None` if nothing is executed.
-    pub fn into_request(self, afterwards: Transaction) -> Option<Request> {
+    pub fn into_request(
+        self,
+        afterwards: Transaction,
+        errors: &'static [Transient],
+    ) -> Option<Request> {
         let role = match (self.works, self.commits) {
             (true, true) => Role::Atomic,
             (false, true) => Role::Commit,
@@ -109,7 +113,7 @@ impl RoundTrip {
             (false, false) => Role::Begin,
         };
         Some(Request {
-            errors: &[],
+            errors,
             label: self.most_telling?.1,
             text: self.texts.join("; ").chars().take(LONGEST_TEXT).collect(),
             role,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::lexer::{Kind, Lexer, Syntax, Token};
+use super::locks::{self, Isolation, Locks};
 use super::mask;
 
 /// In characters.
@@ -19,6 +20,10 @@ pub(crate) struct Statement {
     pub copies_in: bool,
     /// What it sets `autocommit` to.
     pub autocommit: Option<bool>,
+    pub locks: Locks,
+    pub isolation: Option<Isolation>,
+    /// How much of its query comes before it.
+    pub start: usize,
 }
 
 /// How much a statement tells of its round trip.
@@ -59,15 +64,17 @@ pub(crate) enum Naming {
 /// The statements of a query, leaving out empty ones.
 pub(crate) fn parse(syntax: Syntax, sql: &[u8]) -> impl Iterator<Item = Statement> {
     let mut lexer = Lexer(sql, syntax);
-    std::iter::from_fn(move || mask::next_statement(&mut lexer))
-        .filter(|tokens| !tokens.is_empty())
-        .map(move |mut tokens| {
+    let next = move || Some((sql.len() - lexer.0.len(), mask::next_statement(&mut lexer)?));
+    std::iter::from_fn(next)
+        .filter(|(_, tokens)| !tokens.is_empty())
+        .map(move |(start, mut tokens)| {
             let naming = naming(&tokens);
             let autocommit = autocommit(&mut tokens).filter(|_| syntax == Syntax::MySql);
             mask::generated_names(&mut tokens);
             Statement {
                 naming,
                 autocommit,
+                start,
                 ..Statement::describe(&tokens)
             }
         })
@@ -93,6 +100,9 @@ impl Statement {
             naming: Naming::None,
             copies_in: false,
             autocommit: None,
+            locks: Locks::Nothing,
+            isolation: None,
+            start: 0,
         }
     }
 
@@ -112,6 +122,8 @@ impl Statement {
             weight,
             effect,
             copies_in: is_copy && tokens.windows(2).any(from_client),
+            locks: locks::locks(label.split('-').next().unwrap_or_default(), tokens),
+            isolation: locks::isolation(tokens),
             ..Self::work(render(tokens), &label)
         }
     }

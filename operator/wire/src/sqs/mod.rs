@@ -4,6 +4,7 @@
 //! So a long poll is passed on as polls of one second each, and its client hears only the last. Once a
 //! connection is cut, no message is lost to it for longer than that.
 
+mod failure;
 mod protocol;
 mod queues;
 
@@ -14,7 +15,7 @@ use serde_json::Value;
 use crate::http::whole::{Call, Flaw, Response};
 use crate::{
     ConnectionId, Coverage, Dialect, Direction, Disposition, Event, Fate, Frame, Framed, Handling,
-    ProcessId, Settle, Unfollowable,
+    ProcessId, Settle, Transient, Unfollowable,
 };
 use protocol::{Action, Protocol, number};
 use queues::Queues;
@@ -65,6 +66,8 @@ enum Then {
     Receive(Vec<u8>, u64),
     /// With the id of each one's entry.
     Delete(Vec<(Value, Coverage)>),
+    /// The id of the entry that the server did not get, and that is to have failed.
+    Fail(String),
 }
 
 impl Sqs {
@@ -102,8 +105,11 @@ impl Sqs {
                 then = Then::Configure(action.input["Attributes"].clone())
             }
             "SendMessage" => {
-                let publish = |entry| queues.publish(&action.queue, entry);
-                frame.events.extend(entries.iter().map(publish));
+                for (index, entry) in entries.iter().enumerate() {
+                    let mut publish = queues.publish(&action.queue, entry);
+                    publish.offer(failure::offered(&action, index));
+                    frame.events.push(publish);
+                }
             }
             "ReceiveMessage" => {
                 queues.read.insert(action.queue.clone());
@@ -175,6 +181,10 @@ impl Sqs {
         match &asked.then {
             Then::Configure(attributes) if is_done => {
                 self.queues.configure(&asked.queue, attributes)
+            }
+            Then::Fail(id) if is_done => {
+                let edited = failure::with_failed(asked.protocol, Some(&response.body), id);
+                frame.handling = Handling::Replace(edited.ok_or_else(|| refused(Flaw::Malformed))?);
             }
             Then::Delete(deletions) => {
                 let output = if is_done { output()? } else { Value::Null };
@@ -272,6 +282,29 @@ impl Dialect for Sqs {
         let connection = self.connections.get_mut(&connection)?;
         let asked = connection.unanswered.pop_back()?;
         Some(asked.protocol.success(&asked.action, &asked.ids))
+    }
+
+    fn fail(&mut self, id: ConnectionId, frame: &[u8], error: Transient) -> Option<Frame> {
+        let unanswered = &mut self.connections.get_mut(&id)?.unanswered;
+        let call = Call::parse(frame).ok()??;
+        let action = Action::of(&call);
+        let mut others = Vec::from_iter(action.entries());
+        let index = (0..others.len()).find(|index| failure::offered(&action, *index) == [error])?;
+        let entry = others.remove(index)["Id"].as_str().unwrap_or_default();
+        if others.is_empty() {
+            let response = match error {
+                failure::UNAVAILABLE => failure::unavailable(action.protocol),
+                _ => failure::with_failed(action.protocol, None, entry)?,
+            };
+            // An answer must not overtake an earlier one.
+            (unanswered.len() == 1).then(|| unanswered.clear())?;
+            return Some(Frame::answer(frame, response, Vec::new()));
+        }
+        let mut failed = Frame::replace(frame, action.without(&call, entry)?);
+        unanswered.back_mut()?.then = Then::Fail(entry.into());
+        let publish = |entry| self.queues.publish(&action.queue, entry);
+        failed.events.extend(others.into_iter().map(publish));
+        Some(failed)
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 use crate::http::whole::Call;
 
 const WAIT: &str = "WaitTimeSeconds";
+const SEND_ENTRY: &str = "SendMessageBatchRequestEntry.";
 
 /// Far more than ten messages with ten attributes each have.
 const MOST_NODES: u32 = 10_000;
@@ -69,15 +70,33 @@ impl Action {
             return call.with(&call.target, &Value::from(input).to_string());
         }
         let others = parameters(call).filter(|(name, _)| name != WAIT);
-        let form = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(others)
-            .append_pair(WAIT, "1")
-            .finish();
-        let path = call.target.split('?').next().unwrap_or_default();
-        match call.body.is_empty() {
-            true => call.with(&format!("{path}?{form}"), ""),
-            false => call.with(path, &form),
+        with_form(call, others.chain([(WAIT.into(), "1".into())]))
+    }
+
+    /// The bytes of the same batch of sends, without the entry `id`.
+    pub fn without(&self, call: &Call, id: &str) -> Option<Vec<u8>> {
+        if self.protocol == Protocol::Json {
+            let mut input = self.input.clone();
+            let entries = input.get_mut("Entries")?.as_array_mut()?;
+            entries.retain(|entry| entry["Id"] != id);
+            return Some(call.with(&call.target, &input.to_string()));
         }
+        let numbered = |name: &str| {
+            let (number, field) = name.strip_prefix(SEND_ENTRY)?.split_once('.')?;
+            Some((number.parse::<u32>().ok()?, field.to_owned()))
+        };
+        let (gone, _) = parameters(call)
+            .filter_map(|(name, value)| numbered(&name).filter(|_| value == id))
+            .find(|(_, field)| field == "Id")?;
+        // The numbers must have no gap.
+        let others = parameters(call).filter_map(|(name, value)| match numbered(&name) {
+            Some((number, _)) if number == gone => None,
+            Some((number, field)) if number > gone => {
+                Some((format!("{SEND_ENTRY}{}.{field}", number - 1), value))
+            }
+            _ => Some((name, value)),
+        });
+        Some(with_form(call, others))
     }
 }
 
@@ -93,8 +112,13 @@ impl Protocol {
 
     /// A response that says that the action has succeeded, for each of these ids if it is a batch.
     pub fn success(self, action: &str, ids: &[String]) -> Vec<u8> {
+        self.response("200 OK", &self.successful(action, ids))
+    }
+
+    /// The body of such a response.
+    pub fn successful(self, action: &str, ids: &[String]) -> String {
         let is_batch = action.ends_with("Batch");
-        let body = match self {
+        match self {
             Self::Json if is_batch => {
                 let entries = Vec::from_iter(ids.iter().map(|id| json!({"Id": id})));
                 json!({"Successful": entries, "Failed": []}).to_string()
@@ -102,7 +126,7 @@ impl Protocol {
             Self::Json => "{}".into(),
             Self::Query => {
                 let entry = |id: &String| {
-                    let id = id.replace('&', "&amp;").replace('<', "&lt;");
+                    let id = escape(id);
                     format!("<{action}ResultEntry><Id>{id}</Id></{action}ResultEntry>")
                 };
                 let entries: String = ids.iter().map(entry).collect();
@@ -113,14 +137,34 @@ impl Protocol {
                 let metadata = "<ResponseMetadata><RequestId>0</RequestId></ResponseMetadata>";
                 format!("<{action}Response>{result}{metadata}</{action}Response>")
             }
-        };
+        }
+    }
+
+    pub fn response(self, status: &str, body: &str) -> Vec<u8> {
         let kind = match self {
             Self::Json => "application/x-amz-json-1.0",
             Self::Query => "text/xml",
         };
         let len = body.len();
-        format!("HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len}\r\n\r\n{body}")
+        format!("HTTP/1.1 {status}\r\ncontent-type: {kind}\r\ncontent-length: {len}\r\n\r\n{body}")
             .into()
+    }
+}
+
+/// As text in XML.
+pub(super) fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// The bytes of the same call with other parameters.
+fn with_form(call: &Call, parameters: impl Iterator<Item = (String, String)>) -> Vec<u8> {
+    let form = form_urlencoded::Serializer::new(String::new())
+        .extend_pairs(parameters)
+        .finish();
+    let path = call.target.split('?').next().unwrap_or_default();
+    match call.body.is_empty() {
+        true => call.with(&format!("{path}?{form}"), ""),
+        false => call.with(path, &form),
     }
 }
 

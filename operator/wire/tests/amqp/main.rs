@@ -1,6 +1,9 @@
 //! What AMQP frames mean.
 
+mod confirms;
 mod handshake;
+#[path = "../offers/mod.rs"]
+mod offers;
 mod peers;
 #[path = "../session/mod.rs"]
 mod session;

@@ -1,5 +1,8 @@
 //! What NATS operations mean.
 
+mod errors;
+#[path = "../offers/mod.rs"]
+mod offers;
 #[path = "../session/mod.rs"]
 mod session;
 

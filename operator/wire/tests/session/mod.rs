@@ -1,6 +1,8 @@
 //! Feeds a dialect the way the relay does.
 
-use collider_wire::{ConnectionId, Dialect, Direction, Event, Frame, ProcessId, Unfollowable};
+use collider_wire::{
+    ConnectionId, Dialect, Direction, Event, Frame, Handling, ProcessId, Transient, Unfollowable,
+};
 use proptest::test_runner::{Config, RngSeed};
 
 pub const PROCESS: ProcessId = ProcessId(1);
@@ -74,6 +76,26 @@ impl<D: Dialect + Default> Session<D> {
         let frames = frames.unwrap_or_default();
         assert_eq!(frames.iter().map(|f| f.len).sum::<usize>(), bytes.len());
         frames.into_iter().flat_map(|frame| frame.events).collect()
+    }
+
+    /// What is passed on for some frames.
+    pub fn passed(&mut self, direction: Direction, mut bytes: &[u8]) -> Vec<u8> {
+        let frames = self
+            .feed(direction, bytes, &[usize::MAX])
+            .unwrap_or_default();
+        let each = frames.into_iter().flat_map(|frame| {
+            let own = bytes.split_off(..frame.len).unwrap_or_default();
+            match frame.handling {
+                Handling::Replace(other) => other,
+                _ => own.to_vec(),
+            }
+        });
+        each.collect()
+    }
+
+    /// What the server gets when the frame that was read last fails.
+    pub fn fail(&mut self, frame: &[u8], error: Transient) -> Option<Handling> {
+        Some(self.dialect.fail(self.connection, frame, error)?.handling)
     }
 
     /// Why the dialect cannot follow these bytes, or nothing if it can.

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 
 use collider_wire::{
-    ConnectionId, Dialect, Direction, Event, Frame, Handling, MAX_FRAME, ProcessId, Unfollowable,
+    ConnectionId, Dialect, Direction, Event, Frame, Handling, MAX_FRAME, ProcessId, Transient,
+    Unfollowable,
 };
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
+
+use crate::offers::offered;
 
 /// Bytes in the order that the relay gets them.
 pub type Script = Vec<(Direction, Vec<u8>)>;
@@ -53,6 +56,38 @@ impl<D: Dialect> Link<D> {
         frames.into_iter().flat_map(|frame| frame.events).collect()
     }
 
+    /// Sends one frame, and turns it into the error that it offers under this word.
+    pub fn fail(&mut self, bytes: &[u8], word: &str) -> Frame {
+        let errors = offered(&self.pass(Direction::ToServer, bytes));
+        let error = errors.into_iter().find(|error| error.word == word);
+        self.turn(bytes, error.unwrap())
+    }
+
+    /// Turns the frame that was read last into an error.
+    pub fn turn(&mut self, bytes: &[u8], error: Transient) -> Frame {
+        let frame = self.dialect.fail(self.connection, bytes, error).unwrap();
+        assert_eq!(frame.len, bytes.len());
+        frame
+    }
+
+    /// What the client gets of the server's bytes, and their events.
+    pub fn hear(&mut self, bytes: &[u8]) -> (Vec<u8>, Vec<Event>) {
+        let (mut heard, mut events, mut rest) = (Vec::new(), Vec::new(), bytes);
+        for frame in bytes
+            .chunks(3)
+            .flat_map(|piece| self.feed(Direction::ToClient, piece).unwrap())
+        {
+            let own = rest.split_off(..frame.len).unwrap();
+            heard.extend(match frame.handling {
+                Handling::Forward => own.to_vec(),
+                _ => replaced(&frame),
+            });
+            events.extend(frame.events);
+        }
+        assert_eq!(rest, b"");
+        (heard, events)
+    }
+
     pub fn waiting(&self, direction: Direction) -> usize {
         (self.buffers.get(&(self.connection, direction))).map_or(0, Vec::len)
     }
@@ -92,6 +127,45 @@ impl<D: Dialect> Link<D> {
             }
         }
         Ok(events)
+    }
+}
+
+pub fn replaced(frame: &Frame) -> Vec<u8> {
+    match &frame.handling {
+        Handling::Replace(bytes) => bytes.clone(),
+        other => panic!("{other:?}"),
+    }
+}
+
+pub fn answered(frame: &Frame) -> String {
+    match &frame.handling {
+        Handling::Answer(bytes) => String::from_utf8_lossy(bytes).into(),
+        other => panic!("{other:?}"),
+    }
+}
+
+/// Fails each frame of a script that offers an error. Whatever the script, that must not panic.
+pub fn fail_all(dialect: impl Dialect, script: &Script) {
+    let (mut dialect, id) = (Link::new(dialect).dialect, ConnectionId(0));
+    let (mut buffers, mut errors) = ([Vec::<u8>::new(), Vec::new()], Vec::new());
+    for (turn, (direction, bytes)) in script.iter().enumerate() {
+        let buffer = &mut buffers[usize::from(*direction == Direction::ToClient)];
+        buffer.extend(bytes);
+        loop {
+            let frame = match dialect.handle_bytes(id, *direction, buffer) {
+                Ok(Some(frame)) => frame,
+                Ok(None) => break,
+                Err(_) => return,
+            };
+            let own = Vec::from_iter(buffer.drain(..frame.len));
+            errors.extend(offered(&frame.events));
+            let is_due =
+                |error: &mut Transient| error.is_after == (*direction == Direction::ToClient);
+            let due = Vec::from_iter(errors.extract_if(.., is_due));
+            if let Some(error) = due.get(turn % 3).or(due.first().filter(|_| turn % 5 > 0)) {
+                dialect.fail(id, &own, *error);
+            }
+        }
     }
 }
 

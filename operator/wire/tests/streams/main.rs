@@ -5,6 +5,8 @@ mod http;
 mod kafka;
 mod link;
 mod mysql;
+#[path = "../offers/mod.rs"]
+mod offers;
 mod opaque;
 mod postgres;
 mod redis;

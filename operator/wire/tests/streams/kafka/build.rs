@@ -22,7 +22,7 @@ pub(crate) use new;
 
 pub const TOPIC: &str = "payments";
 pub const GROUP: &str = "shop";
-const TOPIC_ID: &str = "0123456789abcdef0123456789abcdef";
+pub const TOPIC_ID: &str = "0123456789abcdef0123456789abcdef";
 
 pub fn name<T: From<StrBytes>>(text: &str) -> T {
     StrBytes::from_string(text.into()).into()

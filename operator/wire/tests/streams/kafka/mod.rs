@@ -1,6 +1,7 @@
 //! Deliveries, commits and publishes.
 
 mod build;
+mod errors;
 mod groups;
 
 use collider_wire::Direction::{ToClient, ToServer};

@@ -1,5 +1,7 @@
 //! The two protocols of SQS.
 
+mod errors;
+
 use collider_wire::Direction::{self, ToClient, ToServer};
 use collider_wire::sqs::Sqs;
 use collider_wire::{ConnectionId, Dialect, Event, ProcessId};

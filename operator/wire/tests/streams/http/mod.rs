@@ -3,6 +3,8 @@ use collider_wire::http::{Http, MAX_BODY};
 use collider_wire::{Event, Outbound};
 use proptest::prelude::*;
 
+mod errors;
+
 use crate::link::{Link, Script, seeded, sizes};
 use crate::talk::{describe, garbled, script, survives};
 

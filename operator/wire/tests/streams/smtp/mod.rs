@@ -3,6 +3,8 @@ use collider_wire::smtp::Smtp;
 use collider_wire::{Event, MAX_FRAME, MAX_KEPT, Outbound};
 use proptest::prelude::*;
 
+mod errors;
+
 use crate::link::{Link, Script, seeded, sizes};
 use crate::talk::{describe, garbled, script, survives};
 

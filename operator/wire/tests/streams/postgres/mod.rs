@@ -1,5 +1,7 @@
 //! Round trips and their answers.
 
+mod errors;
+
 use collider_wire::Direction::{ToClient, ToServer};
 use collider_wire::postgres::Postgres;
 use collider_wire::{Dialect, Event, Handling, MAX_FRAME};

@@ -1,5 +1,7 @@
 //! MySQL's protocol.
 
+mod errors;
+
 use collider_wire::Direction::{ToClient, ToServer};
 use collider_wire::mysql::MySql;
 use collider_wire::{Dialect, Event, Handling};

@@ -1,5 +1,7 @@
 //! A companion that speaks RESP.
 
+mod errors;
+
 use collider_wire::Direction::{ToClient, ToServer};
 use collider_wire::opaque::Opaque;
 use proptest::prelude::*;
