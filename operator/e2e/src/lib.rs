@@ -8,6 +8,7 @@
 // Its items are public only for the other crates of this workspace.
 #![doc(hidden)]
 
+pub mod bare;
 pub mod catalogue;
 mod experiment;
 mod host;

@@ -96,7 +96,7 @@ async fn beside_a_timed_try(table: &mut Table, local: &Local, namespace: &Namesp
 async fn starts(table: &mut Table, local: &Local, broker: BrokerKind) -> Result<()> {
     let (mut ours, mut bare) = (Vec::new(), Vec::new());
     for _ in 0..REPEATS {
-        bare.push(servers::start(broker, &local.subfolder()?).await?);
+        bare.push(servers::start(broker, local).await?);
         let ended = local.invoke(&runs::lost_acks(broker, 1)).ended().await?;
         ended.run()?.verified()?;
         ours.push(ended.took());

@@ -21,6 +21,7 @@ mod collision;
 mod dependencies;
 mod dumps;
 mod environment;
+mod errors;
 mod faults;
 mod first_runs;
 mod frameworks;
