@@ -6,7 +6,7 @@
 use std::{collections::BTreeSet, error::Error, fs, path::PathBuf};
 
 use collider_api::{CollisionExperiment, CollisionRun, validate};
-use collider_history::History;
+use collider_history::{History, Workload};
 use flate2::read::GzDecoder;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -69,6 +69,11 @@ fn leaves(tree: &Value, with_names: bool) -> BTreeSet<String> {
     match tree {
         // It marked a wait of the engine's, and said nothing of the consumer.
         _ if tree["event"] == "Surveyed" => BTreeSet::new(),
+        // A scenario's prelude has become its workload.
+        Value::Object(fields) if fields.contains_key("prelude") => {
+            let others = fields.iter().filter(|(name, _)| *name != "prelude");
+            others.flat_map(|(_, value)| inner(value)).collect()
+        }
         Value::Object(fields) if with_names => (fields.values().flat_map(inner))
             .chain(fields.keys().cloned())
             .collect(),
@@ -93,7 +98,19 @@ fn stored_histories_keep_every_value_and_the_scenarios_of_their_runs() -> Result
 
             let run: CollisionRun = read(version.join(format!("{name}.json")))?;
             for status in run.status.ok_or("the run has no status")?.scenarios {
-                assert!(history.scenarios().any(|(one, _)| one.name == status.name));
+                let (plan, _) = history
+                    .scenarios()
+                    .find(|(one, _)| one.name == status.name)
+                    .ok_or("no such scenario")?;
+                assert_eq!(plan.kind(), status.fault);
+                assert_eq!(
+                    plan.workload == Workload::Crowd,
+                    plan.name.ends_with("-crowded")
+                );
+                assert_eq!(
+                    plan.workload == Workload::Held,
+                    plan.name.ends_with("-held")
+                );
             }
             assert_eq!(History::decode(&history.encode()?)?, history);
         }

@@ -23,6 +23,12 @@ pub struct Script {
     /// What it runs in place of those.
     pub program: Option<Program>,
     pub on_database_error: Reaction,
+    /// Whether it goes on after an error that a live connection has given.
+    pub swallows_errors: bool,
+    /// How long it waits for its statements.
+    pub timeout: Option<Duration>,
+    /// Whether it acknowledges a message that it cannot read, and does not hand it back.
+    pub drops_unreadable: bool,
     /// Whether SIGTERM makes it acknowledge the message in hand at once, and exit.
     pub acks_on_sigterm: bool,
     /// How long it takes to notice SIGTERM.
@@ -71,6 +77,9 @@ impl Script {
             statements: |_| &["UPSERT"],
             program: None,
             on_database_error: Reaction::Requeue,
+            swallows_errors: false,
+            timeout: None,
+            drops_unreadable: false,
             acks_on_sigterm: false,
             sigterm_delay: Duration::ZERO,
             pause: |_, _| Duration::ZERO,
@@ -117,7 +126,11 @@ impl Connection {
     }
 
     async fn hear(&mut self) -> Option<String> {
-        self.0.next_line().await.ok()?
+        self.0
+            .next_line()
+            .await
+            .ok()?
+            .filter(|line| line != "ERROR")
     }
 }
 
@@ -171,6 +184,8 @@ impl<D: Fn(Link) -> Option<DuplexStream>> Consumer<D> {
                 biased;
                 () = self.sigterm.cancelled(), if self.script.acks_on_sigterm => Some(()),
                 Some(()) = self.defer(words[3]), if words[2] == "true" => Some(()),
+                () = async {}, if words[3].starts_with('{') => self.script.drops_unreadable.then_some(()),
+                () = sleep(self.script.timeout.unwrap_or_default()), if self.script.timeout.is_some() => None,
                 Some(()) = self.log_in_aside() => Some(()),
                 stored = self.audit(words[3]), if queue == "audit" => stored,
                 stored = self.store(words[3], words[2] == "true"), if queue != "audit" => stored,
@@ -237,7 +252,11 @@ impl<D: Fn(Link) -> Option<DuplexStream>> Consumer<D> {
                 sleep(pause).await;
             }
             database.say(&format!("{verb} {body}")).await?;
-            next = match (*verb, database.hear().await? == "ROWS 0") {
+            let reply = database.0.next_line().await.ok()??;
+            if reply == "ERROR" && !self.script.swallows_errors {
+                return None;
+            }
+            next = match (*verb, reply == "ROWS 0") {
                 ("SELECT", false) => break,
                 ("LEASE", true) => {
                     sleep(LEASE_POLL).await;

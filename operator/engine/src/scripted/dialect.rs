@@ -1,7 +1,7 @@
 //! The scripted servers' protocol.
 //!
 //! To the broker a consumer says `SUB QUEUE`, `ACK TAG` or `NAK TAG`, and hears `MSG TAG AGAIN BODY`. To
-//! the database it says `VERB BODY`, and hears `ROWS COUNT`.
+//! the database it says `VERB BODY`, and hears `ROWS COUNT`, or `ERROR`.
 
 use std::collections::BTreeMap;
 
@@ -73,7 +73,10 @@ impl Dialect for Lines {
                 in_transaction: false,
             })),
             [verb, _] => Some(Event::Request(Request {
-                errors: &[],
+                errors: &[Transient {
+                    word: "deadlock",
+                    is_after: false,
+                }],
                 text: format!("{verb} ?"),
                 label: verb.to_lowercase(),
                 role: Role::Atomic,
@@ -85,6 +88,18 @@ impl Dialect for Lines {
             events: Vec::from_iter(event),
             handling: Handling::Forward,
         }))
+    }
+
+    fn fail(&mut self, _: ConnectionId, frame: &[u8], _: Transient) -> Option<Frame> {
+        let reply = Reply {
+            error: Some("40P01".into()),
+            ..Reply::default()
+        };
+        Some(Frame {
+            len: frame.len(),
+            events: vec![Event::Reply(reply)],
+            handling: Handling::Answer(b"ERROR\n".into()),
+        })
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {

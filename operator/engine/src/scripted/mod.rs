@@ -9,6 +9,7 @@ mod found;
 mod host;
 mod log;
 mod patience;
+mod peers;
 mod pending;
 mod program;
 mod search;

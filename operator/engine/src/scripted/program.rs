@@ -154,10 +154,12 @@ impl Program {
                 (None, Response::Requeue) => return None,
                 (None, Response::Ack) => break,
                 (None, Response::Repeat) => {
+                    drop(database);
                     database = locked().await?;
                     database.ask(&line).await?
                 }
                 (None, Response::Undo(mark)) => {
+                    drop(database);
                     locked().await?.ask(&format!("CLEAR-{mark} {body}")).await;
                     return None;
                 }

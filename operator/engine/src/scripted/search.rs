@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use collider_api::FaultKind::{Crash, DatabaseDisconnect};
+use collider_api::FaultKind::{Crash, DatabaseDisconnect, ErrorReply};
 use collider_api::Verdict::{Inconclusive, Verified, Violated};
-use collider_api::{Bookmark, ScenarioStatus};
+use collider_api::{Bookmark, FaultKind, ScenarioStatus};
 use collider_judge::Strategy;
 use serde_json::{Value, json};
 
@@ -80,11 +80,10 @@ async fn a_redelivery_that_fails_is_dropped() {
         .scenarios
         .iter()
         .filter(|one| one.verdict == Violated);
-    assert!(
-        violations
-            .into_iter()
-            .all(|one| one.faults[1..] == [DatabaseDisconnect] || one.faults.len() == 1)
-    );
+    assert!(violations.into_iter().all(|one| matches!(
+        one.faults[1..],
+        [DatabaseDisconnect | ErrorReply]
+    ) || one.faults.len() == 1));
     assert!(run.violations().iter().any(|name| name.contains("-then-")));
 }
 
@@ -194,7 +193,12 @@ async fn pruning_loses_nothing(seeds: std::ops::Range<u64>) {
     for seed in seeds.clone() {
         let program = Program::random(seed);
         let search = async |strategy| {
-            let kinds = collider_api::FaultKind::SWEEP.map(|kind| json!({"kind": kind}));
+            let kinds = [
+                &FaultKind::SWEEP[..],
+                &[FaultKind::ErrorReply, FaultKind::Delay],
+            ]
+            .concat();
+            let kinds = Vec::from_iter(kinds.iter().map(|kind| json!({"kind": kind})));
             let timeouts = json!({"run": "24h", "scenario": "6s"});
             let fields = json!({"faults": kinds, "search": {"budget": "20h"}, "timeouts": timeouts, "failFast": true});
             play_with(running(program.clone()), fields, |run| {

@@ -59,8 +59,8 @@ async fn four_shards_play_each_scenario_once_and_say_what_one_says() {
 
 #[tokio::test(start_paused = true)]
 async fn shards_share_a_search_of_every_message() {
-    let careless = || Script {
-        program: Some(Program::new(&[Once], &[Check("done"), Insert, Set("done")])),
+    let recovering_by = |recovery| Script {
+        program: Some(Program::new(&[Once], recovery)),
         ..Script::keyed()
     };
     let message = json!({"destination": "payments", "body": "$(UUID)"});
@@ -70,11 +70,16 @@ async fn shards_share_a_search_of_every_message() {
             "faults": [{"kind": "Crash"}], "search": {},
         })
     };
+    let careless = recovering_by(&[Check("done"), Insert, Set("done")]);
+    play(careless, fields(3))
+        .await
+        .assert(Violated, "Duplicated");
+    let careful = || recovering_by(&[Check("done"), Once]);
     let (one, three) = (
-        play(careless(), fields(1)).await,
-        play(careless(), fields(3)).await,
+        play(careful(), fields(1)).await,
+        play(careful(), fields(3)).await,
     );
-    three.assert(Violated, "Duplicated");
+    three.assert(Verified, "AsPredicted");
     assert_eq!(
         BTreeSet::from_iter(verdicts(&three)),
         BTreeSet::from_iter(verdicts(&one))

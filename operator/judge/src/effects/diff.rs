@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use collider_history::{Collection, MessageId};
 
+use super::batch;
 use super::delta::{Field, Gone, Item, Kind};
 use super::law::{Due, Holders, Law};
 use super::reference::{Group, GroupKey, Laws, Slot};
@@ -201,7 +202,7 @@ impl<'a> Matching<'a> {
     /// The fields of an item that break the laws of a slot.
     fn broken(&self, item: &Item, place: &Place) -> Vec<String> {
         if self.is_batch(item) {
-            return Vec::new();
+            return batch::broken(item, place.slot, 1 + item.others.len());
         }
         let names = item.fields.keys().chain(place.slot.fields.keys());
         let is_broken = |name: &&String| {

@@ -8,6 +8,7 @@
 
 mod allow;
 mod attribute;
+mod batch;
 mod blind;
 mod bookkeeping;
 mod delta;

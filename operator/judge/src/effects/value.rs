@@ -88,8 +88,12 @@ fn without<'a>(all: &'a [Value], others: &'a [Value]) -> Vec<&'a Value> {
 
 /// Whether a field is inside something that grows, such as an array.
 pub fn is_element(field: &str) -> bool {
-    let is_place = |part: &str| part.starts_with(['*', '$']) || part.parse::<usize>().is_ok();
     field.split('.').any(is_place)
+}
+
+/// Whether a part of a field's name is an index, or a key that is an id.
+pub fn is_place(part: &str) -> bool {
+    part.starts_with(['*', '$']) || part.parse::<usize>().is_ok()
 }
 
 /// An amount. A missing one is 0.

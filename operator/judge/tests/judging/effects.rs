@@ -477,6 +477,32 @@ fn a_call_for_several_messages_counts_for_each_of_them() {
 }
 
 #[test]
+fn a_call_for_several_messages_is_held_to_what_is_the_same_for_each() {
+    let line = |cents| json!({"order": "$(UUID)", "cents": cents});
+    let bulk = |lines: &[Value], total: u32, currency: &str| {
+        let title = format!("{} orders", lines.len());
+        let body = json!({"lines": lines, "total": total, "currency": currency, "title": title});
+        call("POST", json!({"body": body}))
+    };
+    for (send, is_same) in [
+        (bulk(&[line(250), line(250)], 500, "EUR"), true),
+        (bulk(&[line(250), line(0)], 500, "EUR"), false),
+        (bulk(&[line(250), line(250)], 750, "EUR"), false),
+        (bulk(&[line(250), line(250)], 500, "USD"), false),
+        (bulk(&[line(250), line(250), line(250)], 500, "EUR"), false),
+    ] {
+        let mut script = taught(bulk(&[line(250)], 250, "EUR"), &[]);
+        script.begin("burst").deliver(0).publish().deliver(0);
+        send(&mut script);
+        if let Event::Sent(sent) = &mut script.history.entries.last_mut().unwrap().event {
+            sent.change.messages.push(script.message - 1);
+        }
+        let differences = &script.finish(1.0).comparisons["burst"].differences;
+        assert_eq!(differences.is_empty(), is_same, "{differences:?}");
+    }
+}
+
+#[test]
 fn only_a_mail_that_was_cut_short_may_go_out_again() {
     let finished = redelivered(&mut taught(mail, &[]), mail, mail);
     assert_eq!(outcome(finished), fails("Duplicated"));
