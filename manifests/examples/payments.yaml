@@ -16,3 +16,5 @@ spec:
   message:
     destination: payments
     body: '{"orderId": "$(UUID)", "cents": 500}'
+  # These keep the demo short. With no `faults`, a run plays more kinds, and pairs of them.
+  faults: [{kind: Disconnect}, {kind: Crash}, {kind: Overlap}, {kind: DatabaseDisconnect}, {kind: Terminate}, {kind: DuplicatePublish}]

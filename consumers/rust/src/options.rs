@@ -24,6 +24,9 @@ pub struct Options {
     /// The host:port of the payment provider, which speaks HTTP.
     #[arg(long, env = "PSP_ADDRESS", default_value = "psp:80")]
     pub psp_address: String,
+    /// How long `stable-key` waits for the provider's answer.
+    #[arg(long, default_value = "30s", value_parser = duration)]
+    pub call_timeout: Duration,
     /// The host:port of the mail server.
     #[arg(long, env = "SMTP_ADDRESS", default_value = "smtp:25")]
     pub smtp_address: String,

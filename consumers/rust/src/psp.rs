@@ -12,6 +12,16 @@ const LIMIT: Duration = Duration::from_secs(30);
 
 /// Charges the card. The provider takes calls with the same `key` for one.
 pub async fn charge(address: &str, key: Option<&str>, payment: &Payment) -> Result<()> {
+    charge_within(LIMIT, address, key, payment).await
+}
+
+/// The same, with another time limit than the usual.
+pub async fn charge_within(
+    limit: Duration,
+    address: &str,
+    key: Option<&str>,
+    payment: &Payment,
+) -> Result<()> {
     let mut request = Request::post("/charges")
         .header(header::HOST, address)
         .header(header::CONTENT_TYPE, "application/json");
@@ -19,7 +29,7 @@ pub async fn charge(address: &str, key: Option<&str>, payment: &Payment) -> Resu
         request = request.header("Idempotency-Key", key);
     }
     let request = request.body(serde_json::to_string(payment)?)?;
-    timeout(LIMIT, send(address, request))
+    timeout(limit, send(address, request))
         .await
         .context("the payment provider did not answer")?
         .map(drop)

@@ -60,7 +60,7 @@ async fn consume(handler: &Arc<Handler>, subscription: &mut dyn Subscription) ->
                 let handler = Arc::clone(handler);
                 pool.spawn(async move { report(handler.handle(&delivery).await) });
             }
-            Behaviour::Batched | Behaviour::SkipsBatch => {
+            Behaviour::Batched | Behaviour::SkipsBatch | Behaviour::LastResult => {
                 let (batch, link) = fill_batch(delivery, subscription).await;
                 report(handler.handle_batch(&batch).await);
                 link?;

@@ -42,6 +42,11 @@ pub async fn atomic_increment(client: &mut Client, payment: &Payment) -> Result<
 /// Right only if it `locks`, or if no two payments of an account are ever handled at once.
 pub async fn read_and_write(client: &mut Client, payment: &Payment, locks: bool) -> Result<()> {
     client.begin().await?;
+    write_back(client, payment, locks).await
+}
+
+/// Ends the transaction.
+async fn write_back(client: &mut Client, payment: &Payment, locks: bool) -> Result<()> {
     if payment.run(client, MARK).await? {
         let read = format!("{READ}{}", if locks { " FOR UPDATE" } else { "" });
         let account = run(client, &*read, payment).await?;
@@ -56,6 +61,18 @@ pub async fn read_and_write(client: &mut Client, payment: &Payment, locks: bool)
         }
     }
     client.commit().await
+}
+
+/// Right only if it `locks`. The first payment's insert keeps a second one waiting, so the race shows
+/// only once the account is there.
+pub async fn create_then_write(client: &mut Client, payment: &Payment, locks: bool) -> Result<()> {
+    let create = Sql::each(
+        "INSERT INTO accounts (id) VALUES ($1) ON CONFLICT DO NOTHING",
+        "INSERT IGNORE INTO accounts (id) VALUES ($1)",
+    );
+    client.begin().await?;
+    run(client, create, payment).await?;
+    write_back(client, payment, locks).await
 }
 
 /// Right: it reads again if the version has moved.

@@ -5,7 +5,8 @@ use std::{sync::Arc, time::Duration};
 use anyhow::Result;
 use uuid::Uuid;
 
-use super::{Behaviour, lease, outbox, store::Store};
+use super::outbox::{self, Way};
+use super::{Behaviour, lease, store::Store};
 use crate::database::{Sql, Value};
 
 const PERIOD: Duration = Duration::from_millis(200);
@@ -28,6 +29,9 @@ enum Chore {
     /// Each process has a row of its own.
     Beat(String),
     DrainOutbox,
+    MailNext {
+        claims: bool,
+    },
     SweepLeases,
 }
 
@@ -39,6 +43,8 @@ pub fn start(store: &Arc<Store>) {
         Behaviour::UnguardedInbox | Behaviour::UniqueInbox => vec![statement(WORK_OFF_INBOX)],
         Behaviour::Heartbeat => vec![Chore::Beat(Uuid::new_v4().to_string())],
         Behaviour::Outbox => vec![Chore::DrainOutbox],
+        Behaviour::ClaimedMail => vec![Chore::MailNext { claims: true }],
+        Behaviour::UnclaimedMail => vec![Chore::MailNext { claims: false }],
         Behaviour::FencedLease => vec![Chore::SweepLeases],
         _ => Vec::new(),
     };
@@ -49,19 +55,33 @@ pub fn start(store: &Arc<Store>) {
                 if let Err(error) = chore.run(&store).await {
                     eprintln!("background work failed: {error:#}");
                 }
-                tokio::time::sleep(PERIOD).await;
+                tokio::time::sleep(chore.pause()).await;
             }
         });
     }
 }
 
 impl Chore {
+    /// Replicas that start together would else look for mail in step, and clash with no fault at all.
+    fn pause(&self) -> Duration {
+        match self {
+            Self::MailNext { .. } => {
+                PERIOD + Duration::from_millis(Uuid::new_v4().as_bytes()[0].into())
+            }
+            _ => PERIOD,
+        }
+    }
+
     async fn run(&self, store: &Store) -> Result<()> {
         let mut client = store.database.take().await?;
         match self {
             Self::Statement(sql) => client.run(*sql).await?,
             Self::Beat(worker) => _ = client.query(HEARTBEAT, &[Value::Text(worker)]).await?,
-            Self::DrainOutbox => outbox::drain(&mut client, &store.outlet).await?,
+            Self::DrainOutbox => outbox::drain(&mut client, Way::Publish(&store.outlet)).await?,
+            &Self::MailNext { claims } => {
+                let server = &store.options.smtp_address;
+                outbox::drain(&mut client, Way::Mail { server, claims }).await?
+            }
             Self::SweepLeases => lease::sweep(&mut client, store.options.lease).await?,
         }
         store.database.give_back(client).await;

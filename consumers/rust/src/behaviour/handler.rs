@@ -55,6 +55,7 @@ impl Handler {
         let Some(payment) = parse(delivery) else {
             return match self.options.behaviour {
                 Behaviour::NoAck => Ok(()),
+                Behaviour::RequeuesMalformed => receipt.redeliver().await,
                 _ => receipt.ack().await,
             };
         };
@@ -109,7 +110,7 @@ impl Handler {
                 receipt.postpone(self.options.retry_delay).await
             }
             Behaviour::DeadLetter => receipt.dead_letter(&delivery.body).await,
-            Behaviour::Republish => {
+            Behaviour::Republish | Behaviour::SkipsAhead => {
                 sleep(RETRY_PAUSE).await;
                 receipt.republish(&delivery.body).await
             }

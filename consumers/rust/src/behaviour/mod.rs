@@ -122,6 +122,24 @@ pub enum Behaviour {
     GivesUp,
     /// Wrong: skips a whole batch if it knows one of its payments.
     SkipsBatch,
+    /// Wrong: takes any answer of the payment provider for a success.
+    IgnoresStatus,
+    /// Wrong: has no timeout on its call to the payment provider.
+    WaitsForEver,
+    /// Wrong: hands a message that it cannot read back, like any other that fails.
+    RequeuesMalformed,
+    /// Wrong: each replica's poller mails what is in the outbox, and claims nothing.
+    UnclaimedMail,
+    /// Wrong: stores a batch's payments one by one, and keeps only the last one's result.
+    LastResult,
+    /// Wrong: overwrites an account, and retries by publishing the message again, behind later ones.
+    SkipsAhead,
+    /// Wrong: creates an account if it is missing, and then reads its balance and writes it back.
+    CreateThenWrite,
+    /// Right: the same, with a lock on the account.
+    CreateThenLock,
+    /// Right: each replica's poller claims a row of the outbox, and mails it.
+    ClaimedMail,
     /// Right: takes over unfinished work in one transaction.
     CarefulTakeover,
     /// Right: has the database add to the balance, behind a marker.
@@ -184,7 +202,7 @@ impl Behaviour {
     /// How many unsettled messages to ask the broker for.
     pub fn prefetch(self) -> u16 {
         match self {
-            Self::WorkerPool | Self::Batched | Self::SkipsBatch => PREFETCH,
+            Self::WorkerPool | Self::Batched | Self::SkipsBatch | Self::LastResult => PREFETCH,
             _ => 1,
         }
     }

@@ -1,19 +1,34 @@
 //! Ways to combine a guarded payment with a call, a mail or an event, which no transaction covers.
 
+use std::time::Duration;
+
 use anyhow::Result;
 use uuid::Uuid;
 
 use super::safe::{EXISTS, INSERT_IF_NEW, unique_key};
 use crate::{broker::Outlet, database::Client, mail, payment::Payment, psp};
 
-const BUYER: &str = "buyer@shop.test";
+pub const BUYER: &str = "buyer@shop.test";
 const EVERYONE: [&str; 3] = [BUYER, "seller@shop.test", "accounts@shop.test"];
 const TRIES: usize = 3;
 
 /// Right: the provider takes every attempt for the same charge.
-pub async fn stable_key(provider: &str, client: &mut Client, payment: &Payment) -> Result<()> {
-    psp::charge(provider, Some(&payment.order_id), payment).await?;
+pub async fn stable_key(
+    provider: &str,
+    limit: Duration,
+    client: &mut Client,
+    payment: &Payment,
+) -> Result<()> {
+    psp::charge_within(limit, provider, Some(&payment.order_id), payment).await?;
     unique_key(client, payment).await
+}
+
+/// Wrong: only a broken connection counts as a failure, and a 503 does not.
+pub async fn ignores_status(provider: &str, client: &mut Client, payment: &Payment) -> Result<()> {
+    match psp::charge(provider, Some(&payment.order_id), payment).await {
+        Err(error) if error.is::<hyper::Error>() || error.is::<std::io::Error>() => Err(error),
+        _ => unique_key(client, payment).await,
+    }
 }
 
 /// A repeat has the same bytes, and no id.

@@ -1,6 +1,6 @@
 //! Picks the way in which a behaviour stores a payment.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Duration};
 
 use anyhow::Result;
 use tokio::sync::Mutex;
@@ -40,6 +40,13 @@ impl Store {
         let mut client = self.database.take().await?;
         match self.options.behaviour {
             Behaviour::SkipsBatch => unsound::skip_known_batch(&mut client, payments).await?,
+            Behaviour::LastResult => {
+                let mut result = Ok(());
+                for payment in payments {
+                    result = safe::unique_key(&mut client, payment).await;
+                }
+                result?
+            }
             _ => safe::batch(&mut client, payments).await?,
         }
         self.database.give_back(client).await;
@@ -70,7 +77,9 @@ impl Store {
             UniqueKey | NoAck | TimedCommit | WorkerPool | SwallowErrors | NeverResubscribes
             | NeverSubscribes | ExitOnError | Pooled | Batched | Republish | DeadLetter
             | DropsRedelivered | GivesUp | SkipsBatch | NoSeek | DelayedRetry | TimerRetry
-            | Heartbeat => safe::unique_key(client, payment).await?,
+            | Heartbeat | RequeuesMalformed | LastResult => {
+                safe::unique_key(client, payment).await?
+            }
             InboxRow => safe::with_marker(client, &payment.order_id, payment).await?,
             LockedCheck => safe::locked_check(client, payment).await?,
             Serializable => safe::serializable(client, payment).await?,
@@ -104,11 +113,13 @@ impl Store {
             CarelessTakeover => jobs::take_over(client, payment, false).await?,
             CarefulTakeover => jobs::take_over(client, payment, true).await?,
             LastEventOnly => accounts::last_event_only(client, payment).await?,
-            Overwrite => accounts::overwrite(client, payment, false).await?,
+            Overwrite | SkipsAhead => accounts::overwrite(client, payment, false).await?,
             VersionCheck => accounts::overwrite(client, payment, true).await?,
             AtomicIncrement => accounts::atomic_increment(client, payment).await?,
             ReadAndWrite => accounts::read_and_write(client, payment, false).await?,
             ForUpdate => accounts::read_and_write(client, payment, true).await?,
+            CreateThenWrite => accounts::create_then_write(client, payment, false).await?,
+            CreateThenLock => accounts::create_then_write(client, payment, true).await?,
             OptimisticLock => accounts::optimistic_lock(client, payment).await?,
             DropsEarly => accounts::open_then_add(client, payment, false).await?,
             WaitsForOpening => accounts::open_then_add(client, payment, true).await?,
@@ -118,7 +129,7 @@ impl Store {
             UnfencedLease => lease::unfenced(client, options.lease, payment).await?,
             OffsetGuard => offsets::without_partition(trace, client, payment).await?,
             OffsetPerKey => offsets::per_key(trace, client, payment).await?,
-            Outbox => outbox::store(client, payment).await?,
+            Outbox | ClaimedMail | UnclaimedMail => outbox::store(client, payment).await?,
             CommitThenPublish => outside::commit_then_publish(outlet, client, payment).await?,
             FreshEventId => outside::fresh_event_id(outlet, client, payment).await?,
             Forward => outside::forward(outlet, client, payment).await?,
@@ -128,7 +139,9 @@ impl Store {
             AllBeforeGuard => outside::all_before_guard(psp, outlet, client, payment).await?,
             FreshKey => outside::fresh_key(psp, client, payment).await?,
             RetryWithoutKey => outside::retry_without_key(psp, client, payment).await?,
-            StableKey => outside::stable_key(psp, client, payment).await?,
+            StableKey => outside::stable_key(psp, options.call_timeout, client, payment).await?,
+            WaitsForEver => outside::stable_key(psp, Duration::MAX, client, payment).await?,
+            IgnoresStatus => outside::ignores_status(psp, client, payment).await?,
         }
         database.give_back(connection).await;
         Ok(())

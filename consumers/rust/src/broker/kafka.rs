@@ -41,7 +41,10 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
     if behaviour == Behaviour::DeadLetter {
         create_topic(options, &options.dead_letters()).await?;
     }
-    let publishes = matches!(behaviour, Behaviour::Republish | Behaviour::DeadLetter);
+    let publishes = matches!(
+        behaviour,
+        Behaviour::Republish | Behaviour::SkipsAhead | Behaviour::DeadLetter
+    );
     let producer = publishes.then(|| producer(options)).transpose()?;
 
     let stores_on_handover = behaviour == Behaviour::TimedCommit;

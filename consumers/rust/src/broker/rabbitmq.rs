@@ -55,7 +55,7 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
         _ => FieldTable::default(),
     };
     declare(&channel, &options.destination, arguments).await?;
-    if behaviour == Behaviour::Republish {
+    if matches!(behaviour, Behaviour::Republish | Behaviour::SkipsAhead) {
         channel
             .confirm_select(ConfirmSelectOptions::default())
             .await?;

@@ -39,6 +39,8 @@ pub(super) enum Needs {
     Account,
     /// The same, on Kafka with the account as the key.
     KeyedAccount,
+    /// An account that its first message creates.
+    NewAccount,
     /// An account that the first of two messages opens.
     Opening,
     /// The same, with that key.
@@ -138,6 +140,7 @@ impl Consumer {
                 .push("effects", json!({"name": "smtp", "mail": {"to": "smtp"}})),
             Needs::Account => with_account(bare),
             Needs::KeyedAccount => with_account(bare).set("message.key", "$(ENTITY)"),
+            Needs::NewAccount => with_balance(bare).set("message.body", DEPOSIT),
             Needs::Opening => with_opening(bare, Value::Null),
             Needs::KeyedOpening => with_opening(bare, "$(ENTITY)".into()),
             Needs::Redis => bare.push("companions", redis()),

@@ -38,6 +38,7 @@ mod mysql;
 mod odd;
 mod outputs;
 mod pace;
+mod peers;
 mod redis;
 mod refusals;
 mod sealing;

@@ -167,6 +167,8 @@ mod full {
                 optimistic_lock => survives(OPTIMISTIC_LOCK.$way());
                 for_update => survives(FOR_UPDATE.$way());
                 waits_for_opening => survives(WAITS_FOR_OPENING.$way());
+                claimed_mail => survives(CLAIMED_MAIL.$way());
+                create_then_lock => survives(CREATE_THEN_LOCK.$way());
             }
             cases! {
                 keyed_read_and_write => survives(KEYED_READ_AND_WRITE.$way(), Kafka);

@@ -16,6 +16,7 @@ macro_rules! cases {
 mod effects;
 mod judging;
 mod mutation;
+mod peers;
 mod shop;
 mod sweep;
 

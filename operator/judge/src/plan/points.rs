@@ -1,6 +1,6 @@
 //! Where each kind of fault can strike one path of steps.
 
-use collider_api::{FaultKind, Point};
+use collider_api::{BrokerKind, FaultKind, Point};
 use collider_history::{
     ACK, Injection, Learned, Role, Schedule, Sequel, Setup, Side, Signature, Step, Trigger,
     Workload,
@@ -83,6 +83,9 @@ impl Points<'_> {
     pub fn why_unplayable(&self, kind: FaultKind) -> Option<&'static str> {
         match (kind, self.setup.chapter.sequel) {
             (FaultKind::Overlap, _) if self.setup.replicas < 2 => Some("there is one replica"),
+            (FaultKind::BrokerRestart, _) if self.setup.broker == BrokerKind::Sqs => {
+                Some("SQS is never seen to restart")
+            }
             _ if !kind.is_story() => None,
             (_, Sequel::Alike) => {
                 Some("nothing tells a story's messages apart: put $(UUID) or $(SEQ) in the body")

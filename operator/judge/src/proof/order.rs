@@ -5,7 +5,7 @@ use collider_api::FaultKind;
 use super::signs::{MORE_TIME, silence};
 use crate::evidence::{Evidence, Hit};
 use crate::trail::Trail;
-use collider_history::{Awaited, Entry, Event, MessageId, ProcessId, events};
+use collider_history::{Awaited, Entry, Event, MessageId, ProcessId, Sequel, events};
 
 pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
     let what = match hit.fault {
@@ -23,7 +23,10 @@ pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
 /// Silence is as good as a lock where the second message waits in the victim, or asks in a loop.
 fn is_cut_short(evidence: &Evidence, hit: &Hit) -> bool {
     let second = evidence.messages.get(1);
-    let rival = second.and_then(|second| taker(hit.after, *second));
+    // A broker that keeps the order gives nobody the second message while the first is held.
+    let is_ordered = evidence.history.setup.chapter.sequel == Sequel::Ordered;
+    let entries = if is_ordered { hit.held() } else { hit.after };
+    let rival = second.and_then(|second| taker(entries, *second));
     let others = Trail::of(hit.held(), |process| process != hit.victim);
     silence(hit.held(), Awaited::Rival).is_some_and(|end| !end.patient)
         && rival.is_some_and(|rival| rival != hit.victim)

@@ -1,0 +1,14 @@
+//! Peers that refuse or stall, batches, and a second message's own path.
+
+use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
+use collider_e2e::catalogue::*;
+
+cases! {
+    a_status_is_ignored => tells_apart(IGNORES_STATUS, RabbitMq);
+    a_call_has_no_timeout => tells_apart(WAITS_FOR_EVER, RabbitMq);
+    an_unreadable_message_comes_for_ever => tells_apart(REQUEUES_MALFORMED, Nats);
+    two_pollers_mail_one_row => tells_apart(UNCLAIMED_MAIL, Nats);
+    a_batch_keeps_its_last_result => tells_apart(LAST_RESULT, Nats);
+    a_retry_comes_behind_later_messages => tells_apart(SKIPS_AHEAD, Kafka);
+    a_created_row_is_written_back => tells_apart(CREATE_THEN_WRITE, Nats);
+}
