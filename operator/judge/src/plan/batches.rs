@@ -1,10 +1,16 @@
 //! Faults that strike one message of several that are handled together.
 
 use collider_api::FaultKind;
-use collider_history::{Member, Schedule, Sequel, Side, Workload};
+use collider_history::{Member, Schedule, Sequel, Setup, Side, Workload};
 
 use super::points::Points;
 use crate::trail::is_request;
+
+/// A team whose entities have no second message skips both kinds of pair.
+pub(super) fn has_stories(setup: &Setup) -> bool {
+    let skips = |kind: FaultKind| setup.skip.iter().any(|entry| entry == kind.as_str());
+    !(skips(FaultKind::Race) && skips(FaultKind::Replay))
+}
 
 impl Points<'_> {
     /// A step fails for the first, a middle and the last message, and the process dies at a middle one.
@@ -31,7 +37,9 @@ impl Points<'_> {
             false => self.learned.traceable && chapter.sequel != Sequel::Alike,
             // The next message of a story has steps of its own, and so its own turn to be struck.
             true => {
-                chapter.sequel == Sequel::Ordered && (chapter.is_lone() || member == Member::First)
+                chapter.sequel == Sequel::Ordered
+                    && has_stories(self.setup)
+                    && (chapter.is_lone() || member == Member::First)
             }
         });
         let schedules = playable.filter_map(|(ordered, (strike, member))| {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use collider_api::{ExperimentSpec, Fault, FaultKind, Point};
 use collider_history::{Chapter, Learned, Scenario, Sequel, Setup};
 
+use super::batches::has_stories;
 use super::entries::Entries;
 use super::likelihood::likeliest_first;
 use super::name::{THEN, describe, is_skipped, split_name};
@@ -55,13 +56,13 @@ impl Planner {
     }
 
     /// Whether that path is to be tested if it differs from the first.
-    pub fn wants_second_path(&self) -> bool {
+    pub fn wants_second_path(&self, setup: &Setup) -> bool {
         let races = |entry: &Fault| {
             entry.kind == FaultKind::Race
                 && entry.scenario.is_none()
                 && entry.at.is_none_or(|at| at == Point::EveryStep)
         };
-        self.faults.is_empty() || self.faults.iter().any(races)
+        (self.faults.is_empty() || self.faults.iter().any(races)) && has_stories(setup)
     }
 
     /// The scenarios of the next chapter. An entry need not have its point in each.

@@ -106,7 +106,8 @@ impl<'a, 'host> Player<'a, 'host> {
         let mut has_one = self.planner.names_second_path();
         if chapter.last > 0 || !chapter.has_entity || chapter.sequel == Sequel::Alike {
             return Ok(());
-        } else if !has_one && self.planner.wants_second_path() {
+        } else if !has_one && relay.ask(|_, history| self.planner.wants_second_path(&history.setup))
+        {
             self.require_references(Order::InOrder).await?;
             has_one = relay.ask(|_, history| has_second_path(history));
         }
@@ -253,7 +254,8 @@ impl<'a, 'host> Player<'a, 'host> {
     /// Plays the references of a story, unless they have been.
     async fn require_references(&mut self, order: Order) -> Result<()> {
         if self.chapter.references.insert(order) && !self.play_references(order).await? {
-            let text = "the messages of a story with no fault were not all settled";
+            let text = "several messages of one entity were sent with no fault, and were not all settled; if an \
+                        entity never has a second such message, set `skip: [Replay, Race]`";
             return Err(Finding::new(Reason::NotSettled, text).into());
         }
         Ok(())
