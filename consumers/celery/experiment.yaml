@@ -1,4 +1,5 @@
 # Verified. With `args: [wrong]`, a Crash before the store loses the payment.
+# With `args: [late]`, a KillChild does.
 apiVersion: collider.dev/v1alpha1
 kind: CollisionExperiment
 metadata:

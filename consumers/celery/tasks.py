@@ -2,7 +2,9 @@
 
 wrong  keeps Celery's default, which acknowledges a task before it runs. A worker that
        dies in between loses the payment.
-fixed  acknowledges late.
+late   acknowledges late, but also for a task whose worker process was killed. That loses
+       the payment too.
+fixed  acknowledges late, and hands such a task back to the broker.
 """
 
 import argparse
@@ -37,9 +39,9 @@ def store(order_id: str, cents: int) -> None:
 def main() -> None:
     """Runs a worker in the chosen form."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("form", choices=["wrong", "fixed"])
-    if parser.parse_args().form == "fixed":
-        app.conf.update(task_acks_late=True, task_reject_on_worker_lost=True)
+    parser.add_argument("form", choices=["wrong", "late", "fixed"])
+    form = parser.parse_args().form
+    app.conf.update(task_acks_late=form != "wrong", task_reject_on_worker_lost=form == "fixed")
     app.worker_main(["worker", "--concurrency=2", "--loglevel=INFO", "--without-mingle"])
 
 

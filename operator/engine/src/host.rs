@@ -7,6 +7,8 @@ use async_trait::async_trait;
 use collider_api::Toxic;
 use collider_history::Finding;
 use collider_wire::ProcessId;
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpStream;
 use tokio::time::Instant;
 
 use crate::link::Link;
@@ -50,6 +52,22 @@ pub trait Host {
         false
     }
 
+    /// Whether it can tell the operating system's processes within one of its own apart, and kill one.
+    fn sees_children(&self) -> bool {
+        false
+    }
+
+    /// Whether a child is waiting for its step: a process within this one that neither holds the
+    /// connections to the broker, nor has started the one that does.
+    async fn has_child_at(&mut self, _: ProcessId, _: &HeldStep) -> bool {
+        false
+    }
+
+    /// Sends that child SIGKILL, and nothing else. True once it is dead.
+    async fn kill_child_at(&mut self, _: ProcessId, _: &HeldStep) -> bool {
+        false
+    }
+
     /// Ends a process and forgets it. The relay has fenced it, so its death may come later.
     async fn remove(&mut self, process: ProcessId) -> Result<()>;
 
@@ -79,6 +97,34 @@ pub trait Host {
     /// Ends when an address, an exit or a failure may have changed since it last ended. It must be
     /// safe to cancel.
     async fn changed(&mut self);
+}
+
+/// The connections that tell who is taking a step which the relay holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HeldStep {
+    /// The one that carries the step.
+    pub connection: Ends,
+    /// Those on which the process gets its messages.
+    pub brokers: Vec<Ends>,
+}
+
+/// A TCP connection, by its ports.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Ends {
+    /// That of the side which has dialled.
+    pub from: u16,
+    /// That of the side which has accepted.
+    pub to: u16,
+}
+
+impl Ends {
+    /// Those of a connection that has been accepted here.
+    pub fn of_accepted(stream: &TcpStream) -> Option<Self> {
+        Some(Self {
+            from: stream.peer_addr().ok()?.port(),
+            to: stream.local_addr().ok()?.port(),
+        })
+    }
 }
 
 /// What a process runs.

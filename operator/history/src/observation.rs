@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::ids::{DeliveryId, MessageId, ProcessId};
+use crate::ids::{DeliveryId, MessageId, ProcessId, RequestId};
 
 /// A fact about the sandbox that no frame states.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,6 +38,10 @@ pub enum Observation {
     Unreadable { message: MessageId },
     /// `timeouts.scenario` has passed, and a process still waits for the answer that it is denied.
     Hung { process: ProcessId },
+    /// While learning: a child process has sent this request.
+    ByChild { request: RequestId },
+    /// The child that was taking the held step has died of SIGKILL. Nothing else of `process` was signalled.
+    ChildKilled { process: ProcessId },
     /// A new process has subscribed.
     Joined { process: ProcessId },
     /// `timeouts.scenario` has passed, and the consumer has not recovered. `unready` is a process

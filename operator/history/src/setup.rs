@@ -43,6 +43,9 @@ pub struct Setup {
     /// Whether the consumer could reach what is outside the run, unseen.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unsealed: bool,
+    /// Whether the run finds out which steps child processes take.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sees_children: bool,
     /// Which message it is about.
     #[serde(default, skip_serializing_if = "is_default")]
     pub chapter: Chapter,
@@ -111,6 +114,7 @@ impl Setup {
             stubs: Vec::new(),
             redis: Vec::new(),
             unsealed: false,
+            sees_children: false,
             chapter: Chapter::default(),
         }
     }

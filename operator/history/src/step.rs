@@ -58,6 +58,9 @@ pub struct Step {
     pub stores: bool,
     /// Whether it was ever seen after the broker had the ack.
     pub after_ack: bool,
+    /// Whether a child process takes it: one that does not hold the connection to the broker.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_child: bool,
     /// The transient errors that its server could answer it with.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<PeerError>,

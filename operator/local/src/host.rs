@@ -7,14 +7,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use collider_api::Reason;
-use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program};
+use collider_engine::{Demand, Exit, HeldStep, Host, Link, Order, ProcessId, Program};
 use collider_history::Finding;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::life::Life;
-use crate::process::Shared;
+use crate::process::{Question, Shared};
 use crate::replica::{Form, Replica};
 use crate::servers::Running;
 use crate::waits::SPARES;
@@ -68,6 +68,13 @@ impl LocalHost {
     fn process(&mut self, id: ProcessId) -> Result<&mut (Replica, Life)> {
         let process = self.processes.get_mut(&id);
         process.context("there is no such process")
+    }
+
+    async fn ask(&mut self, id: ProcessId, question: Question, step: &HeldStep) -> bool {
+        match self.processes.get_mut(&id) {
+            Some((replica, _)) => replica.ask(question, step).await,
+            None => false,
+        }
     }
 
     /// Keeps an error as the host's failure, so that the engine need not wait for another cause.
@@ -127,6 +134,18 @@ impl Host for LocalHost {
         let (replica, _) = self.process(id)?;
         about_to();
         replica.process.terminate().await
+    }
+
+    fn sees_children(&self) -> bool {
+        self.form.sees_children()
+    }
+
+    async fn has_child_at(&mut self, id: ProcessId, step: &HeldStep) -> bool {
+        self.ask(id, Question::Find, step).await
+    }
+
+    async fn kill_child_at(&mut self, id: ProcessId, step: &HeldStep) -> bool {
+        self.ask(id, Question::Kill, step).await
     }
 
     async fn remove(&mut self, id: ProcessId) -> Result<()> {

@@ -9,6 +9,8 @@ use collider_engine::Exit;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+use crate::process::Lifeline;
+
 /// Enough for the error that a crash report follows.
 const LINES: usize = 200;
 /// Well beyond what a status shows of a line.
@@ -22,6 +24,11 @@ pub trait Runnable: Send + Sync {
 
     /// Sends its first process SIGTERM.
     async fn terminate(&mut self) -> Result<()>;
+
+    /// The line to its keeper, if it has one and has been started.
+    fn lifeline(&mut self) -> Option<&mut Lifeline> {
+        None
+    }
 }
 
 /// The output and the end of one start.

@@ -25,3 +25,11 @@ pub const LATE_CONTAINER: Duration = Duration::from_secs(5);
 pub const SWEEPING: Duration = Duration::from_secs(60);
 /// Processes that are kept prepared. A sidecar takes about a second, and a crash far less.
 pub const SPARES: usize = 2;
+/// For a process that has sent a request to begin waiting for the reply, on a busy machine.
+pub const BLOCKING: Duration = Duration::from_millis(250);
+/// For a process to die of SIGKILL. One with much memory takes a while.
+pub const DYING: Duration = Duration::from_secs(5);
+/// How often to look at a process meanwhile. Its step is held, so this is short.
+pub const GLANCE: Duration = Duration::from_millis(1);
+/// For a keeper's answer about a child process.
+pub const KEEPER_ANSWER: Duration = Duration::from_secs(10);

@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc::Receiver;
 
-use rustix::io::{FdFlags, fcntl_setfd};
+use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
 use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
     SendAncillaryMessage, SendFlags, recvmsg, sendmsg,
@@ -60,24 +60,50 @@ pub struct Channel {
 impl Channel {
     /// A run that has gone refuses everything.
     pub fn ask(&self, message: &Message, socket: Option<BorrowedFd<'_>>) -> Answer {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let mut control = SendAncillaryBuffer::new(&mut space);
-        control.push(SendAncillaryMessage::ScmRights(socket.as_slice()));
         let text = serde_json::to_vec(message).unwrap_or_default();
-        let text = [IoSlice::new(&text)];
-        let sent = sendmsg(&self.socket, &text, &mut control, SendFlags::empty());
+        let sent = send(&self.socket, &text, socket);
         let byte = sent.ok().and_then(|_| self.answers.recv().ok());
         let mut answers = [Answer::Pass, Answer::Take].into_iter();
         (answers.find(|one| byte == Some(*one as u8))).unwrap_or(Answer::Refuse)
     }
 }
 
+/// Sends some bytes, and a socket with them.
+pub fn send(channel: impl AsFd, bytes: &[u8], socket: Option<BorrowedFd<'_>>) -> io::Result<()> {
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(socket.as_slice()));
+    sendmsg(
+        channel,
+        &[IoSlice::new(bytes)],
+        &mut control,
+        SendFlags::empty(),
+    )?;
+    Ok(())
+}
+
 /// Reads the guard's next message, with its socket if it has one.
 pub fn receive(channel: impl AsFd) -> io::Result<(Message, Option<OwnedFd>)> {
+    let mut text = [0; 4096];
+    let (length, socket) = read(channel, &mut text)?;
+    Ok((serde_json::from_slice(&text[..length])?, socket))
+}
+
+/// Reads the run's next byte, with its socket if it has one.
+pub fn receive_byte(channel: impl AsFd) -> io::Result<(u8, Option<OwnedFd>)> {
+    let mut byte = [0];
+    match read(channel, &mut byte)? {
+        (0, _) => Err(io::ErrorKind::UnexpectedEof.into()),
+        (_, socket) => Ok((byte[0], socket)),
+    }
+}
+
+fn read(channel: impl AsFd, bytes: &mut [u8]) -> io::Result<(usize, Option<OwnedFd>)> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-    let (mut control, mut text) = (RecvAncillaryBuffer::new(&mut space), [0; 4096]);
-    let room = &mut [IoSliceMut::new(&mut text)];
-    let length = recvmsg(channel, room, &mut control, RecvFlags::empty())?.bytes;
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    let room = &mut [IoSliceMut::new(bytes)];
+    let received = retry_on_intr(|| recvmsg(&channel, room, &mut control, RecvFlags::empty()));
+    let length = received?.bytes;
     let socket = control.drain().find_map(|part| match part {
         RecvAncillaryMessage::ScmRights(mut all) => all.next(),
         _ => None,
@@ -85,5 +111,5 @@ pub fn receive(channel: impl AsFd) -> io::Result<(Message, Option<OwnedFd>)> {
     if let Some(socket) = &socket {
         fcntl_setfd(socket, FdFlags::CLOEXEC)?;
     }
-    Ok((serde_json::from_slice(&text[..length])?, socket))
+    Ok((length, socket))
 }

@@ -11,7 +11,7 @@ mod channel;
 
 use std::net::Ipv4Addr;
 
-pub use channel::{Answer, Channel, Message, receive};
+pub use channel::{Answer, Channel, Message, receive, receive_byte, send};
 
 /// The address of the name server in a network of the program's own.
 pub const NAME_SERVER: Ipv4Addr = Ipv4Addr::new(127, 0, 0, 53);
@@ -30,8 +30,10 @@ mod namespaces;
 mod own;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
+#[cfg(target_os = "linux")]
+mod waiting;
 
 #[cfg(not(target_os = "linux"))]
 pub use unsupported::*;
 #[cfg(target_os = "linux")]
-pub use {guard::spawn_guarded, namespaces::*};
+pub use {guard::spawn_guarded, namespaces::*, waiting::waits_to_read};

@@ -19,3 +19,7 @@ pub fn enter_namespaces(_: &str, _: &[(PathBuf, String)]) -> Result<()> {
 pub fn add_own_address() -> Result<()> {
     Err(ErrorKind::Unsupported.into())
 }
+
+pub fn waits_to_read(_: i32, _: u32) -> bool {
+    false
+}

@@ -1,5 +1,6 @@
 //! Experiments and what each must show, on whichever [`Host`](crate::Host) runs it.
 
+mod children;
 mod consumers;
 mod demo;
 mod effects;
@@ -23,6 +24,7 @@ mod subject;
 mod sweeps;
 mod tls;
 
+pub use children::*;
 pub use consumers::*;
 pub use demo::*;
 pub use effects::*;

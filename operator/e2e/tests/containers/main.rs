@@ -14,6 +14,7 @@ macro_rules! cases {
     )+};
 }
 
+mod children;
 mod companions;
 mod images;
 mod leftovers;

@@ -55,6 +55,8 @@ pub enum Move {
     CutDatabase { bar: bool, trap: Option<Trap> },
     /// Answers the held step with the error of this name, and follows the next attempt with this trap.
     Fail { error: String, trap: Option<Trap> },
+    /// Kills the child process that takes the held step, and follows the next attempt with this trap.
+    KillChild(Option<Trap>),
     /// Keeps the step held until all else has come to rest, and for at least this long.
     Delay(Duration),
     /// Keeps the step held until the victim gives it up, or is found stuck.
@@ -314,7 +316,7 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
         FaultKind::Delay => vec![Delay(duration)],
         FaultKind::Hang => vec![Hang, rearm],
         FaultKind::Revoke => Vec::new(),
-        FaultKind::KillChild => Vec::new(),
+        FaultKind::KillChild => vec![KillChild(next.clone())],
         FaultKind::Terminate => vec![Terminate, rearm, outlast, Rejoin],
         FaultKind::DuplicatePublish => {
             vec![

@@ -9,6 +9,7 @@ use collider_judge::Wait;
 use collider_wire::ProcessId;
 use tokio::time::Instant;
 
+use super::children;
 use super::counting::Effects;
 use super::holding;
 use super::messages::Messages;
@@ -132,7 +133,10 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             self.make(next).await?;
             let may_miss = matches!(
                 next,
-                Move::Catch { .. } | Move::CatchAfter { .. } | Move::Fail { .. }
+                Move::Catch { .. }
+                    | Move::CatchAfter { .. }
+                    | Move::Fail { .. }
+                    | Move::KillChild(_)
             );
             if may_miss && self.victim.is_none() {
                 self.supervisor.replicas.on_hold = false;
@@ -225,6 +229,12 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                     let text = format!("its step could not get the error {error} this time");
                     (self.victim, self.missed) =
                         (None, Some(Finding::new(Reason::FaultNotFired, text)));
+                }
+            }
+            Move::KillChild(trap) => {
+                let (host, process) = (&mut *supervisor.replicas.host, victim()?.process);
+                if let Err(missed) = children::kill(host, &relay, process, attempt(trap)?).await {
+                    (self.victim, self.missed) = (None, Some(missed));
                 }
             }
             Move::Delay(least) => holding::delay(victim()?, supervisor, *least).await?,

@@ -33,7 +33,11 @@ pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
     let time = (began.elapsed().mul_f32(1.2)).clamp(STEADY, LONGEST_IDLE_WATCH);
     watch_idle(sandbox.supervisor, &learner.sent, time).await?;
     // What this one does not repeat was the consumer warming up.
-    let last = learner.later_message(sandbox, 1).await?;
+    // It also shows which steps a child process takes.
+    sandbox.supervisor.relay.examine_senders(true);
+    let last = learner.later_message(sandbox, 1).await;
+    sandbox.supervisor.relay.examine_senders(false);
+    let last = last?;
     // What a process does for its first message is known as that only beside its later ones.
     for lane in (0..sandbox.supervisor.replicas.count()).map(|number| (number % 2) as u8) {
         if sandbox

@@ -5,6 +5,7 @@
 
 mod background;
 mod changes;
+mod children;
 mod clues;
 mod counting;
 mod holding;

@@ -15,6 +15,7 @@ use tokio::sync::watch;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::task::AbortOnDropHandle;
 
+use super::children;
 use super::replicas::Replicas;
 use crate::assignment::Assignment;
 use crate::broker::{Broker, BrokerClient};
@@ -57,6 +58,7 @@ impl<'host> Supervisor<'host> {
         broker: Arc<dyn Broker>,
         database: Arc<dyn Database>,
     ) -> Self {
+        children::look_if_needed(spec, host, relay);
         let learned = Learned::default();
         let waits = Waits::new(&spec.timeouts, &learned);
         let broker = BrokerClient::new(broker, waits, spec.fast_forward);
@@ -103,6 +105,7 @@ impl<'host> Supervisor<'host> {
     /// Waits for any change, or until `deadline`, and then looks after the sandbox.
     pub async fn pause(&mut self, deadline: Instant) -> Result<()> {
         self.watch(deadline).await?;
+        children::examine_senders(self.replicas.host, &self.relay).await;
         self.replicas.tend().await
     }
 

@@ -17,7 +17,7 @@ impl State {
     }
 
     /// The process may try again with no new delivery.
-    fn release_into(&mut self, next: Attempt) {
+    pub(super) fn release_into(&mut self, next: Attempt) {
         self.release();
         self.follow(next);
         self.steps.begin();

@@ -67,6 +67,8 @@ impl State {
         let connection = Connection {
             process,
             link: link.clone(),
+            ends: None,
+            has_delivered: false,
             cut: cut.clone(),
             server_open: true,
             held: [None, None],
@@ -127,7 +129,7 @@ impl State {
                 Some(Wait::Delivery)
             }
             None if self.is_out_of_turn(process, &reading.on_arrival) => Some(Wait::Delivery),
-            None => None,
+            None => self.await_examination(reading.request, (id, process)),
         };
         let next = match (wait, self.connections.get_mut(&id)) {
             (Some(wait), Some(connection)) => {
@@ -208,6 +210,7 @@ impl State {
         let may_go = match held.wait {
             Wait::Trap => self.held_frame().is_none_or(|frame| frame.0 != id),
             Wait::Standby(_) => self.admit(process),
+            Wait::Examination(request) => self.is_examined(request),
             Wait::Delivery => !self.withholding && !self.is_out_of_turn(process, &held.on_arrival),
         };
         let connection = self.connections.get_mut(&id).filter(|_| may_go);

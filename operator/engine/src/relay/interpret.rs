@@ -1,6 +1,6 @@
 //! Turns a frame's events into history: some when the relay sees it, some when it is passed on.
 
-use collider_history::{ACK, Event, MessageId, Side, Signature};
+use collider_history::{ACK, Event, MessageId, RequestId, Side, Signature};
 use collider_wire::{self as wire, ConnectionId, Disposition, ProcessId};
 
 use super::receipts::fate;
@@ -16,6 +16,8 @@ pub(super) struct Reading {
     pub points: Vec<(String, Side)>,
     pub delivers: Option<MessageId>,
     pub joins: bool,
+    /// The request that it is, if that has been recorded.
+    pub request: Option<RequestId>,
     pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
 }
 
@@ -53,6 +55,7 @@ impl State {
                 else {
                     return;
                 };
+                out.request = Some(request.request);
                 self.check_database(id, &request);
                 self.note_errors(request.step.as_ref(), errors);
                 if self.trap.is_some() && self.trap == request.step.clone().zip(Some(Side::During))
@@ -146,6 +149,7 @@ impl State {
         let process = from.1;
         for event in events {
             if let Some(connection) = self.connections.get_mut(&from.0) {
+                connection.has_delivered |= matches!(event.1, wire::Event::Delivery(_));
                 connection.unconfirmed = match event.1 {
                     wire::Event::Settle(_) => true,
                     wire::Event::Delivery(_) => false,

@@ -5,6 +5,7 @@
 //! [`Relay`] and its named operations: `queries`, `commands`, `trap` and `faults`.
 
 mod changes;
+mod children;
 mod commands;
 mod dials;
 mod faults;

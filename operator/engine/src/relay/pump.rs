@@ -14,6 +14,7 @@ use super::shared::Relay;
 use super::socket::{Socket, Stream};
 use super::state::State;
 use super::tls::{Start, Trust, is_hello};
+use crate::host::Ends;
 use crate::link::Link;
 use crate::waits::{BRAKE, FAREWELL, POLL};
 
@@ -25,7 +26,8 @@ pub async fn listen(listener: TcpListener, relay: Relay, process: ProcessId, lin
         match listener.accept().await {
             Ok((client, _)) => {
                 let _ = client.set_nodelay(true);
-                tokio::spawn(serve(client, relay.clone(), process, link.clone()));
+                let ends = Ends::of_accepted(&client);
+                tokio::spawn(serve(client, ends, relay.clone(), process, link.clone()));
             }
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
@@ -37,7 +39,13 @@ pub async fn listen(listener: TcpListener, relay: Relay, process: ProcessId, lin
 }
 
 /// Relays one connection, to its link's stub or server.
-pub async fn serve(client: impl Stream + 'static, relay: Relay, process: ProcessId, link: Link) {
+pub async fn serve(
+    client: impl Stream + 'static,
+    ends: Option<Ends>,
+    relay: Relay,
+    process: ProcessId,
+    link: Link,
+) {
     let stub = relay.read(|state| state.stubs.get(&link).cloned());
     let stub = stub.map(|stub| (stub, relay.clone()));
     let dial = async |address| -> io::Result<Box<dyn Stream>> {
@@ -48,19 +56,25 @@ pub async fn serve(client: impl Stream + 'static, relay: Relay, process: Process
         let _ = server.set_nodelay(true);
         Ok(Box::new(server))
     };
-    carry(client, relay, process, link, dial).await
+    carry(client, ends, relay, process, link, dial).await
 }
 
 /// Relays one connection, to the server that `dial` reaches.
 pub async fn carry<S: Stream + 'static, F: Future<Output = io::Result<S>>>(
     client: impl Stream + 'static,
+    ends: Option<Ends>,
     relay: Relay,
     process: ProcessId,
     link: Link,
     dial: impl FnOnce(SocketAddr) -> F,
 ) {
     let client = Socket::new(client);
-    let Some((id, address, cut)) = relay.update(|state| state.handle_open(process, &link)) else {
+    let opened = relay.update(|state| {
+        let opened = state.handle_open(process, &link)?;
+        state.connections.get_mut(&opened.0)?.ends = ends;
+        Some(opened)
+    });
+    let Some((id, address, cut)) = opened else {
         return;
     };
     let mut up = Pump::new(&relay, id, Direction::ToServer);

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use collider_api::Stub;
-use collider_history::{Dial, Finding, MessageId, Setup, Side};
+use collider_history::{Dial, Finding, MessageId, RequestId, Setup, Side};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -18,6 +18,7 @@ use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
 use super::trap::Trap;
+use crate::host::Ends;
 use crate::link::{Link, SharedDialect};
 use crate::record::Recorder;
 use crate::redis::Words;
@@ -71,6 +72,8 @@ pub struct State {
     /// Who has sent the step whose commit is to be held, until it is answered.
     pub(super) committing: Option<(ConnectionId, ProcessId)>,
     pub(super) catch: Option<Catch>,
+    /// While the host is asked who sends each request: those that wait for its answer.
+    pub(super) unexamined: Option<BTreeMap<RequestId, (ConnectionId, ProcessId)>>,
     /// Whether deliveries of the engine's messages wait.
     pub(super) withholding: bool,
     pub(super) trouble: Option<Finding>,
@@ -87,6 +90,10 @@ pub(super) enum Barred {
 pub(super) struct Connection {
     pub process: ProcessId,
     pub link: Link,
+    /// What its host knows it by.
+    pub ends: Option<Ends>,
+    /// Whether it has brought one of the engine's messages.
+    pub has_delivered: bool,
     /// Ends the traffic, and closes the server's side.
     pub cut: CancellationToken,
     /// Whether the server has yet to see the close.
@@ -119,6 +126,8 @@ pub(super) enum Wait {
     Delivery,
     /// To join a group, since then.
     Standby(Instant),
+    /// For the host to see who has sent this request.
+    Examination(RequestId),
 }
 
 /// The process that a trap, or the clock, has stopped.
@@ -165,6 +174,7 @@ impl State {
             trap: None,
             offered: &[],
             catch: None,
+            unexamined: None,
             withholding: false,
             trouble: None,
         }

@@ -84,6 +84,7 @@ async fn holding() -> (Relay, TcpStream, TcpStream) {
             occurrence: 1,
             stores: false,
             after_ack: false,
+            by_child: false,
             errors: Vec::new(),
         };
         state.steps.learn(Learned {
@@ -196,6 +197,7 @@ fn an_attempt_may_publish_until_its_publish_has_been_seen() {
         occurrence: 1,
         stores: false,
         after_ack: false,
+        by_child: false,
         errors: Vec::new(),
     };
     let mut state = State::new(setup());

@@ -43,6 +43,8 @@ pub struct Script {
     pub database_logs: bool,
     /// Whether it also reads the queue `audit`, and upserts a row of its own for each message.
     pub audits: bool,
+    /// Who talks to the database. `None` on a host that cannot tell.
+    pub worker: Option<Worker>,
     pub resubscribes: bool,
     pub start_time: fn(u32) -> Duration,
     /// Before its first statement.
@@ -59,6 +61,17 @@ pub struct Script {
     /// When each shard but the first vanishes.
     pub shard_lifetime: Option<Duration>,
     pub handled: Arc<AtomicU32>,
+}
+
+/// To its parent, a child that dies is an error of the database.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Worker {
+    Parent,
+    Child,
+    /// A child that SIGKILL does not reach.
+    Unkillable,
+    /// A child in the first two processes, and the parent in later ones.
+    ChildAtFirst,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +100,7 @@ impl Script {
             broker_restarts: true,
             database_logs: true,
             audits: false,
+            worker: None,
             resubscribes: true,
             start_time: |_| Duration::from_millis(10),
             work_time: |_| Duration::ZERO,

@@ -15,10 +15,10 @@ use tokio::time::{Instant, sleep, timeout_at};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::consumer::{Consumer, Script};
+use super::consumer::{Consumer, Script, Worker};
 use super::servers::Servers;
 use crate::relay::carry;
-use crate::{Exit, Host, Link, Order, ProcessId, Program, Relay};
+use crate::{Ends, Exit, HeldStep, Host, Link, Order, ProcessId, Program, Relay};
 
 const PIPE: usize = 4096;
 
@@ -85,7 +85,14 @@ impl ScriptedHost {
                 };
                 Ok(ours)
             };
-            tokio::spawn(carry(relayed, relay.clone(), id, link, dial));
+            tokio::spawn(carry(
+                relayed,
+                Some(Ends::default()),
+                relay.clone(),
+                id,
+                link,
+                dial,
+            ));
             Some(own)
         }
     }
@@ -145,6 +152,25 @@ impl Host for ScriptedHost {
             })),
         }
         Ok(())
+    }
+
+    fn sees_children(&self) -> bool {
+        self.script.worker.is_some()
+    }
+
+    async fn has_child_at(&mut self, id: ProcessId, step: &HeldStep) -> bool {
+        self.note("examine", id);
+        let is_child = match self.script.worker {
+            Some(Worker::Child | Worker::Unkillable) => true,
+            Some(Worker::ChildAtFirst) => id.0 < 2,
+            Some(Worker::Parent) | None => false,
+        };
+        is_child && !step.brokers.is_empty()
+    }
+
+    async fn kill_child_at(&mut self, id: ProcessId, _: &HeldStep) -> bool {
+        self.note("kill the child", id);
+        self.script.worker != Some(Worker::Unkillable)
     }
 
     async fn remove(&mut self, id: ProcessId) -> Result<()> {

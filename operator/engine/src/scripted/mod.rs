@@ -3,6 +3,7 @@
 //! The relay, the interpreter and the judge are the real ones. The broker, the database and the
 //! consumers are small programs that speak in lines.
 
+mod children;
 mod consumer;
 mod dialect;
 mod found;

@@ -13,6 +13,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
 
+use crate::host::Ends;
 use crate::relay::{Relay, Stream, rewind, serve};
 use crate::waits::FIRST_BYTES;
 pub use dns::{Lookup, answer_lookup};
@@ -35,6 +36,7 @@ pub fn is_refused(host: &str, port: u16) -> bool {
 pub async fn admit(client: TcpStream, relay: Relay, process: ProcessId, host: String, port: u16) {
     let _ = client.set_nodelay(true);
     let mut caller = Caller {
+        ends: Ends::of_accepted(&client),
         relay,
         process,
         host,
@@ -46,6 +48,7 @@ pub async fn admit(client: TcpStream, relay: Relay, process: ProcessId, host: St
 }
 
 struct Caller {
+    ends: Option<Ends>,
     relay: Relay,
     process: ProcessId,
     host: String,
@@ -62,7 +65,7 @@ impl Caller {
                 .link_at(&self.host, self.port)
                 .filter(|_| !is_secured)
             {
-                serve(client, self.relay.clone(), self.process, link).await;
+                serve(client, self.ends, self.relay.clone(), self.process, link).await;
                 return Ok(());
             }
             if is_refused(&self.host, self.port) {
@@ -154,7 +157,7 @@ impl Caller {
             self.relay
                 .stub_unlisted(self.process, (&self.host, self.port), result)
         });
-        serve(client, self.relay.clone(), self.process, link).await
+        serve(client, self.ends, self.relay.clone(), self.process, link).await
     }
 
     fn record(&self, result: DialResult) {

@@ -86,6 +86,10 @@ impl Points<'_> {
             (FaultKind::BrokerRestart, _) if self.setup.broker == BrokerKind::Sqs => {
                 Some("SQS is never seen to restart")
             }
+            (FaultKind::KillChild, _) if !self.setup.sees_children => Some(
+                "this run cannot see a replica's child processes; that takes a local run on Linux \
+                 with no toxics, of a command or of a sealed image",
+            ),
             _ if !kind.is_story() => None,
             (_, Sequel::Alike) => {
                 Some("nothing tells a story's messages apart: put $(UUID) or $(SEQ) in the body")
@@ -140,11 +144,21 @@ impl Points<'_> {
             (FaultKind::DatabaseDisconnect | FaultKind::DatabaseOutage, _) => false,
             (FaultKind::Hang, _) => is_request(step),
             (FaultKind::Revoke, _) => false,
-            (FaultKind::KillChild, _) => false,
+            (FaultKind::KillChild, _) => step.by_child,
             (FaultKind::FirstMessage, _) => false,
             _ => kind == FaultKind::Race || kind.combines(),
         };
         Vec::from_iter(can_strike.then_some(None))
+    }
+
+    /// The first step of a child process that does more than open or roll back a transaction.
+    fn first_of_child(&self) -> Option<&Step> {
+        self.learned.steps.iter().find(|step| match step.signature {
+            Signature::Request { role, .. } => {
+                step.by_child && !matches!(role, Role::Begin | Role::Rollback)
+            }
+            _ => false,
+        })
     }
 
     /// Leaves out the points that cannot differ from a neighbour.
@@ -187,7 +201,9 @@ impl Points<'_> {
             // The far side has acted, which is the harder case for the retry.
             FaultKind::Hang => side == Side::After && is_call,
             FaultKind::Revoke => false,
-            FaultKind::KillChild => false,
+            // A dead child leaves behind only what it has committed or sent.
+            FaultKind::KillChild if is_call || commits || step.stores => !idle,
+            FaultKind::KillChild => side == Side::Before && self.first_of_child() == Some(step),
             FaultKind::FirstMessage => false,
         }
     }

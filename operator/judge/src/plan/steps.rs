@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use collider_api::Reason;
 
 use collider_history::{
-    ACK, Answer, Entry, Event, Finding, Learned, Occurrences, PeerError, Request, RequestId,
-    Signature, Step, events,
+    ACK, Answer, Entry, Event, Finding, Learned, Observation, Occurrences, PeerError, Request,
+    RequestId, Signature, Step, events,
 };
 
 /// The most steps that one message may take.
@@ -46,6 +46,12 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
             _ => None,
         })
         .collect();
+    let of_children: BTreeSet<_> = busy()
+        .filter_map(|entry| match entry.event {
+            Event::Observed(Observation::ByChild { request }) => Some(request),
+            _ => None,
+        })
+        .collect();
     let windows: Vec<_> = (before.split(is_publish).chain(after.split(is_publish)))
         .filter_map(|window| sightings(window, &background))
         .collect();
@@ -71,6 +77,7 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
             name: unique_name(sighting.label, |name| learned.step(name).is_some()),
             signature: sighting.signature.clone(),
             occurrence: sighting.occurrence,
+            by_child: requests.clone().any(|id| of_children.contains(&id)),
             stores: requests.any(|id| stored.contains(&id)),
             after_ack,
             errors: (sighting.errors.iter())

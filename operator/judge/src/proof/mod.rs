@@ -4,6 +4,7 @@
 //! will demand.
 
 mod attempt;
+mod child;
 mod order;
 mod playing;
 mod rival;

@@ -6,7 +6,7 @@ use collider_model::AckStage;
 
 use super::rival::{self, contested};
 use super::signs::{MORE_TIME, observations, silence};
-use super::{attempt, order, signal};
+use super::{attempt, child, order, signal};
 use crate::evidence::{Evidence, Hit};
 use crate::ledger::Ledger;
 
@@ -82,6 +82,7 @@ impl Evidence<'_> {
             let mut hits = Hit::all(self.entries);
             hits.find_map(|hit| {
                 restart(&hit)
+                    .or_else(|| child::shortfall(&hit))
                     .or_else(|| order::shortfall(self, &hit))
                     .or_else(|| signal::shortfall(self, &hit))
                     .or_else(|| attempt::shortfall(self, &hit))

@@ -178,6 +178,10 @@ impl Runnable for Sealed {
         Ok(())
     }
 
+    fn lifeline(&mut self) -> Option<&mut Lifeline> {
+        self.lifeline.as_mut()
+    }
+
     async fn terminate(&mut self) -> Result<()> {
         self.lifeline
             .as_ref()

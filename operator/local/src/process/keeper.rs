@@ -1,9 +1,9 @@
 //! The keeper: a process that runs one program, and sees to it that nothing of it is left.
 //!
 //! Its arguments are a [`Stop`] and a [`Seal`], the program's standard input, and the command. Its
-//! own standard input is its lifeline: one byte there sends the program SIGTERM, any other answers
-//! the guard, and the end of the line ends the program. It exits with the program's code. Its standard
-//! error is the janitor's pipe, which it only holds.
+//! own standard input is its lifeline: one byte there sends the program SIGTERM, one brings a line for
+//! questions about its children, and any other answers the guard. The end of the lifeline ends the
+//! program. It exits with the program's code. Its standard error is the janitor's pipe, which it only holds.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -15,13 +15,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::mpsc::{self, Sender};
 
-use collider_seal::{Channel, enter_namespaces, spawn_guarded};
+use collider_seal::{Channel, enter_namespaces, receive_byte, spawn_guarded};
 use rustix::io::Errno;
 use rustix::process::{
     Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, kill_process_group, wait,
 };
 use serde::{Deserialize, Serialize};
 
+use super::children;
 use crate::waits::TIDYING;
 
 /// The first argument of a keeper.
@@ -29,6 +30,7 @@ pub const KEEPER: &str = "__keeper";
 /// Where a keeper in a container finds its lifeline.
 pub const LIFELINE: &str = "/.collider/lifeline";
 pub(super) const TERMINATE: u8 = b'T';
+pub(super) const QUESTIONS: u8 = b'Q';
 /// As a shell has it.
 const CANNOT_RUN: u8 = 127;
 
@@ -132,18 +134,21 @@ fn start(command: &mut Command, stop: Stop, seal: Seal) -> io::Result<Pid> {
 }
 
 fn obey(
-    mut lifeline: UnixStream,
+    lifeline: UnixStream,
     to_guard: &Sender<u8>,
     program: Pid,
     (stop, is_contained): (Stop, bool),
 ) {
-    let mut byte = [0];
-    while lifeline.read_exact(&mut byte).is_ok() {
+    while let Ok((byte, socket)) = receive_byte(&lifeline) {
         match byte {
             // It would be its container's first process, which gets only the signals that it asks for.
-            [TERMINATE] if is_contained && !asks_for_sigterm(program) => {}
-            [TERMINATE] => _ = kill_process(program, Signal::TERM),
-            [answer] => _ = to_guard.send(answer),
+            TERMINATE if is_contained && !asks_for_sigterm(program) => {}
+            TERMINATE => _ = kill_process(program, Signal::TERM),
+            QUESTIONS => {
+                let line = socket.map(UnixStream::from);
+                std::thread::spawn(move || line.map(|line| children::answer(&line, program)));
+            }
+            answer => _ = to_guard.send(answer),
         }
     }
     if stop == Stop::Quit {

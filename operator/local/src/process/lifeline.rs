@@ -2,13 +2,24 @@
 
 use std::io::{self, Write};
 use std::net::Shutdown;
+use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
-use super::keeper::TERMINATE;
+use collider_engine::HeldStep;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::time::timeout;
+
+use super::children::Question;
+use super::keeper::{QUESTIONS, TERMINATE};
 use crate::gateway::Gateway;
+use crate::waits::KEEPER_ANSWER;
 
 /// Dropping it ends the keeper's program.
-pub struct Lifeline(UnixStream);
+pub struct Lifeline {
+    socket: UnixStream,
+    /// The line for questions, while none is open on it.
+    questions: Option<tokio::net::UnixStream>,
+}
 
 impl Lifeline {
     /// `gateway` answers the keeper's guard, if it has one.
@@ -17,18 +28,42 @@ impl Lifeline {
             socket.set_nonblocking(true)?;
             tokio::spawn(gateway.serve(socket.try_clone()?.try_into()?));
         }
-        Ok(Self(socket))
+        let questions = None;
+        Ok(Self { socket, questions })
     }
 
     /// Has the program sent SIGTERM.
     pub fn terminate(&self) {
         // This fails only if the keeper has ended, and the program with it.
-        let _ = (&self.0).write_all(&[TERMINATE]);
+        let _ = (&self.socket).write_all(&[TERMINATE]);
+    }
+
+    /// Asks about the child that takes a step. A keeper that has ended has no child.
+    pub async fn ask(&mut self, question: Question, step: &HeldStep) -> bool {
+        let exchange = async {
+            let mut line = match self.questions.take() {
+                Some(line) => line,
+                None => self.open_questions()?,
+            };
+            let text = serde_json::to_string(&(question, step))? + "\n";
+            line.write_all(text.as_bytes()).await?;
+            let answer = line.read_u8().await?;
+            self.questions = Some(line);
+            io::Result::Ok(answer != 0)
+        };
+        matches!(timeout(KEEPER_ANSWER, exchange).await, Ok(Ok(true)))
+    }
+
+    fn open_questions(&self) -> io::Result<tokio::net::UnixStream> {
+        let (ours, theirs) = UnixStream::pair()?;
+        collider_seal::send(&self.socket, &[QUESTIONS], Some(theirs.as_fd()))?;
+        ours.set_nonblocking(true)?;
+        ours.try_into()
     }
 }
 
 impl Drop for Lifeline {
     fn drop(&mut self) {
-        let _ = self.0.shutdown(Shutdown::Both);
+        let _ = self.socket.shutdown(Shutdown::Both);
     }
 }

@@ -102,6 +102,10 @@ impl Runnable for Program {
         Ok(())
     }
 
+    fn lifeline(&mut self) -> Option<&mut Lifeline> {
+        self.lifeline.as_mut()
+    }
+
     async fn terminate(&mut self) -> Result<()> {
         self.lifeline
             .as_ref()

@@ -42,6 +42,11 @@ impl Form for Direct {
         true
     }
 
+    /// Toxiproxy does not tell which connection it has passed on as which.
+    fn sees_children(&self) -> bool {
+        cfg!(target_os = "linux") && !self.plan.has_toxics()
+    }
+
     async fn prepare(&self, id: ProcessId, program: collider_engine::Program) -> Result<Replica> {
         let relayed =
             Relayed::listen(&self.plan, &self.relay, id, Ipv4Addr::LOCALHOST.into()).await?;
@@ -71,7 +76,7 @@ impl Form for Direct {
             .and_then(|all| all.get(&Link::Broker))
             .map(SocketAddr::port);
         (self.relay).readvertise(id, broker.unwrap_or(self.plan.spec().broker.kind.port()));
-        let mut gateway = Gateway::new(self.relay.clone(), id, ways);
+        let mut gateway = Gateway::new(self.relay.clone(), id, ways.clone());
         if let Some(ports) = ports {
             gateway = gateway.sharing_network(ports.values().map(SocketAddr::port).collect());
         }
@@ -101,6 +106,7 @@ impl Form for Direct {
         Ok(Replica {
             process,
             front,
+            ways: ways.into_values().collect(),
             _relayed: relayed,
         })
     }

@@ -5,12 +5,14 @@ use std::net::{IpAddr, SocketAddr};
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_engine::{Link, Order, ProcessId, Program, Relay};
+use collider_engine::{Ends, HeldStep, Link, Order, ProcessId, Program, Relay};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 use crate::life::Runnable;
 use crate::plan::Plan;
+use crate::process::Question;
+use crate::way::Way;
 
 /// A way to run the consumer.
 #[async_trait]
@@ -20,6 +22,11 @@ pub trait Form: Send + Sync {
 
     /// As [`Host::signals_directly`](collider_engine::Host::signals_directly).
     fn signals_directly(&self) -> bool {
+        false
+    }
+
+    /// As [`Host::sees_children`](collider_engine::Host::sees_children).
+    fn sees_children(&self) -> bool {
         false
     }
 }
@@ -35,11 +42,30 @@ pub trait Front: Send + Sync {
     }
 }
 
-/// Dropping it ends all three.
+/// Dropping it ends all of these.
 pub struct Replica {
     pub process: Box<dyn Runnable>,
     pub front: Box<dyn Front>,
+    /// Those that begin on this machine.
+    pub ways: Vec<Way>,
     pub _relayed: Relayed,
+}
+
+impl Replica {
+    /// Asks its keeper about the child that takes a step.
+    pub async fn ask(&mut self, question: Question, step: &HeldStep) -> bool {
+        // The relay gets a connection to an unlisted host as it is.
+        let own =
+            |ends: &Ends| (self.ways.iter().find_map(|way| way.origin(*ends))).unwrap_or(*ends);
+        let step = HeldStep {
+            connection: own(&step.connection),
+            brokers: step.brokers.iter().map(own).collect(),
+        };
+        match self.process.lifeline() {
+            Some(lifeline) => lifeline.ask(question, &step).await,
+            None => false,
+        }
+    }
 }
 
 /// The relay's ports for one process.

@@ -187,6 +187,7 @@ impl<'a, 'e> Reader<'a, 'e> {
             occurrence: 1,
             stores: (usual.step(name)).map_or(path.commits.contains_key(name), |step| step.stores),
             after_ack: path.step(ACK).is_some(),
+            by_child: false,
             errors: errors.to_vec(),
         };
         // An ack races with the step that follows it, so its place is the one that was learned.
