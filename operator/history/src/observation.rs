@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::event::Fate;
 use crate::ids::{DeliveryId, MessageId, ProcessId, RequestId};
 
 /// A fact about the sandbox that no frame states.
@@ -42,6 +43,15 @@ pub enum Observation {
     ByChild { request: RequestId },
     /// The child that was taking the held step has died of SIGKILL. Nothing else of `process` was signalled.
     ChildKilled { process: ProcessId },
+    /// A transaction has ended without a commit, which undoes an
+    /// [`Event::Republished`](crate::Event::Republished) with these fields.
+    RolledBack {
+        message: MessageId,
+        process: ProcessId,
+        route: String,
+        fate: Fate,
+        whole: bool,
+    },
     /// A new process has subscribed.
     Joined { process: ProcessId },
     /// `timeouts.scenario` has passed, and the consumer has not recovered. `unready` is a process

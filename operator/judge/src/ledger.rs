@@ -33,8 +33,8 @@ pub struct Progress {
     pub settled_while_void: bool,
     /// Whether the consumer refused it into a place where the broker keeps it.
     pub rejected: bool,
-    /// Where the consumer published whole copies that no replica reads.
-    pub parked_at: BTreeSet<String>,
+    /// Where the consumer published whole copies that no replica reads, once for each copy.
+    pub parked_at: Vec<String>,
 }
 
 static UNTOUCHED: Progress = Progress {
@@ -48,7 +48,7 @@ static UNTOUCHED: Progress = Progress {
     extended: false,
     settled_while_void: false,
     rejected: false,
-    parked_at: BTreeSet::new(),
+    parked_at: Vec::new(),
 };
 
 impl Progress {
@@ -148,9 +148,16 @@ impl Ledger {
                 let progress = self.entry(message);
                 progress.come_back(fate);
                 if fate == Fate::Parked && whole {
-                    progress.parked_at.insert(route.clone());
+                    progress.parked_at.push(route.clone());
                 }
             }
+            Event::Observed(Observation::RolledBack {
+                message,
+                ref route,
+                fate,
+                whole,
+                ..
+            }) => self.entry(message).roll_back(route, fate, whole),
             _ => {}
         }
     }
@@ -161,6 +168,14 @@ impl Ledger {
 }
 
 impl Progress {
+    fn roll_back(&mut self, route: &str, fate: Fate, whole: bool) {
+        self.owed -= i64::from(matches!(fate, Fate::Read | Fate::Delayed));
+        let parked = self.parked_at.iter().position(|one| one == route);
+        if let Some(index) = parked.filter(|_| fate == Fate::Parked && whole) {
+            self.parked_at.remove(index);
+        }
+    }
+
     fn settle(&mut self, delivery: DeliveryId, answer: Answer) {
         if answer == Answer::Extend {
             self.extended = true;

@@ -35,6 +35,18 @@ pub enum Event {
         /// What the broker could answer instead of taking it.
         errors: &'static [Transient],
     },
+    /// The publishes that follow in this frame count only if their transaction commits.
+    Staged {
+        /// Its name, which later transactions may have too.
+        transaction: String,
+    },
+    /// The broker has ended a transaction that has publishes.
+    Concluded {
+        /// As in [`Event::Staged`].
+        transaction: String,
+        /// Whether they count.
+        committed: bool,
+    },
     /// The consumer asks to become a new member of a group that shares the messages out.
     Joining,
     /// It leaves such a group.

@@ -14,6 +14,7 @@ pub struct Framework(&'static str, FaultKind, Outcome);
 
 pub const CELERY: Framework = Framework("celery/experiment", Crash, Lost);
 pub const SPRING: Framework = Framework("spring/experiment", Crash, Duplicated);
+pub const SPRING_TRANSACTIONS: Framework = Framework("spring/transactions", Crash, Duplicated);
 pub const GO: Framework = Framework("go/experiment", Disconnect, Duplicated);
 pub const GO_OUTBOX: Framework = Framework("go/outbox", Crash, Lost);
 pub const NODE: Framework = Framework("node/experiment", DatabaseDisconnect, Lost);
@@ -90,6 +91,7 @@ fn the_examples_are_valid() -> Result<()> {
     for Framework(path, ..) in [
         CELERY,
         SPRING,
+        SPRING_TRANSACTIONS,
         GO,
         GO_OUTBOX,
         NODE,

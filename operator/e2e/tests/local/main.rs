@@ -16,6 +16,7 @@ macro_rules! cases {
     )+};
 }
 
+mod brokers;
 mod children;
 mod clients;
 mod collision;

@@ -82,6 +82,11 @@ impl BrokerClient {
             && (!is_extended || self.broker.backs_off_by_extension())
     }
 
+    /// Whether [`Self::give_up`] forestalls the broker's own timeouts.
+    pub fn hurries(&self) -> bool {
+        self.fast_forward
+    }
+
     /// How long a server gets to let go of a process.
     pub fn letting_go(&self) -> Duration {
         self.waits.letting_go()

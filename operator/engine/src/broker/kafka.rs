@@ -205,6 +205,14 @@ impl Broker for Kafka {
     /// what is unsettled.
     async fn give_up(&self, process: ProcessId, _: &[Receipt], hurry: bool) -> Result<()> {
         let control = self.control()?;
+        // This comes first, because whoever gets its partitions may take the same ids.
+        let open = self.dialect.lock().open_transactions(process);
+        for id in open.iter().filter(|_| hurry) {
+            while !control.fence(id).await? {
+                tokio::time::sleep(POLL).await;
+            }
+            self.dialect.lock().note_fenced(id);
+        }
         let groups = self.dialect.lock().identities(process);
         for (id, identities) in groups {
             let group = self.dialect.lock().group(&id);

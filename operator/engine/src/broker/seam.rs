@@ -125,7 +125,8 @@ pub trait Broker: Send + Sync {
 
     /// Returns once the broker is bound to deliver `unsettled` again, and no longer counts on
     /// `process`, whose connections to it are closed. With `hurry` it makes the broker give up
-    /// now; without, it waits for the broker's own timeouts where reconnecting would stop them.
+    /// now, and abort the open transactions of `process`; without, it waits for the broker's own
+    /// timeouts where reconnecting would stop them.
     async fn give_up(&self, process: ProcessId, unsettled: &[Receipt], hurry: bool) -> Result<()>;
 
     /// Removes every message that waits in `source`. No consumer is connected, and `give_up` has

@@ -227,6 +227,7 @@ impl<'host> Replicas<'host> {
             self.remove(id, false).await?;
             let unsettled = self.relay.void(id);
             self.broker.hurry(id, &unsettled).await?;
+            self.relay.abandon_transactions(id, true);
             self.relay.dismiss(id);
         }
         Ok(())
@@ -241,6 +242,7 @@ impl<'host> Replicas<'host> {
             }
         }
         self.broker.give_up(id, &unsettled).await?;
+        (self.relay).abandon_transactions(id, self.broker.hurries());
         self.relay.dismiss(id);
         Ok(())
     }

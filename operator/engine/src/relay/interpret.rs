@@ -7,6 +7,7 @@ use super::receipts::fate;
 use super::recognize::MessageMatcher;
 use super::requests::peer_errors;
 use super::state::State;
+use super::transactions::Staged;
 use crate::link::Link;
 
 /// What one frame's events add up to.
@@ -130,6 +131,11 @@ impl State {
                 }
                 out.on_arrival.push((Some(message), event));
             }
+            wire::Event::Staged { .. } => out.on_arrival.push((None, event)),
+            wire::Event::Concluded {
+                transaction,
+                committed,
+            } => self.conclude(process, &transaction, committed),
             wire::Event::Outbound(_) => {}
         }
     }
@@ -146,7 +152,7 @@ impl State {
         from: (ConnectionId, ProcessId),
         events: Vec<(Option<MessageId>, wire::Event)>,
     ) {
-        let process = from.1;
+        let (process, mut within) = (from.1, None);
         for event in events {
             if let Some(connection) = self.connections.get_mut(&from.0) {
                 connection.has_delivered |= matches!(event.1, wire::Event::Delivery(_));
@@ -202,6 +208,14 @@ impl State {
                     receipts.handle_settled(process, &settle.covers, settle.disposition, journal);
                 }
                 (_, wire::Event::Outbound(outbound)) => self.handle_outbound(from, &outbound),
+                (_, wire::Event::Staged { transaction }) => within = Some(transaction),
+                (_, publish) if let Some(transaction) = within.clone() => {
+                    self.staged.push(Staged {
+                        transaction,
+                        process,
+                        publish,
+                    });
+                }
                 (_, event) => self.handle_published(process, &event),
             }
         }

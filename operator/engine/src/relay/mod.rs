@@ -28,6 +28,7 @@ mod subscriptions;
 mod tests;
 mod timeline;
 mod tls;
+mod transactions;
 mod trap;
 
 pub use changes::observe;

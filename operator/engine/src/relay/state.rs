@@ -17,6 +17,7 @@ use super::requests::Requests;
 use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
+use super::transactions::Staged;
 use super::trap::Trap;
 use crate::host::Ends;
 use crate::link::{Link, SharedDialect};
@@ -50,6 +51,7 @@ pub struct State {
     pub(super) unfinished: usize,
     pub(super) known: Vec<MessageMatcher>,
     pub(super) receipts: Receipts,
+    pub(super) staged: Vec<Staged>,
     pub(super) requests: Requests,
     pub(super) steps: Steps,
     pub(super) subscriptions: Subscriptions,
@@ -161,6 +163,7 @@ impl State {
             unfinished: 0,
             known: Vec::new(),
             receipts: Receipts::default(),
+            staged: Vec::new(),
             requests: Requests::default(),
             steps: Steps::default(),
             subscriptions: Subscriptions::default(),

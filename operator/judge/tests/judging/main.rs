@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "test helpers")]
 
+mod brokers;
 mod diagnoses;
 mod effects;
 mod learning;

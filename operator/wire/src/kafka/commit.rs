@@ -44,7 +44,7 @@ pub(super) fn read_response(
 /// The offsets that a `TxnOffsetCommit` stages, or that an `EndTxn` commits.
 #[derive(Debug)]
 pub(super) struct Transactional {
-    id: Arc<str>,
+    pub id: Arc<str>,
     pub offsets: Vec<Coverage>,
 }
 
@@ -79,43 +79,32 @@ impl Transactions {
         within_limit(staged, "offsets in open transactions")
     }
 
+    /// Reads an `EndTxn`, and whether it commits.
     pub fn read_end(
-        &mut self,
+        &self,
         body: &mut Reader,
         events: &mut Vec<Event>,
-    ) -> Result<Transactional> {
+    ) -> Result<(Transactional, bool)> {
         let id = body.name()?;
         body.skip(10)?; // producer, its epoch
-        if body.i8()? == 0 {
-            self.0.remove(&id);
-        }
-        let staged = self.0.get(&id).into_iter().flatten();
+        let commits = body.i8()? != 0;
+        let staged = self.0.get(&id).filter(|_| commits).into_iter().flatten();
         let offsets: Vec<_> = staged.map(|(_, covers)| covers.clone()).collect();
         events.extend(offsets.iter().map(settle));
-        Ok(Transactional { id, offsets })
+        Ok((Transactional { id, offsets }, commits))
     }
 
-    pub fn read_ended(
-        &mut self,
-        ending: Transactional,
-        body: &mut Reader,
-        events: &mut Vec<Event>,
-    ) -> Result<()> {
-        body.skip(4)?; // throttle time
-        let accepted = body.i16()? == 0;
+    pub fn end(&mut self, ending: Transactional, accepted: bool, events: &mut Vec<Event>) {
         // After a refusal the client may try again.
         if accepted {
             self.0.remove(&ending.id);
         }
         let reply = |covers| Event::SettleReply { covers, accepted };
         events.extend(ending.offsets.into_iter().map(reply));
-        Ok(())
     }
 
-    /// `InitProducerId` aborts whatever was open under the same transactional id.
-    pub fn read_restart(&mut self, body: &mut Reader) -> Result<()> {
-        self.0.remove(&body.name()?);
-        Ok(())
+    pub fn abort(&mut self, id: &str) {
+        self.0.remove(id);
     }
 }
 

@@ -16,6 +16,7 @@ mod readers;
 mod readiness;
 mod records;
 mod topic;
+mod transaction;
 
 use std::collections::{HashMap, VecDeque};
 use std::net::SocketAddr;
@@ -39,6 +40,7 @@ pub struct Kafka {
     groups: group::Groups,
     readers: readers::Readers,
     transactions: commit::Transactions,
+    producers: transaction::Producers,
     /// Counts frames, to tell whether a fetch came after an assignment.
     clock: u64,
     refusal: Option<String>,
@@ -81,7 +83,10 @@ enum Asked {
     Fetch(fetch::Fetch),
     Commit(Vec<crate::Coverage>),
     CommitInTransaction(commit::Transactional),
-    EndTransaction(commit::Transactional),
+    /// With whether it commits.
+    EndTransaction(commit::Transactional, bool),
+    /// With the transactional id.
+    Restart(Arc<str>),
     Join(group::Caller),
     Sync(group::Caller),
     Heartbeat(group::Caller),
@@ -93,7 +98,7 @@ impl Asked {
         1 + match self {
             Self::Fetch(fetch) => fetch.offsets.len(),
             Self::Commit(offsets) => offsets.len(),
-            Self::CommitInTransaction(one) | Self::EndTransaction(one) => one.offsets.len(),
+            Self::CommitInTransaction(one) | Self::EndTransaction(one, _) => one.offsets.len(),
             _ => 0,
         }
     }
@@ -182,10 +187,13 @@ impl Kafka {
                 Asked::Other
             }
             Some(Api::Metadata) => Asked::Metadata,
-            Some(Api::Produce) => match self.topics.read_produce(body, events)? {
-                0 => return Ok(()),
-                _ => Asked::Other,
-            },
+            Some(Api::Produce) => {
+                events.extend(self.producers.read_produce(process, body.clone())?);
+                match self.topics.read_produce(body, events)? {
+                    0 => return Ok(()),
+                    _ => Asked::Other,
+                }
+            }
             Some(Api::Fetch) => {
                 frame.handling = fetch::hurry(message, body.clone())?;
                 Asked::Fetch(self.read_fetch(connection, body)?)
@@ -194,13 +202,15 @@ impl Kafka {
                 Asked::Commit(commit::read_request(body, &self.readers, events)?)
             }
             Some(Api::TxnOffsetCommit) => {
-                Asked::CommitInTransaction(commit::read_staging(body, &self.readers)?)
+                let staging = commit::read_staging(body, &self.readers)?;
+                self.producers.note_use(process, &staging.id);
+                Asked::CommitInTransaction(staging)
             }
-            Some(Api::EndTxn) => Asked::EndTransaction(self.transactions.read_end(body, events)?),
-            Some(Api::InitProducerId) => {
-                self.transactions.read_restart(body)?;
-                Asked::Other
+            Some(Api::EndTxn) => {
+                let (ending, commits) = self.transactions.read_end(body, events)?;
+                Asked::EndTransaction(ending, commits)
             }
+            Some(Api::InitProducerId) => Asked::Restart(body.name()?),
             Some(Api::JoinGroup) => {
                 let caller = self.groups.read_join(process, body)?;
                 events.extend(caller.is_new().then_some(Event::Joining));
@@ -263,7 +273,10 @@ impl Kafka {
             Asked::Fetch(fetch) => self.read_fetched(connection, fetch, body, events),
             Asked::Commit(offsets) => commit::read_response(offsets, body, events),
             Asked::CommitInTransaction(staging) => self.transactions.read_staged(staging, body),
-            Asked::EndTransaction(ending) => self.transactions.read_ended(ending, body, events),
+            Asked::EndTransaction(ending, commits) => {
+                self.read_ended(ending, commits, body, events)
+            }
+            Asked::Restart(id) => self.read_restarted(connection.process, id, body, events),
             Asked::Join(caller) => self.groups.read_joined(caller, body),
             Asked::Sync(caller) => self.groups.read_synced(caller, body, self.clock),
             Asked::Heartbeat(caller) => self.groups.read_heartbeat_reply(caller, body, self.clock),

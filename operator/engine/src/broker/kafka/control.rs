@@ -12,8 +12,9 @@ use kafka_protocol::messages::offset_commit_request::{
     OffsetCommitRequestPartition, OffsetCommitRequestTopic,
 };
 use kafka_protocol::messages::{
-    ConsumerGroupDescribeRequest, DescribeGroupsRequest, FindCoordinatorRequest, LeaveGroupRequest,
-    ListOffsetsRequest, MetadataRequest, OffsetCommitRequest, OffsetFetchRequest,
+    ConsumerGroupDescribeRequest, DescribeGroupsRequest, FindCoordinatorRequest,
+    InitProducerIdRequest, LeaveGroupRequest, ListOffsetsRequest, MetadataRequest,
+    OffsetCommitRequest, OffsetFetchRequest,
 };
 use kafka_protocol::protocol::StrBytes;
 
@@ -25,6 +26,9 @@ const PROBE_GROUP: &str = "collider";
 const LATEST: i64 = -1;
 /// In place of a generation, commits from outside the group.
 const NO_GENERATION: i32 = -1;
+
+/// The engine opens no transaction, so any that the broker allows will do.
+const TRANSACTION_TIMEOUT_MS: i32 = 1;
 
 pub(super) struct Control(Sockets);
 
@@ -102,6 +106,17 @@ impl Control {
             .chain([left.error_code])
             .filter(|code| gone.iter().all(|error| error.code() != *code));
         done(codes).with_context(|| format!("evicting members of the Kafka group {group}"))
+    }
+
+    /// Takes a transactional id, which aborts its open transaction. False until that is done.
+    pub async fn fence(&self, id: &str) -> Result<bool> {
+        let request = InitProducerIdRequest::default()
+            .with_transactional_id(Some(name(id)))
+            .with_transaction_timeout_ms(TRANSACTION_TIMEOUT_MS);
+        let code = self.0.call(4, request).await?.error_code;
+        let is_aborting = code == ResponseError::ConcurrentTransactions.code();
+        Ok(!is_aborting
+            && done([code]).with_context(|| format!("aborting the transaction {id}"))?)
     }
 
     /// Each partition with the offset that its next record will get.

@@ -3,6 +3,7 @@
 mod build;
 mod errors;
 mod groups;
+mod transactions;
 
 use collider_wire::Direction::{ToClient, ToServer};
 use collider_wire::kafka::Kafka;

@@ -9,7 +9,7 @@ import org.springframework.transaction.annotation.Transactional;
 
 /** Claims the order in the inbox and stores its payment in one transaction. */
 @Component
-@Profile("fixed")
+@Profile("fixed & !ship")
 class FixedListener {
   private final JdbcTemplate db;
   private final String mark;

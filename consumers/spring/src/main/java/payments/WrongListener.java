@@ -10,7 +10,7 @@ import org.springframework.stereotype.Component;
  * Commits the payment, then its marker. After a failure in between, it stores the payment again.
  */
 @Component
-@Profile("wrong")
+@Profile("wrong & !ship")
 class WrongListener {
   private final JdbcTemplate db;
   private final String mark;
