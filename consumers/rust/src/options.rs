@@ -87,6 +87,9 @@ pub struct Options {
     /// The group protocol.
     #[arg(long, help_heading = "Kafka", default_value = "classic")]
     pub group_protocol: GroupProtocol,
+    /// Where it starts on a partition with no committed offset.
+    #[arg(long, help_heading = "Kafka", default_value = "earliest", value_parser = ["earliest", "latest"])]
+    pub offset_reset: String,
     /// When the offsets of handled messages are committed.
     #[arg(long, help_heading = "Kafka", default_value = "sync")]
     pub commit: Commit,

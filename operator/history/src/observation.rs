@@ -52,6 +52,14 @@ pub enum Observation {
         fate: Fate,
         whole: bool,
     },
+    /// When the replicas started, no offset was committed on the partition of the next message.
+    NoPosition,
+    /// The broker owes this void delivery again, and a process reads on from beyond it. So it will not come.
+    PassedOver {
+        message: MessageId,
+        delivery: DeliveryId,
+        process: ProcessId,
+    },
     /// A new process has subscribed.
     Joined { process: ProcessId },
     /// `timeouts.scenario` has passed, and the consumer has not recovered. `unready` is a process

@@ -16,6 +16,9 @@ pub struct Setup {
     /// Whether the messages go to a FIFO queue of SQS.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fifo: bool,
+    /// Whether a new reader chooses where to start, until it has settled a message.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_positions: bool,
     /// The kind of database.
     #[serde(default, skip_serializing_if = "is_default")]
     pub database: DatabaseKind,
@@ -104,6 +107,7 @@ impl Setup {
         Self {
             broker,
             fifo: false,
+            has_positions: false,
             database: DatabaseKind::default(),
             mode,
             replicas,

@@ -151,6 +151,12 @@ impl Ledger {
                     progress.parked_at.push(route.clone());
                 }
             }
+            Event::Observed(Observation::PassedOver {
+                message, delivery, ..
+            }) => {
+                let progress = self.entry(message);
+                progress.owed -= i64::from(progress.void.remove(&delivery));
+            }
             Event::Observed(Observation::RolledBack {
                 message,
                 ref route,

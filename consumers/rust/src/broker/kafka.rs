@@ -52,7 +52,7 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
     let mut config = client_config(options);
     config
         .set("group.id", &options.group)
-        .set("auto.offset.reset", "earliest")
+        .set("auto.offset.reset", &options.offset_reset)
         .set("enable.auto.commit", timed.to_string())
         .set("enable.auto.offset.store", stores_on_handover.to_string());
     if !options.stock_timers {

@@ -1,7 +1,9 @@
 //! What only some brokers do: transactions, taking work back, and partitions with no offset.
 
 use anyhow::{Result, ensure};
-use collider_api::Outcome::{self, Duplicated};
+use collider_api::BrokerKind::{self, Kafka};
+use collider_api::FaultKind::{self, FirstMessage};
+use collider_api::Outcome::{self, Duplicated, Lost};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local};
 use serde_json::json;
@@ -29,6 +31,38 @@ async fn offsets_in_the_transaction(local: &Local) -> Result<()> {
     };
     ends(local, form("wrong")?, Duplicated).await?;
     local.run(&form("fixed")?).await?.verified()
+}
+
+/// A consumer that is right but for these flags, under one kind of fault.
+fn flagged(broker: BrokerKind, flags: &str, kind: FaultKind) -> Experiment {
+    let experiment = UNIQUE_KEY.experiment(broker).only(&[kind]);
+    experiment.args(&format!("unique-key {flags}"))
+}
+
+async fn latest_offset(local: &Local) -> Result<()> {
+    let experiment = flagged(Kafka, "--offset-reset latest", FirstMessage);
+    ends(
+        local,
+        experiment.set("timeouts.scenario", SHORT_TIMEOUT),
+        Lost,
+    )
+    .await
+}
+
+/// With no guard, it would store every earlier message again that the partition still had.
+async fn earliest_offset(local: &Local) -> Result<()> {
+    let experiment =
+        Experiment::reference(Kafka, "at-least-once").set("consumer.mode", "AtLeastOnce");
+    let faults = json!([{"kind": "Crash", "at": "BeforeStore"}, {"kind": "FirstMessage"}, {"kind": "Crash", "at": "BeforeStore"}]);
+    local
+        .run(&experiment.set("faults", faults))
+        .await?
+        .verified()
+}
+
+cases! {
+    starting_at_the_latest_offset_loses_a_first_message => latest_offset();
+    starting_at_the_earliest_offset_loses_and_repeats_nothing => earliest_offset();
 }
 
 mod full {

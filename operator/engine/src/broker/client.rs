@@ -62,6 +62,14 @@ impl BrokerClient {
         self.broker.acks_cumulatively()
     }
 
+    pub fn has_positions(&self) -> bool {
+        self.broker.has_positions()
+    }
+
+    pub fn reader_beyond(&self, receipt: &Receipt) -> Option<ProcessId> {
+        self.broker.reader_beyond(receipt)
+    }
+
     pub fn last_try(&self, receipt: &Receipt) -> Option<Fate> {
         self.broker.last_try(receipt)
     }
@@ -120,6 +128,10 @@ impl BrokerClient {
 
     pub async fn discard(&self, source: &str) -> Result<()> {
         self.bounded(self.broker.discard(source)).await
+    }
+
+    pub async fn forget_position(&self, message: &Outgoing) -> Result<()> {
+        self.bounded(self.broker.forget_position(message)).await
     }
 
     pub async fn give_up(&self, process: ProcessId, unsettled: &[Receipt]) -> Result<()> {

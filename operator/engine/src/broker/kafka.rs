@@ -1,6 +1,7 @@
 //! Apache Kafka.
 
 mod control;
+mod forget;
 mod partition;
 mod produce;
 mod scram;
@@ -126,6 +127,14 @@ impl Broker for Kafka {
         true
     }
 
+    fn has_positions(&self) -> bool {
+        true
+    }
+
+    fn reader_beyond(&self, receipt: &Receipt) -> Option<ProcessId> {
+        self.dialect.lock().reader_beyond(receipt)
+    }
+
     fn subscriptions(&self, processes: &[ProcessId]) -> BTreeMap<String, String> {
         self.dialect
             .lock()
@@ -228,6 +237,17 @@ impl Broker for Kafka {
                 }
                 tokio::time::sleep(POLL).await;
             }
+        }
+        Ok(())
+    }
+
+    async fn forget_position(&self, message: &Outgoing) -> Result<()> {
+        let (control, topic) = (self.control()?, &message.destination);
+        let partition = partition::of(message, self.partitions.load(Ordering::Relaxed));
+        forget::records(control.sockets(), topic, partition).await?;
+        let groups = self.dialect.lock().groups_reading(topic);
+        for group in groups {
+            forget::offset(control.sockets(), &group, topic, partition).await?;
         }
         Ok(())
     }

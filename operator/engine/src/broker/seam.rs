@@ -86,6 +86,16 @@ pub trait Broker: Send + Sync {
         false
     }
 
+    /// Whether a new reader chooses where to start, until it has settled a message.
+    fn has_positions(&self) -> bool {
+        false
+    }
+
+    /// A process that asks for what comes after this delivery.
+    fn reader_beyond(&self, _: &Receipt) -> Option<ProcessId> {
+        None
+    }
+
     /// What becomes of a message if this delivery fails, unless it simply comes again.
     fn last_try(&self, _: &Receipt) -> Option<Fate> {
         None
@@ -132,4 +142,10 @@ pub trait Broker: Send + Sync {
     /// Removes every message that waits in `source`. No consumer is connected, and `give_up` has
     /// been called for each.
     async fn discard(&self, source: &str) -> Result<()>;
+
+    /// Leaves the place where this message would go as if nothing had ever been published or settled
+    /// there. It follows `discard`, on a broker that has positions.
+    async fn forget_position(&self, _: &Outgoing) -> Result<()> {
+        Ok(())
+    }
 }

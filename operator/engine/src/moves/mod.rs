@@ -18,6 +18,8 @@ pub use stories::reference;
 pub enum Move {
     /// Waits until every replica is ready for a message.
     AwaitReady,
+    /// Replaces every process with one that finds no position where the subject will go.
+    ForgetPosition,
     /// Gives every replica these toxics.
     AddToxics(Vec<Toxic>),
     /// Makes the messages, and prepares for them.
@@ -77,6 +79,8 @@ pub enum Move {
     GiveUp,
     /// Waits until another replica has done with the redelivery, or can get no further.
     AwaitRival,
+    /// Waits until another process has been handed the subject, or reads on from beyond it.
+    AwaitReader,
     /// Lets the victim's attempt run to its end.
     FinishAttempt,
     /// Lets redeliveries go, and follows the next attempt with this trap.
@@ -182,7 +186,9 @@ pub fn moves(scenario: &Scenario, replicas: u32, chapter: Chapter) -> Result<Vec
         }
         _ => Vec::new(),
     };
+    let fresh = Vec::from_iter((kind == FaultKind::FirstMessage).then_some(Move::ForgetPosition));
     let mut moves = [
+        fresh,
         opening,
         strikes(scenario, &entry, held),
         vec![Move::Aftermath],
@@ -277,8 +283,9 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
             Rejoin,
             Open(Link::Broker),
         ],
-        FaultKind::Crash | FaultKind::FirstMessage => {
-            vec![Crash(injection.fault), rearm, outlast, Rejoin]
+        FaultKind::Crash => vec![Crash(injection.fault), rearm, outlast, Rejoin],
+        FaultKind::FirstMessage => {
+            vec![Crash(injection.fault), rearm, outlast, AwaitReader, Rejoin]
         }
         // The victim hears nothing of the cut, so it goes on as if it still had the message.
         FaultKind::Overlap => vec![

@@ -11,6 +11,7 @@ use tokio::time::Instant;
 
 use super::children;
 use super::counting::Effects;
+use super::first_message;
 use super::holding;
 use super::messages::Messages;
 use super::recovery::{await_ready, recover};
@@ -98,6 +99,8 @@ struct Interpreter<'a, 'host> {
     /// The processes that have been given toxics, until the history has them.
     intoxicated: Vec<ProcessId>,
     toxics_until: Option<Instant>,
+    /// Whether the replicas have started with no position.
+    is_fresh: bool,
     /// Why the scenario shows less than its name says.
     missed: Option<Finding>,
     needs_reversal: bool,
@@ -119,6 +122,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             victim: None,
             intoxicated: Vec::new(),
             toxics_until: None,
+            is_fresh: false,
             missed: None,
             needs_reversal: false,
             recovery: None,
@@ -172,6 +176,11 @@ impl<'a, 'host> Interpreter<'a, 'host> {
         };
         match next {
             Move::AwaitReady => await_ready(supervisor, Instant::now() + waits.startup).await?,
+            Move::ForgetPosition => {
+                let sample = self.messages.sample(supervisor, self.lane)?;
+                first_message::forget_position(supervisor, self.effects, &sample).await?;
+                self.is_fresh = true;
+            }
             Move::AddToxics(toxics) => {
                 for (number, toxic) in toxics.iter().enumerate() {
                     let order = host::Order::AddToxic(number, toxic);
@@ -260,6 +269,7 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             }
             Move::GiveUp => supervisor.replicas.give_up(victim()?.process).await?,
             Move::AwaitRival => victim()?.await_rival(supervisor).await?,
+            Move::AwaitReader => first_message::await_reader(victim()?, supervisor).await?,
             Move::FinishAttempt => victim()?.finish_attempt(supervisor).await?,
             Move::Rearm(trap) => relay.resume(attempt(trap)?),
             Move::Outlast(time) => {
@@ -343,6 +353,9 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 is_recovery: false,
             },
         );
+        if self.is_fresh {
+            relay.observe(Observation::NoPosition);
+        }
         for process in std::mem::take(&mut self.intoxicated) {
             relay.observe(Observation::Toxics { process: process.0 });
         }

@@ -56,6 +56,7 @@ pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
     }
     let sequel = sandbox.messages.sequel(sandbox.supervisor)?;
     relay.set_sequel(sequel);
+    relay.set_positions(sandbox.supervisor.broker.has_positions());
     sandbox.supervisor.learned = relay.learn()?;
 
     // New processes show what is done once for each, and which values say who did the work.

@@ -13,7 +13,7 @@ use super::measures::Measures;
 use super::settling::await_settled;
 use super::supervisor::Supervisor;
 use super::values::{self, Filled};
-use crate::broker::Accepted;
+use crate::broker::{Accepted, Outgoing};
 use crate::moves::Set;
 use crate::relay::MessageMatcher;
 
@@ -64,6 +64,13 @@ impl Messages {
         } else {
             Sequel::Free
         })
+    }
+
+    /// A message like the next one of this lane. It is never published.
+    pub fn sample(&self, supervisor: &Supervisor<'_>, lane: u8) -> Result<Outgoing> {
+        let story = self.draw(supervisor, lane, Set::strangers(1))?;
+        let own = story.into_iter().nth(self.index);
+        Ok(own.context("no such message")?.outgoing)
     }
 
     /// The fresh messages of a scenario, not yet published. They have been prepared for, and their

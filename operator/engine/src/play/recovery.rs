@@ -100,6 +100,12 @@ pub async fn expire_silence(supervisor: &Supervisor<'_>, messages: &[MessageId])
 /// Starts over with new processes and an empty queue, so that one stuck consumer or leftover
 /// message does not spoil every later scenario.
 pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Result<()> {
+    empty(supervisor, effects).await?;
+    refill(supervisor, effects).await
+}
+
+/// The first half of a [`reset`], which leaves no process and no message.
+pub async fn empty(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Result<()> {
     let waits = supervisor.waits();
     supervisor.await_silence(waits.patience()).await?;
     effects.recount(supervisor).await?;
@@ -109,6 +115,12 @@ pub async fn reset(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Re
         supervisor.broker.discard(&source).await?;
     }
     supervisor.relay.record_reset();
+    Ok(())
+}
+
+/// The second half.
+pub async fn refill(supervisor: &mut Supervisor<'_>, effects: &mut Effects) -> Result<()> {
+    let waits = supervisor.waits();
     supervisor.replicas.on_hold = false;
     await_ready(supervisor, Instant::now() + waits.startup).await?;
     effects.measures.forget_last_reading();

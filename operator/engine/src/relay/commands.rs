@@ -98,6 +98,10 @@ impl Relay {
         });
     }
 
+    pub(crate) fn set_positions(&self, has_positions: bool) {
+        self.update(|state| state.journal.setup_mut().has_positions = has_positions);
+    }
+
     pub(crate) fn set_sequel(&self, sequel: Sequel) {
         self.update(|state| state.journal.setup_mut().chapter.sequel = sequel);
     }
@@ -161,6 +165,11 @@ impl Relay {
     /// Notes that the broker has given a void delivery this fate, and owes no other.
     pub(crate) fn record_spent(&self, process: ProcessId, receipt: &Receipt, fate: Fate) {
         self.update(|state| (state.receipts).spend(process, receipt, fate, &mut state.journal));
+    }
+
+    /// Notes that `reader` asks for what comes after a void delivery.
+    pub(crate) fn record_passed_over(&self, reader: ProcessId, receipt: &Receipt) {
+        self.update(|state| (state.receipts).pass_over(reader, receipt, &mut state.journal));
     }
 
     /// Notes that the broker has been emptied.

@@ -7,7 +7,7 @@ use collider_api::Reason;
 use collider_api::placeholders::MessageValues;
 use collider_history::{Finding, History, MessageId};
 use collider_judge::{Oracle, Playing, Progress};
-use collider_wire::{ConnectionId, Content, ProcessId};
+use collider_wire::{ConnectionId, Content, ProcessId, Receipt};
 use tokio::time::Instant;
 
 use super::requests::Failure;
@@ -72,6 +72,11 @@ impl Relay {
     pub(crate) fn returns(&self, messages: &[MessageId]) -> u32 {
         let all = messages.iter().map(|one| self.progress(*one).returns);
         all.max().unwrap_or(0)
+    }
+
+    /// The void deliveries of a message that have not been repeated.
+    pub(crate) fn owed(&self, message: MessageId) -> Vec<Receipt> {
+        self.read(|state| state.receipts.owed(message))
     }
 
     pub(crate) fn activity(&self) -> Activity {

@@ -203,6 +203,26 @@ impl Receipts {
         receipts
     }
 
+    /// The void deliveries of a message that have not been repeated.
+    pub fn owed(&self, message: MessageId) -> Vec<Receipt> {
+        let all = self.unsettled.iter();
+        let void = all.filter(|one| one.message == message && one.void);
+        void.map(|delivery| delivery.receipt.clone()).collect()
+    }
+
+    /// Records that `reader` has passed over one of those, unless it has been repeated by now.
+    pub fn pass_over(&mut self, reader: ProcessId, receipt: &Receipt, journal: &mut Journal) {
+        let is_it =
+            |one: &mut Unsettled| one.void && one.receipt == *receipt && one.process != reader;
+        for delivery in self.unsettled.extract_if(.., is_it) {
+            journal.record(Event::Observed(Observation::PassedOver {
+                message: delivery.message,
+                delivery: delivery.id,
+                process: reader.0,
+            }));
+        }
+    }
+
     /// Records that the broker gives up on a message after this delivery.
     pub fn spend(
         &mut self,

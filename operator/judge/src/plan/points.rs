@@ -90,6 +90,12 @@ impl Points<'_> {
                 "this run cannot see a replica's child processes; that takes a local run on Linux \
                  with no toxics, of a command or of a sealed image",
             ),
+            (FaultKind::FirstMessage, _) if !self.setup.has_positions => {
+                Some("this broker keeps every message until it is settled, also the first")
+            }
+            (FaultKind::FirstMessage, _) if self.setup.chapter.index > 0 => {
+                Some("earlier messages of the story come first")
+            }
             _ if !kind.is_story() => None,
             (_, Sequel::Alike) => {
                 Some("nothing tells a story's messages apart: put $(UUID) or $(SEQ) in the body")
@@ -145,7 +151,7 @@ impl Points<'_> {
             (FaultKind::Hang, _) => is_request(step),
             (FaultKind::Revoke, _) => false,
             (FaultKind::KillChild, _) => step.by_child,
-            (FaultKind::FirstMessage, _) => false,
+            (FaultKind::FirstMessage, _) => self.why_unplayable(kind).is_none(),
             _ => kind == FaultKind::Race || kind.combines(),
         };
         Vec::from_iter(can_strike.then_some(None))
@@ -204,7 +210,11 @@ impl Points<'_> {
             // A dead child leaves behind only what it has committed or sent.
             FaultKind::KillChild if is_call || commits || step.stores => !idle,
             FaultKind::KillChild => side == Side::Before && self.first_of_child() == Some(step),
-            FaultKind::FirstMessage => false,
+            // Only a message whose work is still to be done can be missed.
+            FaultKind::FirstMessage => match self.locate(Point::BeforeStore) {
+                Some(store) => store == (step, side),
+                None => side == Side::Before && self.learned.steps.first() == Some(step),
+            },
         }
     }
 }

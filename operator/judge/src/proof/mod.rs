@@ -5,6 +5,7 @@
 
 mod attempt;
 mod child;
+mod first_message;
 mod order;
 mod playing;
 mod rival;

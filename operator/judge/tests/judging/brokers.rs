@@ -1,10 +1,13 @@
 //! What only some brokers do.
 
+use collider_api::FaultKind::FirstMessage;
 use collider_api::Mode::Idempotent;
+use collider_api::Verdict::*;
 use collider_history::*;
 use collider_judge::*;
 
-use crate::script::Script;
+use crate::script::{CHECK, INSERT, Script};
+use crate::verdicts::assert_ends;
 
 #[test]
 fn a_copy_that_is_rolled_back_is_neither_owed_nor_parked() {
@@ -30,4 +33,47 @@ fn a_copy_that_is_rolled_back_is_neither_owed_nor_parked() {
         });
         assert!(is_plainly_done(&script));
     }
+}
+
+/// Up to the crash, and the number of the delivery that it has made void.
+fn first_message(has_no_position: bool) -> (Script, DeliveryId) {
+    let mut script = Script::learned(Idempotent);
+    script.history.setup.has_positions = true;
+    script.begin("first-message-before-insert-payments");
+    if has_no_position {
+        script.observe(Observation::NoPosition);
+    }
+    let delivery = script.history.entries.len() as DeliveryId;
+    script.deliver(0).run(0, CHECK).ask(0, INSERT);
+    script.hold("insert-payments", Side::Before);
+    script.inject(FirstMessage).give_back();
+    (script, delivery)
+}
+
+#[test]
+fn a_first_message_needs_a_partition_with_no_position() {
+    for (is_fresh, verdict, reason) in [
+        (true, Verified, "AsPredicted"),
+        (false, Inconclusive, "Unproven"),
+    ] {
+        let (mut script, _) = first_message(is_fresh);
+        script.deliver(1).run(1, CHECK).run(1, INSERT).ack(1);
+        assert_ends(&script.finish(1.0), verdict, reason);
+    }
+}
+
+#[test]
+fn a_message_that_does_not_come_again_is_lost_only_if_a_process_reads_beyond_it() {
+    assert_ends(
+        &first_message(true).0.finish(0.0),
+        Inconclusive,
+        "NoRedelivery",
+    );
+    let (mut script, delivery) = first_message(true);
+    script.observe(Observation::PassedOver {
+        message: script.message,
+        delivery,
+        process: 1,
+    });
+    assert_ends(&script.finish(0.0), Violated, "Lost");
 }

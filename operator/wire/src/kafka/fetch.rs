@@ -6,7 +6,7 @@ use super::reader::{Reader, Result, malformed, within_limit};
 use super::records::{Aborted, Batches};
 use super::topic::Partition;
 use super::{Connection, Kafka};
-use crate::{Delivery, Event, Handling, Receipt, Unfollowable};
+use crate::{Delivery, Event, Handling, ProcessId, Receipt, Unfollowable};
 
 /// As many as a broker keeps by default.
 const MOST_SESSIONS: usize = 1000;
@@ -57,6 +57,14 @@ pub(super) fn hurry(message: &[u8], mut body: Reader) -> Result<Handling> {
 }
 
 impl Kafka {
+    /// A process that asks for the records after this one.
+    pub fn reader_beyond(&self, receipt: &Receipt) -> Option<ProcessId> {
+        let is_beyond = |next: &i64| u64::try_from(*next).is_ok_and(|next| next > receipt.position);
+        let mut all = self.connections.values();
+        let found = all.find(|one| one.positions.get(&receipt.scope).is_some_and(is_beyond));
+        found.map(|connection| connection.process)
+    }
+
     pub(super) fn read_fetch(
         &mut self,
         connection: &mut Connection,
@@ -84,11 +92,13 @@ impl Kafka {
         body.structures(|entry| {
             let topic = self.topics.read_name(entry)?;
             self.topics.note_fetched(&topic)?;
-            self.attribute(connection.process, &connection.client, &topic)?;
+            let group = self.attribute(connection.process, &connection.client, &topic)?;
             entry.structures(|entry| {
                 let partition = Partition::read(&topic, entry)?;
                 entry.skip_since(9, 4)?; // leader's epoch
-                offsets.insert(partition, entry.i64()?);
+                let offset = entry.i64()?;
+                (connection.positions).insert(partition.scope() + &group, offset);
+                offsets.insert(partition, offset);
                 entry.skip_since(12, 4)?; // last fetched epoch
                 entry.skip_since(5, 8)?; // start of the log
                 entry.skip(4) // most bytes
@@ -108,6 +118,7 @@ impl Kafka {
             .map(|partition| (partition.clone(), self.clock));
         connection.fetched.extend(asked);
         within_limit(connection.fetched.len(), "partitions")?;
+        within_limit(connection.positions.len(), "partitions")?;
         Ok(Fetch {
             offsets,
             committed_only,

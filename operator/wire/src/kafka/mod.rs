@@ -56,6 +56,8 @@ struct Connection {
     weight: usize,
     /// When each partition was last asked for.
     fetched: HashMap<topic::Partition, u64>,
+    /// The offset that was last asked for, by scope.
+    positions: HashMap<String, i64>,
     rewrite: Option<advertised::Rewrite>,
     /// How many of the broker's next messages are bare tokens of a login.
     bare_tokens: u8,
@@ -112,6 +114,7 @@ impl Dialect for Kafka {
             unanswered: VecDeque::new(),
             weight: 0,
             fetched: HashMap::new(),
+            positions: HashMap::new(),
             rewrite: None,
             bare_tokens: 0,
         };

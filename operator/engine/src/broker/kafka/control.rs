@@ -175,7 +175,7 @@ fn roster<'a>(
     }))
 }
 
-fn check(code: i16) -> Result<()> {
+pub(super) fn check(code: i16) -> Result<()> {
     match ResponseError::try_from_code(code) {
         None => Ok(()),
         Some(error) => bail!("the broker answered {error}"),

@@ -19,7 +19,7 @@ use crate::broker::seam::Outgoing;
 use crate::waits::POLL;
 
 /// How long the broker may work on a request. The caller's own deadline comes first.
-const TIMEOUT_MS: i32 = 600_000;
+pub(super) const TIMEOUT_MS: i32 = 600_000;
 const ALL_REPLICAS: i16 = -1;
 
 /// It is no error if the topic exists.

@@ -156,6 +156,28 @@ fn offsets_in_a_transaction_outlive_a_refusal_but_not_an_abort() {
 }
 
 #[test]
+fn a_fetch_shows_which_records_its_client_has_left_behind() {
+    let mut link = joined();
+    play(
+        &mut link,
+        call(NEWEST, wanting(&[(0, 0), (1, 6)]), giving(Vec::new())),
+    );
+    for (scope, position, expected) in [
+        ("payments/1", 5, true),
+        ("payments/1", 6, false),
+        ("payments/0", 5, false),
+    ] {
+        let receipt = collider_wire::Receipt {
+            scope: scope.into(),
+            position,
+            connection_bound: false,
+            handle: None,
+        };
+        assert_eq!(link.dialect.reader_beyond(&receipt).is_some(), expected);
+    }
+}
+
+#[test]
 fn offered_versions_are_lowered_to_those_that_are_followed() {
     let offer = |version, newest_commit| {
         let keys = [(1, 12), (8, newest_commit), (2, 99)].map(|(key, newest)| {
