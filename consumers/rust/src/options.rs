@@ -70,6 +70,9 @@ pub struct Options {
     /// Poll with basic.get instead of subscribing.
     #[arg(long, help_heading = "RabbitMQ")]
     pub poll: bool,
+    /// Wrong: take no notice when the broker cancels the subscription.
+    #[arg(long, help_heading = "RabbitMQ")]
+    pub ignore_cancel: bool,
 
     /// Use a push consumer instead of pulling.
     #[arg(long, help_heading = "NATS")]
@@ -87,6 +90,9 @@ pub struct Options {
     /// The group protocol.
     #[arg(long, help_heading = "Kafka", default_value = "classic")]
     pub group_protocol: GroupProtocol,
+    /// Use the cooperative assignor of the classic protocol.
+    #[arg(long, help_heading = "Kafka")]
+    pub cooperative: bool,
     /// Where it starts on a partition with no committed offset.
     #[arg(long, help_heading = "Kafka", default_value = "earliest", value_parser = ["earliest", "latest"])]
     pub offset_reset: String,

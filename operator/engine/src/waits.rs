@@ -87,6 +87,12 @@ const SIGNAL: Duration = ms(500);
 const FIRST_SIGNAL: Duration = ms(100);
 /// The same once a process has sat that out with no sign, where a signal takes no time to arrive.
 const GRACEFUL_SIGNAL: Duration = ms(150);
+/// For the news of a `Revoke` to reach its victim. Kafka's clients send a heartbeat every 3 s by default.
+pub const HEARTBEAT: Duration = ms(4000);
+/// For the victim to act on that news before its held step goes on.
+pub const REVOKED: Duration = ms(250);
+/// However long a consumer buffers, its client hands a message over within half of this.
+pub const LONGEST_LULL: Duration = ms(3000);
 /// How long a replica may have stood by when a scenario begins.
 pub const STANDBY: Duration = ms(10_000);
 /// How long it may at all. Some clients give up on a request after 30 s.

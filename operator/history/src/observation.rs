@@ -60,6 +60,8 @@ pub enum Observation {
         delivery: DeliveryId,
         process: ProcessId,
     },
+    /// The frame has passed with which a process learns that the broker takes its work back.
+    Revoked { process: ProcessId },
     /// A new process has subscribed.
     Joined { process: ProcessId },
     /// `timeouts.scenario` has passed, and the consumer has not recovered. `unready` is a process
@@ -78,6 +80,8 @@ pub enum Awaited {
     Attempt,
     /// An ack that overtakes the held store.
     Ack,
+    /// The frame that tells the victim of a `Revoke`.
+    Revocation,
     /// A reaction to SIGTERM, while a step is held.
     Reaction,
     /// The same, once nothing is held.

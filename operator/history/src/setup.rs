@@ -19,6 +19,9 @@ pub struct Setup {
     /// Whether a new reader chooses where to start, until it has settled a message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_positions: bool,
+    /// The ways in which the broker can take a delivery back from this consumer, as its dialect names them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub revocations: Vec<String>,
     /// The kind of database.
     #[serde(default, skip_serializing_if = "is_default")]
     pub database: DatabaseKind,
@@ -108,6 +111,7 @@ impl Setup {
             broker,
             fifo: false,
             has_positions: false,
+            revocations: Vec::new(),
             database: DatabaseKind::default(),
             mode,
             replicas,

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// The name of the step that acknowledges the message or commits its offset.
 pub const ACK: &str = "ack";
 
+/// Stands for a step where a fault strikes as the message is handed over.
+pub const DELIVERY: &str = "delivery";
+
 /// How the consumer handles one message.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -22,6 +22,8 @@ pub enum Event {
         /// A [`Receipt::scope`].
         scope: String,
     },
+    /// With this frame the consumer learns that the broker takes its work back, as the relay has arranged.
+    Revoked,
     /// The consumer publishes a message of its own.
     Publish {
         /// Where to, for people: an exchange and routing key, a subject or a topic.

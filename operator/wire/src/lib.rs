@@ -163,6 +163,18 @@ pub trait Dialect: Send {
         None
     }
 
+    /// The ways in which the broker could take back a delivery that has just been read, each as one
+    /// word in lower case.
+    fn revocations(&self, _: ConnectionId, _: &Delivery) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// What to send the broker, behind all that has been read from this client, so that it takes a
+    /// delivery back in that way. `None` if nothing can be sent now. [`Event::Revoked`] follows.
+    fn revoke(&mut self, _: ConnectionId, _: &Delivery, _way: &str) -> Option<Vec<u8>> {
+        None
+    }
+
     /// What to say before closing this connection, if a bare close could overtake a [`Settle`] that
     /// gets no reply.
     fn goodbye(&self, _connection: ConnectionId) -> Option<Goodbye> {

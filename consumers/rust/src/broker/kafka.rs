@@ -61,6 +61,9 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
             .set("fetch.wait.max.ms", "100")
             .set("fetch.error.backoff.ms", "50");
     }
+    if options.cooperative {
+        config.set("partition.assignment.strategy", "cooperative-sticky");
+    }
     match options.group_protocol {
         GroupProtocol::Consumer => config.set("group.protocol", "consumer"),
         GroupProtocol::Classic if options.stock_timers => &mut config,

@@ -77,6 +77,10 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
             .await?
             .boxed()
     };
+    let deliveries = match options.ignore_cancel {
+        true => deliveries.chain(futures::stream::pending()).boxed(),
+        false => deliveries,
+    };
     let cumulative = behaviour == Behaviour::WorkerPool;
     Ok(Box::new(Queue {
         connection,

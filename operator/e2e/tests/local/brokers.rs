@@ -1,9 +1,9 @@
 //! What only some brokers do: transactions, taking work back, and partitions with no offset.
 
 use anyhow::{Result, ensure};
-use collider_api::BrokerKind::{self, Kafka};
-use collider_api::FaultKind::{self, FirstMessage};
-use collider_api::Outcome::{self, Duplicated, Lost};
+use collider_api::BrokerKind::{self, Kafka, RabbitMq};
+use collider_api::FaultKind::{self, FirstMessage, Revoke};
+use collider_api::Outcome::{self, Duplicated, Lost, Stuck};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local};
 use serde_json::json;
@@ -60,7 +60,45 @@ async fn earliest_offset(local: &Local) -> Result<()> {
         .verified()
 }
 
+async fn deaf(local: &Local, flag: &str, scenario: &str) -> Result<()> {
+    let fault = json!({"kind": "Revoke", "scenario": scenario});
+    let experiment = flagged(RabbitMq, flag, Revoke).hits(fault, 1);
+    ends(
+        local,
+        experiment.set("timeouts.scenario", SHORT_TIMEOUT),
+        Stuck,
+    )
+    .await
+}
+
+/// Checks that a right consumer passes this many scenarios.
+async fn survives(local: &Local, broker: BrokerKind, flags: &str, count: usize) -> Result<()> {
+    let run = local.run(&flagged(broker, flags, Revoke)).await?;
+    run.verified()?;
+    let played = &run.status.scenarios;
+    ensure!(
+        played.len() == count,
+        "{} scenarios were played",
+        played.len()
+    );
+    let is_requeued = played.iter().all(|one| one.deliveries == 2);
+    ensure!(
+        is_requeued || broker == Kafka,
+        "a message did not come again"
+    );
+    Ok(())
+}
+
+async fn framework_survives(local: &Local, path: &str, kinds: &[FaultKind]) -> Result<()> {
+    local
+        .run(&example(path, "fixed")?.only(kinds))
+        .await?
+        .verified()
+}
+
 cases! {
+    ignoring_a_cancellation_leaves_a_replica_stuck => deaf("--ignore-cancel", "revoke-cancel-after-delivery");
+    subscribing_again_survives_both_revocations => survives(RabbitMq, "", 4);
     starting_at_the_latest_offset_loses_a_first_message => latest_offset();
     starting_at_the_earliest_offset_loses_and_repeats_nothing => earliest_offset();
 }
@@ -69,6 +107,13 @@ mod full {
     use super::*;
 
     cases! {
+        a_closed_channel_must_be_opened_again => deaf("--never-resubscribe", "revoke-close-before-insert-payments");
+        a_poller_can_only_lose_its_channel => survives(RabbitMq, "--poll", 2);
+        a_cooperative_member_survives_a_rebalance => survives(Kafka, "--cooperative", 2);
+        an_eager_member_survives_a_rebalance => survives(Kafka, "", 2);
+        celery_survives => framework_survives("celery/experiment", &[Revoke]);
+        node_survives => framework_survives("node/experiment", &[Revoke]);
+        spring_survives => framework_survives("spring/experiment", &[Revoke, FirstMessage]);
         spring_sends_its_offsets_in_the_transaction => offsets_in_the_transaction();
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use collider_api::Reason;
 use collider_history::Finding;
-use collider_wire::{Fate, ProcessId, Receipt};
+use collider_wire::{Delivery, Fate, ProcessId, Receipt};
 use tokio::time::timeout;
 
 use super::seam::{Accepted, Broker, Outgoing, Unready};
@@ -132,6 +132,10 @@ impl BrokerClient {
 
     pub async fn forget_position(&self, message: &Outgoing) -> Result<()> {
         self.bounded(self.broker.forget_position(message)).await
+    }
+
+    pub async fn revoke(&self, process: ProcessId, delivery: &Delivery) -> Result<()> {
+        self.bounded(self.broker.revoke(process, delivery)).await
     }
 
     pub async fn give_up(&self, process: ProcessId, unsettled: &[Receipt]) -> Result<()> {

@@ -4,6 +4,7 @@ mod control;
 mod forget;
 mod partition;
 mod produce;
+mod rebalance;
 mod scram;
 mod socket;
 
@@ -17,7 +18,7 @@ use async_trait::async_trait;
 use collider_api::ExperimentSpec;
 use collider_api::sandbox::Login;
 use collider_wire::kafka::{self as wire, Group, Identity, Waiting, without_group};
-use collider_wire::{ProcessId, Receipt};
+use collider_wire::{Delivery, ProcessId, Receipt};
 use parking_lot::Mutex;
 
 use super::routes::Routes;
@@ -239,6 +240,22 @@ impl Broker for Kafka {
             }
         }
         Ok(())
+    }
+
+    async fn revoke(&self, process: ProcessId, delivery: &Delivery) -> Result<()> {
+        let (control, topic) = (self.control()?, without_group(&delivery.source));
+        let mut groups = self.dialect.lock().sources(&[process], topic);
+        let (Some(group), Some(receipt)) = (groups.remove(&delivery.source), &delivery.receipt)
+        else {
+            return Ok(());
+        };
+        let protocol = rebalance::protocol(&control, &group).await?;
+        let (scope, assignor) = (&receipt.scope, &protocol.assignor);
+        let has_it = (self.dialect.lock()).expect_rebalance(process, scope, &group, assignor);
+        match has_it && !assignor.is_empty() {
+            true => rebalance::pass_through(&control, &group, topic, &protocol).await,
+            false => Ok(()),
+        }
     }
 
     async fn forget_position(&self, message: &Outgoing) -> Result<()> {

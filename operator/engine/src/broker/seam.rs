@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_wire::{Fate, ProcessId, Receipt};
+use collider_wire::{Delivery, Fate, ProcessId, Receipt};
 
 use crate::link::SharedDialect;
 
@@ -138,6 +138,12 @@ pub trait Broker: Send + Sync {
     /// now, and abort the open transactions of `process`; without, it waits for the broker's own
     /// timeouts where reconnecting would stop them.
     async fn give_up(&self, process: ProcessId, unsettled: &[Receipt], hurry: bool) -> Result<()>;
+
+    /// Has the broker take a delivery back from `process` in good order, where that is not left to
+    /// [the dialect](collider_wire::Dialect::revoke).
+    async fn revoke(&self, _process: ProcessId, _: &Delivery) -> Result<()> {
+        Ok(())
+    }
 
     /// Removes every message that waits in `source`. No consumer is connected, and `give_up` has
     /// been called for each.

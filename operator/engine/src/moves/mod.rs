@@ -59,6 +59,10 @@ pub enum Move {
     Fail { error: String, trap: Option<Trap> },
     /// Kills the child process that takes the held step, and follows the next attempt with this trap.
     KillChild(Option<Trap>),
+    /// Has the broker take the subject back in the way of this name, and keeps redeliveries back.
+    Revoke(String),
+    /// Waits until the victim has been told of that.
+    AwaitRevoked,
     /// Keeps the step held until all else has come to rest, and for at least this long.
     Delay(Duration),
     /// Keeps the step held until the victim gives it up, or is found stuck.
@@ -322,8 +326,14 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
         }],
         FaultKind::Delay => vec![Delay(duration)],
         FaultKind::Hang => vec![Hang, rearm],
-        FaultKind::Revoke => Vec::new(),
         FaultKind::KillChild => vec![KillChild(next.clone())],
+        FaultKind::Revoke => vec![
+            Revoke(injection.variant.clone().unwrap_or_default()),
+            FinishAttempt,
+            outlast,
+            rearm,
+            AwaitRevoked,
+        ],
         FaultKind::Terminate => vec![Terminate, rearm, outlast, Rejoin],
         FaultKind::DuplicatePublish => {
             vec![

@@ -16,6 +16,7 @@ use super::holding;
 use super::messages::Messages;
 use super::recovery::{await_ready, recover};
 use super::restart::restart_broker;
+use super::revocation;
 use super::sandbox::Sandbox;
 use super::settling::await_settled;
 use super::stories;
@@ -246,6 +247,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                     (self.victim, self.missed) = (None, Some(missed));
                 }
             }
+            Move::Revoke(way) => revocation::revoke(victim()?, supervisor, way).await?,
+            Move::AwaitRevoked => revocation::await_told(victim()?, supervisor).await?,
             Move::Delay(least) => holding::delay(victim()?, supervisor, *least).await?,
             Move::Hang => self.recovery = holding::hang(victim()?, supervisor).await?,
             Move::LoseDatabase => victim()?.lose_database(supervisor).await?,

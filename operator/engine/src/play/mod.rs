@@ -21,6 +21,7 @@ mod recovery;
 mod remedies;
 mod replicas;
 mod restart;
+mod revocation;
 mod sandbox;
 mod settling;
 mod stall;

@@ -11,7 +11,7 @@ use super::trap::Attempt;
 use crate::link::Link;
 
 impl State {
-    fn inject(&mut self, fault: FaultKind, process: ProcessId) {
+    pub(super) fn inject(&mut self, fault: FaultKind, process: ProcessId) {
         let process = process.0;
         self.journal.record(Event::Injected { fault, process });
     }

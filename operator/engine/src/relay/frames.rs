@@ -124,6 +124,7 @@ impl State {
             // An ack that gets no reply has had its effect once it is passed on.
             Some((_, Side::After)) if direction == Direction::ToServer => None,
             Some(_) => Some(Wait::Trap),
+            None if reading.revokes && self.revocation.keeps_notice => Some(Wait::Notice),
             None if reading.joins && !self.admit(process) => Some(Wait::Standby(Instant::now())),
             None if slowly || (reading.delivers.is_some() && self.withholding) => {
                 Some(Wait::Delivery)
@@ -209,6 +210,7 @@ impl State {
         );
         let may_go = match held.wait {
             Wait::Trap => self.held_frame().is_none_or(|frame| frame.0 != id),
+            Wait::Notice => !self.revocation.keeps_notice,
             Wait::Standby(_) => self.admit(process),
             Wait::Examination(request) => self.is_examined(request),
             Wait::Delivery => !self.withholding && !self.is_out_of_turn(process, &held.on_arrival),

@@ -19,6 +19,7 @@ pub(super) struct Reading {
     pub joins: bool,
     /// The request that it is, if that has been recorded.
     pub request: Option<RequestId>,
+    pub revokes: bool,
     pub on_arrival: Vec<(Option<MessageId>, wire::Event)>,
 }
 
@@ -103,8 +104,12 @@ impl State {
             }
             wire::Event::Released { scope } => self.receipts.handle_release(&scope, journal),
             wire::Event::Delivery(ref delivery) => {
-                if let Some(matcher) = self.recognize(&delivery.content) {
-                    out.delivers = Some(matcher.message());
+                if let Some(message) = self
+                    .recognize(&delivery.content)
+                    .map(MessageMatcher::message)
+                {
+                    self.note_delivery(id, message, delivery, out);
+                    out.delivers = Some(message);
                     out.on_arrival.push((out.delivers, event));
                 }
             }
@@ -130,6 +135,10 @@ impl State {
                         .extend([(step.clone(), Side::Before), (step, Side::After)]);
                 }
                 out.on_arrival.push((Some(message), event));
+            }
+            wire::Event::Revoked => {
+                out.revokes = true;
+                out.on_arrival.push((None, event));
             }
             wire::Event::Staged { .. } => out.on_arrival.push((None, event)),
             wire::Event::Concluded {
@@ -208,6 +217,7 @@ impl State {
                     receipts.handle_settled(process, &settle.covers, settle.disposition, journal);
                 }
                 (_, wire::Event::Outbound(outbound)) => self.handle_outbound(from, &outbound),
+                (_, wire::Event::Revoked) => self.handle_revoked(process),
                 (_, wire::Event::Staged { transaction }) => within = Some(transaction),
                 (_, publish) if let Some(transaction) = within.clone() => {
                     self.staged.push(Staged {

@@ -18,6 +18,7 @@ mod queries;
 mod receipts;
 mod recognize;
 mod requests;
+mod revocation;
 mod shared;
 mod socket;
 mod standby;

@@ -189,7 +189,12 @@ impl<'a> Pump<'a> {
                 Next::Stop => return Ok(()),
                 Next::Read => {
                     to.flush(&mut self.unsent).await?;
-                    self.fill(from).await?;
+                    tokio::select! {
+                        read = self.fill(from) => read?,
+                        bytes = relay.interjection(id), if direction == Direction::ToServer => {
+                            self.unsent.extend_from_slice(&bytes);
+                        }
+                    }
                     continue;
                 }
                 Next::Thaw => {

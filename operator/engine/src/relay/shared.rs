@@ -16,6 +16,8 @@ use crate::link::Link;
 pub struct Relay {
     state: Arc<Mutex<State>>,
     changed: watch::Sender<()>,
+    /// Whether a revocation is under way. Only then do idle connections look at each change.
+    pub(super) revoking: watch::Sender<bool>,
 }
 
 impl Relay {
@@ -77,6 +79,7 @@ impl Relay {
         Self {
             state: Arc::new(Mutex::new(state)),
             changed: watch::Sender::new(()),
+            revoking: watch::Sender::new(false),
         }
     }
 

@@ -14,6 +14,7 @@ use super::journal::Journal;
 use super::receipts::Receipts;
 use super::recognize::MessageMatcher;
 use super::requests::Requests;
+use super::revocation::Revocation;
 use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
@@ -76,6 +77,7 @@ pub struct State {
     pub(super) catch: Option<Catch>,
     /// While the host is asked who sends each request: those that wait for its answer.
     pub(super) unexamined: Option<BTreeMap<RequestId, (ConnectionId, ProcessId)>>,
+    pub(super) revocation: Revocation,
     /// Whether deliveries of the engine's messages wait.
     pub(super) withholding: bool,
     pub(super) trouble: Option<Finding>,
@@ -126,6 +128,8 @@ pub(super) struct Held {
 pub(super) enum Wait {
     Trap,
     Delivery,
+    /// It tells of a revocation, and the delivery is to arrive first.
+    Notice,
     /// To join a group, since then.
     Standby(Instant),
     /// For the host to see who has sent this request.
@@ -178,6 +182,7 @@ impl State {
             offered: &[],
             catch: None,
             unexamined: None,
+            revocation: Revocation::default(),
             withholding: false,
             trouble: None,
         }

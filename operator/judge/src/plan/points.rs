@@ -2,8 +2,8 @@
 
 use collider_api::{BrokerKind, FaultKind, Point};
 use collider_history::{
-    ACK, Injection, Learned, Role, Schedule, Sequel, Setup, Side, Signature, Step, Trigger,
-    Workload,
+    ACK, DELIVERY, Injection, Learned, Role, Schedule, Sequel, Setup, Side, Signature, Step,
+    Trigger, Workload,
 };
 
 use crate::trail::is_request;
@@ -43,6 +43,9 @@ impl Points<'_> {
             .filter(|&(step, side)| self.is_worth_playing(kind, step, side))
             .flat_map(|(step, side)| self.at(kind, step, side, None))
             .collect();
+        if kind == FaultKind::Revoke {
+            all.splice(..0, self.on_delivery());
+        }
         let is_crowded =
             self.learned.traceable && matches!(kind, FaultKind::Crash | FaultKind::Terminate);
         for (workload, is_played) in [
@@ -56,6 +59,17 @@ impl Points<'_> {
             );
         }
         all
+    }
+
+    /// A consumer that only buffers the message takes no step at which it could be caught.
+    fn on_delivery(&self) -> impl Iterator<Item = Schedule> {
+        self.setup.revocations.iter().map(|way| {
+            let injection = Injection {
+                variant: Some(way.clone()),
+                ..Injection::new(FaultKind::Revoke, Trigger::at(DELIVERY, Side::After))
+            };
+            Schedule::new(Workload::Single, injection)
+        })
     }
 
     /// Those at a point that a `faults` entry can name, or why there are none.
@@ -90,6 +104,9 @@ impl Points<'_> {
                 "this run cannot see a replica's child processes; that takes a local run on Linux \
                  with no toxics, of a command or of a sealed image",
             ),
+            (FaultKind::Revoke, _) if self.setup.revocations.is_empty() => {
+                Some("Collider has no way to make the broker take work back from this consumer")
+            }
             (FaultKind::FirstMessage, _) if !self.setup.has_positions => {
                 Some("this broker keeps every message until it is settled, also the first")
             }
@@ -149,6 +166,10 @@ impl Points<'_> {
             }
             (FaultKind::DatabaseDisconnect | FaultKind::DatabaseOutage, _) => false,
             (FaultKind::Hang, _) => is_request(step),
+            // A frame that is held on its way to the broker would keep the news from the victim.
+            (FaultKind::Revoke, Signature::Request { .. }) => {
+                return self.setup.revocations.iter().cloned().map(Some).collect();
+            }
             (FaultKind::Revoke, _) => false,
             (FaultKind::KillChild, _) => step.by_child,
             (FaultKind::FirstMessage, _) => self.why_unplayable(kind).is_none(),
@@ -206,10 +227,10 @@ impl Points<'_> {
             FaultKind::Delay => side == Side::Before && (is_call || commits || step.stores),
             // The far side has acted, which is the harder case for the retry.
             FaultKind::Hang => side == Side::After && is_call,
-            FaultKind::Revoke => false,
             // A dead child leaves behind only what it has committed or sent.
             FaultKind::KillChild if is_call || commits || step.stores => !idle,
             FaultKind::KillChild => side == Side::Before && self.first_of_child() == Some(step),
+            FaultKind::Revoke => is(Point::BeforeStore) && !step.after_ack,
             // Only a message whose work is still to be done can be missed.
             FaultKind::FirstMessage => match self.locate(Point::BeforeStore) {
                 Some(store) => store == (step, side),

@@ -8,6 +8,7 @@ mod child;
 mod first_message;
 mod order;
 mod playing;
+mod revocation;
 mod rival;
 mod scenario;
 mod signal;

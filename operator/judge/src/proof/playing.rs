@@ -1,10 +1,12 @@
 //! The questions that the engine asks while it plays.
 
+use std::time::Duration;
+
 use collider_history::{Answer, Event, Finding, History, Signature, events};
 
-use super::attempt;
 use super::rival::{self, Rival, contested};
 use super::stall::{self, Stall};
+use super::{attempt, revocation};
 use crate::evidence::{Evidence, Hit};
 
 /// The scenario that is being played, as far as it has come.
@@ -42,6 +44,11 @@ impl<'a> Playing<'a> {
                 _ => false,
             })
         })
+    }
+
+    /// The least time for which the consumer has kept a fault-free message before its first step.
+    pub fn shortest_lull(&self) -> Duration {
+        revocation::shortest_lull(&self.0)
     }
 
     /// Why the consumer cannot be blamed for a stall, if a companion has stopped answering.

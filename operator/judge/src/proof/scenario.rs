@@ -6,7 +6,7 @@ use collider_model::AckStage;
 
 use super::rival::{self, contested};
 use super::signs::{MORE_TIME, observations, silence};
-use super::{attempt, child, first_message, order, signal};
+use super::{attempt, child, first_message, order, revocation, signal};
 use crate::evidence::{Evidence, Hit};
 use crate::ledger::Ledger;
 
@@ -84,6 +84,7 @@ impl Evidence<'_> {
                 restart(&hit)
                     .or_else(|| child::shortfall(&hit))
                     .or_else(|| first_message::shortfall(&hit))
+                    .or_else(|| revocation::shortfall(&hit))
                     .or_else(|| order::shortfall(self, &hit))
                     .or_else(|| signal::shortfall(self, &hit))
                     .or_else(|| attempt::shortfall(self, &hit))

@@ -1,6 +1,6 @@
 //! What only some brokers do.
 
-use collider_api::FaultKind::FirstMessage;
+use collider_api::FaultKind::{FirstMessage, Revoke};
 use collider_api::Mode::Idempotent;
 use collider_api::Verdict::*;
 use collider_history::*;
@@ -76,4 +76,47 @@ fn a_message_that_does_not_come_again_is_lost_only_if_a_process_reads_beyond_it(
         process: 1,
     });
     assert_ends(&script.finish(0.0), Violated, "Lost");
+}
+
+fn revocable() -> Script {
+    let mut script = Script::learned(Idempotent);
+    script.history.setup.revocations = vec!["cancel".into(), "close".into()];
+    script
+}
+
+#[test]
+fn each_way_to_revoke_is_played_at_the_delivery_and_at_the_store() {
+    let history = revocable().history;
+    let plan = Planner::of(Vec::new(), false).next(&history.setup, history.learned().unwrap());
+    let own = plan.scenarios.iter().filter(|one| one.kind() == Revoke);
+    let expected = [
+        "revoke-cancel-after-delivery",
+        "revoke-close-after-delivery",
+        "revoke-cancel-before-insert-payments",
+        "revoke-close-before-insert-payments",
+    ];
+    assert_eq!(Vec::from_iter(own.map(|one| &one.name[..])), expected);
+}
+
+#[test]
+fn the_victim_of_a_revocation_must_be_told_in_time() {
+    let told = |process| Observation::Revoked { process };
+    let waited = |patient| Observation::Silence {
+        awaited: Awaited::Revocation,
+        patient,
+    };
+    for (seen, verdict, reason) in [
+        (vec![told(0)], Verified, "AsPredicted"),
+        (vec![waited(true), told(0)], Verified, "AsPredicted"),
+        (vec![waited(false), told(0)], Inconclusive, "Unproven"),
+        (vec![told(1)], Inconclusive, "Unproven"),
+        (vec![], Inconclusive, "Unproven"),
+    ] {
+        let mut script = revocable();
+        script.begin("revoke-close-after-delivery");
+        script.hold(DELIVERY, Side::After).inject(Revoke).deliver(0);
+        seen.into_iter().for_each(|one| _ = script.observe(one));
+        script.run(0, CHECK).run(0, INSERT).ack(0);
+        assert_ends(&script.finish(1.0), verdict, reason);
+    }
 }

@@ -76,6 +76,26 @@ impl Channel {
         self.asked_consumes.iter().map(|r| r.queue.as_str())
     }
 
+    /// The tags of its consumers on a queue, where they are known.
+    pub fn tags_on(&self, queue: &str) -> Vec<String> {
+        let all = self.consumers.iter();
+        let own = all.filter(|(tag, reader)| reader.queue == queue && !tag.is_empty());
+        own.map(|(tag, _)| tag.to_string()).collect()
+    }
+
+    pub fn scope(&self) -> &str {
+        &self.scope
+    }
+
+    pub fn is_transactional(&self) -> bool {
+        self.unsettled.is_transactional()
+    }
+
+    /// Whether the client has sent only a part of a message.
+    pub fn is_publishing(&self) -> bool {
+        self.outbound.is_under_way()
+    }
+
     /// How many things it keeps track of.
     pub fn len(&self) -> usize {
         let asked = self.asked_declares.len() + self.asked_consumes.len() + self.asked_gets.len();

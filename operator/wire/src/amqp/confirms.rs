@@ -163,7 +163,7 @@ impl Channel {
     }
 }
 
-fn encode(kind: u8, channel: u16, payload: &[u8]) -> Vec<u8> {
+pub(super) fn encode(kind: u8, channel: u16, payload: &[u8]) -> Vec<u8> {
     let size = (payload.len() as u32).to_be_bytes();
     [
         &[kind][..],

@@ -28,6 +28,10 @@ impl<T> Assembly<T> {
         }
     }
 
+    pub fn is_under_way(&self) -> bool {
+        self.message.is_some()
+    }
+
     pub fn begin(&mut self, method: T) -> Result<(), Unfollowable> {
         let earlier = self.message.replace(Message {
             method,

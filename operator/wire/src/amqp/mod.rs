@@ -8,6 +8,7 @@ mod confirms;
 mod content;
 mod frame;
 mod handshake;
+mod revocation;
 mod topology;
 mod unsettled;
 
@@ -16,11 +17,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use channel::Channel;
 use frame::{Payload, Raw};
 use handshake::{Handshakes, Proposal};
+use revocation::Treatment;
 pub use topology::{Target, Topology};
 
 use crate::{
-    ConnectionId, Dialect, Direction, Event, Frame, Framed, Goodbye, MAX_FRAME, ProcessId,
-    Unfollowable,
+    ConnectionId, Delivery, Dialect, Direction, Event, Frame, Framed, Goodbye, Handling, MAX_FRAME,
+    ProcessId, Unfollowable,
 };
 
 /// The most declarations, and the most open items of one channel, that are followed.
@@ -47,6 +49,7 @@ struct Connection {
     channels_opened: u64,
     polled: BTreeSet<String>,
     confirms: confirms::Confirms,
+    revocations: revocation::Revocations,
 }
 
 /// The [`Dialect`] of RabbitMQ.
@@ -117,6 +120,7 @@ impl Dialect for Amqp {
             channels_opened: 0,
             polled: BTreeSet::new(),
             confirms: confirms::Confirms::default(),
+            revocations: revocation::Revocations::default(),
         };
         self.connections.insert(connection, state);
     }
@@ -142,7 +146,19 @@ impl Dialect for Amqp {
             _ => {}
         }
         let handling = state.confirms.read(direction, &raw, &buffered[..len]);
-        let mut events = state.handle(id, direction, raw, &mut self.topology)?;
+        let treatment = state.revocations.read(direction, &raw, &buffered[..len]);
+        let mut handle = |raw: Raw| state.handle(id, direction, raw, &mut self.topology);
+        let (mut events, handling) = match treatment {
+            Treatment::Usual => (handle(raw)?, handling),
+            Treatment::Ignored => (Vec::new(), handling),
+            Treatment::Dropped => (Vec::new(), Handling::Replace(Vec::new())),
+            Treatment::Hidden => (handle(raw)?, Handling::Replace(Vec::new())),
+            Treatment::Notice(notice) => {
+                let mut events = frame::cut(&notice)?.map_or(Ok(Vec::new()), handle)?;
+                events.push(Event::Revoked);
+                (events, Handling::Replace(notice))
+            }
+        };
         state.confirms.offer(&mut events);
         Ok(Some(Frame {
             len,
@@ -153,6 +169,14 @@ impl Dialect for Amqp {
 
     fn fail(&mut self, id: ConnectionId, frame: &[u8], error: crate::Transient) -> Option<Frame> {
         self.connections.get_mut(&id)?.confirms.fail(frame, error)
+    }
+
+    fn revocations(&self, id: ConnectionId, delivery: &Delivery) -> &'static [&'static str] {
+        self.ways_to_revoke(id, delivery)
+    }
+
+    fn revoke(&mut self, id: ConnectionId, delivery: &Delivery, way: &str) -> Option<Vec<u8>> {
+        self.begin_revocation(id, delivery, way)
     }
 
     fn goodbye(&self, connection: ConnectionId) -> Option<Goodbye> {

@@ -116,6 +116,10 @@ impl Unsettled {
         Vec::new()
     }
 
+    pub fn is_transactional(&self) -> bool {
+        self.transaction.is_some()
+    }
+
     pub fn select(&mut self) {
         self.transaction.get_or_insert_default();
     }

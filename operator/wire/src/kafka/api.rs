@@ -15,6 +15,7 @@ pub(super) enum Api {
     Metadata = 3,
     OffsetCommit = 8,
     JoinGroup = 11,
+    Heartbeat = 12,
     SyncGroup = 14,
     InitProducerId = 22,
     EndTxn = 26,
@@ -23,12 +24,13 @@ pub(super) enum Api {
 }
 
 /// Each with the versions that are read, and the first flexible one.
-static FOLLOWED: [(Api, RangeInclusive<i16>, i16); 10] = [
+static FOLLOWED: [(Api, RangeInclusive<i16>, i16); 11] = [
     (Api::Produce, 3..=13, 9),
     (Api::Fetch, 4..=18, 12),
     (Api::Metadata, 0..=13, 9),
     (Api::OffsetCommit, 2..=9, 8),
     (Api::JoinGroup, 0..=9, 6),
+    (Api::Heartbeat, 0..=4, 4),
     (Api::SyncGroup, 0..=5, 4),
     (Api::InitProducerId, 0..=5, 2),
     (Api::EndTxn, 0..=5, 3),

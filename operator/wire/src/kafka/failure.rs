@@ -86,22 +86,24 @@ fn refusal(request: &[u8], error: Transient) -> Result<Vec<u8>> {
     ))
 }
 
-fn array(elements: &[Vec<u8>], flexible: bool) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    if flexible {
-        let mut count = elements.len() + 1;
-        while count >= 0x80 {
-            bytes.push(count as u8 | 0x80);
-            count >>= 7;
-        }
-        bytes.push(count as u8);
-    } else {
-        bytes.extend((elements.len() as u32).to_be_bytes());
+pub(super) fn array(elements: &[Vec<u8>], flexible: bool) -> Vec<u8> {
+    [count(elements.len(), flexible), elements.concat()].concat()
+}
+
+/// What comes before so many elements or bytes.
+pub(super) fn count(len: usize, flexible: bool) -> Vec<u8> {
+    if !flexible {
+        return (len as u32).to_be_bytes().into();
     }
-    bytes.extend(elements.iter().flatten());
+    let (mut bytes, mut count) = (Vec::new(), len + 1);
+    while count >= 0x80 {
+        bytes.push(count as u8 | 0x80);
+        count >>= 7;
+    }
+    bytes.push(count as u8);
     bytes
 }
 
-fn framed(message: &[u8]) -> Vec<u8> {
+pub(super) fn framed(message: &[u8]) -> Vec<u8> {
     [&(message.len() as u32).to_be_bytes(), message].concat()
 }

@@ -46,7 +46,7 @@ pub(super) struct Caller {
     process: ProcessId,
     pub group: Arc<str>,
     /// Empty until the broker hands one out.
-    member: Arc<str>,
+    pub member: Arc<str>,
 }
 
 impl Caller {
@@ -54,6 +54,7 @@ impl Caller {
         self.member.is_empty()
     }
 
+    /// A `Heartbeat` starts as a `SyncGroup` does.
     pub fn read_sync(process: ProcessId, body: &mut Reader) -> Result<Self> {
         let (group, _generation, member) = (body.name()?, body.i32()?, body.name()?);
         Ok(Self {

@@ -14,6 +14,7 @@ mod login;
 mod reader;
 mod readers;
 mod readiness;
+mod rebalance;
 mod records;
 mod topic;
 mod transaction;
@@ -23,7 +24,8 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use crate::{
-    ConnectionId, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, ProcessId, Unfollowable,
+    ConnectionId, Delivery, Dialect, Direction, Event, Frame, Framed, MAX_FRAME, ProcessId,
+    Unfollowable,
 };
 use api::Api;
 pub use group::Identity;
@@ -38,6 +40,7 @@ pub struct Kafka {
     topics: topic::Topics,
     sessions: fetch::Sessions,
     groups: group::Groups,
+    loser: Option<rebalance::Loser>,
     readers: readers::Readers,
     transactions: commit::Transactions,
     producers: transaction::Producers,
@@ -91,6 +94,8 @@ enum Asked {
     Restart(Arc<str>),
     Join(group::Caller),
     Sync(group::Caller),
+    /// That of the classic protocol.
+    Beat(group::Caller),
     Heartbeat(group::Caller),
 }
 
@@ -152,6 +157,10 @@ impl Dialect for Kafka {
 
     fn fail(&mut self, id: ConnectionId, frame: &[u8], error: crate::Transient) -> Option<Frame> {
         failure::fail(self.connections.get_mut(&id)?, frame, error)
+    }
+
+    fn revocations(&self, _: ConnectionId, _: &Delivery) -> &'static [&'static str] {
+        self.ways_to_revoke()
     }
 
     fn handle_close(&mut self, connection: ConnectionId) {
@@ -217,8 +226,10 @@ impl Kafka {
             Some(Api::JoinGroup) => {
                 let caller = self.groups.read_join(process, body)?;
                 events.extend(caller.is_new().then_some(Event::Joining));
+                events.extend(self.read_rejoin(&caller, body));
                 Asked::Join(caller)
             }
+            Some(Api::Heartbeat) => Asked::Beat(group::Caller::read_sync(process, body)?),
             Some(Api::SyncGroup) => Asked::Sync(group::Caller::read_sync(process, body)?),
             Some(Api::ConsumerGroupHeartbeat) => {
                 Asked::Heartbeat(self.groups.read_heartbeat(process, body)?)
@@ -281,7 +292,8 @@ impl Kafka {
             }
             Asked::Restart(id) => self.read_restarted(connection.process, id, body, events),
             Asked::Join(caller) => self.groups.read_joined(caller, body),
-            Asked::Sync(caller) => self.groups.read_synced(caller, body, self.clock),
+            Asked::Sync(caller) => self.read_assigned(caller, message, body, frame),
+            Asked::Beat(caller) => self.read_beat(&caller, body, events),
             Asked::Heartbeat(caller) => self.groups.read_heartbeat_reply(caller, body, self.clock),
         }
     }

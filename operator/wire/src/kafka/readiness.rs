@@ -153,7 +153,7 @@ impl Kafka {
         groups.into_iter().map(|id| id.to_string()).collect()
     }
 
-    fn names(&self, topic: &Topic, name: &str) -> bool {
+    pub(super) fn names(&self, topic: &Topic, name: &str) -> bool {
         match topic {
             Topic::Name(known) => **known == *name,
             Topic::Id(id) => self.topics.name(id).is_some_and(|known| **known == *name),

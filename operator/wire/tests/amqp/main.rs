@@ -5,6 +5,7 @@ mod handshake;
 #[path = "../offers/mod.rs"]
 mod offers;
 mod peers;
+mod revocation;
 #[path = "../session/mod.rs"]
 mod session;
 

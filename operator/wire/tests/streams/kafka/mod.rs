@@ -3,6 +3,7 @@
 mod build;
 mod errors;
 mod groups;
+mod rebalance;
 mod transactions;
 
 use collider_wire::Direction::{ToClient, ToServer};
