@@ -163,24 +163,7 @@ impl Circumstances<'_> {
 
     /// How often the experiment lets something happen, if it says so.
     pub fn guarantee(&self, collection: &Collection) -> Option<Guarantee> {
-        let reads_it = |effect: &String| {
-            (self.attribution.queried.get(effect))
-                .is_some_and(|all| all.iter().any(|one| collection.is_called(one)))
-        };
-        let mut readers = self
-            .setup
-            .effects
-            .iter()
-            .filter(|effect| !collection.is_outgoing() && reads_it(&effect.name));
-        let stub = self
-            .setup
-            .stub(collection.place())
-            .filter(|_| collection.is_outgoing());
-        match self.setup.declared(collection) {
-            Some(effect) => effect.guarantee,
-            None => readers.find_map(|effect| effect.guarantee),
-        }
-        .or(stub.and_then(|stub| stub.guarantee))
+        guarantee(self.setup, self.attribution, collection)
     }
 
     fn allow_field(&self, difference: &Difference, name: &str) -> Option<Allowance> {
@@ -235,6 +218,29 @@ impl Circumstances<'_> {
             None => is_less && self.predicted.contains(&0),
         }
     }
+}
+
+pub fn guarantee(
+    setup: &Setup,
+    attribution: &Attribution,
+    collection: &Collection,
+) -> Option<Guarantee> {
+    let reads_it = |effect: &String| {
+        (attribution.queried.get(effect))
+            .is_some_and(|all| all.iter().any(|one| collection.is_called(one)))
+    };
+    let mut readers = setup
+        .effects
+        .iter()
+        .filter(|effect| !collection.is_outgoing() && reads_it(&effect.name));
+    let stub = setup
+        .stub(collection.place())
+        .filter(|_| collection.is_outgoing());
+    match setup.declared(collection) {
+        Some(effect) => effect.guarantee,
+        None => readers.find_map(|effect| effect.guarantee),
+    }
+    .or(stub.and_then(|stub| stub.guarantee))
 }
 
 /// Whether `ignore` lists a collection, or with `field` a part of its items. What is declared in

@@ -22,6 +22,7 @@ mod reference;
 mod repeat;
 mod steps;
 mod time;
+mod unclaimed;
 mod unlisted;
 mod value;
 

@@ -122,6 +122,13 @@ impl<'a, 'host> Player<'a, 'host> {
         (self.supervisor.relay)
             .ask(|oracle, history| unreached(history, oracle))
             .map_or(Ok(()), Err)?;
+        // No fault can show more than the judge has by now, and each would be blamed for it.
+        if let Some(place) =
+            (self.supervisor.relay).ask(|oracle, history| oracle.sent_by_two(history))
+        {
+            let text = format!("two replicas sent the same to {place} for one fault-free message");
+            return Err(Finding::new(Reason::UnstableBaseline, text).into());
+        }
         let (spec, scenarios) = (&self.assignment.spec, self.plan(digest)?);
         // A lone scenario has no other to save time for, and is played with the whole group.
         self.chapter.has_standby =
