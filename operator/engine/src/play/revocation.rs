@@ -31,7 +31,7 @@ async fn behind_delivery(victim: Victim, supervisor: &mut Supervisor<'_>) -> Res
     if !supervisor.wait(limit, || relay.is_notice_ready()).await? {
         supervisor.stop_awaiting(Awaited::Revocation);
     }
-    let lull = relay.playing(|playing| playing.shortest_lull());
+    let lull = relay.playing(|playing| playing.usual_lull());
     let deliveries = || relay.progress(victim.subject).deliveries;
     let before = deliveries();
     relay.release();

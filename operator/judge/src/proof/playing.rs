@@ -46,9 +46,9 @@ impl<'a> Playing<'a> {
         })
     }
 
-    /// The least time for which the consumer has kept a fault-free message before its first step.
-    pub fn shortest_lull(&self) -> Duration {
-        revocation::shortest_lull(&self.0)
+    /// How long the consumer usually keeps a fault-free message before its first step.
+    pub fn usual_lull(&self) -> Duration {
+        revocation::usual_lull(&self.0)
     }
 
     /// Why the consumer cannot be blamed for a stall, if a companion has stopped answering.

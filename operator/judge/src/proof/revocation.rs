@@ -26,8 +26,9 @@ pub(super) fn shortfall(hit: &Hit) -> Option<String> {
     }
 }
 
-/// The least time for which the consumer has kept a fault-free message before its first step.
-pub(super) fn shortest_lull(evidence: &Evidence) -> Duration {
+/// How long the consumer usually keeps a fault-free message before its first step. The median leaves
+/// out a copy that a rebalance has brought while another replica was about to work.
+pub(super) fn usual_lull(evidence: &Evidence) -> Duration {
     let entries = evidence.history.learning();
     let is_step = |event: &Event| match event {
         Event::Requested(one) => !evidence.learned.background.contains(&Signature::of(one)),
@@ -39,5 +40,7 @@ pub(super) fn shortest_lull(evidence: &Evidence) -> Duration {
         let first = entries[index..].iter().find(|one| is_step(&one.event))?;
         Some(first.at_us.saturating_sub(delivery.at_us))
     });
-    Duration::from_micros(lulls.min().unwrap_or(0))
+    let mut lulls = Vec::from_iter(lulls);
+    lulls.sort_unstable();
+    Duration::from_micros(lulls.get(lulls.len() / 2).copied().unwrap_or(0))
 }
