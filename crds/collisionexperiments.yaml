@@ -2779,6 +2779,60 @@ spec:
                 description: The run that is queued or in progress.
                 nullable: true
                 type: string
+              cause:
+                description: What the history shows of how a violation came about.
+                enum:
+                - RepeatedWrite
+                - GuardIgnored
+                - GuardMissed
+                - CheckRace
+                - MarkAfterEffect
+                - BlindRetry
+                - UnfencedLease
+                - RepeatedInRedis
+                - NoKey
+                - NewKey
+                - OffsetOutsideTransaction
+                - RepeatedMail
+                - UnclaimedRow
+                - AckedEarly
+                - AckedPast
+                - ErrorIgnored
+                - RefusalIgnored
+                - FailedMemberAcked
+                - ChildIgnored
+                - AckedInShutdown
+                - AckedOnRevoke
+                - StartedAtEnd
+                - Discarded
+                - MarkBeforeEffect
+                - ClaimInRedis
+                - SkippedAfterCommit
+                - MarkedBeforeSent
+                - BatchSkipped
+                - StatementRetried
+                - SplitCommit
+                - ParkedHalfDone
+                - SharedGuard
+                - LostWithNoFault
+                - RepeatDiffers
+                - LostUpdate
+                - StaleWrite
+                - EarlyMessageDropped
+                - OrderBroken
+                - SentBeforeCommit
+                - DuplicateKeyRetried
+                - ErrorLoop
+                - NoRollback
+                - NeverReconnects
+                - NeverResubscribes
+                - NeverAnswers
+                - NoTimeout
+                - PoisonKept
+                - WrongMode
+                - Unexplained
+                nullable: true
+                type: string
               conditions:
                 description: "`Verified`, and the kstatus conditions `Ready`, `Reconciling` and `Stalled`."
                 items:

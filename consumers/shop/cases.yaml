@@ -4,6 +4,7 @@
 #   spec       Replaces fields of base.yaml's spec. `consumer` and `database` are merged one level deep.
 #   sql        Follows schema.sql, or schema-mysql.sql, in `database.initSql`.
 #   verdict    The run's verdict, and `reason` its reason.
+#   cause      The cause of a violation.
 #   names      Words that the run's message or its warnings contain.
 #   allowance  An allowance that the run uses.
 #   faults     The fewest faults that show all this.
@@ -17,6 +18,7 @@
       env: [{name: PSP_URL, value: "http://psp/"}]
   verdict: Violated
   reason: Duplicated
+  cause: NoKey
   names: [psp]
   faults: [{kind: Crash}]
 
@@ -24,12 +26,14 @@
   spec: *psp
   verdict: Violated
   reason: Diverged
+  cause: RepeatDiffers
   names: [psp]
   faults: [{kind: DuplicatePublish}]
 
 - name: same-key-other-amount
   spec: *psp
   verdict: Violated
+  cause: RepeatDiffers
   names: [psp, cents]
   faults: [{kind: Disconnect}]
 
@@ -37,6 +41,7 @@
   spec: *psp
   verdict: Violated
   reason: Diverged
+  cause: RepeatDiffers
   names: [psp, "#2"]
   faults: [{kind: DuplicatePublish}]
 
@@ -56,6 +61,7 @@
       env: [{name: MAIL_URL, value: "smtp://$(SMTP_HOST):$(SMTP_PORT)"}]
   verdict: Violated
   reason: Duplicated
+  cause: CheckRace
   names: [smtp]
   faults: [{kind: Overlap}]
 
@@ -68,12 +74,14 @@
       - {name: payments, query: "select count(*) from payments where order_id = '$(UUID)'"}
   verdict: Violated
   reason: Duplicated
+  cause: GuardIgnored
   names: [totals]
   faults: [{kind: DuplicatePublish}]
 
 - name: wallet-upsert
   verdict: Violated
   reason: Duplicated
+  cause: GuardIgnored
   names: [wallets]
   faults: [{kind: DuplicatePublish}]
 
@@ -85,18 +93,21 @@
       body: '{"orderId": "$(UUID)", "account": "$(ENTITY)", "cents": 250}'
   verdict: Violated
   reason: Duplicated
+  cause: GuardIgnored
   names: [accounts, balance]
   faults: [{kind: DuplicatePublish}]
 
 - name: json-append
   spec: *account
   verdict: Violated
+  cause: GuardIgnored
   names: [accounts, orders]
   faults: [{kind: DuplicatePublish}]
 
 - name: date-extended
   spec: *account
   verdict: Violated
+  cause: GuardIgnored
   names: [accounts, paid_until]
   faults: [{kind: DuplicatePublish}]
 
@@ -106,6 +117,7 @@
     message: *account-message
   verdict: Violated
   reason: Duplicated
+  cause: GuardIgnored
   names: [accounts, balance]
   faults: [{kind: DuplicatePublish}]
 
@@ -113,6 +125,7 @@
   spec: *mysql-account
   verdict: Violated
   reason: Duplicated
+  cause: GuardIgnored
   names: [accounts, points]
   faults: [{kind: DuplicatePublish}]
 
@@ -125,6 +138,7 @@
       env: [{name: CACHE_URL, value: "redis://cache:6379"}]
   verdict: Violated
   reason: Duplicated
+  cause: RepeatedInRedis
   names: [cache]
   faults: [{kind: DuplicatePublish}]
 
@@ -132,6 +146,7 @@
   spec: *cache
   verdict: Violated
   reason: Duplicated
+  cause: RepeatedInRedis
   names: [cache]
   faults: [{kind: DuplicatePublish}]
 
@@ -139,6 +154,7 @@
   spec: *cache
   verdict: Violated
   reason: Lost
+  cause: SkippedAfterCommit
   names: [cache]
   faults: [{kind: Crash}]
 
@@ -147,6 +163,7 @@
   spec: *cache
   verdict: Violated
   reason: Lost
+  cause: SkippedAfterCommit
   names: [cache]
   faults: [{kind: Crash}]
 
@@ -156,26 +173,31 @@
   spec: *account
   verdict: Violated
   reason: Partial
+  cause: SplitCommit
   names: [accounts, reserved]
   faults: [{kind: Crash}]
 
 - name: lock-row-left
   verdict: Violated
+  cause: MarkBeforeEffect
   names: [locks]
   faults: [{kind: Crash}]
 
 - name: wrong-parent
   verdict: Violated
+  cause: RepeatDiffers
   names: [invoice_lines]
   faults: [{kind: Crash}]
 
 - name: two-credits
   verdict: Violated
+  cause: RepeatDiffers
   names: [postings]
   faults: [{kind: Crash}]
 
 - name: long-text-differs
   verdict: Violated
+  cause: GuardIgnored
   names: [letters]
   faults: [{kind: DuplicatePublish}]
 
@@ -184,11 +206,13 @@
 - name: cancel-on-duplicate
   verdict: Violated
   reason: Diverged
+  cause: RepeatDiffers
   names: [tasks]
   faults: [{kind: Crash}]
 
 - name: half-dead-letter
   verdict: Violated
+  cause: ParkedHalfDone
   names: [invoices]
   faults: [{kind: DatabaseDisconnect}]
 
@@ -202,6 +226,7 @@
 
 - name: truncate-on-duplicate
   verdict: Violated
+  cause: RepeatDiffers
   names: [prices]
   faults: [{kind: DuplicatePublish}]
 
@@ -219,6 +244,7 @@
   sql: create unlogged table picks (order_id text not null);
   verdict: Violated
   reason: Duplicated
+  cause: GuardIgnored
   names: [picks]
   faults: [{kind: DuplicatePublish}]
 
@@ -230,6 +256,7 @@
 - name: logical-message
   verdict: Violated
   reason: Duplicated
+  cause: NoKey
   names: [outbox]
   faults: [{kind: DuplicatePublish}]
 

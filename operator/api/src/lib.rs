@@ -6,6 +6,7 @@
 #![doc(hidden)]
 
 mod broker;
+mod cause;
 mod consumer;
 mod database;
 mod duration;
@@ -30,6 +31,7 @@ mod validation;
 mod volume;
 
 pub use broker::*;
+pub use cause::Cause;
 pub use consumer::*;
 pub use database::*;
 pub use duration::*;

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bookmark, Coverage, ExperimentSpec, FaultKind, GoDuration, Omitted, Reason, limits,
+    Bookmark, Cause, Coverage, ExperimentSpec, FaultKind, GoDuration, Omitted, Reason, limits,
     schema::{is_default, names, number, optional_number},
 };
 
@@ -196,6 +196,9 @@ pub struct RunStatus {
     /// The cause of the verdict or of the wait, as one CamelCase word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// How the violation that does most harm came about. `docs/fixes.md` has an entry for each word.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// The cause of the verdict or of the wait, and what to change.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -289,6 +292,9 @@ pub struct ScenarioStatus {
     /// The cause of the verdict, as one CamelCase word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// How its violation came about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
     /// The cause of the verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
@@ -304,20 +310,35 @@ pub struct ScenarioStatus {
 }
 
 impl ScenarioStatus {
-    /// The scenario that stands for all of these: the first with the worst verdict. Among violations,
-    /// the fewest faults go first, and then a wrong count. Among passes, the count furthest from one goes first.
+    /// How a violation ranks among others, the one that says most last: by its harm, and then by having
+    /// a cause, the fewest faults and a wrong count.
+    pub fn gravity(&self) -> impl Ord + use<> {
+        // Nothing shows a loss to the consumer's owners, while a stall keeps the message and is soon noticed.
+        let harm = match self.outcome {
+            Some(Outcome::Lost) => 4,
+            Some(Outcome::Partial) => 3,
+            Some(Outcome::Duplicated | Outcome::Diverged) => 2,
+            Some(Outcome::Stuck) => 1,
+            _ => 0,
+        };
+        let is_explained = self.cause != Some(Cause::Unexplained);
+        (
+            harm,
+            is_explained,
+            Reverse(self.faults.len().max(1)),
+            self.observed != 1.0,
+        )
+    }
+
+    /// The scenario that stands for all of these: the first with the worst verdict. Violations go by their
+    /// [gravity](Self::gravity). Among passes, the count furthest from one goes first.
     pub fn worst<'a>(scenarios: impl IntoIterator<Item = &'a Self>) -> Option<&'a Self> {
         let rank = |scenario: &Self| {
-            let harm = match scenario.verdict {
-                Verdict::Violated => f64::from(scenario.observed != 1.0),
-                Verdict::Inconclusive => 0.0,
-                Verdict::Verified => (scenario.observed - 1.0).abs(),
-            };
-            let spare = scenario.faults.len().saturating_sub(1);
+            let is = |verdict| scenario.verdict == verdict;
             (
                 scenario.verdict,
-                Reverse(spare * usize::from(scenario.verdict == Verdict::Violated)),
-                harm,
+                is(Verdict::Violated).then(|| scenario.gravity()),
+                is(Verdict::Verified).then(|| (scenario.observed - 1.0).abs()),
             )
         };
         let worse = |first, later| {
@@ -348,6 +369,7 @@ impl RunStatus {
         self.reason = violation.reason.clone().or(violation
             .outcome
             .map(|outcome| Reason::of_violation(outcome).to_string()));
+        self.cause = violation.cause;
         self.message = Some(format!("{found} The run ended early: {cause}"));
         self.show_worst();
     }

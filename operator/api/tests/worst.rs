@@ -44,3 +44,26 @@ fn the_worst_scenario_is_the_first_that_does_most_harm() {
     }
     assert_eq!(ScenarioStatus::worst([]), None);
 }
+
+#[test]
+fn violations_go_by_their_harm_and_then_by_having_a_cause_and_few_faults() {
+    let least_first = [
+        ("ExactlyOnce", "WrongMode", 1),
+        ("Stuck", "NoTimeout", 1),
+        ("Duplicated", "NoKey", 1),
+        ("Partial", "SplitCommit", 1),
+        ("Lost", "Unexplained", 1),
+        ("Lost", "Discarded", 2),
+        ("Lost", "Discarded", 1),
+    ];
+    let scenarios = least_first.iter().map(|(outcome, cause, faults)| {
+        json!({
+            "name": "", "fault": "Crash", "faults": vec!["Crash"; *faults], "at": "",
+            "verdict": "Violated", "observed": 0, "outcome": outcome, "cause": cause,
+        })
+    });
+    let scenarios: Vec<ScenarioStatus> = from_value(scenarios.collect()).unwrap();
+    for pair in scenarios.windows(2) {
+        assert_eq!(ScenarioStatus::worst(pair), pair.last());
+    }
+}

@@ -79,6 +79,7 @@ pub fn scenario(verdict: Verdict) -> ScenarioStatus {
         outcome,
         verdict,
         reason: None,
+        cause: None,
         message: None,
         deliveries: 2,
         hits: 1,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use collider_api::Allowance::{Background, Deduplicated, Ignored, Unavoidable};
-use collider_api::{RunStatus, ScenarioStatus, Verdict, Warning};
+use collider_api::{Cause, RunStatus, ScenarioStatus, Verdict, Warning};
 use serde_json::{Value, json};
 
 /// A finished `CollisionRun`.
@@ -67,6 +67,16 @@ impl Run {
         ensure!(
             found == (Some(verdict), Some(reason)),
             "expected {verdict} ({reason}), found {found:?}"
+        );
+        Ok(())
+    }
+
+    /// Checks the cause of the violation that does most harm.
+    pub fn caused_by(&self, cause: Cause) -> Result<()> {
+        let found = self.status.cause;
+        ensure!(
+            found == Some(cause),
+            "expected the cause {cause}, found {found:?}"
         );
         Ok(())
     }

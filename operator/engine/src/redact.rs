@@ -11,6 +11,14 @@ const MAX_LOG_LINE: usize = 300;
 const MAX_ERROR_LINE: usize = 600;
 /// How many of each server's lines are kept.
 const SERVER_LINES: usize = 10;
+/// What PostgreSQL logs as the engine attaches to it. It reloads its settings then, and complains that
+/// its file differs from its command line.
+const OWN_DOING: [&str; 4] = [
+    "received SIGHUP, reloading configuration files",
+    "cannot be changed without restarting the server",
+    "contains errors; unaffected changes were applied",
+    "collider_changes",
+];
 /// A shorter value in a Secret is a setting, such as a port, and its digits are all over a log.
 const MIN_SECRET: usize = 6;
 
@@ -63,7 +71,9 @@ impl Redactor {
     /// The end of each server's log, with the server's name before each line.
     pub(crate) fn ends(&self, logs: &[(String, Vec<String>)]) -> Vec<String> {
         let lines = logs.iter().flat_map(|(server, lines)| {
-            let end = log::excerpt(&log::uncoloured(lines), SERVER_LINES).into_iter();
+            let mut lines = log::uncoloured(lines);
+            lines.retain(|line| !OWN_DOING.iter().any(|words| line.contains(words)));
+            let end = log::excerpt(&lines, SERVER_LINES).into_iter();
             end.map(move |line| self.log_line(&format!("[{server}] {line}")))
         });
         lines.collect()
@@ -141,6 +151,20 @@ mod tests {
         });
         let line = redactor.log_line("open-sesame, second line, sesame, 5432");
         assert_eq!(line, "***, ***, ***, 5432");
+    }
+
+    #[test]
+    fn the_database_log_leaves_out_what_the_engine_has_caused() {
+        let lines = [
+            r#"LOG:  parameter "shared_buffers" cannot be changed without restarting the server"#,
+            r#"LOG:  configuration file "x.conf" contains errors; unaffected changes were applied"#,
+            "ERROR:  deadlock detected",
+        ];
+        let log = ("database".to_owned(), lines.map(String::from).to_vec());
+        assert_eq!(
+            redactor().ends(&[log]),
+            ["[database] ERROR:  deadlock detected"]
+        );
     }
 
     #[test]

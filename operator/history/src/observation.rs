@@ -62,6 +62,8 @@ pub enum Observation {
     },
     /// The frame has passed with which a process learns that the broker takes its work back.
     Revoked { process: ProcessId },
+    /// A process has committed a transaction of the broker's. The publishes in it come just before.
+    TransactionCommitted { process: ProcessId },
     /// A new process has subscribed.
     Joined { process: ProcessId },
     /// `timeouts.scenario` has passed, and the consumer has not recovered. `unready` is a process

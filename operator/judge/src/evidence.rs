@@ -6,7 +6,6 @@ use collider_api::{FaultKind, Reason};
 use collider_model::{AckStage, Position, StoreStage};
 
 use crate::ledger::Ledger;
-use crate::trail::Trail;
 use collider_history::{
     ACK, Answer, DeliveryId, Ending, Entry, Event, History, Learned, MessageId, Observation, Order,
     ProcessId, Request, Scenario, Side, Subscription, Workload, events, until,
@@ -151,13 +150,6 @@ impl<'a> Evidence<'a> {
             .count()
     }
 
-    /// The requests that were answered without an error, in order.
-    pub fn succeeded(&self) -> Vec<&'a Request> {
-        let trips = Trail::of(self.entries, |_| true).0.into_iter();
-        let succeeded = trips.filter(|trip| trip.succeeded());
-        succeeded.map(|trip| trip.request).collect()
-    }
-
     pub fn requests(&self) -> impl Iterator<Item = &'a Request> + use<'a> {
         self.events().filter_map(|event| match event {
             Event::Requested(request) => Some(request),
@@ -227,15 +219,6 @@ impl<'a> Evidence<'a> {
     pub fn is_own(&self, delivery: DeliveryId) -> bool {
         let name = self.scenario.subscription.as_ref();
         name.is_none_or(|name| deliveries(self.entries, name).any(|own| own == delivery))
-    }
-
-    /// How often that subscription has had a message.
-    pub fn own_deliveries(&self, wanted: MessageId) -> u32 {
-        let own = self.events().filter(|event| {
-            matches!(**event, Event::Delivered { message, delivery, .. }
-                if message == wanted && self.is_own(delivery))
-        });
-        own.count() as u32
     }
 
     /// All that the consumer has, if it has several.

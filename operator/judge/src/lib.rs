@@ -16,6 +16,7 @@ pub mod log;
 mod plan;
 mod predict;
 mod proof;
+mod shared_guard;
 mod trail;
 mod verdict;
 

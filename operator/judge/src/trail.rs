@@ -11,6 +11,8 @@ const POLLS: usize = 3;
 
 /// One request.
 pub(crate) struct Trip<'a> {
+    /// The index of its entry.
+    pub at: usize,
     pub request: &'a Request,
     pub signature: Signature,
     /// `None` until the server has replied.
@@ -21,6 +23,8 @@ pub(crate) struct Trip<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reply<'a> {
+    /// The index of its entry.
+    pub at: usize,
     pub error: Option<&'a str>,
     pub rows: Option<u64>,
 }
@@ -47,11 +51,12 @@ impl<'a> Trail<'a> {
     /// Those that the processes `who` made within these entries.
     pub fn of(entries: &'a [Entry], who: impl Fn(ProcessId) -> bool) -> Self {
         let (mut trips, mut places) = (Vec::<Trip>::new(), BTreeMap::new());
-        for event in events(entries) {
+        for (at, event) in events(entries).enumerate() {
             match event {
                 Event::Requested(request) if who(request.process) => {
                     places.insert(request.request, trips.len());
                     trips.push(Trip {
+                        at,
                         request,
                         signature: Signature::of(request),
                         reply: None,
@@ -66,7 +71,7 @@ impl<'a> Trail<'a> {
                 } => {
                     if let Some(&place) = places.get(request) {
                         let (error, rows) = (error.as_deref(), *rows);
-                        trips[place].reply = Some(Reply { error, rows });
+                        trips[place].reply = Some(Reply { at, error, rows });
                     }
                 }
                 Event::Dropped {

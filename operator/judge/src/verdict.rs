@@ -2,14 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{FaultKind, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
+use collider_api::{
+    Cause, FaultKind, Outcome, Reason, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning,
+};
 use collider_history::{Comparison, Event, Finding, History, Try};
 
 use crate::assessment::{Assessment, Decision};
 use crate::effects::Oracle;
 use crate::evidence::Evidence;
-use crate::explain::{Warnings, comparison, diagnose, ignore_hint, summary};
-use crate::ledger::Ledger;
+use crate::explain::{
+    Warnings, blame_earlier, comparison, diagnose, ignore_hint, lost_with_no_fault,
+    shared_with_no_fault, summary,
+};
 
 /// The version of the rules. It goes up whenever they can fail a consumer that they used to pass.
 pub const ORACLE: u32 = 1;
@@ -21,6 +25,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// Why, in one word.
     pub reason: String,
+    /// How the violation that does most harm came about.
+    pub cause: Option<Cause>,
     /// Why, for people.
     pub message: String,
     /// Each scenario that was started.
@@ -39,6 +45,7 @@ impl Judgement {
             phase: RunPhase::Finished,
             verdict: Some(self.verdict),
             reason: Some(self.reason),
+            cause: self.cause,
             message: Some(self.message),
             scenarios: self.scenarios,
             warnings: self.warnings,
@@ -55,18 +62,19 @@ pub fn judge(history: &History) -> Judgement {
     let (mut scenarios, mut warnings) = (Vec::new(), Warnings::default());
     let (mut judged, mut is_whole) = (BTreeSet::new(), true);
     let (mut comparisons, mut excusable, mut blind) = (BTreeMap::new(), BTreeSet::new(), None);
-    let (mut has_loss, mut moot) = (false, BTreeSet::new());
+    let (mut has_loss, mut moot, mut shared) = (false, BTreeSet::new(), None);
     for chapter in history.chapters() {
         let oracle = Oracle::of(chapter);
         warnings.add_chapter(chapter, &oracle);
         has_loss |= shows_loss(chapter);
+        shared = shared.or_else(|| shared_with_no_fault(chapter, &oracle));
         let mut accounted = 0;
         for tries in chapter.tries() {
             let Some(deciding) = Deciding::among(chapter, &oracle, tries, has_loss) else {
                 continue;
             };
             let (evidence, assessment) = (&deciding.evidence, &deciding.assessment);
-            let Some(status) = deciding.status(&oracle) else {
+            let Some(mut status) = deciding.status(&oracle) else {
                 accounted += usize::from(!evidence.scenario.is_searched());
                 moot.insert(&evidence.scenario.name[..]);
                 continue;
@@ -74,9 +82,14 @@ pub fn judge(history: &History) -> Judgement {
             accounted += 1;
             warnings.add_scenario(evidence, assessment);
             comparisons.insert(status.name.clone(), comparison(evidence, assessment));
-            if status.verdict == Verdict::Violated {
-                let violations = assessment.standing.violations();
-                excusable.extend(violations.filter_map(|one| one.ignore_entry(&chapter.setup)));
+            excusable.extend(deciding.excusable(&oracle, status.cause));
+            if let Some((name, diagnosis)) = blame_earlier(evidence) {
+                let earlier = scenarios
+                    .iter_mut()
+                    .rfind(|(_, one): &&mut (_, ScenarioStatus)| one.name == name);
+                if let Some((_, earlier)) = earlier {
+                    pass_blame(&mut status, earlier, diagnosis);
+                }
             }
             let place = (chapter.setup.chapter.index, evidence.scenario.place);
             scenarios.push((place, status));
@@ -101,11 +114,17 @@ pub fn judge(history: &History) -> Judgement {
         reason: one.reason.clone().unwrap_or_default(),
         message: lead + one.message.as_deref().unwrap_or_default(),
     };
-    let (verdict, finding) = if let Some(worst) = worst_is(Verdict::Violated) {
+    let mut cause = None;
+    let (verdict, finding) = if let Some((found, how)) = shared {
+        cause = Some(found);
+        (Verdict::Violated, Finding::new(Reason::Lost, how))
+    } else if let Some(worst) = worst_is(Verdict::Violated) {
+        cause = worst.cause;
         let mut finding = cite(worst, String::new());
         finding.message += &ignore_hint(&history.setup, excusable);
         (Verdict::Violated, finding)
-    } else if let Some(how) = history.chapters().find_map(lost_with_no_fault) {
+    } else if let Some((found, how)) = history.chapters().find_map(lost_with_no_fault) {
+        cause = Some(found);
         (Verdict::Violated, Finding::new(Reason::Lost, how))
     } else if let Some(finding) = aborted.or(blind) {
         (Verdict::Inconclusive, finding)
@@ -121,6 +140,7 @@ pub fn judge(history: &History) -> Judgement {
     Judgement {
         verdict,
         reason: finding.reason,
+        cause,
         message: finding.message,
         scenarios,
         warnings,
@@ -166,15 +186,40 @@ impl<'a> Deciding<'a> {
         })
     }
 
+    /// The entries of `ignore` that are worth offering for its violations. A record of the handling is one
+    /// too many, and never missing, and there is another effect beside it that has gone right.
+    fn excusable(&self, oracle: &Oracle, cause: Option<Cause>) -> Vec<String> {
+        use Cause::{GuardIgnored, RepeatDiffers, RepeatedInRedis, RepeatedWrite, Unexplained};
+        let history = self.evidence.history;
+        if !matches!(
+            cause,
+            Some(GuardIgnored | RepeatDiffers | RepeatedInRedis | RepeatedWrite | Unexplained)
+        ) {
+            return Vec::new();
+        }
+        let violations = self.assessment.standing.violations();
+        let is_right = |name: &String| violations.clone().all(|one| one.effect != *name);
+        let has_other = oracle.names(history).iter().any(is_right);
+        let spare = violations
+            .clone()
+            .filter(|one| has_other && one.label != Outcome::Lost);
+        spare
+            .filter_map(|one| one.ignore_entry(&history.setup))
+            .collect()
+    }
+
     /// The scenario's status, unless it is moot.
     fn status(&self, oracle: &Oracle) -> Option<ScenarioStatus> {
         let (evidence, assessment) = (&self.evidence, &self.assessment);
+        let mut cause = None;
         let (verdict, finding) = match &assessment.decision {
             Decision::Verified => (Verdict::Verified, None),
             Decision::Inconclusive(_) if evidence.is_moot() => return None,
             Decision::Inconclusive(finding) => (Verdict::Inconclusive, Some(finding.clone())),
             Decision::Violated(reason) => {
-                let diagnosis = diagnose(evidence, oracle, assessment, self.has_passed_since);
+                let (found, diagnosis) =
+                    diagnose(evidence, oracle, assessment, self.has_passed_since);
+                cause = Some(found);
                 (Verdict::Violated, Some(Finding::new(*reason, diagnosis)))
             }
         };
@@ -194,6 +239,7 @@ impl<'a> Deciding<'a> {
             outcome: assessment.outcome,
             verdict,
             reason,
+            cause,
             message,
             deliveries: assessment.deliveries,
             hits: evidence.struck().len() as u32,
@@ -202,6 +248,25 @@ impl<'a> Deciding<'a> {
             }),
         })
     }
+}
+
+/// Gives a stall to the scenario that has left the replica so. The one that met it has shown nothing.
+fn pass_blame(
+    met: &mut ScenarioStatus,
+    earlier: &mut ScenarioStatus,
+    (cause, message): (Cause, String),
+) {
+    if earlier.verdict != Verdict::Violated {
+        (earlier.verdict, earlier.outcome) = (Verdict::Violated, Some(Outcome::Stuck));
+        earlier.reason = Some(Reason::Stuck.to_string());
+        (earlier.cause, earlier.message) = (Some(cause), Some(message));
+    }
+    (met.verdict, met.outcome, met.cause) = (Verdict::Inconclusive, None, None);
+    met.reason = Some(Reason::ConsumerNotReady.to_string());
+    met.message = Some(format!(
+        "a replica that {} had struck was not subscribed",
+        earlier.name
+    ));
 }
 
 fn shows_loss(chapter: &History) -> bool {
@@ -257,23 +322,5 @@ fn unheld(chapter: &History) -> Option<Finding> {
              statement could not be tested; leave synchronous_commit on for the test"
         );
         Finding::new(Reason::Unproven, text)
-    })
-}
-
-fn lost_with_no_fault(history: &History) -> Option<String> {
-    history.events().find_map(|event| {
-        let Event::Vanished { message, effect } = event else {
-            return None;
-        };
-        let ledger = Ledger::of(history.events());
-        let progress = ledger.progress(*message);
-        (progress.settled() && !progress.rejected).then(|| {
-            format!(
-                "{effect} was lost with no fault at all: the consumer settled several messages \
-                 that differ only in their ids, and some took effect and some did not. Check that \
-                 its guard tells every two messages apart; an offset does so only with its \
-                 partition."
-            )
-        })
     })
 }

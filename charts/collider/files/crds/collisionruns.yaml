@@ -2873,6 +2873,60 @@ spec:
                 - marks
                 - passed
                 type: object
+              cause:
+                description: What the history shows of how a violation came about.
+                enum:
+                - RepeatedWrite
+                - GuardIgnored
+                - GuardMissed
+                - CheckRace
+                - MarkAfterEffect
+                - BlindRetry
+                - UnfencedLease
+                - RepeatedInRedis
+                - NoKey
+                - NewKey
+                - OffsetOutsideTransaction
+                - RepeatedMail
+                - UnclaimedRow
+                - AckedEarly
+                - AckedPast
+                - ErrorIgnored
+                - RefusalIgnored
+                - FailedMemberAcked
+                - ChildIgnored
+                - AckedInShutdown
+                - AckedOnRevoke
+                - StartedAtEnd
+                - Discarded
+                - MarkBeforeEffect
+                - ClaimInRedis
+                - SkippedAfterCommit
+                - MarkedBeforeSent
+                - BatchSkipped
+                - StatementRetried
+                - SplitCommit
+                - ParkedHalfDone
+                - SharedGuard
+                - LostWithNoFault
+                - RepeatDiffers
+                - LostUpdate
+                - StaleWrite
+                - EarlyMessageDropped
+                - OrderBroken
+                - SentBeforeCommit
+                - DuplicateKeyRetried
+                - ErrorLoop
+                - NoRollback
+                - NeverReconnects
+                - NeverResubscribes
+                - NeverAnswers
+                - NoTimeout
+                - PoisonKept
+                - WrongMode
+                - Unexplained
+                nullable: true
+                type: string
               coverage:
                 description: How much of the search it has covered.
                 nullable: true
@@ -3042,6 +3096,60 @@ spec:
                       type: array
                     at:
                       description: Where the fault struck.
+                      type: string
+                    cause:
+                      description: What the history shows of how a violation came about.
+                      enum:
+                      - RepeatedWrite
+                      - GuardIgnored
+                      - GuardMissed
+                      - CheckRace
+                      - MarkAfterEffect
+                      - BlindRetry
+                      - UnfencedLease
+                      - RepeatedInRedis
+                      - NoKey
+                      - NewKey
+                      - OffsetOutsideTransaction
+                      - RepeatedMail
+                      - UnclaimedRow
+                      - AckedEarly
+                      - AckedPast
+                      - ErrorIgnored
+                      - RefusalIgnored
+                      - FailedMemberAcked
+                      - ChildIgnored
+                      - AckedInShutdown
+                      - AckedOnRevoke
+                      - StartedAtEnd
+                      - Discarded
+                      - MarkBeforeEffect
+                      - ClaimInRedis
+                      - SkippedAfterCommit
+                      - MarkedBeforeSent
+                      - BatchSkipped
+                      - StatementRetried
+                      - SplitCommit
+                      - ParkedHalfDone
+                      - SharedGuard
+                      - LostWithNoFault
+                      - RepeatDiffers
+                      - LostUpdate
+                      - StaleWrite
+                      - EarlyMessageDropped
+                      - OrderBroken
+                      - SentBeforeCommit
+                      - DuplicateKeyRetried
+                      - ErrorLoop
+                      - NoRollback
+                      - NeverReconnects
+                      - NeverResubscribes
+                      - NeverAnswers
+                      - NoTimeout
+                      - PoisonKept
+                      - WrongMode
+                      - Unexplained
+                      nullable: true
                       type: string
                     deliveries:
                       default: 0

@@ -1,8 +1,9 @@
 //! What a run found besides its headline: each distinct bug, what it skipped, and its warnings.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use collider_api::{Outcome, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
+use collider_api::{Cause, Outcome, RunPhase, RunStatus, ScenarioStatus, Verdict, Warning};
 use collider_history::{Ending, Entry, Event, History};
 
 use crate::text::{count, listed};
@@ -10,9 +11,9 @@ use crate::text::{count, listed};
 /// How many of the other scenarios that show a bug are named.
 const NAMED: usize = 3;
 
-/// Violations with the same outcome, effect and cause.
+/// Violations with the same cause.
 pub struct Bug<'a> {
-    /// The one whose diagnosis is given. No other has fewer faults.
+    /// The one whose diagnosis is given. No other does more harm.
     pub example: &'a ScenarioStatus,
     pub others: Vec<&'a ScenarioStatus>,
     /// Whether the run's own message is that diagnosis.
@@ -38,16 +39,21 @@ impl Bug<'_> {
     }
 }
 
-/// Each distinct bug once, the headline's first.
+/// The sentence that names a cause.
+pub fn cause_note(cause: Option<Cause>) -> Option<String> {
+    cause.map(|cause| format!("Cause: {cause}."))
+}
+
+/// Each distinct bug once: the headline's, and then the others by their harm.
 pub fn bugs(status: &RunStatus) -> Vec<Bug<'_>> {
     let is_headline = |scenario: &ScenarioStatus| is_told(status, scenario);
     let mut violations: Vec<_> = (status.scenarios.iter())
         .filter(|scenario| scenario.verdict == Verdict::Violated)
         .collect();
-    violations.sort_by_key(|scenario| (!is_headline(scenario), scenario.faults.len()));
+    violations.sort_by_key(|scenario| (!is_headline(scenario), Reverse(scenario.gravity())));
     let mut bugs: Vec<Bug> = Vec::new();
     for scenario in violations {
-        match (bugs.iter_mut()).find(|bug| likeness(bug.example) == likeness(scenario)) {
+        match (bugs.iter_mut()).find(|bug| is_same_bug(bug.example, scenario)) {
             Some(bug) => bug.others.push(scenario),
             None => bugs.push(Bug {
                 example: scenario,
@@ -65,8 +71,14 @@ pub fn is_told(status: &RunStatus, scenario: &ScenarioStatus) -> bool {
         .is_some_and(|(whole, own)| whole.contains(own))
 }
 
+/// A violation with no known cause, as one from an earlier release, goes by its outcome, effect and fix.
+fn is_same_bug(one: &ScenarioStatus, other: &ScenarioStatus) -> bool {
+    let is_known = one.cause.is_some_and(|cause| cause != Cause::Unexplained);
+    one.cause == other.cause && (is_known || likeness(one) == likeness(other))
+}
+
 fn likeness(scenario: &ScenarioStatus) -> (Option<Outcome>, Option<&str>, Vec<&str>) {
-    (scenario.outcome, effect(scenario), cause(scenario))
+    (scenario.outcome, effect(scenario), fix(scenario))
 }
 
 /// The effect that has gone wrong. Of several, the one that the diagnosis names first.
@@ -81,7 +93,7 @@ fn effect(scenario: &ScenarioStatus) -> Option<&str> {
 
 /// A diagnosis tells first what happened in its own scenario, and last how to replay that. What
 /// lies between is the same wherever the cause is.
-fn cause(scenario: &ScenarioStatus) -> Vec<&str> {
+fn fix(scenario: &ScenarioStatus) -> Vec<&str> {
     let message = scenario.message.as_deref().unwrap_or_default();
     // A quoted statement may hold a full stop.
     let prose = message.split('`').step_by(2);

@@ -135,6 +135,16 @@ impl Report {
         let all = self.scenarios().iter();
         let redelivered = |s: &&ScenarioStatus| s.verdict == Verdict::Verified && s.deliveries > 1;
         let worst = ScenarioStatus::worst(all.clone().filter(redelivered).chain(all))?;
+        // An earlier release has ranked violations otherwise.
+        let is_told = |one: &&ScenarioStatus| {
+            one.verdict == Verdict::Violated
+                && self
+                    .run
+                    .status
+                    .iter()
+                    .any(|status| findings::is_told(status, one))
+        };
+        let worst = ScenarioStatus::worst(self.scenarios().iter().filter(is_told)).unwrap_or(worst);
         let warned = || (self.warnings().iter()).find_map(|w| self.named(&w.scenario).ok());
         match (verdict_of(&self.run), worst.verdict) {
             (Verdict::Violated, Verdict::Verified) => None,

@@ -67,11 +67,13 @@ pub fn verdict(run: &CollisionRun, history: Option<&History>, palette: Palette) 
     let indented = |text: &String| paragraph("  ", text);
     let mut text = format!("{}  {tally}\n", palette.paint(tone, &badge));
     text.extend(status.message.iter().map(indented));
+    text.extend(findings::cause_note(status.cause).iter().map(indented));
     for bug in findings::bugs(&status) {
         if !bug.is_headline {
             text += "\n";
             text += &styled(palette, Tone::Bad, &format!("✗ {}", bug.title()));
             text.extend(bug.example.message.iter().map(indented));
+            text.extend(findings::cause_note(bug.example.cause).iter().map(indented));
         }
         text.extend(bug.also().iter().map(indented));
     }

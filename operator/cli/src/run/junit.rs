@@ -26,7 +26,15 @@ pub fn render(runs: &[CollisionRun], error: Option<&str>) -> Result<String> {
 fn suite(run: &CollisionRun) -> TestSuite {
     let found = run.status.clone().unwrap_or_default();
     let (experiment, verdict) = (plain(&run.spec.experiment), verdict_of(run));
-    let mut cases: Vec<_> = (found.scenarios.iter())
+    // Those with one cause stand together, at the top. A case keeps its name whatever its verdict.
+    let bugs = findings::bugs(&found);
+    let mut scenarios = Vec::from_iter(&found.scenarios);
+    scenarios.sort_by_key(|scenario| {
+        let is_own =
+            |bug: &findings::Bug| scenario.cause.is_some() && bug.example.cause == scenario.cause;
+        bugs.iter().position(is_own).unwrap_or(bugs.len())
+    });
+    let mut cases: Vec<_> = (scenarios.into_iter())
         .map(|scenario| case(scenario, &found.warnings))
         .collect();
     if let Some(why) = findings::skipped(&found, None) {
@@ -57,6 +65,9 @@ fn suite(run: &CollisionRun) -> TestSuite {
     ] {
         suite.add_property((name, plain(&value).as_str()));
     }
+    if let Some(cause) = found.cause {
+        suite.add_property(("cause", cause.as_str()));
+    }
     if let Some(lines) = warned(found.warnings.iter()) {
         suite.set_system_err(lines);
     }
@@ -76,6 +87,9 @@ fn case(scenario: &ScenarioStatus, warnings: &[Warning]) -> TestCase {
     let status = status(scenario.verdict, reason, message);
     let mut case = TestCase::new(plain(&scenario.name), status);
     case.set_time(Duration::from_millis(scenario.duration_ms));
+    if let Some(cause) = scenario.cause {
+        case.add_property(("cause", cause.as_str()));
+    }
     case.set_system_out(format!(
         "predicted {}, observed {}, deliveries {}",
         either(&scenario.predicted),
@@ -151,6 +165,29 @@ mod tests {
             let xml = render(&[finished(verdict, scenario, "")], None).unwrap();
             assert!(xml.replace(r#" skipped="0""#, "").contains(counts), "{xml}");
         }
+    }
+
+    #[test]
+    fn violations_with_one_cause_stand_together_with_the_worst_first() {
+        let mut run = finished("Violated", "Verified", "");
+        let scenarios = &mut run.status.as_mut().unwrap().scenarios;
+        for (name, outcome, cause) in [
+            ("one", "Duplicated", "NoKey"),
+            ("two", "Lost", "AckedEarly"),
+            ("three", "Duplicated", "NoKey"),
+            ("four", "Lost", "AckedEarly"),
+        ] {
+            let found = json!({
+                "name": name, "fault": "Crash", "at": "", "observed": 0,
+                "verdict": "Violated", "outcome": outcome, "cause": cause,
+            });
+            scenarios.push(serde_json::from_value(found).unwrap());
+        }
+        let xml = render(&[run], None).unwrap();
+        let names = xml.split("<testcase name=\"").skip(1);
+        let names = Vec::from_iter(names.filter_map(|rest| rest.split('"').next()));
+        assert_eq!(names, ["two", "four", "one", "three", "crash-before-ack"]);
+        assert_eq!(xml.matches(r#"name="cause" value="NoKey""#).count(), 2);
     }
 
     #[test]

@@ -321,3 +321,28 @@ fn each_subscription_has_its_own_deliveries_and_its_own_rows_in_the_grid() {
         "{text}"
     );
 }
+
+#[test]
+fn heartbeats_among_the_replicas_are_left_out() {
+    let publish = |route: &str, looped: bool| {
+        let change = json!({"collection": {"Publish": {"route": route}}, "new": {"digest": "", "value": {}}});
+        json!({"event": "Sent", "process": 0, "looped": looped, "change": change, "atUs": 0})
+    };
+    let saved = edit(&played(1, &[], Vec::new()), |saved| {
+        let upgraded = plugin("report -f - -o json", &saved.to_string()).out;
+        *saved = serde_json::from_str(&upgraded).unwrap();
+        let entries = saved["history"]["entries"].as_array_mut().unwrap();
+        let end = entries
+            .iter()
+            .position(|one| one["event"] == "ScenarioEnded")
+            .unwrap();
+        entries.splice(
+            end..end,
+            [
+                publish("celeryev/worker.heartbeat", true),
+                publish("paid", false),
+            ],
+        );
+    });
+    assert_eq!(rows(&saved), ["publish paid"]);
+}

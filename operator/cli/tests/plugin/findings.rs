@@ -106,6 +106,36 @@ fn each_distinct_bug_is_given_once() {
 }
 
 #[test]
+fn violations_are_grouped_by_their_cause_with_the_most_harm_first() {
+    let saved = with_status(LOST_ACK, |status| {
+        status["cause"] = json!("RepeatedWrite");
+        status["scenarios"][0]["cause"] = json!("RepeatedWrite");
+        for (name, outcome, cause) in [
+            ("s1", "Stuck", "NeverAnswers"),
+            ("s2", "Partial", "AckedEarly"),
+            ("s3", "Lost", "AckedEarly"),
+            ("s4", "Lost", "Discarded"),
+        ] {
+            status["scenarios"].as_array_mut().unwrap().push(json!({
+                "name": name, "fault": "Crash", "at": "BeforeAck", "observed": 0, "verdict": "Violated",
+                "outcome": outcome, "reason": outcome, "cause": cause, "message": format!("What {name} did."),
+            }));
+        }
+    });
+    for text in both(&saved) {
+        let causes = text
+            .split("Cause: ")
+            .skip(1)
+            .filter_map(|rest| rest.split('.').next());
+        assert_eq!(
+            Vec::from_iter(causes),
+            ["RepeatedWrite", "AckedEarly", "Discarded", "NeverAnswers"]
+        );
+        assert!(text.contains("Also seen in s2."), "{text}");
+    }
+}
+
+#[test]
 fn skipped_scenarios_are_said_to_be_skipped_and_why() {
     let stuck = with_status(SWEEP, |status| {
         status["planned"] = json!(40);

@@ -173,6 +173,17 @@ fn a_search_goes_on_only_in_a_scheduled_run_of_the_same_test() {
 }
 
 #[test]
+fn the_cause_is_that_of_the_standing_verdict() {
+    let (mut story, cause) = (Story::hourly(), Some(collider_api::Cause::CheckRace));
+    story.play_with(Violated, |run| run.cause = cause);
+    story.play(Verified);
+    assert_eq!(story.status.cause, cause, "a lucky run");
+    story.ship("fixed");
+    story.play(Verified);
+    assert_eq!(story.status.cause, None);
+}
+
+#[test]
 fn a_regression_lasts_until_the_consumer_is_verified_again() {
     let mut story = Story::hourly();
     assert_eq!(story.play(Verified), (Verified, false));

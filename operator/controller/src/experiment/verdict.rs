@@ -59,6 +59,7 @@ pub fn fold(
     let template = &run.spec.template;
     status.verdict = Some(verdict);
     status.reason = result.reason.clone();
+    status.cause = result.cause;
     status.message = result.message.as_deref().map(without_log);
     status.predicted = result.predicted.clone();
     status.observed = result.observed;

@@ -1,7 +1,7 @@
 //! Consumers whose child processes are killed, and one that only seems to have a child at work.
 
 use anyhow::{Result, ensure};
-use collider_api::{BrokerKind::RabbitMq, FaultKind::KillChild, Verdict};
+use collider_api::{BrokerKind::RabbitMq, Cause::ChildIgnored, FaultKind::KillChild, Verdict};
 use serde_json::json;
 
 use super::example;
@@ -26,6 +26,7 @@ pub async fn kills_the_child(host: &impl Host, python: &[String], shape: &str) -
     let form = |form| with_children(python, &format!("{shape} {form}"));
     let run = host.run(&form("wrong")).await?;
     run.ended(Verdict::Violated, "Lost")?;
+    run.caused_by(ChildIgnored)?;
     let violated = Vec::from_iter(run.violations().map(|one| &one.name[..]));
     ensure!(violated == ["kill-child-before-insert-payments"]);
     let run = host.run(&form("fixed")).await?;
@@ -52,6 +53,8 @@ pub async fn celery_loses_a_worker(host: &impl Host, form: &str) -> Result<()> {
     let run = host.run(&experiment).await?;
     match form {
         "fixed" => run.verified(),
-        _ => run.ended(Verdict::Violated, "Lost"),
+        _ => run
+            .ended(Verdict::Violated, "Lost")
+            .and(run.caused_by(ChildIgnored)),
     }
 }

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use collider_api::BrokerKind;
+use collider_api::Cause::{self, *};
 use collider_api::FaultKind::*;
 use collider_api::Outcome::{self, *};
 use serde_json::json;
@@ -13,7 +14,7 @@ use crate::{Host, Run};
 const TRIGGER: &str = "create trigger skip_known before insert on payments for each row execute function skip_known_payment()";
 
 const fn racing(consumer: Consumer) -> Bug {
-    bug(consumer.found(), Duplicated, &[Overlap]).at("overlap-during-")
+    bug(consumer.found(), Duplicated, CheckRace, &[Overlap]).at("overlap-during-")
 }
 
 const fn publishing(args: &'static str) -> Consumer {
@@ -29,27 +30,39 @@ const fn mailing(args: &'static str) -> Consumer {
 }
 
 /// A lost ack is the plainest redelivery.
-const fn repeating(consumer: Consumer, effect: &'static str) -> Bug {
-    bug(consumer.found(), Duplicated, &[Disconnect]).in_effect(effect)
+const fn repeating(consumer: Consumer, effect: &'static str, cause: Cause) -> Bug {
+    bug(consumer.found(), Duplicated, cause, &[Disconnect]).in_effect(effect)
 }
 
 pub const GUARD_IN_STATEMENT: Bug = racing(plain("guard-in-statement"));
 pub const GUARD_IN_FUNCTION: Bug = racing(plain("guard-in-function"));
 pub const GUARD_IN_TRIGGER: Bug = racing(plain("guard-in-trigger").with_sql(TRIGGER));
-pub const WORKING_MARK: Bug =
-    bug(plain("working-mark").found(), Partial, &[Crash]).in_effect("jobs");
-pub const COMMIT_THEN_PUBLISH: Bug =
-    bug(publishing("commit-then-publish").found(), Lost, &[Crash]).in_effect("paid");
-pub const MAIL_BEFORE_GUARD: Bug = repeating(mailing("mail-before-guard"), "smtp");
-pub const CALL_BEFORE_GUARD: Bug = repeating(calling("call-before-guard"), "psp");
-pub const FRESH_EVENT_ID: Bug = repeating(publishing("fresh-event-id"), "paid");
-pub const MAIL_LIST: Bug = bug(mailing("mail-list"), Duplicated, &[Crash]).in_effect("smtp");
-pub const FRESH_KEY: Bug = bug(calling("fresh-key"), Duplicated, &[Crash])
+pub const WORKING_MARK: Bug = bug(
+    plain("working-mark").found(),
+    Partial,
+    MarkBeforeEffect,
+    &[Crash],
+)
+.in_effect("jobs");
+pub const COMMIT_THEN_PUBLISH: Bug = bug(
+    publishing("commit-then-publish").found(),
+    Lost,
+    SkippedAfterCommit,
+    &[Crash],
+)
+.in_effect("paid");
+pub const MAIL_BEFORE_GUARD: Bug = repeating(mailing("mail-before-guard"), "smtp", RepeatedMail);
+pub const CALL_BEFORE_GUARD: Bug = repeating(calling("call-before-guard"), "psp", NoKey);
+pub const FRESH_EVENT_ID: Bug = repeating(publishing("fresh-event-id"), "paid", NewKey);
+pub const MAIL_LIST: Bug =
+    bug(mailing("mail-list"), Duplicated, RepeatedMail, &[Crash]).in_effect("smtp");
+pub const FRESH_KEY: Bug = bug(calling("fresh-key"), Duplicated, NewKey, &[Crash])
     .in_effect("psp")
     .at("crash-after-psp-");
 pub const RETRY_WITHOUT_KEY: Bug = bug(
     calling("retry-without-key"),
     Duplicated,
+    NoKey,
     &[DatabaseDisconnect],
 )
 .in_effect("psp")

@@ -1,6 +1,7 @@
 //! The consumers on real frameworks, swept as their example experiments describe them.
 
 use anyhow::{Context, Result, ensure};
+use collider_api::Cause::{self, *};
 use collider_api::FaultKind::{self, Crash, DatabaseDisconnect, Disconnect};
 use collider_api::Outcome::{self, Duplicated, Lost};
 use serde_json::{Value, json};
@@ -8,22 +9,23 @@ use serde_json::{Value, json};
 use super::{search::searched_clean, swept_clean};
 use crate::{Experiment, Host};
 
-/// An experiment in `consumers/`, the fault that exposes its wrong form, and what then becomes of the message.
+/// An experiment in `consumers/`, the fault that exposes its wrong form, what then becomes of the
+/// message, and why.
 #[derive(Clone, Copy)]
-pub struct Framework(&'static str, FaultKind, Outcome);
+pub struct Framework(&'static str, FaultKind, Outcome, Cause);
 
-pub const CELERY: Framework = Framework("celery/experiment", Crash, Lost);
-pub const SPRING: Framework = Framework("spring/experiment", Crash, Duplicated);
-pub const SPRING_TRANSACTIONS: Framework = Framework("spring/transactions", Crash, Duplicated);
-pub const GO: Framework = Framework("go/experiment", Disconnect, Duplicated);
-pub const GO_OUTBOX: Framework = Framework("go/outbox", Crash, Lost);
-pub const NODE: Framework = Framework("node/experiment", DatabaseDisconnect, Lost);
-pub const NODE_CHARGE: Framework = Framework("node/charge", Crash, Duplicated);
+pub const SPRING_TRANSACTIONS: Framework = Framework("spring/transactions", Crash, Duplicated, OffsetOutsideTransaction);
+pub const CELERY: Framework = Framework("celery/experiment", Crash, Lost, AckedEarly);
+pub const SPRING: Framework = Framework("spring/experiment", Crash, Duplicated, MarkAfterEffect);
+pub const GO: Framework = Framework("go/experiment", Disconnect, Duplicated, GuardIgnored);
+pub const GO_OUTBOX: Framework = Framework("go/outbox", Crash, Lost, SkippedAfterCommit);
+pub const NODE: Framework = Framework("node/experiment", DatabaseDisconnect, Lost, ErrorIgnored);
+pub const NODE_CHARGE: Framework = Framework("node/charge", Crash, Duplicated, NewKey);
 
-pub const BOTO3: Framework = Framework("boto3/experiment", Disconnect, Duplicated);
-pub const GO_SQS: Framework = Framework("go/sqs", Disconnect, Duplicated);
-pub const NODE_SQS: Framework = Framework("node/sqs", DatabaseDisconnect, Lost);
-pub const SPRING_MYSQL: Framework = Framework("spring/mysql", Crash, Duplicated);
+pub const BOTO3: Framework = Framework("boto3/experiment", Disconnect, Duplicated, GuardIgnored);
+pub const GO_SQS: Framework = Framework("go/sqs", Disconnect, Duplicated, GuardIgnored);
+pub const NODE_SQS: Framework = Framework("node/sqs", DatabaseDisconnect, Lost, ErrorIgnored);
+pub const SPRING_MYSQL: Framework = Framework("spring/mysql", Crash, Duplicated, MarkAfterEffect);
 
 /// The `form` of a framework's example: `wrong` or `fixed`.
 pub fn example(path: &str, form: &str) -> Result<Experiment> {
@@ -44,7 +46,7 @@ pub async fn wrong(host: &impl Host, framework: Framework) -> Result<()> {
 
 /// Checks that the one kind of fault that matters tells the wrong form from the fixed one.
 pub async fn told_apart(host: &impl Host, framework: Framework) -> Result<()> {
-    let Framework(path, fault, _) = framework;
+    let Framework(path, fault, ..) = framework;
     exposed(host, example(path, "wrong")?.only(&[fault]), framework).await?;
     let fixed = example(path, "fixed")?.only(&[fault]);
     host.run(&fixed).await?.verified()
@@ -53,7 +55,7 @@ pub async fn told_apart(host: &impl Host, framework: Framework) -> Result<()> {
 async fn exposed(
     host: &impl Host,
     mut experiment: Experiment,
-    Framework(_, fault, outcome): Framework,
+    Framework(_, fault, outcome, cause): Framework,
 ) -> Result<()> {
     if outcome == Lost {
         // A loss is known only once this has passed.
@@ -61,10 +63,10 @@ async fn exposed(
     }
     let run = host.run(&experiment).await?;
     run.violated()?;
-    let found = run
-        .violations()
-        .any(|found| found.fault == fault && found.outcome == Some(outcome));
-    ensure!(found, "{fault} should end {outcome}");
+    let found = run.violations().any(|found| {
+        (found.fault, found.outcome, found.cause) == (fault, Some(outcome), Some(cause))
+    });
+    ensure!(found, "{fault} should end {outcome} by {cause}");
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use collider_api::BrokerKind;
+use collider_api::Cause::{self, *};
 use collider_api::FaultKind::{self, *};
 use collider_api::Outcome::{self, *};
 
@@ -15,6 +16,7 @@ pub struct Twins {
     right: Consumer,
     kind: FaultKind,
     outcome: Outcome,
+    cause: Cause,
     /// How the name of a scenario ends that must show it.
     scenario: &'static str,
 }
@@ -24,6 +26,7 @@ pub const IGNORES_STATUS: Twins = Twins {
     right: keyed("stable-key").needing(Needs::Provider),
     kind: ErrorReply,
     outcome: Lost,
+    cause: RefusalIgnored,
     scenario: "-503-before-psp-post-charges",
 };
 pub const WAITS_FOR_EVER: Twins = Twins {
@@ -31,6 +34,7 @@ pub const WAITS_FOR_EVER: Twins = Twins {
     right: keyed("stable-key --call-timeout 1s").needing(Needs::Provider),
     kind: Hang,
     outcome: Stuck,
+    cause: NoTimeout,
     scenario: "-after-psp-post-charges",
 };
 pub const REQUEUES_MALFORMED: Twins = Twins {
@@ -38,6 +42,7 @@ pub const REQUEUES_MALFORMED: Twins = Twins {
     right: keyed("unique-key"),
     kind: Poison,
     outcome: Stuck,
+    cause: PoisonKept,
     scenario: "poison",
 };
 pub const UNCLAIMED_MAIL: Twins = Twins {
@@ -45,6 +50,7 @@ pub const UNCLAIMED_MAIL: Twins = Twins {
     right: CLAIMED_MAIL,
     kind: Delay,
     outcome: Duplicated,
+    cause: UnclaimedRow,
     scenario: "-before-smtp-mail",
 };
 pub const LAST_RESULT: Twins = Twins {
@@ -52,6 +58,7 @@ pub const LAST_RESULT: Twins = Twins {
     right: keyed("batched"),
     kind: ErrorReply,
     outcome: Lost,
+    cause: FailedMemberAcked,
     scenario: "-of-batch",
 };
 /// It needs a broker that keeps the order.
@@ -60,6 +67,7 @@ pub const SKIPS_AHEAD: Twins = Twins {
     right: plain("version-check").needing(Needs::KeyedAccount),
     kind: ErrorReply,
     outcome: Diverged,
+    cause: OrderBroken,
     scenario: "-of-group",
 };
 pub const CREATE_THEN_WRITE: Twins = Twins {
@@ -67,6 +75,7 @@ pub const CREATE_THEN_WRITE: Twins = Twins {
     right: CREATE_THEN_LOCK,
     kind: Race,
     outcome: Diverged,
+    cause: LostUpdate,
     scenario: "-of-second-message",
 };
 
@@ -88,10 +97,11 @@ pub async fn tells_apart(host: &impl Host, twins: Twins, broker: BrokerKind) -> 
         .violations()
         .filter(|one| one.name.ends_with(twins.scenario));
     ensure!(
-        there.any(|one| one.outcome == Some(twins.outcome)),
-        "no scenario that ends in {} is {}",
+        there.any(|one| (one.outcome, one.cause) == (Some(twins.outcome), Some(twins.cause))),
+        "no scenario that ends in {} is {} by {}",
         twins.scenario,
-        twins.outcome
+        twins.outcome,
+        twins.cause
     );
     host.run(&twins.experiment(twins.right, broker))
         .await?

@@ -1,6 +1,7 @@
 //! The bugs that take two faults or two messages, and what `search` must show of each.
 
 use anyhow::{Context, Result, ensure};
+use collider_api::Cause::{self, *};
 use collider_api::FaultKind::{self, *};
 use collider_api::Outcome::{self, *};
 use collider_api::{BrokerKind, ScenarioStatus};
@@ -14,6 +15,7 @@ pub struct DeepBug {
     consumer: Consumer,
     /// Any of these will do.
     outcomes: &'static [Outcome],
+    cause: Cause,
     /// The faults of a scenario that exposes it.
     faults: &'static [FaultKind],
 }
@@ -21,11 +23,13 @@ pub struct DeepBug {
 const fn deep(
     consumer: Consumer,
     outcomes: &'static [Outcome],
+    cause: Cause,
     faults: &'static [FaultKind],
 ) -> DeepBug {
     DeepBug {
         consumer,
         outcomes,
+        cause,
         faults,
     }
 }
@@ -41,26 +45,48 @@ const fn opening(args: &'static str) -> Consumer {
 pub const DROPS_REDELIVERED: DeepBug = deep(
     keyed("drops-redelivered"),
     &[Lost],
+    ErrorIgnored,
     &[DatabaseDisconnect, DatabaseDisconnect],
 );
-pub const CARELESS_TAKEOVER: DeepBug =
-    deep(plain("careless-takeover"), &[Duplicated], &[Crash, Crash]);
-pub const LAST_EVENT_ONLY: DeepBug = deep(account("last-event-only"), &[Duplicated], &[Replay]);
-pub const OVERWRITE: DeepBug = deep(account("overwrite"), &[Diverged], &[Replay]);
-pub const READ_AND_WRITE: DeepBug = deep(account("read-and-write"), &[Diverged, Lost], &[Race]);
-pub const DROPS_EARLY: DeepBug = deep(opening("drops-early"), &[Diverged, Lost], &[Reorder]);
+pub const CARELESS_TAKEOVER: DeepBug = deep(
+    plain("careless-takeover"),
+    &[Duplicated],
+    MarkAfterEffect,
+    &[Crash, Crash],
+);
+pub const LAST_EVENT_ONLY: DeepBug = deep(
+    account("last-event-only"),
+    &[Duplicated],
+    RepeatedWrite,
+    &[Replay],
+);
+pub const OVERWRITE: DeepBug = deep(account("overwrite"), &[Diverged], StaleWrite, &[Replay]);
+pub const READ_AND_WRITE: DeepBug = deep(
+    account("read-and-write"),
+    &[Diverged, Lost],
+    LostUpdate,
+    &[Race],
+);
+pub const DROPS_EARLY: DeepBug = deep(
+    opening("drops-early"),
+    &[Diverged, Lost],
+    EarlyMessageDropped,
+    &[Reorder],
+);
 /// On NATS, silence asks for a redelivery, so there it is right.
 pub const GIVES_UP: DeepBug = deep(
     keyed("gives-up --connect-patience 0ms"),
     &[Stuck, Lost],
+    NeverAnswers,
     &[DatabaseOutage],
 );
 pub const BURNS_RETRIES: DeepBug = deep(
     keyed("unique-key --connect-patience 0ms --max-deliver 5"),
     &[Lost],
+    Discarded,
     &[DatabaseOutage],
 );
-pub const SKIPS_BATCH: DeepBug = deep(keyed("skips-batch"), &[Lost], &[Burst]);
+pub const SKIPS_BATCH: DeepBug = deep(keyed("skips-batch"), &[Lost], BatchSkipped, &[Burst]);
 
 pub const CAREFUL_TAKEOVER: Consumer = plain("careful-takeover");
 pub const IMPATIENT: Consumer = keyed("unique-key --connect-patience 0ms");
@@ -95,6 +121,15 @@ impl DeepBug {
         }
     }
 
+    /// With only its own kind of fault, and with pairs of that if it takes two.
+    fn narrowly(self, broker: BrokerKind) -> Experiment {
+        let experiment = self.experiment(broker).only(&self.faults[..1]);
+        match self.faults {
+            [_] => experiment,
+            _ => experiment.set("search", serde_json::json!({})),
+        }
+    }
+
     /// The first scenario that shows it.
     pub fn shown(self, run: &Run) -> Result<&ScenarioStatus> {
         run.violated()?;
@@ -106,7 +141,19 @@ impl DeepBug {
                     .any(|known| one.outcome == Some(*known))
         };
         let found = run.violations().find(shows);
-        found.with_context(|| format!("no violation by {:?} is {:?}", self.faults, self.outcomes))
+        let found = found
+            .with_context(|| format!("no violation by {:?} is {:?}", self.faults, self.outcomes))?;
+        // Where the outcome depends on the broker, so does the cause.
+        if found.outcome == self.outcomes.first().copied() || !self.outcomes.contains(&Stuck) {
+            let mut alike = run.violations().filter(shows);
+            ensure!(
+                alike.any(|one| one.cause == Some(self.cause)),
+                "its cause is {:?}, not {}",
+                found.cause,
+                self.cause
+            );
+        }
+        Ok(found)
     }
 }
 
@@ -122,7 +169,13 @@ pub async fn uncovers(host: &impl Host, bug: DeepBug, broker: BrokerKind) -> Res
 
 /// The same with only the bug's kinds of fault, and one replay.
 pub async fn betrays(host: &impl Host, bug: DeepBug, broker: BrokerKind) -> Result<()> {
-    reproduces(host, bug, bug.experiment(broker).only(&bug.faults[..1]), 1).await
+    reproduces(host, bug, bug.narrowly(broker), 1).await
+}
+
+/// Checks that only the bug's kinds of fault show it.
+pub async fn reveals(host: &impl Host, bug: DeepBug, broker: BrokerKind) -> Result<()> {
+    let run = host.run(&bug.narrowly(broker)).await?;
+    bug.shown(&run).map(drop)
 }
 
 async fn reproduces(

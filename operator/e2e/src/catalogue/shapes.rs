@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use collider_api::BrokerKind::{Kafka, Nats, RabbitMq};
-use collider_api::FaultKind;
 use collider_api::Verdict::{self, Violated};
+use collider_api::{Cause, FaultKind};
 use serde_json::{Value, json};
 
 use super::subject::{keyed, plain};
@@ -46,6 +46,7 @@ pub async fn lost_with_no_fault(host: &impl Host, declares: bool) -> Result<()> 
         .run(&experiment.set("timeouts.scenario", SHORT_TIMEOUT))
         .await?;
     run.ended(Violated, "Lost")?;
+    run.caused_by(Cause::LostWithNoFault)?;
     ensure!(
         run.status.scenarios.iter().all(|played| played.hits == 0),
         "it took a fault to show the loss"
@@ -61,12 +62,14 @@ pub async fn retry_ring(host: &impl Host) -> Result<()> {
         .hits(lost_ack(), 1);
     let run = host.run(&experiment).await?;
     run.ended(Violated, "Stuck")?;
+    run.caused_by(Cause::DuplicateKeyRetried)?;
     has(run.message(), &["unique violation", "23505"])
 }
 
 /// Checks that a record which the next commit passes over is `Lost`.
 pub async fn passed_over(host: &impl Host) -> Result<()> {
     let run = lost(host, keyed("no-seek").experiment(Kafka), failed_store()).await?;
+    run.caused_by(Cause::AckedPast)?;
     ensure!(
         !run.message().contains("subscribe"),
         "it blames the subscription"
@@ -79,7 +82,9 @@ pub async fn deliveries_run_out(host: &impl Host) -> Result<()> {
     let mut fault = failed_store();
     fault["repeat"] = 5.into();
     let experiment = keyed("unique-key --max-deliver 5").experiment(Nats);
-    lost(host, experiment, fault).await?.counted(1, 1, 0)
+    let run = lost(host, experiment, fault).await?;
+    run.caused_by(Cause::Discarded)?;
+    run.counted(1, 1, 0)
 }
 
 /// Checks that the run's closing message, which makes this consumer catch up, excuses nothing.
@@ -87,8 +92,8 @@ pub async fn repaired_too_late(host: &impl Host, declares: bool) -> Result<()> {
     let mut consumer = keyed("catch-up-later");
     consumer.declares = declares;
     lost(host, consumer.experiment(Nats), failed_store())
-        .await
-        .map(drop)
+        .await?
+        .caused_by(Cause::ErrorIgnored)
 }
 
 /// Checks that an `Overlap` lasts for its `duration`, and so outlasts a long lease.
@@ -99,6 +104,7 @@ pub async fn outlasts_a_lease(host: &impl Host) -> Result<()> {
     duplicated(&run)?;
     let took = run.scenario("overlap-before-store")?.duration_ms;
     ensure!(took >= 10_000, "the hold ended after {took} ms");
+    run.caused_by(Cause::UnfencedLease)?;
     has(run.message(), &["Fence the write"])
 }
 
@@ -111,6 +117,7 @@ pub async fn deaf_after_an_overlap(host: &impl Host) -> Result<()> {
         .hits(stall, 1);
     let run = host.run(&experiment).await?;
     run.ended(Violated, "Stuck")?;
+    run.caused_by(Cause::NeverResubscribes)?;
     has(run.message(), &["subscribe again"])?;
     ensure!(
         !run.message().contains("unique violation"),

@@ -1,7 +1,7 @@
 //! The cases of the reference consumer `shop`, whose file says what each must show.
 
 use anyhow::{Context, Result, ensure};
-use collider_api::{Allowance, Verdict};
+use collider_api::{Allowance, Cause, Verdict};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -20,6 +20,7 @@ pub struct Case {
     #[serde(default)]
     sql: String,
     reason: Option<String>,
+    cause: Option<Cause>,
     #[serde(default)]
     names: Vec<String>,
     allowance: Option<Allowance>,
@@ -72,6 +73,12 @@ impl Case {
     pub fn check(&self, run: &Run) -> Result<()> {
         let reason = self.reason.as_ref().or(run.status.reason.as_ref());
         run.ended(self.verdict, reason.context("the run has no reason")?)?;
+        let cause = run.status.cause;
+        ensure!(
+            cause == self.cause,
+            "its cause is {cause:?}, not {:?}",
+            self.cause
+        );
         has(
             &run.said(),
             &Vec::from_iter(self.names.iter().map(String::as_str)),

@@ -1,7 +1,7 @@
 //! A behaviour of the reference consumer as the subject of an experiment.
 
 use collider_api::Outcome::{self, Lost, Partial, Stuck};
-use collider_api::{BrokerKind, FaultKind};
+use collider_api::{BrokerKind, Cause, FaultKind};
 use serde_json::{Value, json};
 
 use crate::Experiment;
@@ -52,6 +52,7 @@ pub(super) enum Needs {
 pub struct Bug {
     pub(super) consumer: Consumer,
     pub(super) outcome: Outcome,
+    pub(super) cause: Cause,
     /// Each of these exposes it. With none listed, any may.
     pub(super) exposed_by: &'static [FaultKind],
     /// The effect that goes wrong. Declared effects are named as found ones are.
@@ -77,11 +78,13 @@ pub(super) const fn keyed(args: &'static str) -> Consumer {
 pub(super) const fn bug(
     consumer: Consumer,
     outcome: Outcome,
+    cause: Cause,
     exposed_by: &'static [FaultKind],
 ) -> Bug {
     Bug {
         consumer,
         outcome,
+        cause,
         exposed_by,
         effect: "payments",
         scenario: "",

@@ -51,6 +51,12 @@ fn shown(run: &Run, bug: Bug) -> Result<()> {
             "{kind} should end {outcome} in {effect}, but only {kinds:?} did"
         );
     }
+    let causes = Vec::from_iter(exposing.iter().filter_map(|found| found.cause));
+    ensure!(
+        causes.contains(&bug.cause),
+        "its causes are {causes:?}, not {}",
+        bug.cause
+    );
     // A wrong consumer's effect is no bookkeeping, so to ignore it would be bad advice.
     ensure!(
         !run.message().contains("ignore: ["),

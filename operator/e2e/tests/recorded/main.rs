@@ -17,6 +17,7 @@ mod effects;
 mod judging;
 mod mutation;
 mod peers;
+mod search;
 mod shop;
 mod sweep;
 
@@ -24,7 +25,8 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use collider_api::{Cause, Verdict};
 use collider_e2e::{Experiment, Form, Host, Local, Run};
 use collider_history::History;
 use collider_judge::judge;
@@ -61,6 +63,21 @@ impl Host for Recordings {
         let bytes = std::fs::read(&file).context("there is no recording; run make record")?;
         let status = judge(&History::decode(&bytes)?).conclude(Default::default());
         println!("{}", status.message.as_deref().unwrap_or_default());
+        let violations = status
+            .scenarios
+            .iter()
+            .filter(|one| one.verdict == Verdict::Violated);
+        for violation in violations {
+            let is_explained = violation
+                .cause
+                .is_some_and(|cause| cause != Cause::Unexplained);
+            ensure!(
+                is_explained,
+                "{} has no cause: {:?}",
+                violation.name,
+                violation.message
+            );
+        }
         let name = self.name.clone();
         Ok(Run { name, status })
     }

@@ -254,9 +254,11 @@ impl Broker for RabbitMq {
                 }
                 None => return None,
             };
+            let error = dialect.last_error(*process);
+            let error = error.map(|error| format!(" (the broker's last error for it was {error})"));
             Some(Unready {
                 process: Some(*process),
-                why,
+                why: why + &error.unwrap_or_default(),
                 elsewhere: false,
             })
         }))

@@ -1,381 +1,253 @@
-//! Says in one sentence how a violation came about, and what usually mends it. It names a cause
-//! only where the history shows that shape.
+//! The table of causes, and the diagnosis that the first check to fit gives.
 
-use collider_api::{BrokerKind, FaultKind, Outcome};
-use collider_model::AckStage;
+use collider_api::{Cause, Outcome};
+use collider_history::{Event, History};
 
-use collider_history::{Answer, Ending, Event, Fate, Learned, Request, Signature, Workload};
-
-use super::effects;
-use super::fixes::{
-    Diagnosis, GUARD, NEVER_DROP, NO_USUAL_CAUSE, OLDEST_FIRST, ONE_TRANSACTION, SAFE_RECOVERY,
-    unique_key,
-};
-use super::quote::quote;
-use super::stall::stuck;
+use super::case::{Case, Seen};
+use super::checks::{acks, marks, repeats, sends, stories, stuck};
+use super::harm::harm;
 use crate::assessment::Assessment;
-use crate::effects::Oracle;
-use crate::evidence::{Evidence, Hit};
-use crate::trail::{Trail, writes};
+use crate::effects::{Judged, Oracle};
+use crate::evidence::Evidence;
+use crate::ledger::Ledger;
+use crate::shared_guard::SharedGuard;
 
-/// The finding, the usual fix, and the `faults` entry that plays the scenario alone.
+type Check = (Cause, &'static [Outcome], fn(&Case) -> Seen);
+
+const STUCK: &[Outcome] = &[Outcome::Stuck];
+const TOO_OFTEN: &[Outcome] = &[Outcome::Duplicated];
+const MISSING: &[Outcome] = &[Outcome::Lost, Outcome::Partial];
+const CHANGED: &[Outcome] = &[Outcome::Duplicated, Outcome::Diverged];
+const WRONG: &[Outcome] = &[Outcome::Lost, Outcome::Partial, Outcome::Diverged];
+const ANY: &[Outcome] = &[
+    Outcome::Duplicated,
+    Outcome::Lost,
+    Outcome::Partial,
+    Outcome::Diverged,
+];
+
+/// Each cause, the harm that it can explain, and its check. One that sees more comes before one that sees less.
+#[rustfmt::skip]
+const CHECKS: [Check; 46] = [
+    (Cause::NoTimeout, STUCK, stuck::no_timeout),
+    (Cause::PoisonKept, STUCK, stuck::poison_kept),
+    (Cause::DuplicateKeyRetried, STUCK, stuck::duplicate_key_retried),
+    (Cause::ErrorLoop, STUCK, stuck::error_loop),
+    (Cause::NoRollback, STUCK, stuck::no_rollback),
+    (Cause::NeverReconnects, STUCK, stuck::never_reconnects),
+    (Cause::NeverResubscribes, STUCK, stuck::never_resubscribes),
+    (Cause::NeverAnswers, STUCK, stuck::never_answers),
+
+    (Cause::SharedGuard, WRONG, stories::shared_guard),
+    (Cause::StatementRetried, ANY, marks::statement_retried),
+    (Cause::OrderBroken, WRONG, stories::order_broken),
+    (Cause::LostUpdate, WRONG, stories::lost_update),
+    (Cause::EarlyMessageDropped, WRONG, stories::early_message_dropped),
+    (Cause::StaleWrite, WRONG, stories::stale_write),
+    (Cause::SentBeforeCommit, WRONG, sends::sent_before_commit),
+
+    (Cause::UnclaimedRow, TOO_OFTEN, sends::unclaimed_row),
+    (Cause::BlindRetry, CHANGED, repeats::blind_retry),
+    (Cause::UnfencedLease, TOO_OFTEN, repeats::unfenced_lease),
+    (Cause::CheckRace, TOO_OFTEN, repeats::check_race),
+    (Cause::MarkAfterEffect, TOO_OFTEN, repeats::mark_after_effect),
+    (Cause::GuardIgnored, CHANGED, repeats::guard_ignored),
+    (Cause::GuardMissed, TOO_OFTEN, repeats::guard_missed),
+    (Cause::RepeatedWrite, TOO_OFTEN, repeats::repeated_write),
+    (Cause::RepeatedInRedis, TOO_OFTEN, repeats::repeated_in_redis),
+    (Cause::RepeatedMail, TOO_OFTEN, sends::repeated_mail),
+    (Cause::OffsetOutsideTransaction, TOO_OFTEN, sends::offset_outside_transaction),
+    (Cause::NewKey, TOO_OFTEN, sends::new_key),
+    (Cause::NoKey, TOO_OFTEN, sends::no_key),
+    (Cause::RepeatDiffers, &[Outcome::Diverged], repeats::repeat_differs),
+
+    (Cause::ParkedHalfDone, MISSING, marks::parked_half_done),
+    (Cause::Discarded, MISSING, acks::discarded),
+    (Cause::StartedAtEnd, MISSING, acks::started_at_end),
+    (Cause::MarkedBeforeSent, MISSING, marks::marked_before_sent),
+    (Cause::ClaimInRedis, MISSING, marks::claim_in_redis),
+    (Cause::MarkBeforeEffect, MISSING, marks::mark_before_effect),
+    (Cause::SkippedAfterCommit, MISSING, marks::skipped_after_commit),
+    (Cause::BatchSkipped, MISSING, stories::batch_skipped),
+    (Cause::ChildIgnored, MISSING, acks::child_ignored),
+    (Cause::AckedOnRevoke, MISSING, acks::acked_on_revoke),
+    (Cause::AckedInShutdown, MISSING, acks::acked_in_shutdown),
+    (Cause::RefusalIgnored, MISSING, acks::refusal_ignored),
+    (Cause::FailedMemberAcked, MISSING, acks::failed_member_acked),
+    (Cause::AckedPast, MISSING, acks::acked_past),
+    (Cause::AckedEarly, MISSING, acks::acked_early),
+    (Cause::ErrorIgnored, MISSING, acks::error_ignored),
+    (Cause::SplitCommit, MISSING, marks::split_commit),
+];
+
+/// How many differences of one scenario are put to the checks.
+const TRIED: usize = 4;
+
+/// A cause, and its message.
+pub(crate) type Diagnosis = (Cause, String);
+
+/// The harm, how it came about, the fix, and the `faults` entry that plays the scenario alone.
 pub(crate) fn diagnose(
     evidence: &Evidence,
     oracle: &Oracle,
     assessment: &Assessment,
     has_passed_since: bool,
-) -> String {
-    let worst = assessment.worst.as_ref();
-    let worst = worst.filter(|one| one.allowance.is_none());
-    let learned = worst.and_then(|worst| effects::narrowed(evidence.learned, worst));
-    let evidence = &Evidence {
-        learned: learned.as_ref().unwrap_or(evidence.learned),
-        ..evidence.clone()
+) -> Diagnosis {
+    let is_stuck = evidence.is_stuck();
+    let worst = (assessment.worst.as_ref()).filter(|one| one.allowance.is_none() && !is_stuck);
+    let case = Case::new(evidence, oracle, assessment, worst);
+    if worst.is_none() && !is_stuck {
+        return (Cause::WrongMode, misdeclared(&case));
+    }
+    if case.label() == Some(Outcome::Lost) && has_passed_since && evidence.is_deferred() {
+        return lost_later(&case);
+    }
+    // An effect can go wrong only because another has, as a payment does that is made from an inbox's row.
+    let is_alike = |one: &&Judged| {
+        worst.is_some_and(|worst| one.label == worst.label && one.effect != worst.effect)
     };
-    let first_effect = || Some(assessment.effects().into_iter().next()?.name);
-    let effect = worst.map(|one| one.effect.clone()).or_else(first_effect);
-    let case = Case {
-        evidence,
-        assessment,
-        effect: effect.unwrap_or_default(),
-    };
-    let (finding, fix) = match (evidence.ending(), worst.zip(assessment.outcome)) {
-        (Some(Ending::Stuck(how)), _) if evidence.is_stuck() => stuck(evidence, how),
-        (_, Some((_, Outcome::Lost))) if has_passed_since && evidence.is_deferred() => {
-            return case.lost_later();
-        }
-        (_, Some((worst, _)))
-            if let Some(diagnosis) = effects::diagnose(evidence, oracle, assessment, worst) =>
-        {
-            diagnosis
-        }
-        (_, Some((worst, Outcome::Duplicated))) => {
-            case.duplicated(|| effects::guards_redeliveries(evidence, oracle, worst))
-        }
-        (_, Some((_, Outcome::Lost))) => case.lost(),
-        (_, Some(_)) => case.partial(),
-        (_, None) => case.misdeclared(),
-    };
-    let replay = &evidence.scenario.replay;
-    format!("{finding}. {fix}. Replay it with the faults entry {replay}")
-}
-
-struct Case<'a> {
-    evidence: &'a Evidence<'a>,
-    assessment: &'a Assessment,
-    effect: String,
-}
-
-impl Case<'_> {
-    fn duplicated(&self, guards_redeliveries: impl Fn() -> Option<bool>) -> Diagnosis {
-        let times = match self.assessment.observed {
-            2.0 => "twice".to_owned(),
-            count => format!("{count} times"),
-        };
-        let (store, fault) = (self.store(), self.evidence.clause());
-        let (how, fix) = if let Some(culprit) = self.bystander() {
-            (format!("{fault}, and {culprit}"), GUARD)
-        } else if self.evidence.scenario.injections.len() > 1 {
-            (format!("{fault}, and {}", self.delivered()), SAFE_RECOVERY)
-        } else if !self.repeats_store() {
-            (format!("{fault}, and {}", self.delivered()), NO_USUAL_CAUSE)
-        } else if let Some(takeover) = self.takeover() {
-            let fix = "Fence the write: commit it only where the lease is still this attempt's";
-            (takeover, fix)
-        } else if let Some(race) = self.check_race() {
-            (race, unique_key(self.evidence))
-        } else if self.deliveries() == 1 {
-            let how = format!("{fault}, and it ran {store} again for the same delivery");
-            let fix = "A commit can succeed unheard, so retry only writes that a unique key guards";
-            (how, fix)
-        } else if self.evidence.scenario.kind() == FaultKind::DuplicatePublish {
-            let how = format!("{fault}, and {store} was committed for each copy");
-            let by_id =
-                "Guard on an id that the message carries, not on its offset or redelivered flag";
-            match guards_redeliveries() {
-                Some(true) => (how, by_id),
-                _ => (how, GUARD),
-            }
-        } else if self.marker_follows_store() {
-            let how = format!("{store} commits before the marker does; {fault}, and it ran again");
-            (how, ONE_TRANSACTION)
-        } else {
-            let how = format!("{fault}, and {store} was committed for the redelivery as well");
-            (how, GUARD)
-        };
-        (format!("{} was written {times}: {how}", self.effect), fix)
-    }
-
-    fn lost(&self) -> Diagnosis {
-        let (store, fault) = (self.store(), self.evidence.clause());
-        let answers = || {
-            self.evidence.events().filter_map(|event| match *event {
-                Event::Answered {
-                    message,
-                    answer,
-                    indirect,
-                    ..
-                } if Some(message) == self.assessment.message => Some((answer, indirect)),
-                _ => None,
-            })
-        };
-        let is_subject = self.assessment.message == self.evidence.messages.first().copied();
-        let hits = self.evidence.hits();
-        let acked_first = hits.first().is_some_and(|hit| hit.ack == AckStage::Done);
-        let discarded = self.evidence.events().any(|event| {
-            matches!(*event, Event::Settled { message, answer: Answer::Refuse(Fate::Discarded), .. }
-                if Some(message) == self.assessment.message)
-        });
-        let (how, fix) = if discarded && self.evidence.history.setup.broker == BrokerKind::Nats {
-            let delivered = self.delivered();
-            let how = format!("{fault}, and its deliveries ran out, as {delivered}");
-            let fix =
-                "Raise max_deliver, NAK with a delay, and publish a dead letter on the last try";
-            (how, fix)
-        } else if discarded {
-            let how = format!("{fault}, and the message was rejected with nowhere to go");
-            let fix = "Requeue on errors that pass, or give the queue a dead-letter exchange";
-            (how, fix)
-        } else if self.evidence.scenario.injections.len() > 1 {
-            let how = format!("{fault}, and the message was settled without it");
-            (how, NEVER_DROP)
-        } else if answers().any(|(_, indirect)| indirect) && acked_first {
-            let how = format!("a later message's ack covered it before {store}, and then {fault}");
-            (how, OLDEST_FIRST)
-        } else if is_subject && acked_first {
-            let how = format!("the broker was done with it before {store} committed, and {fault}");
-            let fix = "Acknowledge, or store the offset, only after the commit";
-            (how, fix)
-        } else if answers().next().is_some() && answers().all(|(_, indirect)| indirect) {
-            let how = format!("{fault}, and a later message's ack or commit passed over it");
-            let fix = match self.evidence.history.setup.broker {
-                BrokerKind::Kafka => {
-                    "After a failure, seek back to the record or retry it before reading on"
-                }
-                _ => OLDEST_FIRST,
-            };
-            (how, fix)
-        } else if self.evidence.messages.len() == 1
-            && self.stores_done() >= self.evidence.learned.stores().count().max(1)
-        {
-            let how = format!("{fault}, and {store} went through and left nothing");
-            (how, NO_USUAL_CAUSE)
-        } else if let Some(marker) = self.marker().filter(|_| self.deliveries() > 1) {
-            let marker = quote(statement(marker));
-            let how = format!("{fault}, and because of {marker} the redelivery skipped {store}");
-            (how, ONE_TRANSACTION)
-        } else if self.deliveries() > 1 {
-            let how = format!("{fault}, and the redelivery was acknowledged without {store}");
-            (how, NO_USUAL_CAUSE)
-        } else {
-            let how = format!("{fault}, and the message was acknowledged without {store}");
-            let fix = match self.evidence.scenario.kind() {
-                FaultKind::Terminate => {
-                    "Stop consuming, and finish the work, before closing the pool"
-                }
-                FaultKind::DatabaseDisconnect | FaultKind::DatabaseOutage => {
-                    "On an error let the message come back"
-                }
-                _ => NO_USUAL_CAUSE,
-            };
-            (how, fix)
-        };
-        (format!("{} was never written: {how}", self.effect), fix)
-    }
-
-    /// The run went on while the effect was missing, and the scenario passed when it was played alone.
-    fn lost_later(&self) -> String {
-        format!(
-            "{} was never written: {}, the message was settled without it, and a later scenario \
-             struck before the consumer had caught up. With nothing after it the same scenario passes, \
-             so the loss takes two faults. Keep the message unacknowledged, or store it, until its work \
-             is done.",
-            self.effect,
-            self.evidence.clause()
-        )
-    }
-
-    fn partial(&self) -> Diagnosis {
-        let (effect, observed) = (&self.effect, self.assessment.observed);
-        let finding = format!(
-            "the message was applied in part, with {effect} at {observed} times its due: {}",
-            self.evidence.clause()
-        );
-        let steps = self.evidence.learned.steps.iter();
-        let writing = steps.filter(|step| step.stores || writes(&step.signature));
-        match writing.count() {
-            0 | 1 => (finding, NO_USUAL_CAUSE),
-            _ => (finding, ONE_TRANSACTION),
-        }
-    }
-
-    fn misdeclared(&self) -> Diagnosis {
-        let (effect, observed) = (&self.effect, self.assessment.observed);
-        let allowed = Vec::from_iter(self.assessment.predicted.iter().map(u32::to_string));
-        let finding = format!(
-            "{effect} shows {observed} executions where {} predicts {}: {}",
-            self.evidence.history.setup.mode,
-            allowed.join(" or "),
-            self.evidence.clause()
-        );
-        let fix = "Set consumer.mode to what the consumer really does";
-        (finding, fix)
-    }
-
-    /// Two processes ran the same read before either one's store went through.
-    fn check_race(&self) -> Option<String> {
-        let succeeded = self.evidence.succeeded();
-        let stores = succeeded.iter().filter(|r| self.is_store(r));
-        let stores = Vec::from_iter(stores.map(|r| r.request));
-        let early = self.evidence.events().take_while(
-            |event| !matches!(event, Event::Replied { request, .. } if stores.contains(request)),
-        );
-        let reads: Vec<_> = early
-            .filter_map(|event| match event {
-                Event::Requested(read) if read.label.starts_with("select") => Some(read),
-                _ => None,
-            })
-            .filter(|read| !self.is_store(read) && succeeded.contains(read))
-            .collect();
-        let (one, other) = reads.iter().find_map(|one| {
-            let is_twin = |r: &&&Request| r.text == one.text && r.process != one.process;
-            Some((one, reads.iter().find(is_twin)?))
-        })?;
-        let mut replicas = [one, other].map(|read| self.evidence.replica(read.process));
-        replicas.sort_unstable();
-        let concurrent = matches!(
-            self.evidence.scenario.kind(),
-            FaultKind::Overlap | FaultKind::DuplicatePublish
-        );
-        concurrent.then(|| {
-            format!(
-                "replicas {} and {} both ran {} before either had committed {}",
-                replicas[0],
-                replicas[1],
-                quote(&one.text),
-                self.store()
-            )
+    let mut others = assessment
+        .standing
+        .violations()
+        .filter(is_alike)
+        .take(TRIED);
+    let (cause, how, fix) = first_fit(&case)
+        .or_else(|| {
+            others.find_map(|one| first_fit(&Case::new(evidence, oracle, assessment, Some(one))))
         })
-    }
+        .unwrap_or_else(|| unexplained(&case));
+    (
+        cause,
+        format!("{}: {how}. {fix}. {}", harm(&case), replay(&case)),
+    )
+}
 
-    /// A fault that reaches every subscription does not show which of them writes the effect. Only
-    /// their statements can.
-    fn bystander(&self) -> Option<String> {
-        let (scenario, all) = (self.evidence.scenario, self.evidence.subscriptions());
-        let reaches_all =
-            scenario.workload == Workload::Crowd || scenario.kind() == FaultKind::DuplicatePublish;
-        if all.is_empty() || !reaches_all {
+fn first_fit(case: &Case) -> Option<(Cause, String, &'static str)> {
+    let harm = case.label().unwrap_or(Outcome::Stuck);
+    let mut checks = CHECKS.iter().filter(|(_, harms, _)| harms.contains(&harm));
+    checks.find_map(|(cause, _, check)| check(case).map(|(how, fix)| (*cause, how, fix)))
+}
+
+fn unexplained(case: &Case) -> (Cause, String, &'static str) {
+    let times = |count: usize| match count {
+        1 => "once".to_owned(),
+        many => format!("{many} times"),
+    };
+    let attempts = case.own_attempts();
+    let what = match case.message() {
+        _ if case.difference.is_none() => stuck::account(case.evidence).to_owned(),
+        None => format!(
+            "there were {} deliveries of {} messages",
+            case.attempts.len(),
+            case.evidence.messages.len()
+        ),
+        Some(_) => {
+            let acks = attempts.iter().filter(|one| one.acked.is_some()).count();
+            format!(
+                "the message was delivered {} and acknowledged {}",
+                times(attempts.len()),
+                times(acks)
+            )
+        }
+    };
+    let fix = "The history shows none of the usual causes; the report has its steps";
+    (
+        Cause::Unexplained,
+        format!("{}, and {what}", case.fault),
+        fix,
+    )
+}
+
+/// A loop may need the earlier scenarios that have cut the other replicas off.
+fn replay(case: &Case) -> String {
+    let own = case.evidence.scenario;
+    let cut_off = stuck::cut_off(case).into_iter().flatten();
+    let earlier = cut_off.filter(|(_, one)| one.name != own.name);
+    let mut entries = Vec::from_iter(earlier.map(|(_, one)| &one.replay[..]));
+    entries.dedup();
+    match entries.is_empty() {
+        true => format!("Replay it with the faults entry {}", own.replay),
+        false => format!(
+            "Replay it with the faults entries {} and {}",
+            entries.join(", "),
+            own.replay
+        ),
+    }
+}
+
+/// The run went on while the effect was missing, and the scenario passed when it was played alone.
+fn lost_later(case: &Case) -> Diagnosis {
+    let (cause, fix) = match case.polled_table() {
+        Some(_) => (Cause::Unexplained, "The report has its steps"),
+        None => (
+            Cause::AckedEarly,
+            "Keep the message unacknowledged, or store it, until its work is done",
+        ),
+    };
+    let text = format!(
+        "{}: {}, the message was settled without it, and a later scenario struck before the \
+         consumer had caught up. With nothing after it the same scenario passes, so the loss takes \
+         two faults. {fix}.",
+        harm(case),
+        case.fault
+    );
+    (cause, text)
+}
+
+fn misdeclared(case: &Case) -> String {
+    let effect = case
+        .assessment
+        .effects()
+        .into_iter()
+        .next()
+        .map(|one| one.name);
+    let allowed = Vec::from_iter(case.assessment.predicted.iter().map(u32::to_string));
+    format!(
+        "{} shows {} executions where {} predicts {}: {}. Set consumer.mode to what the consumer really does. {}",
+        effect.unwrap_or_default(),
+        case.assessment.observed,
+        case.evidence.history.setup.mode,
+        allowed.join(" or "),
+        case.fault,
+        replay(case)
+    )
+}
+
+/// The name of the earlier scenario that has left a replica deaf in this one, and the diagnosis of that.
+pub(crate) fn blame_earlier<'a>(evidence: &Evidence<'a>) -> Option<(&'a str, Diagnosis)> {
+    let played = stuck::deaf_since(evidence).filter(|_| evidence.is_stuck())?;
+    let earlier = Evidence::new(evidence.history, evidence.history.learned()?, played);
+    let text = format!(
+        "the consumer got stuck: {}, and that replica got no message in the next scenario, where {}. \
+         {}. Replay it with the faults entry {}",
+        earlier.clause(),
+        stuck::account(evidence),
+        stuck::SUBSCRIBE_AGAIN,
+        earlier.scenario.replay
+    );
+    Some((&earlier.scenario.name, (Cause::NeverResubscribes, text)))
+}
+
+/// A guard that subscriptions share, if the fault-free messages show one by themselves.
+pub(crate) fn shared_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
+    let how = stories::tell(&SharedGuard::with_no_fault(history, oracle)?);
+    let text = format!("with no fault at all, {how}. {}.", stories::KEY_FOR_EACH);
+    Some((Cause::SharedGuard, text))
+}
+
+/// A fault-free message that was settled, and had no effect.
+pub(crate) fn lost_with_no_fault(history: &History) -> Option<Diagnosis> {
+    history.events().find_map(|event| {
+        let Event::Vanished { message, effect } = event else {
             return None;
-        }
-        // A found effect may be a column, which a statement names apart from its table.
-        let table = self.effect.split('.').next()?;
-        let mut writers = all.iter().filter_map(|one| {
-            let mut texts = store_texts(&one.learned).into_iter();
-            Some((&one.name, texts.find(|text| text.contains(table))?))
-        });
-        Some(match (writers.next(), writers.next()) {
-            (Some((name, store)), None) => {
-                format!("the subscription {name} committed {} again", quote(store))
-            }
-            _ => "one of the subscriptions did its work again".to_owned(),
-        })
-    }
-
-    /// The victim had committed a claim, the rival asked until it got that too, and both stored.
-    fn takeover(&self) -> Option<String> {
-        let claim = self.marker()?;
-        let hit = Hit::all(self.evidence.entries).next()?;
-        let rival = Trail::of(hit.held(), |process| process != hit.victim);
-        let taken = rival.0.iter().rfind(|trip| {
-            let changed = trip.reply.is_some_and(|reply| reply.rows != Some(0));
-            trip.signature == Signature::of(claim) && trip.succeeded() && changed
-        })?;
-        rival.polls(self.evidence.learned).then(|| {
-            format!(
-                "{}, replica {} waited and took over its claim with {}, and both committed {}",
-                self.evidence.clause(),
-                self.evidence.replica(taken.request.process),
-                quote(statement(claim)),
-                self.store()
-            )
-        })
-    }
-
-    /// The victim's first write that changes no effect, if it was committed in the attempt that
-    /// the fault struck.
-    fn marker(&self) -> Option<&Request> {
-        let hit = Hit::all(self.evidence.entries).next()?;
-        let own = Trail::of(hit.before, |process| process == hit.victim).0;
-        let mut done = own.into_iter().filter(|trip| trip.succeeded());
-        let marker = done.find(|trip| writes(&trip.signature) && !self.is_store(trip.request));
-        marker.map(|trip| trip.request)
-    }
-
-    /// A write follows the store, and the first attempt had not committed it when the fault struck.
-    fn marker_follows_store(&self) -> bool {
-        let Some(hit) = Hit::all(self.evidence.entries).next() else {
-            return false;
         };
-        let before = Trail::of(hit.before, |_| true);
-        let steps = self.evidence.learned.steps.iter();
-        let mut later = steps.skip_while(|step| !step.stores);
-        later.any(|step| {
-            !step.stores && !step.after_ack && writes(&step.signature) && !before.has_done(step)
-        })
-    }
-
-    /// How many stores went through.
-    fn stores_done(&self) -> usize {
-        let succeeded = self.evidence.succeeded();
-        succeeded.into_iter().filter(|r| self.is_store(r)).count()
-    }
-
-    /// Whether more stores were sent than the messages need. Where none is known, a second
-    /// delivery must do.
-    fn repeats_store(&self) -> bool {
-        let sent = self.evidence.requests().filter(|r| self.is_store(r));
-        match self.evidence.learned.stores().count() {
-            0 => self.deliveries() > 1,
-            usual => sent.count() > usual,
-        }
-    }
-
-    fn delivered(&self) -> String {
-        match self.deliveries() {
-            1 => "it was delivered once".to_owned(),
-            many => format!("it was delivered {many} times"),
-        }
-    }
-
-    fn is_store(&self, request: &Request) -> bool {
-        let mut stores = self.evidence.learned.stores();
-        stores.any(|step| step.signature == Signature::of(request))
-    }
-
-    fn deliveries(&self) -> u32 {
-        (self.assessment.message).map_or(0, |message| self.evidence.own_deliveries(message))
-    }
-
-    /// The statement behind the effect: of several stores, the one that mentions it.
-    fn store(&self) -> String {
-        let texts = store_texts(self.evidence.learned);
-        let telling = texts.iter().find(|text| text.contains(&self.effect));
-        telling
-            .or(texts.first())
-            .map_or_else(|| "the store".to_owned(), |text| quote(text))
-    }
-}
-
-fn store_texts(learned: &Learned) -> Vec<&String> {
-    let texts = learned.stores().filter_map(|step| match &step.signature {
-        Signature::Request {
-            text, concludes, ..
-        } => Some(concludes.as_ref().unwrap_or(text)),
-        _ => None,
-    });
-    texts.collect()
-}
-
-fn statement(request: &Request) -> &str {
-    request.concludes.as_ref().unwrap_or(&request.text)
+        let ledger = Ledger::of(history.events());
+        let progress = ledger.progress(*message);
+        let text = format!(
+            "{effect} was lost with no fault at all: the consumer settled several messages that \
+             differ only in their ids, and some took effect and some did not. Check that its guard \
+             tells every two messages apart; an offset does so only with its partition."
+        );
+        (progress.settled() && !progress.rejected).then_some((Cause::LostWithNoFault, text))
+    })
 }

@@ -13,7 +13,7 @@ impl Evidence<'_> {
         let struck = Hit::all(self.entries).zip(&self.scenario.injections);
         let clauses = struck.map(|(hit, injection)| {
             let when = match &injection.trigger {
-                Trigger::Step { step, side, .. } => self.point(step, *side),
+                Trigger::Step { step, side, .. } => self.point(hit.fault, step, *side),
                 Trigger::Start => String::new(),
                 _ => format!(" {}", self.scenario.at),
             };
@@ -37,17 +37,26 @@ impl Evidence<'_> {
             FaultKind::Disconnect => format!("{replica} lost its broker link"),
             FaultKind::Crash | FaultKind::FirstMessage => format!("{replica} crashed"),
             FaultKind::Overlap => format!("{replica} stalled"),
-            FaultKind::DatabaseDisconnect => format!("{replica} lost its database connection"),
+            FaultKind::DatabaseDisconnect => {
+                match injection.step().and_then(|step| self.signature(step)) {
+                    Some(Signature::Request {
+                        companion: Some(name),
+                        ..
+                    }) => format!("{replica} lost its connection to {name}"),
+                    _ => format!("{replica} lost its database connection"),
+                }
+            }
             FaultKind::Terminate => format!("{replica} got SIGTERM"),
             FaultKind::DuplicatePublish => "the message was published again".to_owned(),
             FaultKind::BrokerRestart => "the broker restarted".to_owned(),
             FaultKind::DatabaseOutage => "every replica lost the database".to_owned(),
-            FaultKind::ErrorReply => {
-                format!(
-                    "{replica} got the error {}",
-                    injection.variant.as_deref().unwrap_or_default()
-                )
-            }
+            FaultKind::ErrorReply => match injection.variant.as_deref() {
+                Some(word) if let Some(number) = word.strip_prefix("entry") => {
+                    format!("{replica} got an error in entry {number} of the reply")
+                }
+                Some(word) => format!("{replica} got the error {word}"),
+                None => format!("{replica} got an error"),
+            },
             FaultKind::Delay => format!("{replica} was kept waiting"),
             FaultKind::Revoke => format!("the broker took the work back from {replica}"),
             FaultKind::KillChild => format!("a child process of {replica} was killed"),
@@ -63,13 +72,17 @@ impl Evidence<'_> {
         }
     }
 
-    /// It begins with a space.
-    fn point(&self, step: &str, side: Side) -> String {
+    fn signature(&self, step: &str) -> Option<Signature> {
         let learned = self.learned.step(step).map(|step| step.signature.clone());
         let mut alike = self
             .requests()
             .filter(|one| one.step.as_deref() == Some(step));
-        let mut step = match learned.or_else(|| alike.next().map(Signature::of)) {
+        learned.or_else(|| alike.next().map(Signature::of))
+    }
+
+    /// It begins with a space.
+    fn point(&self, fault: FaultKind, step: &str, side: Side) -> String {
+        let mut step = match self.signature(step) {
             Some(Signature::Request { text, .. }) => quote(&text),
             Some(Signature::Publish { route }) => format!("publishing to {route}"),
             Some(Signature::Ack) => format!("the {ACK}"),
@@ -80,6 +93,7 @@ impl Evidence<'_> {
         }
         match side {
             Side::During => format!(" while {step} was committing"),
+            Side::Before if fault == FaultKind::ErrorReply => format!(" for {step}"),
             _ => format!(" {} {step}", side.word()),
         }
     }

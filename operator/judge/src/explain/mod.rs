@@ -1,16 +1,17 @@
 //! Puts what the judge has found into words. Only a comparison holds values from rows and calls.
 
+mod case;
 mod causes;
+mod checks;
 mod clause;
 mod comparison;
-mod effects;
-mod fixes;
+mod harm;
 mod quote;
-mod stall;
+mod statement;
 mod summary;
 mod warnings;
 
-pub(crate) use causes::diagnose;
+pub(crate) use causes::{blame_earlier, diagnose, lost_with_no_fault, shared_with_no_fault};
 pub(crate) use comparison::comparison;
 pub(crate) use summary::{ignore_hint, summary};
 pub(crate) use warnings::Warnings;

@@ -3,9 +3,11 @@
 #![allow(clippy::unwrap_used, reason = "test helpers")]
 
 mod brokers;
+mod causes;
 mod diagnoses;
 mod effects;
 mod learning;
+mod lines;
 mod logs;
 mod planning;
 mod proofs;

@@ -256,7 +256,7 @@ impl Script {
         judge(&self.push(Event::Finished).history)
     }
 
-    fn last_request(&self, of: Option<ProcessId>) -> RequestId {
+    pub fn last_request(&self, of: Option<ProcessId>) -> RequestId {
         let found = self.history.events().rev().find_map(|event| match event {
             Event::Requested(asked) if of.is_none_or(|of| of == asked.process) => {
                 Some(asked.request)

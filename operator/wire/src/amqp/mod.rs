@@ -4,6 +4,7 @@
 //! channel, settles and publishes are reported on the `tx.commit` that makes them count.
 
 mod channel;
+mod closing;
 mod confirms;
 mod content;
 mod frame;
@@ -61,6 +62,7 @@ pub struct Amqp {
     /// connect anew for every poll.
     polled_before: BTreeMap<ProcessId, BTreeSet<String>>,
     handshakes: Handshakes,
+    closings: closing::Closings,
 }
 
 impl Amqp {
@@ -103,6 +105,11 @@ impl Amqp {
         queues.filter(|name| *name == queue).count()
     }
 
+    /// The error with which the broker has last closed a channel or a connection of a process.
+    pub fn last_error(&self, process: ProcessId) -> Option<&str> {
+        self.closings.last(process)
+    }
+
     /// Stops counting the polls that a process made on connections that are closed.
     pub fn forget_polls(&mut self, process: ProcessId) {
         self.polled_before.remove(&process);
@@ -141,6 +148,11 @@ impl Dialect for Amqp {
         match &raw.payload {
             Payload::Proposal(next) if state.proposals.len() < MAX_PROPOSALS => {
                 state.proposals.push(next.clone());
+            }
+            Payload::ChannelClose | Payload::ConnectionClose
+                if direction == Direction::ToClient =>
+            {
+                self.closings.handle(state.process, &buffered[..len]);
             }
             Payload::Agreement => self.handshakes.accept(std::mem::take(&mut state.proposals)),
             _ => {}

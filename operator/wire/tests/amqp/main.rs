@@ -342,3 +342,34 @@ fn the_goodbye_is_a_close_that_the_client_has_not_asked_for_yet() {
     let events = session.say(ToClient, goodbye.reply);
     assert!(matches!(events[..], [Event::Released { .. }]), "{events:?}");
 }
+
+#[test]
+fn the_error_with_which_the_broker_closes_a_channel_is_kept() {
+    let close = |code: u16, text: &str| {
+        let method = [
+            &[0, 20, 0, 40][..],
+            &code.to_be_bytes(),
+            &[text.len() as u8],
+            text.as_bytes(),
+            &[0; 4],
+        ]
+        .concat();
+        [
+            &[1, 0, 1][..],
+            &(method.len() as u32).to_be_bytes(),
+            &method,
+            &[0xCE],
+        ]
+        .concat()
+    };
+    let errors = |session: &Session| {
+        let all = (0..9).filter_map(|id| session.dialect.last_error(collider_wire::ProcessId(id)));
+        Vec::from_iter(all.map(String::from))
+    };
+    let mut session = Session::consuming(&[]);
+    session.say(ToServer, &close(500, "its own"));
+    session.say(ToClient, &close(200, "OK"));
+    assert!(errors(&session).is_empty());
+    session.say(ToClient, &close(406, "unknown delivery tag 1"));
+    assert_eq!(errors(&session), ["406 unknown delivery tag 1"]);
+}

@@ -15,6 +15,8 @@ impl<'a> Builder<'a> {
         let collection = &sent.change.collection;
         let message = sent.change.messages.first().copied();
         let label = match collection {
+            // Replicas that talk among themselves, as Celery's do, may be too slow for the idle watch.
+            _ if message.is_none() && sent.looped => return,
             _ if message.is_none() && self.chapter.background.contains(collection) => return,
             Collection::Call { method, path, .. } => format!("{method} {path}"),
             Collection::Mail { .. } => "mail".to_owned(),
