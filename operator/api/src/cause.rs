@@ -31,7 +31,7 @@ names! {
         OffsetOutsideTransaction = "OffsetOutsideTransaction",
         /// A mail went out again.
         RepeatedMail = "RepeatedMail",
-        /// Two replicas read the same table with no lock, and both sent what was in it.
+        /// Two replicas both sent what one delivery had left to be sent.
         UnclaimedRow = "UnclaimedRow",
         /// The broker had the ack before the work was done.
         AckedEarly = "AckedEarly",

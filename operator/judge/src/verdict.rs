@@ -12,7 +12,7 @@ use crate::effects::Oracle;
 use crate::evidence::Evidence;
 use crate::explain::{
     Warnings, blame_earlier, comparison, diagnose, ignore_hint, lost_with_no_fault,
-    shared_with_no_fault, summary,
+    repeated_with_no_fault, shared_with_no_fault, summary,
 };
 
 /// The version of the rules. It goes up whenever they can fail a consumer that they used to pass.
@@ -62,12 +62,19 @@ pub fn judge(history: &History) -> Judgement {
     let (mut scenarios, mut warnings) = (Vec::new(), Warnings::default());
     let (mut judged, mut is_whole) = (BTreeSet::new(), true);
     let (mut comparisons, mut excusable, mut blind) = (BTreeMap::new(), BTreeSet::new(), None);
-    let (mut has_loss, mut moot, mut shared) = (false, BTreeSet::new(), None);
+    let (mut has_loss, mut moot, mut with_no_fault) = (false, BTreeSet::new(), None);
     for chapter in history.chapters() {
         let oracle = Oracle::of(chapter);
         warnings.add_chapter(chapter, &oracle);
         has_loss |= shows_loss(chapter);
-        shared = shared.or_else(|| shared_with_no_fault(chapter, &oracle));
+        with_no_fault = with_no_fault
+            .or_else(|| Some((Reason::Lost, shared_with_no_fault(chapter, &oracle)?)))
+            .or_else(|| {
+                Some((
+                    Reason::Duplicated,
+                    repeated_with_no_fault(chapter, &oracle)?,
+                ))
+            });
         let mut accounted = 0;
         for tries in chapter.tries() {
             let Some(deciding) = Deciding::among(chapter, &oracle, tries, has_loss) else {
@@ -115,9 +122,9 @@ pub fn judge(history: &History) -> Judgement {
         message: lead + one.message.as_deref().unwrap_or_default(),
     };
     let mut cause = None;
-    let (verdict, finding) = if let Some((found, how)) = shared {
+    let (verdict, finding) = if let Some((reason, (found, how))) = with_no_fault {
         cause = Some(found);
-        (Verdict::Violated, Finding::new(Reason::Lost, how))
+        (Verdict::Violated, Finding::new(reason, how))
     } else if let Some(worst) = worst_is(Verdict::Violated) {
         cause = worst.cause;
         let mut finding = cite(worst, String::new());

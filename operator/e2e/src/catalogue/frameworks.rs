@@ -14,7 +14,12 @@ use crate::{Experiment, Host};
 #[derive(Clone, Copy)]
 pub struct Framework(&'static str, FaultKind, Outcome, Cause);
 
-pub const SPRING_TRANSACTIONS: Framework = Framework("spring/transactions", Crash, Duplicated, OffsetOutsideTransaction);
+pub const SPRING_TRANSACTIONS: Framework = Framework(
+    "spring/transactions",
+    Crash,
+    Duplicated,
+    OffsetOutsideTransaction,
+);
 pub const CELERY: Framework = Framework("celery/experiment", Crash, Lost, AckedEarly);
 pub const SPRING: Framework = Framework("spring/experiment", Crash, Duplicated, MarkAfterEffect);
 pub const GO: Framework = Framework("go/experiment", Disconnect, Duplicated, GuardIgnored);

@@ -24,6 +24,10 @@ impl State {
                 false => self.roll_back(staged),
             }
         }
+        if committed {
+            let seen = Observation::TransactionCommitted { process: process.0 };
+            self.journal.record(Event::Observed(seen));
+        }
     }
 
     fn roll_back(&mut self, staged: Staged) {

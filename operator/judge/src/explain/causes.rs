@@ -235,6 +235,18 @@ pub(crate) fn shared_with_no_fault(history: &History, oracle: &Oracle) -> Option
     Some((Cause::SharedGuard, text))
 }
 
+/// Two replicas that each send what one fault-free message asks for.
+pub(crate) fn repeated_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
+    history.learned()?;
+    let text = format!(
+        "with no fault at all, two replicas each sent the same to {} for a message that was \
+         delivered once. Let only one of them have the work: if they poll a table, read the row FOR \
+         UPDATE SKIP LOCKED, and keep that transaction open until it is sent and marked.",
+        oracle.sent_by_two(history)?
+    );
+    Some((Cause::UnclaimedRow, text))
+}
+
 /// A fault-free message that was settled, and had no effect.
 pub(crate) fn lost_with_no_fault(history: &History) -> Option<Diagnosis> {
     history.events().find_map(|event| {

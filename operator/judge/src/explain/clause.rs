@@ -5,7 +5,7 @@ use collider_api::FaultKind;
 use super::quote::quote;
 use crate::evidence::Evidence;
 use crate::evidence::Hit;
-use collider_history::{ACK, Injection, ProcessId, Side, Signature, Trigger, Workload};
+use collider_history::{ACK, DELIVERY, Injection, ProcessId, Side, Signature, Trigger, Workload};
 
 impl Evidence<'_> {
     /// All faults of the scenario that have struck, as a clause.
@@ -86,6 +86,7 @@ impl Evidence<'_> {
             Some(Signature::Request { text, .. }) => quote(&text),
             Some(Signature::Publish { route }) => format!("publishing to {route}"),
             Some(Signature::Ack) => format!("the {ACK}"),
+            None if step == DELIVERY => "it was handed the message".to_owned(),
             None => format!("the step {step}"),
         };
         if let Some(name) = &self.scenario.subscription {

@@ -513,6 +513,30 @@ fn only_a_mail_that_was_cut_short_may_go_out_again() {
 }
 
 #[test]
+fn what_two_replicas_both_send_with_no_fault_is_not_learned_as_due() {
+    let keyless = call("POST", json!({"body": {"order": "$(UUID)"}}));
+    let keyed = call("POST", json!({"headers": {"idempotency-key": "$(UUID)"}}));
+    for (send, second, is_violated) in [
+        (&keyless, 1, true),
+        (&keyless, 0, false),
+        (&keyed, 1, false),
+    ] {
+        let twice = |script: &mut Script| {
+            send(script);
+            send(script);
+            if let Event::Sent(sent) = &mut script.history.entries.last_mut().unwrap().event {
+                sent.process = second;
+            }
+        };
+        let cause = judge(&taught(twice, &[]).history).cause;
+        assert_eq!(
+            cause,
+            is_violated.then_some(collider_api::Cause::UnclaimedRow)
+        );
+    }
+}
+
+#[test]
 fn references_that_disagree_are_a_finding_of_their_own() {
     let moody = |script: &mut Script| {
         commit(script, PAY);
