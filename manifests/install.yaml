@@ -2440,8 +2440,8 @@ spec:
                   out its real timeouts.
                 type: boolean
               faults:
-                description: The faults to play. With none, the sweep plays six kinds
-                  at every step.
+                description: The faults to play. With none, a run plays all that a
+                  broker, a database or a peer may do, and searches.
                 items:
                   description: One entry of the fault schedule.
                   properties:
@@ -2466,8 +2466,8 @@ spec:
                       nullable: true
                       type: string
                     duration:
-                      description: The least time for which a link stays down. The
-                        default is `0s`, and `3s` for `DatabaseOutage`.
+                      description: The least time for which a link stays down, or
+                        a step is delayed. The default is `0s`, and `3s` for `DatabaseOutage`.
                       maxLength: 32
                       nullable: true
                       type: string
@@ -2490,6 +2490,13 @@ spec:
                       - Reorder
                       - Burst
                       - DatabaseOutage
+                      - ErrorReply
+                      - Delay
+                      - Revoke
+                      - KillChild
+                      - FirstMessage
+                      - Hang
+                      - Poison
                       type: string
                     repeat:
                       description: How many times the same message is hit. The default
@@ -2910,8 +2917,8 @@ spec:
                 nullable: true
                 type: string
               search:
-                description: Also looks for bugs that take two messages, or several
-                  faults. `{}` turns it on.
+                description: The search for bugs that take several faults. It is on
+                  unless `faults` is set; then `{}` turns it on.
                 nullable: true
                 properties:
                   budget:
@@ -2933,6 +2940,15 @@ spec:
                     nullable: true
                     type: integer
                 type: object
+              skip:
+                description: Kinds and scenarios that are left out, because their
+                  findings are accepted. The verdict lists them.
+                items:
+                  maxLength: 253
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
               stubs:
                 description: HTTP and mail services that Collider plays itself. Each
                   call is a step.
@@ -3121,6 +3137,60 @@ spec:
                 description: The run that is queued or in progress.
                 nullable: true
                 type: string
+              cause:
+                description: What the history shows of how a violation came about.
+                enum:
+                - RepeatedWrite
+                - GuardIgnored
+                - GuardMissed
+                - CheckRace
+                - MarkAfterEffect
+                - BlindRetry
+                - UnfencedLease
+                - RepeatedInRedis
+                - NoKey
+                - NewKey
+                - OffsetOutsideTransaction
+                - RepeatedMail
+                - UnclaimedRow
+                - AckedEarly
+                - AckedPast
+                - ErrorIgnored
+                - RefusalIgnored
+                - FailedMemberAcked
+                - ChildIgnored
+                - AckedInShutdown
+                - AckedOnRevoke
+                - StartedAtEnd
+                - Discarded
+                - MarkBeforeEffect
+                - ClaimInRedis
+                - SkippedAfterCommit
+                - MarkedBeforeSent
+                - BatchSkipped
+                - StatementRetried
+                - SplitCommit
+                - ParkedHalfDone
+                - SharedGuard
+                - LostWithNoFault
+                - RepeatDiffers
+                - LostUpdate
+                - StaleWrite
+                - EarlyMessageDropped
+                - OrderBroken
+                - SentBeforeCommit
+                - DuplicateKeyRetried
+                - ErrorLoop
+                - NoRollback
+                - NeverReconnects
+                - NeverResubscribes
+                - NeverAnswers
+                - NoTimeout
+                - PoisonKept
+                - WrongMode
+                - Unexplained
+                nullable: true
+                type: string
               conditions:
                 description: '`Verified`, and the kstatus conditions `Ready`, `Reconciling`
                   and `Stalled`.'
@@ -3225,6 +3295,13 @@ spec:
                       - Reorder
                       - Burst
                       - DatabaseOutage
+                      - ErrorReply
+                      - Delay
+                      - Revoke
+                      - KillChild
+                      - FirstMessage
+                      - Hang
+                      - Poison
                       type: string
                     observed:
                       description: The executions counted.
@@ -5986,8 +6063,8 @@ spec:
                       waits out its real timeouts.
                     type: boolean
                   faults:
-                    description: The faults to play. With none, the sweep plays six
-                      kinds at every step.
+                    description: The faults to play. With none, a run plays all that
+                      a broker, a database or a peer may do, and searches.
                     items:
                       description: One entry of the fault schedule.
                       properties:
@@ -6013,8 +6090,9 @@ spec:
                           nullable: true
                           type: string
                         duration:
-                          description: The least time for which a link stays down.
-                            The default is `0s`, and `3s` for `DatabaseOutage`.
+                          description: The least time for which a link stays down,
+                            or a step is delayed. The default is `0s`, and `3s` for
+                            `DatabaseOutage`.
                           maxLength: 32
                           nullable: true
                           type: string
@@ -6037,6 +6115,13 @@ spec:
                           - Reorder
                           - Burst
                           - DatabaseOutage
+                          - ErrorReply
+                          - Delay
+                          - Revoke
+                          - KillChild
+                          - FirstMessage
+                          - Hang
+                          - Poison
                           type: string
                         repeat:
                           description: How many times the same message is hit. The
@@ -6464,8 +6549,8 @@ spec:
                     nullable: true
                     type: string
                   search:
-                    description: Also looks for bugs that take two messages, or several
-                      faults. `{}` turns it on.
+                    description: The search for bugs that take several faults. It
+                      is on unless `faults` is set; then `{}` turns it on.
                     nullable: true
                     properties:
                       budget:
@@ -6487,6 +6572,15 @@ spec:
                         nullable: true
                         type: integer
                     type: object
+                  skip:
+                    description: Kinds and scenarios that are left out, because their
+                      findings are accepted. The verdict lists them.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 64
+                    type: array
                   stubs:
                     description: HTTP and mail services that Collider plays itself.
                       Each call is a step.
@@ -6710,6 +6804,60 @@ spec:
                 - marks
                 - passed
                 type: object
+              cause:
+                description: What the history shows of how a violation came about.
+                enum:
+                - RepeatedWrite
+                - GuardIgnored
+                - GuardMissed
+                - CheckRace
+                - MarkAfterEffect
+                - BlindRetry
+                - UnfencedLease
+                - RepeatedInRedis
+                - NoKey
+                - NewKey
+                - OffsetOutsideTransaction
+                - RepeatedMail
+                - UnclaimedRow
+                - AckedEarly
+                - AckedPast
+                - ErrorIgnored
+                - RefusalIgnored
+                - FailedMemberAcked
+                - ChildIgnored
+                - AckedInShutdown
+                - AckedOnRevoke
+                - StartedAtEnd
+                - Discarded
+                - MarkBeforeEffect
+                - ClaimInRedis
+                - SkippedAfterCommit
+                - MarkedBeforeSent
+                - BatchSkipped
+                - StatementRetried
+                - SplitCommit
+                - ParkedHalfDone
+                - SharedGuard
+                - LostWithNoFault
+                - RepeatDiffers
+                - LostUpdate
+                - StaleWrite
+                - EarlyMessageDropped
+                - OrderBroken
+                - SentBeforeCommit
+                - DuplicateKeyRetried
+                - ErrorLoop
+                - NoRollback
+                - NeverReconnects
+                - NeverResubscribes
+                - NeverAnswers
+                - NoTimeout
+                - PoisonKept
+                - WrongMode
+                - Unexplained
+                nullable: true
+                type: string
               coverage:
                 description: How much of the search it has covered.
                 nullable: true
@@ -6885,6 +7033,61 @@ spec:
                     at:
                       description: Where the fault struck.
                       type: string
+                    cause:
+                      description: What the history shows of how a violation came
+                        about.
+                      enum:
+                      - RepeatedWrite
+                      - GuardIgnored
+                      - GuardMissed
+                      - CheckRace
+                      - MarkAfterEffect
+                      - BlindRetry
+                      - UnfencedLease
+                      - RepeatedInRedis
+                      - NoKey
+                      - NewKey
+                      - OffsetOutsideTransaction
+                      - RepeatedMail
+                      - UnclaimedRow
+                      - AckedEarly
+                      - AckedPast
+                      - ErrorIgnored
+                      - RefusalIgnored
+                      - FailedMemberAcked
+                      - ChildIgnored
+                      - AckedInShutdown
+                      - AckedOnRevoke
+                      - StartedAtEnd
+                      - Discarded
+                      - MarkBeforeEffect
+                      - ClaimInRedis
+                      - SkippedAfterCommit
+                      - MarkedBeforeSent
+                      - BatchSkipped
+                      - StatementRetried
+                      - SplitCommit
+                      - ParkedHalfDone
+                      - SharedGuard
+                      - LostWithNoFault
+                      - RepeatDiffers
+                      - LostUpdate
+                      - StaleWrite
+                      - EarlyMessageDropped
+                      - OrderBroken
+                      - SentBeforeCommit
+                      - DuplicateKeyRetried
+                      - ErrorLoop
+                      - NoRollback
+                      - NeverReconnects
+                      - NeverResubscribes
+                      - NeverAnswers
+                      - NoTimeout
+                      - PoisonKept
+                      - WrongMode
+                      - Unexplained
+                      nullable: true
+                      type: string
                     deliveries:
                       default: 0
                       description: How often the broker delivered the message.
@@ -6935,6 +7138,13 @@ spec:
                       - Reorder
                       - Burst
                       - DatabaseOutage
+                      - ErrorReply
+                      - Delay
+                      - Revoke
+                      - KillChild
+                      - FirstMessage
+                      - Hang
+                      - Poison
                       type: string
                     faults:
                       description: The kinds of all its faults, in order.
@@ -6953,6 +7163,13 @@ spec:
                         - Reorder
                         - Burst
                         - DatabaseOutage
+                        - ErrorReply
+                        - Delay
+                        - Revoke
+                        - KillChild
+                        - FirstMessage
+                        - Hang
+                        - Poison
                         type: string
                       type: array
                     hits:

@@ -329,7 +329,7 @@ fn heartbeats_among_the_replicas_are_left_out() {
         json!({"event": "Sent", "process": 0, "looped": looped, "change": change, "atUs": 0})
     };
     let saved = edit(&played(1, &[], Vec::new()), |saved| {
-        let upgraded = plugin("report -f - -o json", &saved.to_string()).out;
+        let upgraded = plugin("report -f - -o json", saved.to_string()).out;
         *saved = serde_json::from_str(&upgraded).unwrap();
         let entries = saved["history"]["entries"].as_array_mut().unwrap();
         let end = entries

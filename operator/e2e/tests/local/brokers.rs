@@ -2,15 +2,17 @@
 
 use anyhow::{Result, ensure};
 use collider_api::BrokerKind::{self, Kafka, RabbitMq};
+use collider_api::Cause::{self, NeverResubscribes, OffsetOutsideTransaction, StartedAtEnd};
 use collider_api::FaultKind::{self, FirstMessage, Revoke};
 use collider_api::Outcome::{self, Duplicated, Lost, Stuck};
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local};
 use serde_json::json;
 
-async fn ends(local: &Local, experiment: Experiment, outcome: Outcome) -> Result<()> {
+async fn ends(local: &Local, experiment: Experiment, outcome: Outcome, cause: Cause) -> Result<()> {
     let run = local.run(&experiment).await?;
     run.violated()?;
+    run.caused_by(cause)?;
     let found = Vec::from_iter(run.status.scenarios.iter().map(|one| one.outcome));
     ensure!(
         found.iter().all(|one| *one == Some(outcome)),
@@ -29,7 +31,7 @@ async fn offsets_in_the_transaction(local: &Local) -> Result<()> {
                 .hits(crash.clone(), 1),
         )
     };
-    ends(local, form("wrong")?, Duplicated).await?;
+    ends(local, form("wrong")?, Duplicated, OffsetOutsideTransaction).await?;
     local.run(&form("fixed")?).await?.verified()
 }
 
@@ -45,6 +47,7 @@ async fn latest_offset(local: &Local) -> Result<()> {
         local,
         experiment.set("timeouts.scenario", SHORT_TIMEOUT),
         Lost,
+        StartedAtEnd,
     )
     .await
 }
@@ -67,6 +70,7 @@ async fn deaf(local: &Local, flag: &str, scenario: &str) -> Result<()> {
         local,
         experiment.set("timeouts.scenario", SHORT_TIMEOUT),
         Stuck,
+        NeverResubscribes,
     )
     .await
 }

@@ -1,6 +1,6 @@
 //! The judge, the learner and the planner, on handwritten histories.
 
-#![allow(clippy::unwrap_used, reason = "test helpers")]
+#![allow(clippy::unwrap_used, clippy::panic, reason = "test helpers")]
 
 mod brokers;
 mod causes;

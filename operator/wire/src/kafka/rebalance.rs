@@ -50,29 +50,36 @@ impl Kafka {
         group: &str,
         assignor: &str,
     ) -> bool {
-        let find = || {
-            let (topic, index) = without_group(scope).rsplit_once('/')?;
-            let index = index.parse().ok()?;
-            let mut members = self.groups.members.iter();
-            let ((group, member), _) = members.find(|((own, _), member)| {
-                let mut assigned = member.assignment.iter().flat_map(|all| &all.partitions);
-                **own == *group
-                    && member.process == process
-                    && assigned.any(|(name, at)| *at == index && self.names(name, topic))
-            })?;
-            Some(Loser {
-                group: group.clone(),
-                member: member.clone(),
-                partition: Partition {
-                    topic: topic.into(),
-                    index,
-                },
-                is_cooperative: assignor.contains("cooperative"),
-                has_rejoined: false,
-            })
-        };
-        self.loser = find();
+        self.loser = self.holder(process, scope, group, assignor);
         self.loser.is_some()
+    }
+
+    fn holder(
+        &self,
+        process: ProcessId,
+        scope: &str,
+        group: &str,
+        assignor: &str,
+    ) -> Option<Loser> {
+        let (topic, index) = without_group(scope).rsplit_once('/')?;
+        let index = index.parse().ok()?;
+        let mut members = self.groups.members.iter();
+        let ((group, member), _) = members.find(|((own, _), member)| {
+            let mut assigned = member.assignment.iter().flat_map(|all| &all.partitions);
+            **own == *group
+                && member.process == process
+                && assigned.any(|(name, at)| *at == index && self.names(name, topic))
+        })?;
+        Some(Loser {
+            group: group.clone(),
+            member: member.clone(),
+            partition: Partition {
+                topic: topic.into(),
+                index,
+            },
+            is_cooperative: assignor.contains("cooperative"),
+            has_rejoined: false,
+        })
     }
 
     /// Reads the response to a `Heartbeat`.

@@ -78,13 +78,11 @@ pub fn claim_in_redis(case: &Case) -> Seen {
     let redis = stop.request.companion.as_ref()?;
     let is_there =
         |trip: &&Trip| trip.request.companion.as_ref() == Some(redis) && trip.at < stop.at;
-    let changes = earlier
+    let mut changes = earlier
         .iter()
         .flat_map(|one| case.trips_of(*one))
         .filter(is_there);
-    let claim = changes
-        .filter(|one| one.succeeded() && changes_keys(&one.request.text))
-        .last()?;
+    let claim = changes.rfind(|one| one.succeeded() && changes_keys(&one.request.text))?;
     let is_released = ["del", "unlink", "srem"]
         .iter()
         .any(|word| has(&claim.request.text, word));
