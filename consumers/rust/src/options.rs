@@ -53,7 +53,7 @@ pub struct Options {
     pub work_at: WorkAt,
     /// Reads the database this many times before the store, which gives a message more steps.
     #[arg(long, default_value_t = 0)]
-    pub lookups: u8,
+    pub lookups: u16,
     /// The pause of the behaviours that retry after a delay.
     #[arg(long, default_value = "2s", value_parser = duration)]
     pub retry_delay: Duration,

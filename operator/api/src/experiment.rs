@@ -113,7 +113,7 @@ pub struct ExperimentSpec {
     /// Plays the likeliest scenarios first, and ends the run at its first violation.
     #[serde(default, skip_serializing_if = "is_default")]
     pub fail_fast: bool,
-    /// How many sandboxes share a run's scenarios. The verdict does not depend on it. The default is 1.
+    /// How many sandboxes share a run's scenarios. The default is 1 on a cluster, and as many as the machine has room for in a local run.
     #[schemars(range(min = 1, max = limits::PARALLELISM))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub parallelism: Option<u32>,

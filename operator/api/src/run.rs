@@ -436,7 +436,10 @@ impl RunSpec {
     /// What is played. A sandbox that is kept should hold all of the run, so there is only one.
     pub fn played(&self) -> ExperimentSpec {
         ExperimentSpec {
-            parallelism: self.template.parallelism.filter(|_| self.keep.is_none()),
+            parallelism: self
+                .keep
+                .as_ref()
+                .map_or(self.template.parallelism, |_| Some(1)),
             ..self.template.clone()
         }
     }

@@ -18,11 +18,12 @@ pub struct Experiment {
 }
 
 impl Experiment {
-    /// One that lists no faults gets the kinds of the sweep, which take a fraction of a default run's time.
+    /// One that lists no faults gets the kinds of the sweep, which take a fraction of a default run's time. It
+    /// has one sandbox, whatever the machine's load is.
     fn new(document: Value) -> Self {
         let is_default = document["spec"]["faults"].is_null();
         let others = Vec::new();
-        let this = Self { document, others };
+        let this = Self { document, others }.set("parallelism", 1);
         match is_default {
             true => this.only(&FaultKind::SWEEP),
             false => this,
@@ -32,7 +33,7 @@ impl Experiment {
     /// Takes `faults` out, so that all is played that is by default.
     #[must_use]
     pub fn by_default(self) -> Self {
-        self.without("faults")
+        self.without("faults").without("parallelism")
     }
 
     /// The sweep of the Rust reference consumer, with `args` split at spaces.

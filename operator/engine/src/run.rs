@@ -1,5 +1,7 @@
 //! A run from start to end: its first shard, the coordinator, and the verdict.
 
+use std::future::pending;
+
 use collider_api::{Bookmark, RunStatus, Verdict};
 use collider_history::{Finding, History};
 use collider_judge::Strategy;
@@ -40,7 +42,8 @@ impl Run {
 
     pub(crate) fn with_parts(assignment: Assignment, parts: Parts) -> Self {
         let (spec, redactor) = (assignment.spec.clone(), Redactor::new(&assignment));
-        let first = Shard::with_parts(assignment, parts);
+        let mut first = Shard::with_parts(assignment, parts);
+        first.is_first = true;
         let (coordinator, line, others) = Coordinator::new(&spec, first.status.clone());
         Self {
             first: (first, line),
@@ -68,6 +71,11 @@ impl Run {
         std::mem::take(&mut self.others)
     }
 
+    /// Lines for this many spare shards. One that fails before it has played a scenario costs the run nothing.
+    pub fn spare_lines(&mut self, count: usize) -> Vec<Line> {
+        Vec::from_iter((0..count).map(|_| self.coordinator.spare_line()))
+    }
+
     /// Where the host must lead the consumer's connections.
     pub fn relay(&self) -> Relay {
         self.first.0.relay()
@@ -83,8 +91,10 @@ impl Run {
     pub async fn play(self, host: &mut dyn Host, stop: impl Future<Output = Finding>) -> Finished {
         let (first, line) = self.first;
         drop(self.others);
-        let ((), mut finished) =
-            tokio::join!(first.play(line, host, stop), self.coordinator.serve());
+        let ((), mut finished) = tokio::join!(
+            first.play(line, host, pending()),
+            self.coordinator.serve(stop)
+        );
         let status = &mut finished.status;
         if status.verdict == Some(Verdict::Verified) {
             status.server_logs.clear();

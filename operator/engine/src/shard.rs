@@ -22,6 +22,7 @@ pub struct Shard {
     parts: Parts,
     relay: Relay,
     pub(crate) status: Status,
+    pub(crate) is_first: bool,
 }
 
 impl Shard {
@@ -43,6 +44,7 @@ impl Shard {
             relay: Relay::new(state),
             assignment,
             parts,
+            is_first: false,
         }
     }
 
@@ -66,7 +68,9 @@ impl Shard {
         let mut supervisor = Supervisor::new(&assignment, host, &relay, &status, broker, database);
         let limit = supervisor.waits().run();
         let (extension, halt) = line.extend();
-        let player = Player::new(&mut supervisor, &assignment, parts.measures, extension);
+        let mut player = Player::new(&mut supervisor, &assignment, parts.measures, extension);
+        player.goes_backwards =
+            !self.is_first && assignment.spec.faults.is_empty() && !assignment.spec.fail_fast;
         let outcome = tokio::select! {
             outcome = player.play() => outcome,
             () = sleep(limit) => {

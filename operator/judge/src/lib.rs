@@ -26,9 +26,9 @@ pub use effects::{
 };
 pub use ledger::{Ledger, Progress};
 pub use plan::{
-    MAX_STEPS, Plan, Planner, Search, Strategy, detour_name, has_second_path, learn, learn_all,
-    split_name, workload_words,
+    MAX_STEPS, MAX_TURNS, Plan, Planner, Search, Strategy, detour_name, has_second_path, learn,
+    learn_all, split_name, workload_words,
 };
 pub use predict::model_summary;
 pub use proof::{Playing, Reaction, Rival, reaction};
-pub use verdict::{Judgement, ORACLE, judge, judge_latest};
+pub use verdict::{Judgement, ORACLE, judge, judge_latest, judge_references};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use collider_history::{
-    Collection, Entry, Event, History, MessageId, Observation, Order, events, until,
+    Collection, Entry, Event, History, MessageId, Observation, Order, Workload, events, until,
 };
 
 use crate::effects::Oracle;
@@ -19,19 +19,22 @@ pub(crate) struct SharedGuard<'a> {
 impl<'a> SharedGuard<'a> {
     /// As the fault-free messages show it.
     pub fn with_no_fault(history: &'a History, oracle: &Oracle) -> Option<Self> {
-        Self::find(history, &alike(history, oracle))
+        Self::find(history, &alike(history, oracle)?)
     }
 
-    /// A fault may be what lets another subscription come first, so this takes one more message in.
-    pub fn with_message(history: &'a History, oracle: &Oracle, message: MessageId) -> Option<Self> {
-        let mut messages = alike(history, oracle);
-        messages.insert(message);
-        Self::find(history, &messages)
+    /// A fault may be what lets another subscription come first. So this takes in every message of the run, if the
+    /// fault-free ones have been turned away by that insert too.
+    pub fn in_any_scenario(history: &'a History, oracle: &Oracle) -> Option<Self> {
+        let usual = alike(history, oracle)?;
+        parts(&history.entries).find(|(one, part)| usual.contains(one) && guard(part).is_some())?;
+        let lone = history
+            .scenarios()
+            .filter(|(one, _)| one.workload == Workload::Single);
+        let struck = lone.flat_map(|(_, entries)| parts(entries).map(|(message, _)| message));
+        Self::find(history, &struck.chain(usual).collect())
     }
 
     fn find(history: &'a History, messages: &BTreeSet<MessageId>) -> Option<Self> {
-        (history.events())
-            .find(|event| matches!(event, Event::Observed(Observation::FannedOut { .. })))?;
         let own = parts(&history.entries).filter(|(message, _)| messages.contains(message));
         let mut guarded =
             own.filter_map(|(message, part)| Some((guard(part)?, tables(history, message))));
@@ -48,11 +51,13 @@ impl<'a> SharedGuard<'a> {
     }
 }
 
-/// The fault-free messages that differ only in their ids. Those of a story's references come later.
-fn alike(history: &History, oracle: &Oracle) -> BTreeSet<MessageId> {
+/// The fault-free messages that differ only in their ids, if each goes to several subscriptions. Those of a story's references come later.
+fn alike(history: &History, oracle: &Oracle) -> Option<BTreeSet<MessageId>> {
+    (history.events())
+        .find(|event| matches!(event, Event::Observed(Observation::FannedOut { .. })))?;
     let is_story = |event: &Event| matches!(event, Event::ReferenceStarted { order } if *order != Order::Singly);
     let early = parts(until(&history.entries, is_story)).map(|(message, _)| message);
-    &BTreeSet::from_iter(early) & &oracle.fault_free()
+    Some(&BTreeSet::from_iter(early) & &oracle.fault_free())
 }
 
 /// Each publish, with the entries up to the next.

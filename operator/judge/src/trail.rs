@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::plan::MAX_STEPS;
 use collider_history::{
     Entry, Event, History, Learned, ProcessId, Request, Role, Side, Signature, Step, events, until,
 };
@@ -94,8 +95,11 @@ impl<'a> Trail<'a> {
 
     /// Whether this step has been answered.
     pub fn has_done(&self, step: &Step) -> bool {
-        let alike = self.alike(&step.signature).filter(|trip| trip.was_heard());
-        alike.count() >= step.occurrence as usize
+        let alike = || self.alike(&step.signature).filter(|trip| trip.was_heard());
+        // The middle of so long a loop is not recorded.
+        let is_far = step.occurrence as usize > MAX_STEPS;
+        alike().count() >= step.occurrence as usize
+            || (is_far && alike().any(|trip| trip.request.step.as_ref() == Some(&step.name)))
     }
 
     /// Whether every request of a fault-free attempt has been answered.

@@ -11,8 +11,8 @@ use crate::assessment::{Assessment, Decision};
 use crate::effects::Oracle;
 use crate::evidence::Evidence;
 use crate::explain::{
-    Warnings, blame_earlier, comparison, diagnose, ignore_hint, lost_with_no_fault,
-    repeated_with_no_fault, shared_with_no_fault, summary,
+    Warnings, blame_earlier, comparison, diagnose, ignore_hint, lost_with_no_fault, summary,
+    wrong_with_no_fault,
 };
 
 /// The version of the rules. It goes up whenever they can fail a consumer that they used to pass.
@@ -67,14 +67,7 @@ pub fn judge(history: &History) -> Judgement {
         let oracle = Oracle::of(chapter);
         warnings.add_chapter(chapter, &oracle);
         has_loss |= shows_loss(chapter);
-        with_no_fault = with_no_fault
-            .or_else(|| Some((Reason::Lost, shared_with_no_fault(chapter, &oracle)?)))
-            .or_else(|| {
-                Some((
-                    Reason::Duplicated,
-                    repeated_with_no_fault(chapter, &oracle)?,
-                ))
-            });
+        with_no_fault = with_no_fault.or_else(|| wrong_with_no_fault(chapter, &oracle));
         let mut accounted = 0;
         for tries in chapter.tries() {
             let Some(deciding) = Deciding::among(chapter, &oracle, tries, has_loss) else {
@@ -122,9 +115,9 @@ pub fn judge(history: &History) -> Judgement {
         message: lead + one.message.as_deref().unwrap_or_default(),
     };
     let mut cause = None;
-    let (verdict, finding) = if let Some((reason, (found, how))) = with_no_fault {
+    let (verdict, finding) = if let Some((found, finding)) = with_no_fault {
         cause = Some(found);
-        (Verdict::Violated, Finding::new(reason, how))
+        (Verdict::Violated, finding)
     } else if let Some(worst) = worst_is(Verdict::Violated) {
         cause = worst.cause;
         let mut finding = cite(worst, String::new());
@@ -153,6 +146,12 @@ pub fn judge(history: &History) -> Judgement {
         warnings,
         comparisons,
     }
+}
+
+/// The violation that the references so far show by themselves. No fault can show more after that, and each would be
+/// blamed for it.
+pub fn judge_references(history: &History, oracle: &Oracle) -> Option<Finding> {
+    wrong_with_no_fault(history, oracle).map(|(_, finding)| finding)
 }
 
 /// Judges the latest scenario alone, on what has been counted so far. One that is moot has no status.

@@ -20,6 +20,8 @@ mod replica;
 mod sandbox;
 mod sealing;
 mod servers;
+mod shards;
+mod spares;
 mod waits;
 mod way;
 

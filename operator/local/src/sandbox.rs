@@ -1,12 +1,13 @@
 //! Starts the parts of a run on this machine, and plays it on them.
 
+use std::future::pending;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 use collider_api::{PullPolicy, RunStatus};
-use collider_engine::{Finished, Host, Link, Redactor, Relay, Run, Shard, Strategy};
+use collider_engine::{Finished, Host, Link, Redactor, Relay, Run, Strategy};
 use collider_history::Finding;
-use futures::future::try_join_all;
+use futures::FutureExt;
 use tokio::sync::watch;
 use uuid::Uuid;
 
@@ -19,15 +20,19 @@ use crate::process::Shared;
 use crate::replica::{Direct, Form, Images};
 use crate::sealing::{NO_GUARD, Sealing};
 use crate::servers::{self, Kind, Running, Server, image_of};
+use crate::shards::Shards;
+use crate::spares;
 
 /// All that one local run needs has been found. [`Sandbox::close`] waits until it is gone again.
 pub struct Sandbox {
     plan: Plan,
+    experiment: String,
     name: String,
     parts: Parts,
     sealing: Sealing,
     shared: Arc<Shared>,
     janitor: Janitor,
+    shards: Shards,
 }
 
 /// The servers and the replicas of a run that is over. Dropping this stops them.
@@ -48,11 +53,13 @@ impl Sandbox {
         let (janitor, shared) = Janitor::start(&name, folder)?;
         let mut sandbox = Self {
             plan,
+            experiment: experiment.into(),
             name,
             parts,
             sealing: Sealing::None,
             shared: Arc::new(shared),
             janitor,
+            shards: Shards::default(),
         };
         let sealing = match sandbox.plan.consumer {
             _ if !sandbox.plan.is_sealed => Ok(Sealing::None),
@@ -75,11 +82,10 @@ impl Sandbox {
     }
 
     /// The status as it grows, and the run that makes it grow. Dropping that stops all processes.
-    /// `others` are the further shards. `tell` gets what the user should know and no status shows.
+    /// `tell` gets what the user should know and no status shows.
     /// `stop` ends the run early, with a verdict on what has been played.
     pub fn play(
         &self,
-        others: &[Self],
         tell: impl Fn(&str),
         stop: impl Future<Output = Finding> + Clone,
     ) -> (
@@ -89,27 +95,39 @@ impl Sandbox {
         let mut run = Run::new(self.plan.assignment.clone()).searching(strategy());
         let progress = run.progress();
         let playing = async move {
-            // The first has pulled the images by the time that the others need them.
             let mut host = tokio::select! {
                 host = self.host(run.relay(), &tell) => host?,
                 finding = stop.clone() => return Err(finding.into()),
             };
-            let shards = others.iter().zip(run.take_lines());
-            let shards = try_join_all(shards.map(async |(sandbox, line)| {
-                let shard = Shard::new(sandbox.plan.assignment.clone());
-                let mut host = sandbox.host(shard.relay(), &|_| {}).await?;
-                shard.play(line, &mut host, stop.clone()).await;
-                anyhow::Ok(())
-            }));
-            let first = async { Ok(run.play(&mut host, stop.clone()).await) };
-            let (finished, _) = tokio::try_join!(first, shards)?;
+            // The first has pulled the images by the time that the others need them.
+            let start = |line| self.shards.start(&self.experiment, &self.plan, line);
+            run.take_lines().into_iter().for_each(start);
+            let (lines, searches) = (
+                run.spare_lines(self.spares()),
+                self.plan.spec().search().is_some(),
+            );
+            let adding = spares::add(lines, run.progress(), searches, start);
+            let finished = tokio::select! {
+                finished = run.play(&mut host, stop) => finished,
+                never = adding.then(|()| pending()) => never,
+            };
             Ok((finished, self.remains(host)))
         };
         (progress, playing)
     }
 
+    /// How many sandboxes the run may add by itself. A consumer of one replica may be unable to run twice, and
+    /// those that are not sealed may meet outside the run.
+    fn spares(&self) -> usize {
+        let spec = self.plan.spec();
+        match spec.parallelism.is_none() && spec.consumer.replicas > 1 && self.plan.is_sealed {
+            true => spares::most(),
+            false => 0,
+        }
+    }
+
     /// Starts the servers.
-    async fn host(&self, relay: Relay, tell: &impl Fn(&str)) -> Result<LocalHost> {
+    pub(crate) async fn host(&self, relay: Relay, tell: &impl Fn(&str)) -> Result<LocalHost> {
         let plan = self.plan.clone();
         if !plan.is_sealed {
             relay.unseal();
@@ -163,7 +181,8 @@ impl Sandbox {
     /// Returns once no process, container or file of the run is left.
     pub async fn close(self) -> Result<()> {
         self.shared.leave();
-        self.janitor.finish().await
+        let (own, others) = tokio::join!(self.janitor.finish(), self.shards.finish());
+        own.and(others)
     }
 
     fn yard(&self) -> Result<Yard> {

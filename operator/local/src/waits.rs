@@ -33,3 +33,5 @@ pub const DYING: Duration = Duration::from_secs(5);
 pub const GLANCE: Duration = Duration::from_millis(1);
 /// For a keeper's answer about a child process.
 pub const KEEPER_ANSWER: Duration = Duration::from_secs(10);
+/// How long the machine's load is watched before a run decides on more sandboxes.
+pub const LOAD: Duration = Duration::from_secs(1);

@@ -8,7 +8,6 @@ use collider_api::{CollisionRun, ExperimentSpec, RunSpec, RunStatus, Trigger};
 use collider_engine::Finished;
 use collider_local::{Plan, Remains, Sandbox};
 use futures::FutureExt;
-use futures::future::{join_all, try_join_all};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::Deserialize;
 use tokio::time::sleep;
@@ -62,9 +61,9 @@ pub async fn run_all(
     }
     let mut told = Vec::new();
     for (run, plan) in plans {
-        let open = || Sandbox::open(&run.experiment, plan.clone());
-        let sandbox = interrupts.during(open()).await?;
-        let others = try_join_all((1..plan.spec().shards()).map(|_| open())).await?;
+        let sandbox = interrupts
+            .during(Sandbox::open(&run.experiment, plan.clone()))
+            .await?;
         for note in &plan.notes {
             if !told.contains(note) {
                 output::remark(&format!("note: {note}"));
@@ -72,9 +71,8 @@ pub async fn run_all(
             }
         }
         let run = unplayed(run, sandbox.name(), &plan);
-        let played = play(&sandbox, &others, run, screen, &interrupts).await;
+        let played = play(&sandbox, run, screen, &interrupts).await;
         screen.end_run();
-        join_all(others.into_iter().map(close)).await;
         let kept = played.map(|(report, remains)| {
             let until = report.run().kept_until();
             reports.push(report);
@@ -122,7 +120,6 @@ fn unplayed(run: RunSpec, name: &str, plan: &Plan) -> CollisionRun {
 
 async fn play(
     sandbox: &Sandbox,
-    others: &[Sandbox],
     mut run: CollisionRun,
     screen: &mut Screen,
     interrupts: &Interrupts,
@@ -136,7 +133,7 @@ async fn play(
         })
     };
     let stop = interrupts.first().map(|first| first.finding()).shared();
-    let (mut progress, playing) = sandbox.play(others, screen.remarks(), stop);
+    let (mut progress, playing) = sandbox.play(screen.remarks(), stop);
     let mut playing = pin!(playing);
     let (Finished { status, history }, remains) = loop {
         let began = Instant::now();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use collider_api::{CollisionRun, Isolation, Reason, RunPhase, Verdict};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::progress::Progress;
 use crate::output::{self, Format};
@@ -60,9 +60,20 @@ impl Screen {
         self.unfinished = Some(run.clone());
         let status = run.status.clone().unwrap_or_default();
         self.bar.set_message(match (status.phase, status.planned) {
-            (RunPhase::Running, Some(all)) => {
+            (RunPhase::Running, Some(planned)) => {
+                let all = planned + status.coverage.map_or(0, |coverage| coverage.left);
+                let played = status.played();
+                self.bar.set_length(all.into());
+                self.bar.set_position(played as u64);
+                let left = match played {
+                    0 => {
+                        self.bar.reset_eta();
+                        String::new()
+                    }
+                    _ => format!(", about {:#} left", HumanDuration(self.bar.eta())),
+                };
                 let wait = status.message.as_deref().map(plain).unwrap_or_default();
-                format!("{} of {all} played. {wait}", status.played())
+                format!("{played} of {all} played{left}. {wait}")
             }
             (RunPhase::Running, None) => "learning".to_owned(),
             _ => "starting".to_owned(),

@@ -42,7 +42,7 @@ async fn holds_a_commit(local: &Local) -> Result<()> {
     duplicated(&run)?;
     has(
         run.message(),
-        &["overlap-during-call-record-payment", "ON DUPLICATE KEY"],
+        &["overlap-during-call-record-payment", "INSERT IGNORE"],
     )
 }
 

@@ -53,6 +53,11 @@ impl Journal {
         self.history.entries.push(entry);
     }
 
+    /// Notes work on a message that is not recorded.
+    pub fn note_traffic(&mut self) {
+        self.last_traffic = Instant::now();
+    }
+
     /// The message that was being played `age` ago, unless the process had not had any.
     pub fn message_at(&self, process: ProcessId, age: Duration) -> Option<MessageId> {
         let at_us = self.began.elapsed().saturating_sub(age).as_micros();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use collider_history::{Event, Occurrences, PeerError, Request, RequestId, Role, Side, Signature};
-use collider_judge::MAX_STEPS;
+use collider_judge::{MAX_STEPS, MAX_TURNS};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 
 use super::journal::Journal;
@@ -37,7 +37,8 @@ pub struct Failure {
 
 #[derive(Default)]
 struct Session {
-    unanswered: VecDeque<Option<Request>>,
+    /// Those that belong to a message, each with whether it has been recorded.
+    unanswered: VecDeque<Option<(Request, bool)>>,
     /// The open transaction's last write, or else its first read.
     telling: Option<String>,
 }
@@ -99,15 +100,23 @@ impl Requests {
         };
         let signature = Signature::of(&request);
         request.step = steps.identify(&signature, &request.label);
-        let worth_recording = request.step.is_some()
-            || (!steps.is_background(&signature) && self.has_room(&signature, journal));
-        let request = worth_recording.then_some(request);
-        if let Some(request) = &request {
+        let most = if steps.is_learned() {
+            MAX_STEPS
+        } else {
+            MAX_TURNS
+        };
+        let is_recorded = request.step.is_some()
+            || (!steps.is_background(&signature) && self.has_room(&signature, most, journal));
+        // The middle of a long loop is not recorded, but it is no silence either.
+        let is_work = is_recorded || steps.is_usual(&signature);
+        if is_recorded {
             journal.record(Event::Requested(request.clone()));
+        } else if is_work {
+            journal.note_traffic();
         }
         let session = self.sessions.entry(connection).or_default();
-        session.unanswered.push_back(request.clone());
-        request
+        (session.unanswered).push_back(is_work.then(|| (request.clone(), is_recorded)));
+        is_recorded.then_some(request)
     }
 
     /// Returns the name of the step that this answers.
@@ -119,8 +128,12 @@ impl Requests {
         journal: &mut Journal,
     ) -> Option<String> {
         let session = self.sessions.get_mut(&connection)?;
-        let asked = session.unanswered.pop_front()??;
+        let (asked, is_recorded) = session.unanswered.pop_front()??;
         steps.handle_reply(ProcessId(asked.process), Signature::of(&asked));
+        if !is_recorded {
+            journal.note_traffic();
+            return None;
+        }
         let is_cause = |code: &&String| *code != IN_FAILED_TRANSACTION;
         if let Some(code) = reply.error.as_ref().filter(is_cause) {
             self.last_failure = Some(Failure {
@@ -145,23 +158,25 @@ impl Requests {
     /// The last request of a connection, if it is recorded and has no reply yet.
     pub fn latest(&self, connection: ConnectionId) -> Option<RequestId> {
         let last = self.sessions.get(&connection)?.unanswered.back()?;
-        Some(last.as_ref()?.request)
+        let (request, is_recorded) = last.as_ref()?;
+        is_recorded.then_some(request.request)
     }
 
-    /// The recorded requests that have no reply yet.
+    /// The requests for a message that have no reply yet.
     pub fn in_flight(&self) -> impl Iterator<Item = &Request> {
         self.sessions
             .values()
             .flat_map(|session| session.unanswered.iter().flatten())
+            .map(|(request, _)| request)
     }
 
     /// One more than the limit is let through, so that learning can tell when it is exceeded.
-    fn has_room(&mut self, signature: &Signature, journal: &mut Journal) -> bool {
+    fn has_room(&mut self, signature: &Signature, most: usize, journal: &mut Journal) -> bool {
         let Some(recorded) = &mut self.recorded else {
             return false;
         };
         if recorded.distinct() < MAX_DISTINCT {
-            return recorded.next(signature) as usize <= MAX_STEPS + 1;
+            return recorded.next(signature) as usize <= most + 1;
         }
         if !std::mem::replace(&mut self.omitted, true) {
             journal.record(Event::RequestsOmitted);

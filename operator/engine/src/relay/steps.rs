@@ -48,6 +48,11 @@ impl Steps {
             .is_some_and(|learned| learned.background.contains(signature))
     }
 
+    /// Whether a fault-free message takes such a step.
+    pub fn is_usual(&self, signature: &Signature) -> bool {
+        self.steps().iter().any(|step| step.signature == *signature)
+    }
+
     pub fn is_subject(&self, message: MessageId) -> bool {
         self.subject == Some(message)
     }
@@ -90,11 +95,12 @@ impl Steps {
         if !self.recovering && alike.clone().next().is_none() {
             return None;
         }
-        let earlier = self.skipped * alike.clone().count() as u32;
+        let turns = alike.clone().map(|step| step.occurrence).max().unwrap_or(0);
+        let earlier = self.skipped * turns;
         let occurrence = self.seen.as_mut()?.next(signature).saturating_sub(earlier);
         match alike.find(|step| step.occurrence == occurrence) {
             Some(step) => Some(step.name.clone()),
-            None if self.recovering && *signature != Signature::Ack => {
+            None if self.recovering && occurrence > turns && *signature != Signature::Ack => {
                 detour_name(learned, signature, label, occurrence)
             }
             None => None,
@@ -102,7 +108,7 @@ impl Steps {
     }
 
     pub fn handle_reply(&mut self, process: ProcessId, signature: Signature) {
-        if self.steps().iter().any(|step| step.signature == signature) {
+        if self.is_usual(&signature) {
             *self.done.entry((process, signature)).or_default() += 1;
         }
     }

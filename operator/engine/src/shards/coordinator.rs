@@ -1,14 +1,15 @@
 //! Decides which shard plays what, and keeps the run's status.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::pin::pin;
 
-use collider_api::{Bookmark, ExperimentSpec, FaultKind, Reason, RunPhase, Verdict};
+use collider_api::{Bookmark, Coverage, ExperimentSpec, Reason, RunPhase, Verdict};
 use collider_history::Finding;
 use collider_judge::Strategy;
-use futures::{StreamExt, stream};
+use futures::{FutureExt, StreamExt, stream};
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::time::{Instant, timeout_at};
 
+use super::claims::Claims;
 use super::failed_fast;
 use super::joining::join;
 use super::line::{Call, ChapterPlan, FarEnd, Line, Reply, ScenarioReport};
@@ -22,13 +23,13 @@ pub struct Coordinator {
     pub resume: Option<Bookmark>,
     spec: ExperimentSpec,
     status: Status,
-    ends: Vec<FarEnd>,
+    /// Each with whether it is for a spare shard.
+    ends: Vec<(FarEnd, bool)>,
     seats: Vec<Seat>,
-    /// Each scenario that any shard has planned, and whether one has claimed it.
-    planned: BTreeMap<String, bool>,
-    /// The kinds that the consumer has not recovered from, each with its chapter.
-    stuck: BTreeSet<(usize, FaultKind)>,
+    claims: Claims,
     searching: Option<Searching>,
+    /// How the search of each chapter has ended.
+    searched: Vec<(u32, Coverage)>,
     began: Instant,
 }
 
@@ -37,6 +38,8 @@ struct Seat {
     replies: UnboundedSender<Reply>,
     chapter: usize,
     state: State,
+    /// Whether the run can do without it, since it has been given nothing to play.
+    is_spare: bool,
 }
 
 enum State {
@@ -59,21 +62,29 @@ impl Coordinator {
             resume: None,
             spec: spec.clone(),
             status,
-            ends: [end].into_iter().chain(ends).collect(),
+            ends: Vec::from_iter([end].into_iter().chain(ends).map(|end| (end, false))),
             seats: Vec::new(),
-            planned: BTreeMap::new(),
-            stuck: BTreeSet::new(),
+            claims: Claims::default(),
             searching: None,
+            searched: Vec::new(),
             began: Instant::now(),
         };
         (coordinator, own, others)
     }
 
-    /// Answers the shards until all are over or one is lost, and gives the verdict.
-    pub async fn serve(mut self) -> Finished {
+    /// A line for a shard that may or may not come.
+    pub fn spare_line(&mut self) -> Line {
+        let (line, end) = Line::new();
+        self.ends.push((end, true));
+        line
+    }
+
+    /// Answers the shards until all are over or one is lost, and gives the verdict. `stop` halts them all.
+    pub async fn serve(mut self, stop: impl Future<Output = Finding>) -> Finished {
+        let mut stop = pin!(stop.fuse());
         self.began = Instant::now();
         let mut calls = stream::SelectAll::new();
-        for (shard, mut end) in self.ends.drain(..).enumerate() {
+        for (shard, (mut end, is_spare)) in self.ends.drain(..).enumerate() {
             let own = stream::poll_fn(move |context| end.calls.poll_recv(context));
             let own = own.map(Some).chain(stream::iter([None]));
             calls.push(own.map(move |call| (shard, call)));
@@ -81,27 +92,40 @@ impl Coordinator {
                 replies: end.replies,
                 chapter: 0,
                 state: State::Busy,
+                is_spare,
             });
         }
         let mut deadline = Some(self.began + self.waits().shards());
         let mut lost = None;
         // The first shard's history is there to be had, whatever has become of the others.
-        while !self.seats[0].is_done() || (lost.is_none() && !self.seats.iter().all(Seat::is_done))
+        while self.seats[0].is_awaited()
+            || (lost.is_none() && self.seats.iter().any(Seat::is_awaited))
         {
-            let next = match deadline {
-                Some(deadline) => timeout_at(deadline, calls.next()).await.ok(),
-                None => Some(calls.next().await),
+            let next = async {
+                match deadline {
+                    Some(deadline) => timeout_at(deadline, calls.next()).await.ok(),
+                    None => Some(calls.next().await),
+                }
+            };
+            let next = tokio::select! {
+                next = next => next,
+                why = &mut stop => {
+                    self.halt(&why);
+                    continue;
+                }
             };
             let shard = match next {
                 Some(Some((shard, Some(call)))) => {
                     self.handle(shard, call);
                     continue;
                 }
-                Some(Some((shard, None))) => Some(shard).filter(|one| !self.seats[*one].is_done()),
+                Some(Some((shard, None))) => {
+                    Some(shard).filter(|one| self.seats[*one].is_awaited())
+                }
                 Some(None) => break,
                 None => {
                     deadline = None;
-                    (1..self.seats.len()).find(|one| !self.seats[*one].is_done())
+                    (1..self.seats.len()).find(|one| self.seats[*one].is_awaited())
                 }
             };
             if let Some(shard) = shard.filter(|_| lost.is_none()) {
@@ -112,7 +136,7 @@ impl Coordinator {
         }
         let bookmark = self.searching.and_then(Searching::bookmark);
         let parts = self.seats.into_iter().filter_map(|seat| match seat.state {
-            State::Done(part) => Some(*part),
+            State::Done(part) if !seat.is_spare => Some(*part),
             _ => None,
         });
         join(self.status, parts.collect(), bookmark, lost)
@@ -123,15 +147,9 @@ impl Coordinator {
         match call {
             Call::Plan(plan) => self.take_plan(shard, *plan),
             Call::Claim { name, kind } => {
-                let is_taken = self.planned.entry(name.clone()).or_default();
-                self.seats[shard].tell(match *is_taken {
-                    true => Reply::Taken(name),
-                    false if self.stuck.contains(&(chapter, kind)) => Reply::Spared,
-                    false => {
-                        *is_taken = true;
-                        Reply::Granted
-                    }
-                });
+                let reply = self.claims.claim(shard, chapter, name, kind);
+                self.seats[shard].is_spare &= !matches!(reply, Reply::Granted);
+                self.seats[shard].tell(reply);
             }
             Call::Played(report) => self.take_report(shard, *report),
             Call::Next { is_full } => {
@@ -149,14 +167,16 @@ impl Coordinator {
     }
 
     fn take_plan(&mut self, shard: usize, plan: ChapterPlan) {
-        self.seats[shard].chapter = plan.setup.chapter.index;
-        let known = self.planned.len();
-        for name in &plan.scenarios {
-            self.planned.entry(name.clone()).or_default();
+        let seat = &mut self.seats[shard];
+        seat.chapter = plan.setup.chapter.index;
+        if seat.is_spare && !self.claims.is_known(&plan) {
+            let text = "this shard has found other steps than the first";
+            return seat.tell(Reply::Halt(Finding::new(Reason::UnstableBaseline, text)));
         }
+        let added = self.claims.add(shard, &plan);
         self.status.update(|status| {
             status.phase = RunPhase::Running;
-            *status.planned.get_or_insert(0) += (self.planned.len() - known) as u32;
+            *status.planned.get_or_insert(0) += added as u32;
         });
         let deadline = self.began + self.waits().searching();
         match &mut self.searching {
@@ -171,7 +191,9 @@ impl Coordinator {
     fn take_report(&mut self, shard: usize, report: ScenarioReport) {
         let (status, stuck, history) = (report.status, report.stuck, report.history);
         let seat = &self.seats[shard];
-        self.stuck.extend(stuck.map(|kind| (seat.chapter, kind)));
+        if let Some(kind) = stuck {
+            self.claims.give_up(seat.chapter, kind);
+        }
         let verdict = status.as_ref().map(|one| one.verdict);
         if let Some((searching, history)) = self.searching.as_mut().zip(history) {
             searching.note(&history, verdict);
@@ -197,15 +219,16 @@ impl Coordinator {
     /// The search begins when the single faults are over in every shard, and ends when nothing is
     /// left to deal and nothing is being played.
     fn deal(&mut self) {
-        let is_waiting = |seat: &Seat| matches!(seat.state, State::Waiting);
         let Some(searching) = &mut self.searching else {
             return;
         };
-        let is_busy = |seat: &Seat| matches!(seat.state, State::Busy);
+        // A spare may come when the search of its chapter is over.
+        answer_ended(&mut self.seats, &self.searched);
+        let is_busy = |seat: &Seat| matches!(seat.state, State::Busy) && !seat.is_spare;
         if self.seats.iter().any(is_busy) {
             return;
         }
-        while let Some(shard) = self.seats.iter().position(is_waiting) {
+        while let Some(shard) = self.seats.iter().position(Seat::is_waiting) {
             let lengths = self.seats.iter().filter_map(|seat| match seat.state {
                 State::Searching(faults) => Some(faults),
                 _ => None,
@@ -214,21 +237,19 @@ impl Coordinator {
             // A longer one may turn out to hold one that is about to be violated.
             let filled = searching.draw(|scenario| {
                 shortest.is_none_or(|shortest| scenario.injections.len() <= shortest)
-                    && !self.stuck.contains(&(chapter, scenario.last_kind()))
+                    && !self.claims.is_given_up(chapter, scenario.last_kind())
             });
             (self.status).update(|status| status.coverage = Some(searching.coverage()));
             if let Some(scenario) = filled {
                 self.seats[shard].state = State::Searching(scenario.injections.len());
+                self.seats[shard].is_spare = false;
                 let (scenario, upcoming) = (Box::new(scenario), searching.upcoming());
                 self.seats[shard].tell(Reply::Assign { scenario, upcoming });
                 continue;
             }
             if shortest.is_none() {
-                let (faults, coverage) = searching.end_chapter();
-                for seat in self.seats.iter_mut().filter(|seat| is_waiting(seat)) {
-                    seat.state = State::Busy;
-                    seat.tell(Reply::Searched { faults, coverage });
-                }
+                self.searched.push(searching.end_chapter());
+                answer_ended(&mut self.seats, &self.searched);
             }
             return;
         }
@@ -243,9 +264,24 @@ impl Coordinator {
     }
 }
 
+/// Lets those go on that wait for a search which is over.
+fn answer_ended(seats: &mut [Seat], searched: &[(u32, Coverage)]) {
+    for seat in seats.iter_mut().filter(|seat| seat.is_waiting()) {
+        if let Some(&(faults, coverage)) = searched.get(seat.chapter) {
+            seat.state = State::Busy;
+            seat.tell(Reply::Searched { faults, coverage });
+        }
+    }
+}
+
 impl Seat {
-    fn is_done(&self) -> bool {
-        matches!(self.state, State::Done(_))
+    /// Whether the verdict needs its part, and does not have it.
+    fn is_awaited(&self) -> bool {
+        !self.is_spare && !matches!(self.state, State::Done(_))
+    }
+
+    fn is_waiting(&self) -> bool {
+        matches!(self.state, State::Waiting)
     }
 
     /// A line that has broken shows in its calls.

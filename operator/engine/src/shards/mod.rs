@@ -3,7 +3,10 @@
 //! Each shard learns the consumer and makes the plan for itself, and plays a scenario if it is the
 //! first to claim it. The coordinator, which runs beside the first shard, grants the claims, deals out what
 //! the search plans, and joins the histories. A run with one sandbox works the same way.
+//!
+//! A spare shard may come at any time, or never. It is no part of the run until it is given a scenario.
 
+mod claims;
 mod coordinator;
 mod joining;
 mod line;

@@ -15,12 +15,24 @@ use super::repeat::is_recognizable;
 impl Oracle {
     /// Where two processes have each sent the same thing for a fault-free message that was delivered once, with
     /// nothing by which the far side could tell.
-    pub fn sent_by_two(&self, history: &History) -> Option<String> {
+    pub(crate) fn sent_by_two(&self, history: &History) -> Option<String> {
+        let mut orders = [Order::Singly, Order::InOrder].into_iter();
+        orders.find_map(|order| self.sent_by_two_in(history, order))
+    }
+
+    fn sent_by_two_in(&self, history: &History, order: Order) -> Option<String> {
         let (setup, attribution) = (&history.setup, &self.attribution);
-        let laws = self.laws(history, Order::Singly);
-        let sender = |item: &Item| match &history.entries.get(item.at)?.event {
-            Event::Sent(sent) => Some(sent.process),
+        attribution.references(order).next()?;
+        let laws = self.laws(history, order);
+        let sent = |item: &Item| match &history.entries.get(item.at)?.event {
+            Event::Sent(sent) => Some(sent),
             _ => None,
+        };
+        let sender = |item: &Item| Some(sent(item)?.process);
+        // Two messages of a story may each send the same about their entity.
+        let names_its_message = |item: &Item| {
+            let text = sent(item).and_then(|one| Some(one.change.new.as_ref()?.text()));
+            text.is_some_and(|text| text.contains("$(UUID") || text.contains("$(ID"))
         };
         let is_repeat = |first: &Item, second: &Item| {
             let group = laws.groups.get(&GroupKey::of(first))?;
@@ -37,6 +49,7 @@ impl Oracle {
                 alike: &[first],
             };
             let is_repeat = first.collection == second.collection
+                && first.message == second.message
                 && sender(first) != sender(second)
                 && first
                     .fields
@@ -49,17 +62,18 @@ impl Oracle {
         let counts = |item: &Item| {
             item.is_named
                 && sender(item).is_some()
+                && (order == Order::Singly || names_its_message(item))
                 && !is_background(attribution, item)
                 && !is_ignored(setup, &item.collection, None)
                 && guarantee(setup, attribution, &item.collection) != Some(Guarantee::AtLeastOnce)
         };
-        attribution.references(Order::Singly).find_map(|episode| {
+        attribution.references(order).find_map(|episode| {
             let deliveries = history.events().filter(|event| {
                 matches!(event, Event::Delivered { message, .. } if episode.messages.contains(message))
             });
             let mut items = delta(history, attribution, episode);
             items.retain(counts);
-            let first = items.first().filter(|_| deliveries.count() == 1)?;
+            let first = items.first().filter(|_| deliveries.count() == episode.messages.len())?;
             let (own, others): (Vec<_>, Vec<_>) = items.iter().partition(|one| sender(one) == sender(first));
             own.iter().find_map(|one| others.iter().find_map(|other| is_repeat(one, other)))
         })

@@ -1,7 +1,7 @@
 //! The table of causes, and the diagnosis that the first check to fit gives.
 
-use collider_api::{Cause, Outcome};
-use collider_history::{Event, History};
+use collider_api::{Cause, Outcome, Reason};
+use collider_history::{Event, Finding, History};
 
 use super::case::{Case, Seen};
 use super::checks::{acks, marks, repeats, sends, stories, stuck};
@@ -228,15 +228,23 @@ pub(crate) fn blame_earlier<'a>(evidence: &Evidence<'a>) -> Option<(&'a str, Dia
     Some((&earlier.scenario.name, (Cause::NeverResubscribes, text)))
 }
 
-/// A guard that subscriptions share, if the fault-free messages show one by themselves.
-pub(crate) fn shared_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
+/// What the references themselves show to be wrong.
+pub(crate) fn wrong_with_no_fault(history: &History, oracle: &Oracle) -> Option<(Cause, Finding)> {
+    let shared = shared_with_no_fault(history, oracle).map(|found| (Reason::Lost, found));
+    let repeated = || Some((Reason::Duplicated, repeated_with_no_fault(history, oracle)?));
+    let (reason, (cause, how)) = shared.or_else(repeated)?;
+    Some((cause, Finding::new(reason, how)))
+}
+
+/// A guard that subscriptions share.
+fn shared_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
     let how = stories::tell(&SharedGuard::with_no_fault(history, oracle)?);
     let text = format!("with no fault at all, {how}. {}.", stories::KEY_FOR_EACH);
     Some((Cause::SharedGuard, text))
 }
 
 /// Two replicas that each send what one fault-free message asks for.
-pub(crate) fn repeated_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
+fn repeated_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
     history.learned()?;
     let text = format!(
         "with no fault at all, two replicas each sent the same to {} for a message that was \

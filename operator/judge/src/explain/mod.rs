@@ -11,9 +11,7 @@ mod statement;
 mod summary;
 mod warnings;
 
-pub(crate) use causes::{
-    blame_earlier, diagnose, lost_with_no_fault, repeated_with_no_fault, shared_with_no_fault,
-};
+pub(crate) use causes::{blame_earlier, diagnose, lost_with_no_fault, wrong_with_no_fault};
 pub(crate) use comparison::comparison;
 pub(crate) use summary::{ignore_hint, summary};
 pub(crate) use warnings::Warnings;

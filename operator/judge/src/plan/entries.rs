@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use collider_api::{Fault, FaultKind, Point};
 use collider_history::{Chapter, Injection, Learned, Schedule, Setup, Side, Trigger, Workload};
 
+use super::loops::without_middle_turns;
 use super::name::{bare_name, name_in_subscription, split_name};
 use super::points::{NAMED, Points};
 
@@ -99,7 +100,7 @@ impl Entries<'_> {
     /// An outage outlasts a whole attempt, so one point will do.
     fn usual(&self, kind: FaultKind) -> Vec<Schedule> {
         self.each(|points| {
-            let mut all = points.every_step(kind);
+            let mut all = without_middle_turns(points.every_step(kind), points.learned);
             if kind == FaultKind::DatabaseOutage {
                 all.truncate(1);
             }

@@ -9,9 +9,13 @@ use collider_model::{AckStage, Position, StoreStage};
 use crate::predict::risk;
 use collider_history::{Injection, Learned, Scenario, Setup, Side, Signature, Step, Workload};
 
-/// Each kind finds bugs of its own, so the kinds take turns, each with its riskiest scenario.
-/// Those that take seconds to play go last.
-pub(crate) fn likeliest_first(scenarios: &mut [Scenario], setup: &Setup, learned: &Learned) {
+/// Each kind finds bugs of its own, so the kinds take turns, each with its riskiest scenario. After `most` turns
+/// the others keep their places. Those that take seconds to play go last.
+pub(crate) fn likeliest_first(
+    scenarios: &mut [Scenario],
+    most: usize,
+    (setup, learned): (&Setup, &Learned),
+) {
     scenarios.sort_by_cached_key(|one| Reverse(weight(one, setup, learned)));
     let mut turns = BTreeMap::<FaultKind, usize>::new();
     let turn_of = |one: &Scenario| {
@@ -19,7 +23,15 @@ pub(crate) fn likeliest_first(scenarios: &mut [Scenario], setup: &Setup, learned
         use FaultKind::{BrokerRestart, DatabaseOutage, FirstMessage};
         let is_slow = one.workload.is_joint()
             || matches!(one.kind(), DatabaseOutage | BrokerRestart | FirstMessage);
-        (one.place, (is_slow, if is_slow { one.place } else { turn }))
+        let is_leading = !is_slow && turn < most;
+        (
+            one.place,
+            (
+                is_slow,
+                !is_leading,
+                if is_leading { turn } else { one.place },
+            ),
+        )
     };
     let order: BTreeMap<_, _> = scenarios.iter().map(turn_of).collect();
     scenarios.sort_by_key(|one| order.get(&one.place));

@@ -3,6 +3,7 @@
 mod batches;
 mod entries;
 mod likelihood;
+mod loops;
 mod name;
 mod planner;
 mod points;
@@ -15,5 +16,5 @@ pub use name::{detour_name, split_name, workload_words};
 pub use planner::{Plan, Planner};
 pub use search::{Search, Strategy};
 pub use second_path::has_second_path;
-pub use steps::{MAX_STEPS, learn};
+pub use steps::{MAX_STEPS, MAX_TURNS, learn};
 pub use subscriptions::learn_all;

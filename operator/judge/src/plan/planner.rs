@@ -11,6 +11,10 @@ use super::likelihood::likeliest_first;
 use super::name::{THEN, describe, is_skipped, split_name};
 use super::steps::unique_name;
 
+/// How many scenarios of each kind a default run plays before the others. The rest of a kind stays together, so that
+/// one process meets several such faults in a row.
+const LEADING: usize = 2;
+
 /// What is played before any search, chapter by chapter.
 pub struct Planner {
     faults: Vec<Fault>,
@@ -108,8 +112,9 @@ impl Planner {
             names.insert(scenario.name.clone());
             scenario.place = place;
         }
-        if self.fails_fast {
-            likeliest_first(&mut next.scenarios, setup, learned);
+        if self.fails_fast || self.faults.is_empty() {
+            let turns = if self.fails_fast { usize::MAX } else { LEADING };
+            likeliest_first(&mut next.scenarios, turns, (setup, learned));
         }
         next
     }

@@ -1,6 +1,6 @@
 //! Reads a consumer's steps from the fault-free part of a history.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use collider_api::Reason;
 
@@ -9,8 +9,12 @@ use collider_history::{
     RequestId, Signature, Step, events,
 };
 
-/// The most steps that one message may take.
+use super::loops::middle_turns;
+
+/// The most steps that are followed for one message. Beyond that, the middle turns of its loops are no steps.
 pub const MAX_STEPS: usize = 100;
+/// The most turns that a loop may have.
+pub const MAX_TURNS: usize = 10_000;
 
 /// One step as one message showed it.
 struct Sighting<'a> {
@@ -57,11 +61,17 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
         .collect();
 
     let mut learned = Learned::default();
+    let by_turn = Vec::from_iter(windows.iter().map(|window| {
+        BTreeMap::from_iter(
+            window
+                .iter()
+                .map(|one| ((&one.signature, one.occurrence), one)),
+        )
+    }));
+    let (mut names, mut numbers) = (BTreeSet::new(), BTreeMap::new());
     for sighting in windows.last().into_iter().flatten() {
-        let same = |other: &&Sighting| {
-            other.signature == sighting.signature && other.occurrence == sighting.occurrence
-        };
-        let all = Vec::from_iter(windows.iter().filter_map(|one| one.iter().find(same)));
+        let turn = (&sighting.signature, sighting.occurrence);
+        let all = Vec::from_iter(by_turn.iter().filter_map(|window| window.get(&turn)));
         let after_ack = all.iter().any(|seen| seen.after_ack);
         if all.len() < windows.len() {
             continue;
@@ -73,8 +83,11 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
             Signature::Ack => learned.ack_ms = learned.ack_ms.max(slowest_ms),
             _ => learned.work_ms = learned.work_ms.max(slowest_ms),
         }
+        let number = numbers.entry(sighting.label).or_insert(1);
+        let name = free_name(sighting.label, number, |name| names.contains(name));
+        names.insert(name.clone());
         learned.steps.push(Step {
-            name: unique_name(sighting.label, |name| learned.step(name).is_some()),
+            name,
             signature: sighting.signature.clone(),
             occurrence: sighting.occurrence,
             by_child: requests.clone().any(|id| of_children.contains(&id)),
@@ -86,7 +99,13 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
                 .collect(),
         });
     }
+    let is_endless = (learned.steps.iter()).any(|step| step.occurrence as usize > MAX_TURNS);
     if learned.steps.len() > MAX_STEPS {
+        let middle =
+            BTreeSet::from_iter(middle_turns(&learned.steps).into_iter().map(String::from));
+        learned.steps.retain(|step| !middle.contains(&step.name));
+    }
+    if is_endless || learned.steps.len() > MAX_STEPS {
         return Err(too_many_steps());
     }
     put_ack_before_what_may_follow_it(&mut learned.steps);
@@ -114,21 +133,29 @@ fn put_ack_before_what_may_follow_it(steps: &mut [Step]) {
 
 /// `base`, or the first of `base-2`, `base-3`… that is free.
 pub(crate) fn unique_name(base: &str, taken: impl Fn(&str) -> bool) -> String {
-    let mut name = base.to_owned();
-    let mut number = 1;
-    while taken(&name) {
-        number += 1;
-        name = format!("{base}-{number}");
+    free_name(base, &mut 1, taken)
+}
+
+/// The same, going on from `number`.
+fn free_name(base: &str, number: &mut u32, taken: impl Fn(&str) -> bool) -> String {
+    loop {
+        let name = match *number {
+            1 => base.to_owned(),
+            number => format!("{base}-{number}"),
+        };
+        if !taken(&name) {
+            return name;
+        }
+        *number += 1;
     }
-    name
 }
 
 fn too_many_steps() -> Finding {
     Finding::new(
         Reason::TooManySteps,
         format!(
-            "one message takes the consumer more than {MAX_STEPS} round trips, which is the most \
-             that Collider follows; use a smaller message.body"
+            "one message takes the consumer more than {MAX_STEPS} different round trips, or a loop of \
+             more than {MAX_TURNS} turns, which is the most that Collider follows; use a smaller message.body"
         ),
     )
 }
@@ -171,7 +198,7 @@ fn sightings<'a>(
                 (Signature::Ack, ACK, None, &[][..])
             }
             Event::Replied { request, .. } => {
-                if let Some(asked) = seen.iter_mut().find(|s| s.request == Some(*request)) {
+                if let Some(asked) = seen.iter_mut().rfind(|s| s.request == Some(*request)) {
                     asked.done_us = done_us;
                     asked.after_ack = acked;
                 }

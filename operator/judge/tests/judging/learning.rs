@@ -91,12 +91,16 @@ fn work_that_once_followed_the_ack_may_always() {
 }
 
 #[test]
-fn too_many_steps_are_refused_and_not_cut_short() {
+fn a_long_loop_keeps_three_turns_and_an_endless_one_is_refused() {
     let mut script = Script::new(Mode::Idempotent);
     script.publish().deliver(0);
-    for _ in 0..=MAX_STEPS {
+    for _ in 0..MAX_TURNS {
         script.run(0, INSERT);
     }
+    let steps = learn(&script.history.entries).unwrap().steps;
+    let turns = Vec::from_iter(steps.iter().map(|step| step.occurrence as usize));
+    assert_eq!(turns, [1, 2, MAX_TURNS]);
+    script.run(0, INSERT);
     assert_eq!(
         learn(&script.history.entries).unwrap_err().reason,
         "TooManySteps"

@@ -156,12 +156,15 @@ impl Amqp {
         delivery: &Delivery,
         way: &str,
     ) -> Option<Vec<u8>> {
+        let topology = &self.topology;
         let connection = self.connections.get_mut(&id)?;
         let (number, channel) = connection.channel_of(delivery)?;
         if channel.is_publishing() || channel.closing {
             return None;
         }
-        let tags = channel.tags_on(&delivery.source);
+        // A node that fails takes all of its queues along, and `basic.recover` is for the whole channel.
+        let queues = BTreeSet::from_iter(channel.consumed().filter(|one| topology.is_shared(one)));
+        let tags = Vec::from_iter(queues.into_iter().flat_map(|one| channel.tags_on(one)));
         let progress = connection.revocations.channels.get_mut(&number)?;
         match way {
             CLOSE => {

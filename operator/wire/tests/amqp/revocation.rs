@@ -58,6 +58,16 @@ fn a_cancelled_consumer_hears_only_the_cancel_and_its_late_ack_does_no_harm() {
 }
 
 #[test]
+fn every_consumer_of_the_channel_is_cancelled() {
+    let (mut session, delivered) = with_delivery(true, false);
+    session.queue("r", &[]);
+    session.consume("r", false);
+    let cancel = |tag| method(60, 30, &[&short(tag), &[0]]);
+    let due = [cancel("q"), cancel("r"), method(60, 110, &[&[1]])].concat();
+    assert_eq!(session.dialect.revoke(ID, &delivered, "cancel"), Some(due));
+}
+
+#[test]
 fn nothing_counts_on_a_channel_that_the_broker_is_closing() {
     let (mut session, delivered) = with_delivery(false, false);
     assert!(session.dialect.revoke(ID, &delivered, "close").is_some());

@@ -7,7 +7,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use collider_api::{FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
 use collider_history::{Ending, Event, Finding, Order, Scenario, Sequel, Workload};
-use collider_judge::{Plan, Planner, has_second_path, judge_latest, unreached};
+use collider_judge::{
+    Plan, Planner, Reaction, has_second_path, judge_latest, judge_references, reaction, unreached,
+};
 use tokio::time::{Instant, timeout};
 
 use crate::assignment::Assignment;
@@ -23,6 +25,7 @@ use crate::play::provision::provision;
 use crate::play::recovery::{await_ready, reset};
 use crate::play::sandbox::Sandbox;
 use crate::play::supervisor::Supervisor;
+use crate::relay::Relay;
 use crate::shards::{Call, ChapterPlan, FORESIGHT, Line, Reply, ScenarioReport, failed_fast};
 use crate::waits::{CARE, STANDBY, TRIES};
 
@@ -41,6 +44,8 @@ pub struct Player<'a, 'host> {
     /// Whether the replicas, as they first joined their group, can stand by for each other.
     suits_standby: bool,
     chapter: Progress,
+    /// A default plan ends with its slow scenarios, and the search waits for them. So further shards begin there.
+    pub goes_backwards: bool,
 }
 
 /// What holds for one message of the story.
@@ -72,6 +77,7 @@ impl<'a, 'host> Player<'a, 'host> {
             listed: 0,
             suits_standby: false,
             chapter: Progress::default(),
+            goes_backwards: false,
         }
     }
 
@@ -122,14 +128,11 @@ impl<'a, 'host> Player<'a, 'host> {
         (self.supervisor.relay)
             .ask(|oracle, history| unreached(history, oracle))
             .map_or(Ok(()), Err)?;
-        // No fault can show more than the judge has by now, and each would be blamed for it.
-        if let Some(place) =
-            (self.supervisor.relay).ask(|oracle, history| oracle.sent_by_two(history))
-        {
-            let text = format!("two replicas sent the same to {place} for one fault-free message");
-            return Err(Finding::new(Reason::UnstableBaseline, text).into());
+        self.check_references()?;
+        let (spec, mut scenarios) = (&self.assignment.spec, self.plan(digest)?);
+        if self.goes_backwards {
+            scenarios.reverse();
         }
-        let (spec, scenarios) = (&self.assignment.spec, self.plan(digest)?);
         // A lone scenario has no other to save time for, and is played with the whole group.
         self.chapter.has_standby =
             self.suits_standby && self.supervisor.waits().suits_standby() && scenarios.len() > 1;
@@ -260,12 +263,20 @@ impl<'a, 'host> Player<'a, 'host> {
 
     /// Plays the references of a story, unless they have been.
     async fn require_references(&mut self, order: Order) -> Result<()> {
-        if self.chapter.references.insert(order) && !self.play_references(order).await? {
+        if !self.chapter.references.insert(order) {
+            return Ok(());
+        } else if !self.play_references(order).await? {
             let text = "several messages of one entity were sent with no fault, and were not all settled; if an \
                         entity never has a second such message, set `skip: [Replay, Race]`";
             return Err(Finding::new(Reason::NotSettled, text).into());
         }
-        Ok(())
+        Ok(self.check_references()?)
+    }
+
+    fn check_references(&self) -> Result<(), Finding> {
+        let found =
+            (self.supervisor.relay).ask(|oracle, history| judge_references(history, oracle));
+        found.map_or(Ok(()), Err)
     }
 
     /// The second time is by new processes in the other lane, so that whatever a row says of
@@ -351,6 +362,10 @@ impl<'a, 'host> Player<'a, 'host> {
         let (mut tries, deferred) = (0, self.effects.deferred.len());
         loop {
             let lane = ((scenario.place + tries) % 2) as u8;
+            let knows_reaction =
+                |relay: &Relay| relay.ask(|_, history| reaction(history) != Reaction::Unknown);
+            let measures = scenario.kinds().any(|kind| kind == FaultKind::Terminate)
+                && !knows_reaction(&self.supervisor.relay);
             let sandbox = self.sandbox();
             let played = interpreter::scenario(sandbox, lane, scenario, traces_recovery).await?;
             if played.needs_reversal {
@@ -376,12 +391,15 @@ impl<'a, 'host> Player<'a, 'host> {
                 let late_work = &mut self.chapter.late_work;
                 late_work.note(supervisor, scenario.last_kind(), is(is_violated));
             }
-            let needs_patience = is(is_unproven) && !self.supervisor.patient;
+            // A sandbox's first SIGTERM only measures the consumer, so the next try needs no longer silences.
+            let has_measured =
+                measures && is(is_unproven) && knows_reaction(&self.supervisor.relay);
+            let needs_patience = is(is_unproven) && !self.supervisor.patient && !has_measured;
             let is_batch = matches!(scenario.workload, Workload::Batch { .. });
             let may_come = tries < TRIES
                 && !is_batch
                 && (is(took_another_path) || (result.is_none() && tries == 1));
-            if !played.clean || has_deferred || !(needs_patience || may_come) {
+            if !played.clean || has_deferred || !(needs_patience || may_come || has_measured) {
                 self.supervisor.patient = false;
                 return Ok((played, result));
             }

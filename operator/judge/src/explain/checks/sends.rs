@@ -17,7 +17,13 @@ const CANDIDATES: usize = 4;
 /// The message was delivered once and nothing failed. Two processes sent for it, neither had written
 /// its polled table by then, and the poll neither locks nor writes.
 pub fn unclaimed_row(case: &Case) -> Seen {
-    let table = case.polled_table().filter(|_| is_undisturbed(case))?;
+    // A mail that a fault has cut short is allowed, so one that is not has nothing to do with the fault.
+    let is_mail = (case.difference).is_some_and(|one| {
+        matches!(one.collection, Collection::Mail { .. }) && one.guarantee.is_none()
+    });
+    let table = case
+        .polled_table()
+        .filter(|_| is_mail || is_undisturbed(case))?;
     let polls = case.learned.background.iter().filter_map(|one| match one {
         Signature::Request { text, .. } => has(text, table).then_some(text),
         _ => None,

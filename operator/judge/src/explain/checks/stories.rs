@@ -142,10 +142,7 @@ pub fn batch_skipped(case: &Case) -> Seen {
 }
 
 pub fn shared_guard(case: &Case) -> Seen {
-    let (history, oracle) = (case.evidence.history, case.oracle);
-    let own = case.message().filter(|_| !case.evidence.is_pair());
-    let shared = SharedGuard::with_no_fault(history, oracle)
-        .or_else(|| SharedGuard::with_message(history, oracle, own?))
+    let shared = SharedGuard::in_any_scenario(case.evidence.history, case.oracle)
         .filter(|_| case.is_row())?;
     Some((tell(&shared), KEY_FOR_EACH))
 }

@@ -14,6 +14,7 @@ use collider_api::{Bookmark, Coverage, ExperimentSpec, Fault, FaultKind, Verdict
 use collider_history::{History, Injection, Learned, Scenario, Schedule, Setup, Workload};
 
 use super::likelihood::position;
+use super::loops::without_middle_turns;
 use super::name::{THEN, describe, is_skipped};
 use super::points::Points;
 use super::steps::unique_name;
@@ -296,6 +297,7 @@ impl Search {
             .kinds
             .iter()
             .flat_map(|kind| Points { setup, learned }.every_step(*kind));
+        let sweep = without_middle_turns(sweep.collect(), learned).into_iter();
         let singles = sweep.filter(|one: &Schedule| one.workload == Workload::Single);
         let injections = singles.flat_map(|schedule| schedule.injections);
         // A process that is starting has no message to lose, only its life.
