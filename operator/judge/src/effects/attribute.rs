@@ -247,8 +247,13 @@ impl Attribution {
             Event::Queried { effect, tables } => {
                 _ = self.queried.insert(effect.clone(), tables.clone())
             }
-            // A copy that the replicas read themselves is a redelivery.
-            Event::Sent(sent) if sent.looped => {}
+            // A copy that the replicas read themselves is a redelivery. What they tell each other when idle is
+            // still background at a time when none of them listens, as after a restart of the broker.
+            Event::Sent(sent) if sent.looped => {
+                let is_idle = self.is_idle && sent.change.messages.is_empty();
+                self.background
+                    .extend(facets(&sent.change).filter(|_| is_idle));
+            }
             Event::Sent(_) | Event::Committed { .. } => touched = self.commit(event.changes()),
             Event::ScenarioStarted(_) => self.open(Purpose::Scenario),
             Event::ReferenceStarted { order } => self.open(Purpose::Reference(*order)),
