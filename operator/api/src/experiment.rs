@@ -177,6 +177,16 @@ impl ExperimentSpec {
         (self.search.clone()).or_else(|| self.faults.is_empty().then(Search::default))
     }
 
+    /// Whether the consumer gets the variable `CA_FILE`. A program may take it as a sign that its servers speak TLS, so
+    /// it does only if one of them does, or if its settings ask for it.
+    pub fn wants_ca_file(&self) -> bool {
+        let settings = serde_json::to_string(&self.consumer).unwrap_or_default();
+        self.broker.tls
+            || self.database.tls
+            || self.stubs.iter().any(|stub| stub.tls)
+            || settings.contains("$(CA_FILE)")
+    }
+
     /// `parallelism`, or its default.
     pub fn shards(&self) -> u32 {
         self.parallelism.unwrap_or(1).clamp(1, limits::PARALLELISM)

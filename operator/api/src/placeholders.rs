@@ -27,7 +27,7 @@ pub const ADDRESS_NAMES: [&str; 11] = [
 /// The URL of the queue that the first message goes to, on SQS.
 pub const QUEUE_URL: &str = "QUEUE_URL";
 
-/// The path of the authority's certificate, where a link has TLS.
+/// The path of the authority's certificate.
 pub const CA_FILE: &str = "CA_FILE";
 
 /// What the AWS SDKs read. On SQS each is set, to these values or else to the broker's URL.

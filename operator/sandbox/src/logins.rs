@@ -70,7 +70,9 @@ impl Logins {
             variables
                 .extend(AWS_VARIABLES.map(|(name, value)| (name, value.unwrap_or(&url).into())));
         }
-        variables.push((CA_FILE, AUTHORITY_PATH.into()));
+        if spec.wants_ca_file() {
+            variables.push((CA_FILE, AUTHORITY_PATH.into()));
+        }
         if spec.database.kind == DatabaseKind::MySql && !spec.database.tls {
             // MariaDB Connector/C 3.4 otherwise refuses a server that offers no TLS.
             variables.push(("MARIADB_TLS_DISABLE_PEER_VERIFICATION", "1".into()));
@@ -117,6 +119,20 @@ fn credentials(login: &Login) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn ca_file_is_set_only_for_tls_or_on_request() {
+        let has_it = |spec: &ExperimentSpec| {
+            let address = ([127, 0, 0, 1], 1).into();
+            let variables =
+                Logins::of(spec, |_| "PASSWORD".into()).variables(spec, address, address);
+            variables.iter().any(|(name, _)| *name == CA_FILE)
+        };
+        let [plain, mut secure, mut asking] = [(); 3].map(|()| ExperimentSpec::default());
+        secure.database.tls = true;
+        asking.consumer.args = vec!["--ca=$(CA_FILE)".into()];
+        assert_eq!([&plain, &secure, &asking].map(has_it), [false, true, true]);
+    }
 
     #[test]
     fn the_tutorial_gives_each_urls_form() {
