@@ -124,7 +124,7 @@ names! {
 pub struct Fault {
     /// What goes wrong.
     pub kind: FaultKind,
-    /// The point at which it strikes. The default is `EveryStep`.
+    /// The point at which it strikes. The default is every step but the middle turns of a loop.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub at: Option<Point>,
     /// Strikes on the clock instead, this long after the publish.

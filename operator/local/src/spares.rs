@@ -5,15 +5,15 @@
 
 use std::time::Duration;
 
-use collider_api::{RunStatus, Verdict};
+use collider_api::{RunPhase, RunStatus, Verdict};
 use sysinfo::System;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::waits::LOAD;
+use crate::waits::{LOAD, QUICK_LEARNING};
 
 /// More sandboxes than this for each core would starve each other when all start processes at once.
-const PER_CORE: usize = 3;
+const PER_CORE: usize = 6;
 const MOST: usize = 12;
 /// The share of a core that is left idle, and the least that a sandbox is taken to need.
 const MARGIN: f64 = 0.25;
@@ -21,7 +21,7 @@ const LEAST_MEMORY: u64 = 128 << 20;
 /// About how many pairs of faults a search plays for each single one.
 const PAIRS: usize = 3;
 
-/// What a sandbox takes to start and learn.
+/// What a sandbox takes to start and learn, as far as that has been seen.
 struct Cost {
     time: Duration,
     cores: f64,
@@ -49,25 +49,34 @@ pub async fn add<L>(
 ) {
     let (mut system, began) = (System::new(), Instant::now());
     let before = look(&mut system);
-    if progress
-        .wait_for(|now| now.planned.is_some())
-        .await
-        .is_err()
-    {
+    // A search needs spares in any case, so they need not wait for the end of a long learning.
+    let mut early = progress.clone();
+    let is_slow = async {
+        sleep_until(began + QUICK_LEARNING).await;
+        (early.wait_for(|now| now.phase == RunPhase::Running).await).is_ok()
+    };
+    let goes_on = tokio::select! {
+        planned = progress.wait_for(|now| now.planned.is_some()) => planned.is_ok(),
+        goes_on = is_slow, if searches => goes_on,
+    };
+    if !goes_on {
         return;
     }
-    let (mut room, planned) = (look(&mut system), Instant::now());
+    let (mut room, mut planned) = (look(&mut system), Instant::now());
     let cost = Cost {
         time: planned - began,
         cores: (cores() as f64 - room.cores).max(MARGIN),
         memory: before.memory.saturating_sub(room.memory).max(LEAST_MEMORY),
     };
     while !lines.is_empty() {
+        if progress.borrow().planned.is_none() {
+            planned = Instant::now();
+        }
         let left = time_left(&progress.borrow(), searches, planned.elapsed());
         let count = wanted(&cost, room, left).min(lines.len());
         lines.drain(..count).for_each(&start);
         if count > 0 {
-            sleep(cost.time * 2).await;
+            sleep(cost.time).await;
             look(&mut system);
         }
         sleep(LOAD).await;

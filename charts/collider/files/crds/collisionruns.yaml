@@ -2537,8 +2537,8 @@ spec:
                     type: array
                   parallelism:
                     description: >-
-                      How many sandboxes share a run's scenarios. The verdict does not depend on it.
-                      The default is 1.
+                      How many sandboxes share a run's scenarios. The default is 1 on a cluster, and
+                      as many as the machine has room for in a local run.
                     format: uint32
                     maximum: 32.0
                     minimum: 1.0

@@ -33,7 +33,7 @@ async fn passing(local: &Local, experiment: &Experiment) -> Result<(Duration, Ru
 /// The two have the same steps.
 async fn losses(table: &mut Table, local: &Local) -> Result<()> {
     let of = |behaviour| {
-        experiment(Nats, &format!("{behaviour} --lookups 6"))
+        experiment(Nats, &format!("{behaviour} --lookups 5"))
             .schema_with("create unique index on payments (order_id)")
     };
     let (right, _) = passing(local, &of("unique-key")).await?;

@@ -23,7 +23,7 @@ pub async fn measure(table: &mut Table) -> Result<()> {
 fn entries(count: usize) -> Experiment {
     runs::experiment(Nats, "unique-key --lookups 40")
         .schema_with("create unique index on payments (order_id)")
-        .hits(json!({"kind": "Disconnect"}), count)
+        .hits(json!({"kind": "Disconnect", "at": "EveryStep"}), count)
 }
 
 async fn growth(table: &mut Table, local: &Local) -> Result<()> {

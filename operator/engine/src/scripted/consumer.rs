@@ -60,6 +60,8 @@ pub struct Script {
     pub broker_lifetime: Option<Duration>,
     /// When each shard but the first vanishes.
     pub shard_lifetime: Option<Duration>,
+    /// When each spare shard starts, and the consumer that it finds.
+    pub spares: Vec<(Duration, Script)>,
     pub handled: Arc<AtomicU32>,
 }
 
@@ -109,6 +111,7 @@ impl Script {
             fails_to_start: |_| None,
             broker_lifetime: None,
             shard_lifetime: None,
+            spares: Vec::new(),
             handled: Arc::default(),
         }
     }

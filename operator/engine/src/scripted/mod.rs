@@ -29,7 +29,7 @@ use collider_history::{Event, History};
 use collider_sandbox::Logins;
 use futures::future::join_all;
 use serde_json::{Value, json};
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::database::Database;
 use crate::parts::{Parts, measures};
@@ -92,14 +92,23 @@ async fn play_with(script: Script, fields: Value, adjusted: impl FnOnce(Run) -> 
     };
     let (servers, parts) = sandbox();
     let mut run = adjusted(Run::with_parts(assignment.clone(), parts));
-    let others = join_all(run.take_lines().into_iter().map(async |line| {
+    let asked = run
+        .take_lines()
+        .into_iter()
+        .map(|line| (line, (Duration::ZERO, script.clone())));
+    let spares = run
+        .spare_lines(script.spares.len())
+        .into_iter()
+        .zip(script.spares.clone());
+    let others = join_all(asked.chain(spares).map(async |(line, (delay, script))| {
+        sleep(delay).await;
         let (near, far) = tokio::io::duplex(1 << 16);
         line.offer(near);
         let (servers, parts) = sandbox();
         let shard = Shard::with_parts(assignment.clone(), parts);
         let script = Script {
             handled: Arc::default(),
-            ..script.clone()
+            ..script
         };
         let lifetime = script.shard_lifetime.unwrap_or(Duration::MAX);
         let mut host = ScriptedHost::new(script, shard.relay(), servers);

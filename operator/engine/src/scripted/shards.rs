@@ -138,3 +138,90 @@ async fn fail_fast_leaves_nothing_out_for_a_right_consumer() {
     run.assert(Verified, "AsPredicted");
     assert_eq!(verdicts(&run), verdicts(&usual));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_spare_helps_whenever_it_comes_and_changes_no_result() {
+    let message = json!({"destination": "payments", "body": "$(UUID)"});
+    let fields = || json!({"message": null, "messages": [message, message], "faults": [{"kind": "Crash"}], "search": {}});
+    let script = || slow(|_| &["SELECT", "UPSERT"]);
+    let alone = play(script(), fields()).await;
+    for tenths in [0, 2, 4, 6] {
+        let spares = vec![(alone.took * tenths / 10, script())];
+        let run = play(Script { spares, ..script() }, fields()).await;
+        run.assert(Verified, "AsPredicted");
+        assert_eq!(
+            BTreeSet::from_iter(verdicts(&run)),
+            BTreeSet::from_iter(verdicts(&alone))
+        );
+        assert_eq!(run.status.planned, alone.status.planned);
+        assert!(
+            tenths > 4 || (run.history.shards.len() == 1 && run.took < alone.took),
+            "{tenths}"
+        );
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_spare_that_fails_or_finds_other_steps_is_left_out() {
+    let script = || slow(|_| &["SELECT", "UPSERT"]);
+    let alone = play(script(), json!({})).await;
+    let broken = Script {
+        fails_to_start: |_| Some(1),
+        ..script()
+    };
+    let vanishing = Script {
+        shard_lifetime: Some(Duration::from_secs(1)),
+        ..script()
+    };
+    let others = [broken, vanishing, slow(|_| &["UPSERT"])];
+    let spares = Vec::from(others.map(|other| (Duration::from_secs(5), other)));
+    let run = play(Script { spares, ..script() }, json!({})).await;
+    run.assert(Verified, "AsPredicted");
+    assert_eq!(verdicts(&run), verdicts(&alone));
+    assert!(run.history.shards.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_shard_meets_all_lost_connections() {
+    let fields = json!({"parallelism": 3, "faults": [{"kind": "DatabaseDisconnect"}]});
+    let run = play(checking(), fields).await;
+    let shares = Vec::from_iter(run.history.sandboxes().map(|own| own.tries().count()));
+    assert_eq!(
+        shares.iter().filter(|count| **count > 0).count(),
+        1,
+        "{shares:?}"
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_first_sigterm_that_only_measures_costs_no_long_silence() {
+    let crowded = json!({"kind": "Terminate", "scenario": "terminate-before-store-crowded"});
+    let run = play(Script::keyed(), json!({"faults": [crowded]})).await;
+    run.assert(Verified, "AsPredicted");
+    assert!(run.took < Duration::from_secs(15), "{:?}", run.took);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_loop_is_struck_at_three_turns_unless_every_step_is_asked_for() {
+    let script = || {
+        Script::saying(|_| {
+            &[
+                "SHOW", "SHOW", "SHOW", "SHOW", "SHOW", "SHOW", "SHOW", "UPSERT",
+            ]
+        })
+    };
+    let before = async |fault| {
+        let run = play(script(), json!({"faults": [fault]})).await;
+        let names = run.status.scenarios.into_iter().map(|one| one.name);
+        Vec::from_iter(names.filter_map(|name| Some(name.split_once("before-show")?.1.to_owned())))
+    };
+    assert_eq!(before(json!({"kind": "Crash"})).await, ["", "-2", "-7"]);
+    assert_eq!(
+        before(json!({"kind": "Crash", "at": "EveryStep"}))
+            .await
+            .len(),
+        7
+    );
+    let named = json!({"kind": "Crash", "scenario": "crash-before-show-4"});
+    assert_eq!(before(named).await, ["-4"]);
+}

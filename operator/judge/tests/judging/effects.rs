@@ -356,6 +356,36 @@ fn background_is_what_the_idle_consumer_does_and_no_more() {
 }
 
 #[test]
+fn a_heartbeat_among_the_replicas_is_background_when_none_of_them_reads_it() {
+    let beat = |looped| {
+        move |script: &mut Script| {
+            let route = "celeryev/worker.heartbeat".into();
+            let new = Some(Record::new("beat".into(), &json!({"clock": 1})));
+            let change = Change {
+                new,
+                ..Change::new(Collection::Publish { route })
+            };
+            script.push(Event::Sent(Sent {
+                process: 0,
+                request: None,
+                looped,
+                change,
+            }));
+        }
+    };
+    for (beats_when_idle, due) in [(true, Ok(vec![Background])), (false, fails("Diverged"))] {
+        let mut script = taught(all(&[PAY]), &[]);
+        if beats_when_idle {
+            beat(true)(script.push(Event::Idle));
+        }
+        assert_eq!(
+            outcome(redelivered(&mut script, all(&[PAY]), beat(false))),
+            due
+        );
+    }
+}
+
+#[test]
 fn a_key_with_a_time_to_live_may_be_missing_but_not_doubled() {
     let cached = [PAY, "total~: > value=$"];
     assert_eq!(rows(&cached, &[PAY], &[]), Ok(vec![Expires]));
@@ -531,6 +561,31 @@ fn what_two_replicas_both_send_with_no_fault_is_not_learned_as_due() {
         let cause = judge(&taught(twice, &[]).history).cause;
         assert_eq!(
             cause,
+            is_violated.then_some(collider_api::Cause::UnclaimedRow)
+        );
+    }
+}
+
+#[test]
+fn nor_is_what_they_both_send_for_one_message_of_a_story() {
+    let about_the_order = call("POST", json!({"body": {"order": "$(UUID)"}}));
+    let about_the_account = call("POST", json!({"body": {"account": "$(ENTITY)"}}));
+    for (send, is_violated) in [(&about_the_order, true), (&about_the_account, false)] {
+        let mut script = taught(send, &[]);
+        for _ in 0..2 {
+            let order = collider_history::Order::InOrder;
+            script.push(Event::ReferenceStarted { order });
+            script.publish().deliver(0);
+            for process in [0, 1] {
+                send(&mut script);
+                if let Event::Sent(sent) = &mut script.history.entries.last_mut().unwrap().event {
+                    sent.process = process;
+                }
+            }
+            script.ack(0).push(Event::ReferenceEnded { settled: true });
+        }
+        assert_eq!(
+            judge(&script.history).cause,
             is_violated.then_some(collider_api::Cause::UnclaimedRow)
         );
     }
