@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Kafka;
 use super::group::{Member, Topic};
 use super::topic::Partition;
+use super::{Asked, Connection, Kafka};
 use crate::ProcessId;
 
 /// A consumer group.
@@ -136,6 +136,18 @@ impl Kafka {
         if !fetching {
             let why = format!("is not fetching its partition {index} of the topic {topic}");
             return waiting(Some(process), why);
+        }
+        // Its answer would look like a delivery, although the client drops it.
+        let has_old_fetch = |connection: &Connection| {
+            members.iter().any(|one| one.process == connection.process)
+                && connection.fetched.get(partition) < Some(&since)
+                && connection.unanswered.iter().any(|request| {
+                    matches!(&request.asked, Asked::Fetch(fetch) if fetch.offsets.contains_key(partition))
+                })
+        };
+        if self.connections.values().any(has_old_fetch) {
+            let why = format!("has a fetch open from before the rebalance of the group {group}");
+            return waiting(None, why);
         }
         Ok(())
     }

@@ -63,13 +63,16 @@ impl Kafka {
     ) -> Option<Loser> {
         let (topic, index) = without_group(scope).rsplit_once('/')?;
         let index = index.parse().ok()?;
-        let mut members = self.groups.members.iter();
-        let ((group, member), _) = members.find(|((own, _), member)| {
+        let members = self.groups.members.iter();
+        let holders = members.filter(|((own, _), member)| {
             let mut assigned = member.assignment.iter().flat_map(|all| &all.partitions);
             **own == *group
                 && member.process == process
                 && assigned.any(|(name, at)| *at == index && self.names(name, topic))
-        })?;
+        });
+        // A process that was thrown out of the group has come back under a new id.
+        let ((group, member), _) =
+            holders.max_by_key(|(_, member)| Some(member.assignment.as_ref()?.since))?;
         Some(Loser {
             group: group.clone(),
             member: member.clone(),

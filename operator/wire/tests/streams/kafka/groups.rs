@@ -89,6 +89,24 @@ fn so_is_a_group_of_the_consumer_protocol() {
 }
 
 #[test]
+fn a_group_is_not_ready_while_a_former_owner_waits_for_records() {
+    let enter = |id, owned: &[i32]| [join(NEWEST, id, None), sync(NEWEST, id, owned)].concat();
+    let mut link = two_processes();
+    send(&mut link, 0, enter("a", &[0, 1]));
+    let mut request = fetching(&[(0, 0), (1, 0)]);
+    let response = request.split_off(1);
+    send(&mut link, 0, request);
+    // The group's requests take a connection of their own.
+    link.dialect.handle_open(ConnectionId(2), ProcessId(0));
+    send(&mut link, 2, enter("a", &[]));
+    send(&mut link, 1, enter("b", &[0, 1]));
+    send(&mut link, 1, fetching(&[(0, 0), (1, 0)]));
+    assert!(verdict(&link, &BOTH, true, &["a", "b"]).contains("has a fetch open"));
+    send(&mut link, 0, response);
+    assert_eq!(verdict(&link, &BOTH, true, &["a", "b"]), "ready");
+}
+
+#[test]
 fn a_process_keeps_every_id_but_an_instance_that_another_took_over() {
     let mut link = two_processes();
     send(&mut link, 0, join(5, "a", None));

@@ -81,6 +81,18 @@ fn an_eager_member_is_told_by_its_own_heartbeat() {
 }
 
 #[test]
+fn a_process_that_has_come_back_is_told_under_its_new_id() {
+    let mut link = joined();
+    play(&mut link, sync(NEWEST, "a", &[0, 1]));
+    play(
+        &mut link,
+        [join(NEWEST, "b", None), sync(NEWEST, "b", &[1])].concat(),
+    );
+    assert!((link.dialect).expect_rebalance(ProcessId(0), "payments/1", GROUP, "range"));
+    assert!(tells(&mut link, beat(NEWEST, "b", 27)));
+}
+
+#[test]
 fn a_cooperative_member_is_told_by_an_assignment_without_the_partition() {
     for version in 0..=9 {
         let mut link = expecting("cooperative-sticky");
