@@ -70,7 +70,7 @@ fn the_default_run_strikes_each_step_on_both_sides_and_then_plays_the_further_ki
     let mut expected = [expected.concat(), further.map(String::from).into()].concat();
     let plan = planned(json!([]), |_| {});
     // The kinds take turns at first.
-    let opening = std::collections::BTreeSet::from_iter(plan[..7].iter().map(Scenario::kind));
+    let opening = std::collections::BTreeSet::from_iter(plan[..7].iter().map(|one| one.kind()));
     assert_eq!(opening.len(), 7);
     let mut names = names(&plan);
     assert_eq!(names[names.len() - 8..], further[5..]);
