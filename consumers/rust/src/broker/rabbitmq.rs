@@ -204,8 +204,10 @@ impl Receipt for Tag {
                 properties.clone(),
             )
             .await?;
-        ensure!(confirm.await?.is_ack(), "the broker refused the copy");
-        self.ack().await
+        match confirm.await?.is_ack() {
+            true => self.ack().await,
+            false => self.redeliver().await,
+        }
     }
 
     async fn dead_letter(&self, _body: &[u8]) -> Result<()> {
