@@ -23,7 +23,7 @@ pub enum Rival {
 
 pub(super) fn progress(evidence: &Evidence, hit: &Hit) -> Rival {
     let held = hit.held();
-    let taken = events(held).position(|event| taker(evidence, hit, event).is_some());
+    let taken = (0..held.len()).find(|at| is_taken(evidence, hit, &held[*at..]));
     let Some(start) = taken.or(had_it_before(evidence, hit).then_some(0)) else {
         return Rival::Absent;
     };
@@ -103,7 +103,29 @@ fn came_late(evidence: &Evidence, hit: &Hit, after: &[Entry]) -> bool {
         Event::Settled { answer, .. } => matches!(answer, Answer::Refuse(_)),
         _ => matches!(event, Event::Returned { .. }),
     });
-    events(first_round).any(|event| taker(evidence, hit, event).is_some())
+    (0..first_round.len()).any(|at| is_taken(evidence, hit, &after[at..]))
+}
+
+/// Whether `entries` begin with a delivery to another replica. One that is taken back before any
+/// work on it does not count, since a client that has left its group may still fetch.
+fn is_taken(evidence: &Evidence, hit: &Hit, entries: &[Entry]) -> bool {
+    let mut all = events(entries);
+    let Some(first @ Event::Delivered { delivery, .. }) = all.next() else {
+        return false;
+    };
+    taker(evidence, hit, first).is_some_and(|rival| {
+        let has_begun = all.find_map(|event| match event {
+            Event::Requested(request) if request.process == rival => Some(true),
+            Event::Answered { process, .. } | Event::Republished { process, .. }
+                if *process == rival =>
+            {
+                Some(true)
+            }
+            Event::Returned { delivery: void, .. } if void == delivery => Some(false),
+            _ => None,
+        });
+        has_begun != Some(false)
+    })
 }
 
 /// The process that this hands the subject to, unless that is the victim.

@@ -46,6 +46,19 @@ fn a_rival_must_run_into_the_held_attempt_or_past_it() {
 }
 
 #[test]
+fn a_delivery_that_is_taken_back_before_any_work_makes_no_rival() {
+    let mut script = stalled();
+    script.deliver(1).give_back();
+    let rival = |script: &Script| {
+        let playing = Playing::of(&script.history);
+        playing.unwrap().rival()
+    };
+    assert_eq!(rival(&script), Rival::Absent);
+    script.deliver(1).ask(1, CHECK).give_back();
+    assert_eq!(rival(&script), Rival::Working);
+}
+
+#[test]
 fn a_late_violation_of_a_weak_try_outranks_the_try_that_passed() {
     let mut script = overlapped(|script| script);
     let (scenario, _) = script.history.scenarios().next().unwrap();
