@@ -43,6 +43,7 @@ impl State {
             out.on_arrival.push((None, event.clone()));
         }
         let (steps, journal) = (&mut self.steps, &mut self.journal);
+        steps.listen_to(process, &self.receipts);
         match event {
             wire::Event::Joining => out.joins = true,
             wire::Event::Leaving => self.dismiss(process),

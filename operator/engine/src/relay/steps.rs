@@ -6,7 +6,7 @@ use collider_history::{Learned, MessageId, Occurrences, Signature, Step};
 use collider_judge::detour_name;
 use collider_wire::ProcessId;
 
-use super::receipts::Route;
+use super::receipts::{Receipts, Route};
 
 #[derive(Default)]
 pub struct Steps {
@@ -18,6 +18,8 @@ pub struct Steps {
     /// by another replica than the one that got the message.
     seen: Option<Occurrences>,
     recovering: bool,
+    /// Whether the request at hand is made for another subscription.
+    is_foreign: bool,
     /// For how many other messages of a batch each step is taken first.
     skipped: u32,
     done: BTreeMap<(ProcessId, Signature), u32>,
@@ -87,9 +89,19 @@ impl Steps {
         }
     }
 
+    /// What comes next is from `process`. A recovery begins with no delivery, so the first to work may
+    /// be another subscription, whose steps are not this attempt's.
+    pub fn listen_to(&mut self, process: ProcessId, receipts: &Receipts) {
+        let followed = (self.subscription.as_deref()).filter(|_| self.recovering);
+        self.is_foreign = followed.zip(self.subject).is_some_and(|(own, message)| {
+            let held = || receipts.holders(message).filter(|one| one.0 == process);
+            held().next().is_some() && held().all(|(_, name)| name != own)
+        });
+    }
+
     /// The name of the step that this is, if it is one.
     pub fn identify(&mut self, signature: &Signature, label: &str) -> Option<String> {
-        let learned = self.learned.as_ref()?;
+        let learned = self.learned.as_ref().filter(|_| !self.is_foreign)?;
         let steps = learned.steps.iter();
         let mut alike = steps.filter(|step| step.signature == *signature);
         if !self.recovering && alike.clone().next().is_none() {

@@ -27,6 +27,8 @@ async fn each_subscription_has_its_own_steps_and_a_right_pair_passes() {
         assert_eq!(steps, [("upsert", true), ("ack", false)], "{}", one.name);
     }
     assert!(run.status.scenarios.iter().all(|s| s.deliveries >= 2));
+    let slowest = run.status.scenarios.iter().max_by_key(|s| s.duration_ms);
+    assert!(slowest.unwrap().duration_ms < 30_000, "{slowest:?}");
 }
 
 #[tokio::test(start_paused = true)]

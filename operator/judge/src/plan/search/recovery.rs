@@ -60,6 +60,8 @@ struct Reader<'a, 'e> {
     /// The requests with no reply yet, and the tables that were committed to meanwhile.
     asked: BTreeMap<RequestId, (&'a Request, BTreeSet<String>)>,
     starting: BTreeSet<ProcessId>,
+    /// Those that are at work for another subscription, whose steps have scenarios of their own.
+    elsewhere: BTreeSet<ProcessId>,
     publishes: Occurrences,
 }
 
@@ -75,6 +77,7 @@ impl<'a, 'e> Reader<'a, 'e> {
             gist: Vec::new(),
             asked: BTreeMap::new(),
             starting: BTreeSet::new(),
+            elsewhere: BTreeSet::new(),
             publishes: Occurrences::default(),
         }
     }
@@ -86,10 +89,15 @@ impl<'a, 'e> Reader<'a, 'e> {
             Event::Observed(Observation::Recovering) => self.gist.push("fault".into()),
             Event::Delivered {
                 process,
+                delivery,
                 redelivered,
                 ..
             } => {
                 self.starting.remove(process);
+                match self.evidence.is_own(*delivery) {
+                    true => self.elsewhere.remove(process),
+                    false => self.elsewhere.insert(*process),
+                };
                 self.gist.push(format!("delivered {redelivered}"));
             }
             Event::Requested(request) => {
@@ -112,14 +120,22 @@ impl<'a, 'e> Reader<'a, 'e> {
                     self.handle_reply(request, tables, &format!("{error:?} {rows:?}"), is_on_path);
                 }
             }
-            Event::Republished { route, errors, .. } => {
+            Event::Republished {
+                process,
+                route,
+                errors,
+                ..
+            } => {
                 self.gist.push(format!("published {route}"));
-                if is_on_path {
+                if is_on_path && !self.elsewhere.contains(process) {
                     self.handle_publish(route, errors);
                 }
             }
-            Event::Settled { answer, .. } if *answer != Answer::Extend => {
+            Event::Settled {
+                answer, process, ..
+            } if *answer != Answer::Extend => {
                 self.gist.push(format!("{answer:?}"));
+                let is_on_path = !self.elsewhere.remove(process) && is_on_path;
                 if is_on_path && *answer == Answer::Ack && self.evidence.learned.step(ACK).is_some()
                 {
                     self.add(ACK, Signature::Ack, true, &[]);
@@ -136,6 +152,7 @@ impl<'a, 'e> Reader<'a, 'e> {
         reply: &str,
         is_on_path: bool,
     ) {
+        let is_on_path = is_on_path && !self.elsewhere.contains(&request.process);
         let signature = Signature::of(request);
         // What looks like the idle consumer's own changes is not recorded.
         let may_be_unseen = match self.is_blind {
