@@ -128,7 +128,8 @@ impl<'host> Replicas<'host> {
         Ok(news)
     }
 
-    fn starting(&self) -> Vec<ProcessId> {
+    /// The processes that have never been ready.
+    pub fn starting(&self) -> Vec<ProcessId> {
         let new = self.live().filter(|process| !process.was_ready);
         new.map(|process| process.id).collect()
     }

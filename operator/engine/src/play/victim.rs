@@ -62,13 +62,28 @@ impl Victim {
 
     pub async fn isolate(
         self,
-        supervisor: &Supervisor<'_>,
+        supervisor: &mut Supervisor<'_>,
         fault: FaultKind,
         withhold: bool,
     ) -> Result<()> {
+        self.await_subscription(supervisor).await?;
         supervisor.relay.isolate(fault, self.process, withhold);
         let replicas = &supervisor.replicas;
         replicas.closed(self.process, Some(&Link::Broker)).await
+    }
+
+    /// A new process's poller can come to a step before that process has subscribed. To cut its
+    /// link then would strike its start, which is another fault than the scenario names.
+    async fn await_subscription(self, supervisor: &mut Supervisor<'_>) -> Result<()> {
+        let deadline = Instant::now() + supervisor.waits().patience();
+        while supervisor.replicas.starting().contains(&self.process)
+            && !supervisor.relay.has_delivered_to(self.process)
+            && Instant::now() < deadline
+        {
+            supervisor.replicas.mark_joiners().await?;
+            supervisor.poll(POLL, deadline).await?;
+        }
+        Ok(())
     }
 
     pub async fn crash(self, supervisor: &mut Supervisor<'_>, fault: FaultKind) -> Result<()> {
