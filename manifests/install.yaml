@@ -2821,8 +2821,9 @@ spec:
                 minItems: 1
                 type: array
               parallelism:
-                description: How many sandboxes share a run's scenarios. The verdict
-                  does not depend on it. The default is 1.
+                description: How many sandboxes share a run's scenarios. The default
+                  is 1 on a cluster, and as many as the machine has room for in a
+                  local run.
                 format: uint32
                 maximum: 32
                 minimum: 1
@@ -6449,8 +6450,9 @@ spec:
                     minItems: 1
                     type: array
                   parallelism:
-                    description: How many sandboxes share a run's scenarios. The verdict
-                      does not depend on it. The default is 1.
+                    description: How many sandboxes share a run's scenarios. The default
+                      is 1 on a cluster, and as many as the machine has room for in
+                      a local run.
                     format: uint32
                     maximum: 32
                     minimum: 1

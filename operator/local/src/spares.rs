@@ -65,7 +65,8 @@ pub async fn add<L>(
     let (mut room, mut planned) = (look(&mut system), Instant::now());
     let cost = Cost {
         time: planned - began,
-        cores: (cores() as f64 - room.cores).max(MARGIN),
+        // On a machine that was full, other programs had their part in that.
+        cores: (cores() as f64 - room.cores).clamp(MARGIN, cores() as f64 / 2.0),
         memory: before.memory.saturating_sub(room.memory).max(LEAST_MEMORY),
     };
     while !lines.is_empty() {

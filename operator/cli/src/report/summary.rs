@@ -71,7 +71,7 @@ pub fn claim(run: &CollisionRun) -> String {
 /// `33 scenarios in 41.0s: 5 violated, 28 verified`.
 pub fn tally(status: &RunStatus) -> String {
     let mut text = count(status.played(), "scenario");
-    if let Some(planned) = status.planned.filter(|n| *n as usize != status.played()) {
+    if let Some(planned) = status.planned.filter(|n| *n as usize > status.played()) {
         text += &format!(" of {planned}");
     }
     if let Some((start, finish)) = status.start_time.as_ref().zip(status.finish_time.as_ref()) {
