@@ -11,8 +11,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Bookmark, Broker, Companion, Consumer, Coverage, Database, Effect, Fault, GoDuration, Message,
-    Search, Stub, Verdict, Warning, limits,
+    Bookmark, Broker, Companion, Consumer, Coverage, Database, Effect, Fault, FaultKind,
+    GoDuration, Message, Search, Stub, Verdict, Warning, limits,
     schema::{is_default, optional_number, yes},
 };
 
@@ -175,6 +175,14 @@ impl ExperimentSpec {
     /// `search`, or its default if no `faults` are listed.
     pub fn search(&self) -> Option<Search> {
         (self.search.clone()).or_else(|| self.faults.is_empty().then(Search::default))
+    }
+
+    /// Whether `faults`, or its default, has this kind.
+    pub fn may_play(&self, kind: FaultKind) -> bool {
+        match self.faults.is_empty() {
+            true => FaultKind::SWEEP.contains(&kind) || FaultKind::FURTHER.contains(&kind),
+            false => self.faults.iter().any(|fault| fault.includes(kind)),
+        }
     }
 
     /// Whether the consumer gets the variable `CA_FILE`. A program may take it as a sign that its servers speak TLS, so

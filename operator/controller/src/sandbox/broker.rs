@@ -1,7 +1,7 @@
 //! The broker's pod.
 
 use collider_api::{
-    BrokerKind, Fault, FaultKind,
+    BrokerKind, FaultKind,
     sandbox::{KAFKA_RUNNER_PORT, PROXIES_ANNOTATION, RESTART_PORT, RESTART_PROXY, TOXIPROXY_PORT},
 };
 use collider_sandbox::servers::{elasticmq, kafka, nats, rabbitmq};
@@ -86,8 +86,8 @@ pub fn pod(site: &Site) -> (Pod, Option<(String, String)>) {
         volumes: Some(volumes),
         ..PodSpec::default()
     };
-    let restarts = |fault: &Fault| fault.includes(FaultKind::BrokerRestart);
-    let pod = if site.spec.faults.iter().any(restarts) {
+    let is_sqs = site.spec.broker.kind == BrokerKind::Sqs;
+    let pod = if site.spec.may_play(FaultKind::BrokerRestart) && !is_sqs {
         restartable(site, spec)
     } else {
         site.pod(BROKER, spec)

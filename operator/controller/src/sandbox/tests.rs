@@ -187,8 +187,13 @@ fn broker_config_overrides_the_sandboxs_own() {
 }
 
 #[test]
-fn the_broker_can_restart_only_if_a_fault_asks_for_it() {
-    for (yaml, policy) in [("", "Never"), ("faults: [{kind: BrokerRestart}]", "Always")] {
+fn the_broker_can_restart_only_if_the_run_may_play_that() {
+    for (yaml, policy) in [
+        ("", "Always"),
+        ("broker: {kind: SQS}", "Never"),
+        ("faults: [{kind: Crash}]", "Never"),
+        ("faults: [{kind: BrokerRestart}]", "Always"),
+    ] {
         let (sandbox, _) = build(yaml);
         let broker = spec_of(&sandbox.pods[0]);
         assert_eq!(broker.restart_policy.as_deref(), Some(policy));

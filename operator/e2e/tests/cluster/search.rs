@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use collider_api::BrokerKind::Nats;
-use collider_api::CollisionExperiment;
 use collider_api::Trigger::{Created, Scheduled};
+use collider_api::{CollisionExperiment, FaultKind};
 use collider_e2e::catalogue::*;
-use collider_e2e::{Namespace, Progress};
+use collider_e2e::{Host, Namespace, Progress};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::api::{Patch, PatchParams};
 use serde_json::json;
@@ -60,6 +60,38 @@ async fn three_runs_cover_one(namespace: &Namespace) -> Result<()> {
     Ok(())
 }
 
+/// A sandbox is built for the faults that its spec lists, and this one lists none.
+async fn plays_the_further_kinds(namespace: &Namespace) -> Result<()> {
+    let experiment = searching(UNIQUE_KEY.found(), Nats)
+        .set("skip", json!(FaultKind::SWEEP))
+        .set("search", json!({"faults": 1}));
+    let run = namespace.run(&experiment).await?;
+    run.verified()?;
+    let played = BTreeSet::from_iter(run.status.scenarios.iter().map(|one| one.fault));
+    let gaps = run.message().split_once("Not covered:").unwrap_or_default();
+    for kind in FaultKind::FURTHER {
+        use FaultKind::{FirstMessage, KillChild, Revoke};
+        let is_unplayable = matches!(kind, Revoke | KillChild | FirstMessage);
+        ensure!(played.contains(&kind) != is_unplayable, "{kind}");
+        ensure!(gaps.1.contains(kind.as_str()) || !is_unplayable, "{gaps:?}");
+    }
+    Ok(())
+}
+
 cases! {
+    no_faults_means_the_further_kinds_too => plays_the_further_kinds();
     scheduled_runs_go_on_with_a_search => three_runs_cover_one();
+}
+
+/// A sample of the right consumers that local runs search on every broker.
+mod full {
+    use collider_api::BrokerKind::{Kafka, RabbitMq};
+
+    use super::*;
+
+    cases! {
+        a_unique_key_survives => survives(UNIQUE_KEY.found(), Nats);
+        a_stable_key_survives => survives(STABLE_KEY.found(), RabbitMq);
+        an_inbox_survives => survives(INBOX_ROW.found(), Kafka);
+    }
 }

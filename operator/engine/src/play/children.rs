@@ -9,9 +9,7 @@ use crate::relay::{Attempt, Relay};
 
 /// Has the run look for children, if its host can and it may kill one.
 pub fn look_if_needed(spec: &ExperimentSpec, host: &dyn Host, relay: &Relay) {
-    let mut entries = spec.faults.iter();
-    let may_kill = spec.faults.is_empty() || entries.any(|one| one.includes(FaultKind::KillChild));
-    if may_kill && host.sees_children() {
+    if spec.may_play(FaultKind::KillChild) && host.sees_children() {
         relay.see_children();
     }
 }
