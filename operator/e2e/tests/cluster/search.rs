@@ -7,7 +7,7 @@ use collider_api::BrokerKind::Nats;
 use collider_api::Trigger::{Created, Scheduled};
 use collider_api::{CollisionExperiment, FaultKind};
 use collider_e2e::catalogue::*;
-use collider_e2e::{Host, Namespace, Progress};
+use collider_e2e::{Namespace, Progress};
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::api::{Patch, PatchParams};
 use serde_json::json;

@@ -250,13 +250,14 @@ impl<'host> Replicas<'host> {
 
     /// Waits until the servers have seen the end of connections that the relay has cut.
     pub async fn closed(&self, id: ProcessId, link: Option<&Link>) -> Result<()> {
-        let closed = timeout(self.broker.letting_go(), self.closing(id, link)).await;
+        let closing = self.outlast(|| self.relay.is_closing(id, link));
+        let closed = timeout(self.broker.letting_go(), closing).await;
         closed.context("the relay is stalled")
     }
 
-    async fn closing(&self, id: ProcessId, link: Option<&Link>) {
+    async fn outlast(&self, holds: impl Fn() -> bool) {
         let mut changes = self.relay.subscribe();
-        while self.relay.is_connected(id, link) {
+        while holds() {
             let _ = changes.changed().await;
         }
     }
@@ -321,7 +322,8 @@ impl<'host> Replicas<'host> {
     async fn remove(&mut self, id: ProcessId, exited: bool) -> Result<()> {
         // What a process sent before it exited arrives, however soon its host tells of the exit.
         if exited {
-            let _ = timeout(FAREWELL, self.closing(id, None)).await;
+            let leaving = self.outlast(|| self.relay.is_connected(id, None));
+            let _ = timeout(FAREWELL, leaving).await;
         }
         self.relay.fence(&[id], exited);
         let Some(number) = self.number(id) else {

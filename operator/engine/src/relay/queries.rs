@@ -208,6 +208,15 @@ impl Relay {
         })
     }
 
+    /// The same, of those that have been cut. A process that is not isolated may have made new ones.
+    pub(crate) fn is_closing(&self, process: ProcessId, link: Option<&Link>) -> bool {
+        self.read(|state| {
+            let ids = state.connections_of(process, link);
+            let mut all = ids.iter().filter_map(|id| state.connections.get(id));
+            all.any(|one| one.server_open && one.cut.is_cancelled())
+        })
+    }
+
     /// Whether `process` has dialled the database or a companion since then, and asked nothing yet.
     pub(crate) fn is_connecting(&self, process: ProcessId, since: Instant) -> bool {
         self.read(|state| {

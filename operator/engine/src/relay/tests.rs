@@ -187,6 +187,20 @@ async fn a_cut_is_preceded_by_a_goodbye_only_after_an_unanswered_ack() {
 }
 
 #[test]
+fn a_new_connection_does_not_keep_a_cut_one_from_closing() {
+    let relay = Relay::new(State::new(setup()));
+    let dialect = Arc::new(Mutex::new(Terse));
+    relay.update(|state| state.route(Link::Broker, ([127, 0, 0, 1], 4222).into(), dialect));
+    let open = || relay.update(|state| state.handle_open(PROCESS, &Link::Broker).unwrap().0);
+    let old = open();
+    relay.cut_all(PROCESS, None);
+    open();
+    assert!(relay.is_closing(PROCESS, None));
+    relay.update(|state| state.handle_server_close(old));
+    assert!(!relay.is_closing(PROCESS, None) && relay.is_connected(PROCESS, None));
+}
+
+#[test]
 fn an_attempt_may_publish_until_its_publish_has_been_seen() {
     let signature = Signature::Publish {
         route: "paid".into(),
