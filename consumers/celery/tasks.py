@@ -18,6 +18,8 @@ app.conf.update(
     task_default_queue="payments",
     # A retry is a new message, which the broker must have before the old one is acknowledged.
     broker_transport_options={"confirm_publish": True},
+    # By default a closed channel makes the worker shut down, and that shutdown can hang.
+    broker_channel_error_retry=True,
 )
 
 
