@@ -7,6 +7,7 @@ import asyncio
 import json
 import os
 import sys
+import threading
 import time
 import uuid
 from importlib import import_module
@@ -89,6 +90,15 @@ def read_stream() -> None:
         channel.basic_ack(delivery.delivery_tag)
 
 
+def beat() -> None:
+    while True:
+        time.sleep(7)
+        with connect() as link:
+            link.execute("insert into beats values (now())")
+
+
+if HABIT == "slow-beat":
+    threading.Thread(target=beat, daemon=True).start()
 if HABIT == "stream":
     read_stream()
 else:

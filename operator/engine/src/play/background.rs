@@ -1,13 +1,14 @@
 //! Shows what the consumer does with no message, when it starts, reconnects and stops.
 
 use anyhow::Result;
-use collider_history::Event;
+use collider_history::{Event, MessageId};
 use tokio::time::Instant;
 
 use super::recovery::await_ready;
 use super::supervisor::Supervisor;
 use crate::link::Link;
-use crate::waits::POLL;
+use crate::relay::Relay;
+use crate::waits::{LONGEST_IDLE_WATCH, POLL};
 
 /// Replaces every process.
 pub async fn restart(supervisor: &mut Supervisor<'_>) -> Result<()> {
@@ -16,8 +17,28 @@ pub async fn restart(supervisor: &mut Supervisor<'_>) -> Result<()> {
     replace(supervisor).await
 }
 
+/// The latest scenario's message, if that has left something that the consumer may do with no message too.
+pub fn suspect(relay: &Relay) -> Option<MessageId> {
+    let first = relay.ask(|oracle, _| oracle.in_hand().first().copied());
+    first.filter(|message| has_stray(relay, *message))
+}
+
+fn has_stray(relay: &Relay, message: MessageId) -> bool {
+    relay.ask(|oracle, history| oracle.has_stray(history, message))
+}
+
+/// Gives the consumer each chance to do that again. A slow timer needs a process that is left alone.
+pub async fn examine(supervisor: &mut Supervisor<'_>, suspect: MessageId) -> Result<()> {
+    reconnect_and_stop(supervisor).await?;
+    let relay = supervisor.relay.clone();
+    let limit = supervisor.waits().long_silence().min(LONGEST_IDLE_WATCH);
+    let is_explained = || !has_stray(&relay, suspect);
+    supervisor.wait(limit, is_explained).await?;
+    supervisor.catch_up().await
+}
+
 /// Cuts the connections, then sends every process SIGTERM, and then replaces them.
-pub async fn reconnect_and_stop(supervisor: &mut Supervisor<'_>) -> Result<()> {
+async fn reconnect_and_stop(supervisor: &mut Supervisor<'_>) -> Result<()> {
     let (relay, waits) = (supervisor.relay.clone(), supervisor.waits());
     supervisor.catch_up().await?;
     relay.record(Event::Idle);

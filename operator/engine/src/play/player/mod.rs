@@ -374,9 +374,12 @@ impl<'a, 'host> Player<'a, 'host> {
                 }
                 continue;
             }
-            if played.clean && self.may_be_background() {
+            if played.clean
+                && !self.chapter.has_background
+                && let Some(suspect) = background::suspect(&self.supervisor.relay)
+            {
                 self.chapter.has_background = true;
-                background::reconnect_and_stop(self.supervisor).await?;
+                background::examine(self.supervisor, suspect).await?;
                 self.effects.measures.forget_last_reading();
             }
             let (supervisor, has_loss) = (&*self.supervisor, self.effects.loss_confirmed);
@@ -405,15 +408,6 @@ impl<'a, 'host> Player<'a, 'host> {
             }
             self.supervisor.patient |= needs_patience;
         }
-    }
-
-    /// Whether the latest scenario has left something that the consumer may do with no message too.
-    fn may_be_background(&self) -> bool {
-        !self.chapter.has_background
-            && self.supervisor.relay.ask(|oracle, history| {
-                let first = oracle.in_hand().first();
-                first.is_some_and(|first| oracle.has_stray(history, *first))
-            })
     }
 
     async fn start_afresh(&mut self) -> Result<()> {
