@@ -27,6 +27,8 @@ pub struct Progress {
     pub returns: u32,
     /// Whether the last of those was with a pause.
     pub delayed: bool,
+    /// Whether any of them was a copy that the consumer published.
+    pub republished: bool,
     /// Whether the consumer has asked for more time since the last delivery.
     pub extended: bool,
     /// Whether a delivery that was void got settled before it could be repeated.
@@ -45,6 +47,7 @@ static UNTOUCHED: Progress = Progress {
     deliveries: 0,
     returns: 0,
     delayed: false,
+    republished: false,
     extended: false,
     settled_while_void: false,
     rejected: false,
@@ -147,6 +150,7 @@ impl Ledger {
             } => {
                 let progress = self.entry(message);
                 progress.come_back(fate);
+                progress.republished |= matches!(fate, Fate::Read | Fate::Delayed);
                 if fate == Fate::Parked && whole {
                     progress.parked_at.push(route.clone());
                 }

@@ -8,7 +8,7 @@ use collider_api::{Fault, FaultKind, Reason, Toxic};
 use collider_history::{Chapter, Finding, Injection, Scenario, Trigger, Workload};
 
 use crate::link::Link;
-use crate::relay::Trap;
+use crate::relay::{Trap, Withheld};
 use crate::waits::OUTAGE;
 pub use stories::reference;
 
@@ -47,7 +47,10 @@ pub enum Move {
     /// A fault begins. Where a join disturbs the others, no replica starts until [`Move::Heal`].
     Begin,
     /// Cuts the victim off from the broker, unknown to it. `withhold` keeps redeliveries back.
-    Isolate { fault: FaultKind, withhold: bool },
+    Isolate {
+        fault: FaultKind,
+        withheld: Withheld,
+    },
     /// Kills the victim, and keeps redeliveries back.
     Crash(FaultKind),
     /// Sends the victim SIGTERM, lets it go on, and ends it once it has exited or done its work.
@@ -111,7 +114,9 @@ pub enum Move {
     /// Gives the work that follows an ack its time.
     Rest,
     /// Keeps deliveries back, or lets them go.
-    Withhold(bool),
+    Withhold(Withheld),
+    /// Gives the messages that have not been published again the time to overtake those that have.
+    AwaitOriginals,
     /// Records a fault that lies in the messages themselves.
     Disorder(FaultKind),
     /// Publishes the second message, and lets the victim go on once that is done or blocked.
@@ -188,6 +193,8 @@ pub fn moves(scenario: &Scenario, replicas: u32, chapter: Chapter) -> Result<Vec
                 .chain([Move::Linger])
                 .collect()
         }
+        // A copy may be on another partition, where it can lag by any time.
+        Workload::Batch { ordered: true, .. } => vec![Move::Withhold(Withheld::Copies)],
         _ => Vec::new(),
     };
     let fresh = Vec::from_iter((kind == FaultKind::FirstMessage).then_some(Move::ForgetPosition));
@@ -198,6 +205,9 @@ pub fn moves(scenario: &Scenario, replicas: u32, chapter: Chapter) -> Result<Vec
         vec![Move::Aftermath],
     ]
     .concat();
+    if let Workload::Batch { ordered: true, .. } = scenario.workload {
+        moves.extend([Move::AwaitOriginals, Move::Withhold(Withheld::Nothing)]);
+    }
     moves.extend((!entry.toxics.is_empty()).then_some(Move::RemoveToxics));
     moves.extend(match scenario.workload.is_joint() {
         true => vec![Move::Recover, Move::Rest, Move::Count],
@@ -267,9 +277,9 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
     use Move::*;
     let given = settings.duration.as_ref().map(|duration| duration.get());
     let duration = given.unwrap_or_default();
-    let isolate = |withhold| Isolate {
+    let isolate = |withheld| Isolate {
         fault: injection.fault,
-        withhold,
+        withheld,
     };
     let (rearm, outlast) = (Rearm(next.clone()), Outlast(duration));
     let cut_database = |bar| CutDatabase {
@@ -278,7 +288,7 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
     };
     let core = match injection.fault {
         FaultKind::Disconnect => vec![
-            isolate(true),
+            isolate(Withheld::All),
             Close(Link::Broker),
             FinishAttempt,
             GiveUp,
@@ -293,7 +303,7 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
         }
         // The victim hears nothing of the cut, so it goes on as if it still had the message.
         FaultKind::Overlap => vec![
-            isolate(false),
+            isolate(Withheld::Nothing),
             GiveUp,
             AwaitRival,
             outlast,
@@ -344,7 +354,7 @@ fn strike(injection: &Injection, settings: &Fault, next: Option<Trap>) -> Vec<Mo
             ]
         }
         FaultKind::BrokerRestart => vec![
-            isolate(true),
+            isolate(Withheld::All),
             RestartBroker,
             FinishAttempt,
             GiveUp,

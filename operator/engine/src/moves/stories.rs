@@ -5,7 +5,7 @@ use collider_history::{Chapter, Member, Order, Scenario, Workload};
 
 use super::Move::*;
 use super::{Move, Occasion, Set};
-use crate::relay::Trap;
+use crate::relay::{Trap, Withheld};
 
 const A: usize = 0;
 const B: usize = 1;
@@ -69,8 +69,8 @@ pub(super) fn batch(
         Start(trap),
         SkipTurns(turns as u32),
     ];
-    moves.extend([SuspendTurns, Withhold(true)]);
-    moves.extend((0..count).map(Send).chain([Withhold(false)]));
+    moves.extend([SuspendTurns, Withhold(Withheld::All)]);
+    moves.extend((0..count).map(Send).chain([Withhold(Withheld::Nothing)]));
     moves
 }
 
@@ -133,8 +133,8 @@ fn burst(is_settled: bool, replicas: usize) -> Vec<Move> {
     if is_settled {
         moves.extend([Send(A), AwaitSettled(A), Rest]);
     }
-    moves.extend([SuspendTurns, Withhold(true)]);
+    moves.extend([SuspendTurns, Withhold(Withheld::All)]);
     moves.extend(waiting.into_iter().map(Send));
-    moves.extend([Disorder(FaultKind::Burst), Withhold(false)]);
+    moves.extend([Disorder(FaultKind::Burst), Withhold(Withheld::Nothing)]);
     moves
 }

@@ -226,8 +226,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 supervisor.replicas.on_hold = supervisor.broker.rebalances();
                 self.victim = Some(Victim::new(victim()?.process, subject()?));
             }
-            Move::Isolate { fault, withhold } => {
-                victim()?.isolate(supervisor, *fault, *withhold).await?;
+            Move::Isolate { fault, withheld } => {
+                victim()?.isolate(supervisor, *fault, *withheld).await?;
             }
             Move::Crash(fault) => victim()?.crash(supervisor, *fault).await?,
             Move::Terminate => terminate(victim()?, supervisor, self.effects, published).await?,
@@ -299,7 +299,8 @@ impl<'a, 'host> Interpreter<'a, 'host> {
                 stories::await_answer(supervisor, member(place)?, waits.long_silence()).await?
             }
             Move::Rest => self.rest().await?,
-            Move::Withhold(withholding) => relay.withhold(*withholding),
+            Move::Withhold(withheld) => relay.withhold(*withheld),
+            Move::AwaitOriginals => stories::await_originals(supervisor, published).await?,
             &Move::Disorder(fault) => {
                 let first = supervisor.replicas.ids().first().copied();
                 relay.inject(fault, first.unwrap_or(ProcessId(0)));

@@ -65,3 +65,14 @@ pub async fn await_answer(
     };
     supervisor.wait(limit, is_answered).await.map(drop)
 }
+
+/// Waits until each message is settled or has been published again, or the consumer can get no further.
+pub async fn await_originals(supervisor: &mut Supervisor<'_>, all: &[MessageId]) -> Result<()> {
+    let relay = supervisor.relay.clone();
+    let is_over = |message: &MessageId| {
+        let progress = relay.progress(*message);
+        progress.settled() || progress.republished
+    };
+    let silence = supervisor.waits().patience();
+    (supervisor.wait_for_quiet(silence, || all.iter().all(is_over))).await
+}

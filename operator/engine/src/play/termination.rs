@@ -14,6 +14,7 @@ use super::counting::Effects;
 use super::supervisor::Supervisor;
 use super::victim::Victim;
 use crate::link::Link;
+use crate::relay::Withheld;
 
 /// Holds the victim's step until it has had time to act on the signal, lets it go on, and ends it
 /// once it has exited or done its work.
@@ -83,7 +84,7 @@ pub async fn terminate(
         }
         supervisor.pause(deadline).await?;
     };
-    relay.withhold(true);
+    relay.withhold(Withheld::All);
     supervisor.replicas.retire(process, exited).await
 }
 

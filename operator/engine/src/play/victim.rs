@@ -14,6 +14,7 @@ use super::supervisor::Supervisor;
 use crate::broker::Accepted;
 use crate::host::Order;
 use crate::link::Link;
+use crate::relay::Withheld;
 use crate::waits::{LOOP, POLL};
 
 /// A stopped process, and the message that it has in hand.
@@ -64,10 +65,10 @@ impl Victim {
         self,
         supervisor: &mut Supervisor<'_>,
         fault: FaultKind,
-        withhold: bool,
+        withheld: Withheld,
     ) -> Result<()> {
         self.await_subscription(supervisor).await?;
-        supervisor.relay.isolate(fault, self.process, withhold);
+        supervisor.relay.isolate(fault, self.process, withheld);
         let replicas = &supervisor.replicas;
         replicas.closed(self.process, Some(&Link::Broker)).await
     }

@@ -8,7 +8,7 @@ use collider_wire::{Fate, ProcessId, Receipt};
 
 use super::recognize::MessageMatcher;
 use super::shared::Relay;
-use super::state::State;
+use super::state::{State, Withheld};
 use crate::link::{Link, SharedDialect};
 use crate::record::Item;
 
@@ -153,8 +153,8 @@ impl Relay {
     }
 
     /// Keeps deliveries of the engine's messages back, or lets them go.
-    pub(crate) fn withhold(&self, withholding: bool) {
-        self.update(|state| state.withholding = withholding);
+    pub(crate) fn withhold(&self, withheld: Withheld) {
+        self.update(|state| state.withheld = withheld);
     }
 
     /// Declares void what `process` has not answered, and returns it for the broker to give up.

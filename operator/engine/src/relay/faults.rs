@@ -6,7 +6,7 @@ use collider_wire::{ConnectionId, ProcessId};
 
 use super::interpret::Reading;
 use super::shared::Relay;
-use super::state::{Barred, State, Wait};
+use super::state::{Barred, State, Wait, Withheld};
 use super::trap::Attempt;
 use crate::link::Link;
 
@@ -95,12 +95,11 @@ impl Relay {
         });
     }
 
-    /// The broker sees `process` go, while `process` sees only silence. `withhold` keeps
-    /// redeliveries back.
-    pub(crate) fn isolate(&self, fault: FaultKind, process: ProcessId, withhold: bool) {
+    /// The broker sees `process` go, while `process` sees only silence.
+    pub(crate) fn isolate(&self, fault: FaultKind, process: ProcessId, withheld: Withheld) {
         self.update(|state| {
             state.inject(fault, process);
-            state.withholding = withhold;
+            state.withheld = withheld;
             state.isolated.insert(process, false);
             state.cut_all(process, Some(&Link::Broker));
         });
@@ -122,7 +121,7 @@ impl Relay {
     pub(crate) fn crash(&self, fault: FaultKind, process: ProcessId) {
         self.update(|state| {
             state.inject(fault, process);
-            state.withholding = true;
+            state.withheld = Withheld::All;
             state.fence(process, false);
         });
     }

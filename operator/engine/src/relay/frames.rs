@@ -3,13 +3,13 @@
 use std::net::SocketAddr;
 
 use collider_api::Reason;
-use collider_history::{ACK, Event, Finding, Side};
+use collider_history::{ACK, Event, Finding, MessageId, Side};
 use collider_wire::{self as wire, ConnectionId, Direction, Disposition, Handling, ProcessId};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use super::interpret::Reading;
-use super::state::{Barred, Catch, Connection, Held, State, Wait};
+use super::state::{Barred, Catch, Connection, Held, State, Wait, Withheld};
 use crate::link::{Link, SharedDialect};
 use crate::waits::SPINNING;
 
@@ -126,10 +126,7 @@ impl State {
             Some(_) => Some(Wait::Trap),
             None if reading.revokes && self.revocation.keeps_notice => Some(Wait::Notice),
             None if reading.joins && !self.admit(process) => Some(Wait::Standby(Instant::now())),
-            None if slowly || (reading.delivers.is_some() && self.withholding) => {
-                Some(Wait::Delivery)
-            }
-            None if self.is_out_of_turn(process, &reading.on_arrival) => Some(Wait::Delivery),
+            None if slowly || self.withholds(process, &reading.on_arrival) => Some(Wait::Delivery),
             None => self.await_examination(reading.request, (id, process)),
         };
         let next = match (wait, self.connections.get_mut(&id)) {
@@ -213,12 +210,24 @@ impl State {
             Wait::Notice => !self.revocation.keeps_notice,
             Wait::Standby(_) => self.admit(process),
             Wait::Examination(request) => self.is_examined(request),
-            Wait::Delivery => !self.withholding && !self.is_out_of_turn(process, &held.on_arrival),
+            Wait::Delivery => !self.withholds(process, &held.on_arrival),
         };
         let connection = self.connections.get_mut(&id).filter(|_| may_go);
         let held = connection?.held[slot(direction)].take()?;
         self.arrive((id, process), held.on_arrival);
         Some(held.handling)
+    }
+
+    /// Whether a frame with these events has a delivery that must wait.
+    fn withholds(&self, process: ProcessId, events: &[(Option<MessageId>, wire::Event)]) -> bool {
+        let waits = |event: &(Option<MessageId>, wire::Event)| match (event, self.withheld) {
+            ((Some(_), wire::Event::Delivery(_)), Withheld::All) => true,
+            ((Some(message), wire::Event::Delivery(_)), Withheld::Copies) => {
+                self.journal.progress(*message).republished
+            }
+            _ => false,
+        };
+        events.iter().any(waits) || self.is_out_of_turn(process, events)
     }
 
     /// Ends a connection's traffic, and drops what it holds.

@@ -39,6 +39,6 @@ pub use pump::{listen, serve};
 pub use recognize::MessageMatcher;
 pub use shared::Relay;
 pub use socket::{Stream, rewind};
-pub use state::State;
+pub use state::{State, Withheld};
 pub use tls::{Tls, is_hello};
 pub use trap::{Attempt, Trap};

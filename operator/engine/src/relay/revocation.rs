@@ -6,7 +6,7 @@ use collider_wire::{ConnectionId, Content, Delivery, ProcessId};
 
 use super::interpret::Reading;
 use super::shared::Relay;
-use super::state::{State, Wait};
+use super::state::{State, Wait, Withheld};
 
 #[derive(Default)]
 pub(super) struct Revocation {
@@ -73,7 +73,7 @@ impl Relay {
             let (id, delivery) = state.revocation.target.clone()?;
             let holder = state.connections.get(&id).map_or(victim, |one| one.process);
             state.inject(FaultKind::Revoke, holder);
-            state.withholding = true;
+            state.withheld = Withheld::All;
             let keeps_notice = state.held_frame().is_some_and(|held| held.1 == DELIVERY);
             let own = &mut state.revocation;
             (own.pending, own.keeps_notice) = (Some(way.into()), keeps_notice);

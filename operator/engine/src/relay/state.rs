@@ -78,9 +78,17 @@ pub struct State {
     /// While the host is asked who sends each request: those that wait for its answer.
     pub(super) unexamined: Option<BTreeMap<RequestId, (ConnectionId, ProcessId)>>,
     pub(super) revocation: Revocation,
-    /// Whether deliveries of the engine's messages wait.
-    pub(super) withholding: bool,
+    pub(super) withheld: Withheld,
     pub(super) trouble: Option<Finding>,
+}
+
+/// Which deliveries of the engine's messages wait.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Withheld {
+    Nothing,
+    /// Those of messages that the consumer has published again.
+    Copies,
+    All,
 }
 
 /// Who cannot reach the database.
@@ -183,7 +191,7 @@ impl State {
             catch: None,
             unexamined: None,
             revocation: Revocation::default(),
-            withholding: false,
+            withheld: Withheld::Nothing,
             trouble: None,
         }
     }

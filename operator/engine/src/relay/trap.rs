@@ -4,7 +4,7 @@ use collider_history::{Event, MessageId, Observation, Side};
 use collider_wire::{ConnectionId, ProcessId};
 
 use super::shared::Relay;
-use super::state::{Catch, State};
+use super::state::{Catch, State, Withheld};
 
 /// One end of a step.
 pub type Trap = (String, Side);
@@ -66,7 +66,7 @@ impl Relay {
     pub(crate) fn resume(&self, attempt: Attempt) {
         self.update(|state| {
             state.follow(attempt);
-            state.withholding = false;
+            state.withheld = Withheld::Nothing;
         });
     }
 
