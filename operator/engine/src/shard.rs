@@ -89,7 +89,7 @@ impl Shard {
                 finding.message = format!("messages[{index}]: {}", finding.message);
             }
             finding.message = redactor.message(&finding.message);
-            relay.record(Event::Aborted(finding));
+            relay.record(Event::Aborted(finding.into()));
         }
         let has_trouble = is_aborted || status.has_logs();
         if !status.has_logs() {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use collider_api::schema::is_default;
 use collider_api::{Coverage, FaultKind};
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +12,11 @@ use crate::dial::Dial;
 use crate::finding::Finding;
 use crate::ids::{DeliveryId, MessageId, ProcessId, RequestId};
 use crate::observation::Observation;
+use crate::request::Request;
 use crate::scenario::{Ending, Scenario};
-use crate::step::{Learned, PeerError, Role, Side, Signature};
+use crate::step::{Learned, PeerError, Side};
 
-/// Something that happened.
+/// Something that happened. A run may keep a million, so none takes more than six words: the rest is boxed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all_fields = "camelCase")]
 #[allow(missing_docs, reason = "the fields are explained with their variants")]
@@ -65,11 +67,11 @@ pub enum Event {
     Republished {
         message: MessageId,
         process: ProcessId,
-        route: String,
+        route: Box<str>,
         fate: Fate,
         whole: bool,
-        #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        errors: Vec<PeerError>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        errors: Box<[PeerError]>,
     },
     /// A request reaches the relay.
     Requested(Request),
@@ -77,7 +79,7 @@ pub enum Event {
     Replied {
         request: RequestId,
         process: ProcessId,
-        error: Option<String>,
+        error: Option<Box<str>>,
         rows: Option<u64>,
     },
     /// Further requests of this message are not recorded, as there are too many.
@@ -85,15 +87,18 @@ pub enum Event {
     /// The database, or Redis, has committed these changes. Other sessions see them unless the commit is held.
     Committed { changes: Vec<Change> },
     /// A call, a mail or a publish has gone out.
-    Sent(Sent),
+    Sent(Box<Sent>),
     /// Changes are missing from the history, as `why` says: those to `name`, or any if that is empty.
-    Unseen { name: String, why: String },
+    Unseen { name: String, why: Box<str> },
     /// A process has turned to an address that the spec does not list.
-    Dialled(Dial),
+    Dialled(Box<Dial>),
     /// The offset or sequence number of a copy that is being delivered.
     Located { message: MessageId, position: u64 },
     /// While learning: the tables, or the companion, that a declared effect reads.
-    Queried { effect: String, tables: Vec<String> },
+    Queried {
+        effect: String,
+        tables: Box<[String]>,
+    },
     /// An effect of a settled message is missing, and the run goes on without it. Its scenario shows
     /// nothing until the message is [`Event::Overdue`].
     Deferred { message: MessageId },
@@ -135,7 +140,7 @@ pub enum Event {
     /// From here until the next publish or [`Event::Learned`], no message is in flight.
     Idle,
     /// Learning is over.
-    Learned(Learned),
+    Learned(Box<Learned>),
     /// From here until [`Event::Prepared`], `given` and a story's earlier messages prepare for a message.
     Preparing,
     /// That is done.
@@ -153,13 +158,13 @@ pub enum Event {
     /// The search of up to this many `faults` has come this far, in all chapters.
     Searched { faults: u32, coverage: Coverage },
     /// A scenario begins. Its first published message is its subject.
-    ScenarioStarted(Scenario),
+    ScenarioStarted(Box<Scenario>),
     /// It is over.
-    ScenarioEnded { ending: Ending },
+    ScenarioEnded { ending: Box<Ending> },
     /// All replicas were replaced and the queue was emptied, after the consumer got stuck.
     Reset,
     /// The run cannot go on.
-    Aborted(Finding),
+    Aborted(Box<Finding>),
     /// Late effects were flushed out and everything was counted again.
     Finished,
 }
@@ -199,46 +204,6 @@ pub struct Sent {
     pub looped: bool,
     /// Where it went, and what it holds.
     pub change: Change,
-}
-
-/// A round trip to the database or a companion.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Request {
-    /// Its number.
-    pub request: RequestId,
-    /// Who sent it.
-    pub process: ProcessId,
-    /// The companion that it is for, or `None` for the database.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub companion: Option<String>,
-    /// Its statements, with all values masked.
-    pub text: String,
-    /// A short name for it.
-    pub label: String,
-    /// Its part in a transaction.
-    pub role: Role,
-    /// For a bare `COMMIT` or `ROLLBACK`: the statement of its transaction that says most.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub concludes: Option<String>,
-    /// The learned step that it is, if any.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub step: Option<String>,
-    /// The transient errors that its server could answer it with.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub errors: Vec<PeerError>,
-}
-
-impl Signature {
-    /// The signature of a request.
-    pub fn of(request: &Request) -> Self {
-        Self::Request {
-            companion: request.companion.clone(),
-            text: request.text.clone(),
-            role: request.role,
-            concludes: request.concludes.clone(),
-        }
-    }
 }
 
 /// What a consumer tells the broker about a delivery.

@@ -51,6 +51,11 @@ pub struct Entry {
     pub event: Event,
 }
 
+const _: () = assert!(
+    size_of::<Entry>() <= 56,
+    "box the new event, or a part of it"
+);
+
 impl History {
     /// A history with no entries.
     pub fn new(setup: Setup) -> Self {
@@ -79,7 +84,7 @@ impl History {
     /// What the fault-free messages taught, if the run got that far.
     pub fn learned(&self) -> Option<&Learned> {
         self.events().find_map(|event| match event {
-            Event::Learned(learned) => Some(learned),
+            Event::Learned(learned) => Some(&**learned),
             _ => None,
         })
     }
@@ -87,7 +92,7 @@ impl History {
     /// Why the run could not go on in this sandbox, if it could not.
     pub fn why_aborted(&self) -> Option<&Finding> {
         self.events().find_map(|event| match event {
-            Event::Aborted(finding) => Some(finding),
+            Event::Aborted(finding) => Some(&**finding),
             _ => None,
         })
     }

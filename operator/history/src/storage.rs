@@ -145,7 +145,7 @@ mod tests {
         let mut history = History::new(Setup::new(BrokerKind::Nats, Mode::Idempotent, 1));
         let published = (0..2000).map(|message| Event::Published { message });
         let events = published.chain([Event::ScenarioEnded {
-            ending: Ending::Recovered,
+            ending: Ending::Recovered.into(),
         }]);
         history.entries = events.map(|event| Entry { at_us: 7, event }).collect();
         history

@@ -20,7 +20,7 @@ impl History {
     pub fn latest(&self) -> Option<Try<'_>> {
         let mut entries = self.entries.iter().enumerate().rev();
         entries.find_map(|(start, entry)| match &entry.event {
-            Event::ScenarioStarted(scenario) => Some((scenario, &self.entries[start..])),
+            Event::ScenarioStarted(scenario) => Some((&**scenario, &self.entries[start..])),
             _ => None,
         })
     }

@@ -102,7 +102,7 @@ impl<'a> Evidence<'a> {
 
     pub fn ending(&self) -> Option<&'a Ending> {
         match self.events().next_back()? {
-            Event::ScenarioEnded { ending } => Some(ending),
+            Event::ScenarioEnded { ending } => Some(&**ending),
             _ => None,
         }
     }

@@ -152,7 +152,7 @@ impl Ledger {
                 progress.come_back(fate);
                 progress.republished |= matches!(fate, Fate::Read | Fate::Delayed);
                 if fate == Fate::Parked && whole {
-                    progress.parked_at.push(route.clone());
+                    progress.parked_at.push(route.to_string());
                 }
             }
             Event::Observed(Observation::PassedOver {

@@ -111,7 +111,7 @@ pub fn skipped(status: &RunStatus, history: Option<&History>) -> Option<String> 
     // The engine gives a kind up before the judge has weighed whose fault that was.
     let chapters = history.into_iter().flat_map(History::chapters);
     let is_stuck = |entry: &Entry| match &entry.event {
-        Event::ScenarioEnded { ending } => matches!(ending, Ending::Stuck(_)),
+        Event::ScenarioEnded { ending } => matches!(**ending, Ending::Stuck(_)),
         _ => false,
     };
     let tries = chapters.flat_map(History::scenarios);

@@ -46,7 +46,7 @@ pub async fn scenario(
     traces_recovery: bool,
 ) -> Result<Played> {
     let relay = sandbox.supervisor.relay.clone();
-    let opening = Event::ScenarioStarted(scenario.clone());
+    let opening = Event::ScenarioStarted(scenario.clone().into());
     let played = match moves(
         scenario,
         sandbox.supervisor.replicas.count(),
@@ -67,7 +67,7 @@ pub async fn scenario(
             }
         }
     };
-    let ending = played.ending.clone();
+    let ending = played.ending.clone().into();
     relay.record(Event::ScenarioEnded { ending });
     Ok(played)
 }

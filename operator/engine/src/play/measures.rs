@@ -72,7 +72,10 @@ impl Measures {
         for measure in &self.all {
             let effect = measure.name().into();
             let tables = measure.sources(&followed.values).await?;
-            supervisor.relay.record(Event::Queried { effect, tables });
+            supervisor.relay.record(Event::Queried {
+                effect,
+                tables: tables.into(),
+            });
         }
         Ok(())
     }

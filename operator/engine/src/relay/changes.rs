@@ -111,7 +111,10 @@ impl State {
     /// Records, once, that the changes to something cannot be seen.
     pub fn record_unseen(&mut self, name: String, why: String) {
         if self.unseen.insert(name.clone()) {
-            self.journal.record(Event::Unseen { name, why });
+            self.journal.record(Event::Unseen {
+                name,
+                why: why.into(),
+            });
         }
     }
 

@@ -125,7 +125,7 @@ impl Relay {
             let entries = state.journal.history().learning();
             let learned = collider_judge::learn_all(&entries, writes, traceable)?;
             state.steps.learn(learned.clone());
-            state.journal.record(Event::Learned(learned.clone()));
+            state.journal.record(Event::Learned(learned.clone().into()));
             Ok(learned)
         })
     }

@@ -78,7 +78,7 @@ impl State {
             );
             (self.trouble).get_or_insert(Finding::new(Reason::TooMuchTraffic, text));
         } else if !self.fenced.contains(&process) && self.unlisted.insert(dial.clone()) {
-            self.journal.record(Event::Dialled(dial.clone()));
+            self.journal.record(Event::Dialled(dial.clone().into()));
         }
         dial
     }

@@ -66,7 +66,7 @@ impl State {
                     self.committing = Some(from);
                 }
                 out.points
-                    .extend(request.step.map(|step| (step, Side::Before)));
+                    .extend(request.step.clone().map(|step| (step, Side::Before)));
             }
             wire::Event::Reply(reply) => {
                 let step = self.requests.handle_reply(id, reply, steps, journal);
@@ -207,10 +207,10 @@ impl State {
                     self.journal.record(Event::Republished {
                         message,
                         process: process.0,
-                        route,
+                        route: route.into(),
                         fate: fate(bound_for),
                         whole,
-                        errors: peer_errors(errors),
+                        errors: peer_errors(errors).into(),
                     });
                 }
                 (_, wire::Event::Settle(settle)) => {

@@ -8,7 +8,7 @@ use tokio::time::Instant;
 
 use super::timeline::Timeline;
 
-/// About 250 MiB, which is half of what a runner may have by default.
+/// About 55 MiB, besides rows and calls, which have a limit of their own.
 const MAX_ENTRIES: usize = 1_000_000;
 
 pub struct Journal {

@@ -90,12 +90,12 @@ impl State {
 
     fn record_sent(&mut self, process: ProcessId, request: Option<u64>, looped: bool, item: Item) {
         if let Some(change) = self.describe(item) {
-            self.journal.record(Event::Sent(Sent {
+            self.journal.record(Event::Sent(Box::new(Sent {
                 process: process.0,
                 request,
                 looped,
                 change,
-            }));
+            })));
         }
     }
 }

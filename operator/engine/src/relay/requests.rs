@@ -1,8 +1,11 @@
 //! Records round trips to the database and to companions.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
 
-use collider_history::{Event, Occurrences, PeerError, Request, RequestId, Role, Side, Signature};
+use collider_history::{
+    Event, Occurrences, PeerError, Request, RequestContent, RequestId, Role, Side, Signature,
+};
 use collider_judge::{MAX_STEPS, MAX_TURNS};
 use collider_wire::{self as wire, ConnectionId, ProcessId};
 
@@ -22,6 +25,8 @@ pub struct Requests {
     /// start-up stays out of the history.
     recorded: Option<Occurrences>,
     omitted: bool,
+    /// Those that the history has.
+    contents: BTreeSet<Arc<RequestContent>>,
     pub last_failure: Option<Failure>,
 }
 
@@ -86,10 +91,7 @@ impl Requests {
                 None
             }
         };
-        self.next += 1;
-        let mut request = Request {
-            request: self.next,
-            process: process.0,
+        let mut content = RequestContent {
             companion,
             text: asked.text,
             label: asked.label,
@@ -98,18 +100,25 @@ impl Requests {
             step: None,
             errors: peer_errors(asked.errors),
         };
-        let signature = Signature::of(&request);
-        request.step = steps.identify(&signature, &request.label);
+        let signature = Signature::of(&content);
+        content.step = steps.identify(&signature, &content.label);
         let most = if steps.is_learned() {
             MAX_STEPS
         } else {
             MAX_TURNS
         };
-        let is_recorded = request.step.is_some()
+        let is_recorded = content.step.is_some()
             || (!steps.is_background(&signature) && self.has_room(&signature, most, journal));
         // The middle of a long loop is not recorded, but it is no silence either.
         let is_work = is_recorded || steps.is_usual(&signature);
+        self.next += 1;
+        let request = Request {
+            request: self.next,
+            process: process.0,
+            content: (self.contents.get(&content).cloned()).unwrap_or_else(|| content.into()),
+        };
         if is_recorded {
+            self.contents.insert(request.content.clone());
             journal.record(Event::Requested(request.clone()));
         } else if is_work {
             journal.note_traffic();
@@ -145,10 +154,10 @@ impl Requests {
         journal.record(Event::Replied {
             request: asked.request,
             process: asked.process,
-            error: reply.error,
+            error: reply.error.map(Into::into),
             rows: reply.rows,
         });
-        asked.step
+        asked.step.clone()
     }
 
     pub fn handle_close(&mut self, connection: ConnectionId) {

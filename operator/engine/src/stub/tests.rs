@@ -89,7 +89,7 @@ impl Client {
     fn recorded(&self) -> Vec<String> {
         let said = |event: &Event| match event {
             Event::Requested(request) => Some(request.label.clone()),
-            Event::Replied { error, .. } => Some(error.clone().unwrap_or("ok".into())),
+            Event::Replied { error, .. } => Some(error.as_deref().unwrap_or("ok").into()),
             _ => None,
         };
         (self.relay).ask(|_, history| history.events().filter_map(said).collect())

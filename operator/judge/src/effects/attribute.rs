@@ -140,7 +140,7 @@ impl Effect {
 
     pub fn sent(self, history: &History) -> Option<&Sent> {
         match &history.entries.get(self.at)?.event {
-            Event::Sent(sent) => Some(sent),
+            Event::Sent(sent) => Some(&**sent),
             _ => None,
         }
     }
@@ -241,11 +241,11 @@ impl Attribution {
                 error: Some(error),
                 ..
             } if is_refusal(error) => {
-                self.refused.insert(*request, error.clone());
+                self.refused.insert(*request, error.to_string());
                 touched.extend(self.in_hand().first());
             }
             Event::Queried { effect, tables } => {
-                _ = self.queried.insert(effect.clone(), tables.clone())
+                _ = self.queried.insert(effect.clone(), tables.to_vec())
             }
             // A copy that the replicas read themselves is a redelivery. What they tell each other when idle is
             // still background at a time when none of them listens, as after a restart of the broker.

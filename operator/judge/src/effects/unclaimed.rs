@@ -25,7 +25,7 @@ impl Oracle {
         attribution.references(order).next()?;
         let laws = self.laws(history, order);
         let sent = |item: &Item| match &history.entries.get(item.at)?.event {
-            Event::Sent(sent) => Some(sent),
+            Event::Sent(sent) => Some(&**sent),
             _ => None,
         };
         let sender = |item: &Item| Some(sent(item)?.process);

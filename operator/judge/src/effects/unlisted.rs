@@ -63,7 +63,7 @@ fn attempts(history: &History) -> Vec<Attempts<'_>> {
         if let Event::Dialled(dial) = event {
             all.entry((&dial.host[..], dial.port, dial.result))
                 .or_default()
-                .push(dial);
+                .push(&**dial);
         }
     }
     let called = BTreeSet::from_iter(history.events().filter_map(Event::called));

@@ -77,7 +77,7 @@ impl Evidence<'_> {
         let mut alike = self
             .requests()
             .filter(|one| one.step.as_deref() == Some(step));
-        learned.or_else(|| alike.next().map(Signature::of))
+        learned.or_else(|| alike.next().map(|request| Signature::of(request)))
     }
 
     /// It begins with a space.

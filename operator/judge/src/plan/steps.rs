@@ -43,7 +43,9 @@ pub fn learn(entries: &[Entry]) -> Result<Learned, Finding> {
     if busy().any(|entry| entry.event == Event::RequestsOmitted) {
         return Err(too_many_steps());
     }
-    let background: BTreeSet<_> = requests(idle).map(Signature::of).collect();
+    let background: BTreeSet<_> = requests(idle)
+        .map(|request| Signature::of(request))
+        .collect();
     let stored: BTreeSet<_> = busy()
         .filter_map(|entry| match entry.event {
             Event::Stored { request } => Some(request),
@@ -191,7 +193,7 @@ fn sightings<'a>(
                 &one.errors[..],
             ),
             Event::Republished { route, errors, .. } => {
-                let route = route.clone();
+                let route = route.to_string();
                 (Signature::Publish { route }, "publish", None, &errors[..])
             }
             Event::Answered { answer, .. } if *answer == Answer::Ack => {

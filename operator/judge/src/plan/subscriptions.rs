@@ -101,7 +101,7 @@ fn share(entries: &[Entry], name: &str) -> Vec<Entry> {
 fn shows(entries: &[Entry], step: &Step) -> bool {
     events(entries).any(|event| match (event, &step.signature) {
         (Event::Requested(request), signature) => Signature::of(request) == *signature,
-        (Event::Republished { route, .. }, Signature::Publish { route: own }) => route == own,
+        (Event::Republished { route, .. }, Signature::Publish { route: own }) => **route == *own,
         _ => false,
     })
 }

@@ -59,12 +59,12 @@ fn send(script: &mut Script, collection: Collection, content: Value) {
         )),
         ..Change::new(collection)
     };
-    script.push(Event::Sent(Sent {
+    script.push(Event::Sent(Box::new(Sent {
         process: holder.unwrap(),
         request: None,
         looped: false,
         change,
-    }));
+    })));
 }
 
 fn mail(script: &mut Script) {
@@ -365,12 +365,12 @@ fn a_heartbeat_among_the_replicas_is_background_when_none_of_them_reads_it() {
                 new,
                 ..Change::new(Collection::Publish { route })
             };
-            script.push(Event::Sent(Sent {
+            script.push(Event::Sent(Box::new(Sent {
                 process: 0,
                 request: None,
                 looped,
                 change,
-            }));
+            })));
         }
     };
     for (beats_when_idle, due) in [(true, Ok(vec![Background])), (false, fails("Diverged"))] {

@@ -61,7 +61,7 @@ impl Lines {
             this.script.push(Event::Stored { request });
         }
         let learned = learn_all(&this.script.history.learning(), writes, traceable).unwrap();
-        this.script.push(Event::Learned(learned));
+        this.script.push(Event::Learned(learned.into()));
         this
     }
 
@@ -79,14 +79,14 @@ impl Lines {
         };
         let injection = Injection::new(fault, Trigger::at(step, side));
         let name = format!("{fault}-{word}-{step}");
-        self.script.push(Event::ScenarioStarted(Scenario {
+        self.script.push(Event::ScenarioStarted(Box::new(Scenario {
             schedule: Schedule::new(workload, injection.clone()),
             asked: None,
             place: self.script.history.entries.len(),
             at: point.into(),
             replay: name.clone(),
             name,
-        }));
+        })));
         (self.injection, self.first) = (Some(injection), self.script.publish().message);
         self
     }
@@ -312,13 +312,16 @@ impl Lines {
         self.script.push(Event::Requested(Request {
             request: self.script.history.entries.len() as RequestId,
             process,
-            companion,
-            text: text.into(),
-            label: label.to_lowercase(),
-            role,
-            concludes: last,
-            step: None,
-            errors: Vec::new(),
+            content: RequestContent {
+                companion,
+                text: text.into(),
+                label: label.to_lowercase(),
+                role,
+                concludes: last,
+                step: None,
+                errors: Vec::new(),
+            }
+            .into(),
         }));
     }
 
@@ -346,7 +349,7 @@ impl Lines {
         self.script.push(Event::Replied {
             request: self.script.last_request(Some(process)),
             process,
-            error: value("error=").map(String::from),
+            error: value("error=").map(Into::into),
             rows: Some(value("rows=").map_or(1, |rows| rows.parse().unwrap())),
         });
     }
@@ -359,7 +362,7 @@ impl Lines {
             route,
             fate,
             whole: false,
-            errors: Vec::new(),
+            errors: Box::default(),
         });
     }
 
@@ -370,11 +373,11 @@ impl Lines {
             new: Some(Record::new(format!("{message}{content}"), &content)),
             ..Change::new(collection)
         };
-        self.script.push(Event::Sent(Sent {
+        self.script.push(Event::Sent(Box::new(Sent {
             process,
             request: None,
             looped: false,
             change,
-        }));
+        })));
     }
 }

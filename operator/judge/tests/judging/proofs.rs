@@ -62,7 +62,7 @@ fn a_delivery_that_is_taken_back_before_any_work_makes_no_rival() {
 fn a_late_violation_of_a_weak_try_outranks_the_try_that_passed() {
     let mut script = overlapped(|script| script);
     let (scenario, _) = script.history.scenarios().next().unwrap();
-    let again = Event::ScenarioStarted(scenario.clone());
+    let again = Event::ScenarioStarted(scenario.clone().into());
     script.count(1.0).end(Ending::Recovered).push(again);
     script.publish().deliver(0).run(0, CHECK).ask(0, INSERT);
     script.inject(collider_api::FaultKind::Overlap);
@@ -143,7 +143,9 @@ fn a_companion_that_hangs_is_named_and_the_consumer_is_not_blamed() {
     script.deliver(1).ask(1, CHECK);
     for entry in &mut script.history.entries {
         let companion = match &mut entry.event {
-            Event::Requested(request) if request.text == CHECK => &mut request.companion,
+            Event::Requested(request) if request.text == CHECK => {
+                &mut std::sync::Arc::make_mut(&mut request.content).companion
+            }
             Event::Learned(learned) => match &mut learned.steps[0].signature {
                 Signature::Request { companion, .. } => companion,
                 _ => continue,

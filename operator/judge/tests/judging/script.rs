@@ -66,14 +66,14 @@ impl Script {
             .into_iter();
         let scenario = all.find(|scenario| scenario.name == name);
         self.push(Event::Planned { scenarios: 1 });
-        self.push(Event::ScenarioStarted(scenario.unwrap()))
+        self.push(Event::ScenarioStarted(scenario.unwrap().into()))
             .publish()
     }
 
     pub fn learn(&mut self) -> Learned {
         let mut learned = learn(&self.history.entries).unwrap();
         learned.traceable = Oracle::of(&self.history).is_traceable(&self.history);
-        self.push(Event::Learned(learned.clone()));
+        self.push(Event::Learned(learned.clone().into()));
         learned
     }
 
@@ -102,10 +102,8 @@ impl Script {
     }
 
     pub fn ask(&mut self, process: ProcessId, text: &str) -> &mut Self {
-        let mut request = Request {
+        let mut request = RequestContent {
             errors: Vec::new(),
-            request: self.history.entries.len() as u64,
-            process,
             companion: None,
             text: text.into(),
             label: format!(
@@ -123,7 +121,11 @@ impl Script {
             .flat_map(|learned| &learned.steps);
         let step = steps.find(|step| step.signature == Signature::of(&request));
         request.step = step.map(|step| step.name.clone());
-        self.push(Event::Requested(request))
+        self.push(Event::Requested(Request {
+            request: self.history.entries.len() as u64,
+            process,
+            content: request.into(),
+        }))
     }
 
     pub fn reply(&mut self, process: ProcessId) -> &mut Self {
@@ -222,7 +224,7 @@ impl Script {
     pub fn republish(&mut self, route: &str, fate: Fate, whole: bool) -> &mut Self {
         let (message, route) = (self.message, route.into());
         self.push(Event::Republished {
-            errors: Vec::new(),
+            errors: Box::default(),
             message,
             process: 0,
             route,
@@ -240,7 +242,9 @@ impl Script {
     }
 
     pub fn end(&mut self, ending: Ending) -> &mut Self {
-        self.push(Event::ScenarioEnded { ending })
+        self.push(Event::ScenarioEnded {
+            ending: ending.into(),
+        })
     }
 
     /// The runner counts, says that all went well, waits for what is missing, and ends the run.

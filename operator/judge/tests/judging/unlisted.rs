@@ -17,13 +17,13 @@ fn dialling(
     let dial = |script: &mut Script, is_handling: bool| {
         for &(host, port, result) in attempts {
             let (host, message) = (host.into(), is_handling.then_some(script.message));
-            script.push(Event::Dialled(Dial {
+            script.push(Event::Dialled(Box::new(Dial {
                 process: 0,
                 host,
                 port,
                 message,
                 result,
-            }));
+            })));
         }
     };
     let mut script = Script::new(Mode::Idempotent);

@@ -118,10 +118,10 @@ fn a_late_duplicate_overturns_an_early_pass() {
 #[test]
 fn a_failed_sandbox_neither_makes_a_violation_nor_loses_one() {
     let aborted = || {
-        Event::Aborted(Finding::new(
+        Event::Aborted(Box::new(Finding::new(
             Reason::SandboxFailed,
             "the broker was deleted",
-        ))
+        )))
     };
     let mut found = redelivered(Idempotent);
     found.count(2.0).end(Ending::Recovered).push(aborted());
@@ -249,7 +249,7 @@ fn a_second_try_replaces_only_a_first_in_which_nothing_struck() {
     let try_again = |script: &mut Script| {
         let (scenario, _) = script.history.scenarios().next().unwrap();
         script
-            .push(Event::ScenarioStarted(scenario.clone()))
+            .push(Event::ScenarioStarted(scenario.clone().into()))
             .publish()
             .lose_the_ack();
         script.deliver(1).ack(1).finish(1.0)

@@ -156,7 +156,7 @@ pub fn cut_off<'a>(case: &Case<'a>) -> Option<Vec<(ProcessId, &'a Scenario)>> {
                 *at > since && is_cut && reaches(hit, process)
             })?;
         events(&so_far[..at]).rev().find_map(|event| match event {
-            Event::ScenarioStarted(scenario) => Some((process, scenario)),
+            Event::ScenarioStarted(scenario) => Some((process, &**scenario)),
             _ => None,
         })
     };

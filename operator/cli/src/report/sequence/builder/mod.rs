@@ -175,7 +175,7 @@ impl<'a> Builder<'a> {
                 let label = "further requests were not recorded";
                 self.push(Shape::Banner, label, Tone::Faint);
             }
-            Event::ScenarioEnded { ref ending } => match ending {
+            Event::ScenarioEnded { ref ending } => match &**ending {
                 Ending::Recovered => {}
                 Ending::Stuck(_) => self.push(Shape::Banner, "stuck", Tone::Bad),
                 Ending::Undecided(why) => self.push(Shape::Banner, &why.reason, Tone::Doubtful),
