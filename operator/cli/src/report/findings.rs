@@ -72,7 +72,7 @@ pub fn is_told(status: &RunStatus, scenario: &ScenarioStatus) -> bool {
 }
 
 /// A violation with no known cause, as one from an earlier release, goes by its outcome, effect and fix.
-fn is_same_bug(one: &ScenarioStatus, other: &ScenarioStatus) -> bool {
+pub fn is_same_bug(one: &ScenarioStatus, other: &ScenarioStatus) -> bool {
     let is_known = one.cause.is_some_and(|cause| cause != Cause::Unexplained);
     one.cause == other.cause && (is_known || likeness(one) == likeness(other))
 }

@@ -137,6 +137,8 @@ async fn play(
     let mut playing = pin!(playing);
     let (Finished { status, history }, remains) = loop {
         let began = Instant::now();
+        // The last copy goes first, since one may take megabytes.
+        run.status = None;
         run.status = own(progress.borrow_and_update().clone());
         screen.show(&run)?;
         // A status of thousands of scenarios is slow to show, and the relay shares this thread.

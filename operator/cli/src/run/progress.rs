@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use collider_api::{Allowance, CollisionRun, RunPhase, RunStatus, ScenarioStatus, Verdict};
 
+use crate::report::findings::is_same_bug;
 use crate::report::{excuse, is_one_of_many, terminal};
 use crate::text::{Palette, Tone, count, duration, either, fit, mark, number, paragraph, plain};
 
@@ -17,6 +18,8 @@ pub struct Progress {
     scenarios: HashMap<String, (Verdict, f64)>,
     /// How many of them have only been counted.
     passes: usize,
+    /// The first violation of each bug.
+    explained: Vec<ScenarioStatus>,
 }
 
 impl Progress {
@@ -27,17 +30,19 @@ impl Progress {
             stage: None,
             scenarios: HashMap::new(),
             passes: 0,
+            explained: Vec::new(),
         }
     }
 
     /// The lines that this state of the run adds.
     pub fn news(&mut self, run: &CollisionRun) -> String {
-        let status = run.status.clone().unwrap_or_default();
+        let blank = RunStatus::default();
+        let status = run.status.as_ref().unwrap_or(&blank);
         let mut text = String::new();
         if self.stage.is_none() {
             text += &terminal::title(run, self.palette);
         }
-        let stage = stage(&status);
+        let stage = stage(status);
         if self.stage.as_ref() != Some(&stage) && !stage.is_empty() {
             text += &paragraph("", &stage);
         }
@@ -48,7 +53,7 @@ impl Progress {
             let is_first = self.scenarios.is_empty();
             match self.scenarios.insert(scenario.name.clone(), result) {
                 None if is_first => text += &(self.header() + &self.line(scenario)),
-                None if is_one_of_many(scenario, &status) => {
+                None if is_one_of_many(scenario, status) => {
                     self.passes += 1;
                     if self.passes.is_multiple_of(PASSES_PER_LINE) {
                         let mark = self.palette.paint(Tone::Good, mark(scenario.verdict));
@@ -61,7 +66,10 @@ impl Progress {
                 Some(told) if told != result => {
                     text += &format!("  On the final count:\n{}", self.line(scenario));
                 }
-                Some(_) => {}
+                Some(_) => continue,
+            }
+            if status.phase != RunPhase::Finished {
+                text += &self.explanation(scenario);
             }
         }
 
@@ -69,6 +77,17 @@ impl Progress {
             text += &format!("\n{}", terminal::verdict(run, None, self.palette));
         }
         text
+    }
+
+    /// The diagnosis of a violation, unless that bug has had one. A run may go on for minutes after it.
+    fn explanation(&mut self, scenario: &ScenarioStatus) -> String {
+        if scenario.verdict != Verdict::Violated
+            || self.explained.iter().any(|one| is_same_bug(one, scenario))
+        {
+            return String::new();
+        }
+        self.explained.push(scenario.clone());
+        paragraph("    ", scenario.message.as_deref().unwrap_or_default())
     }
 
     fn header(&self) -> String {
@@ -115,5 +134,43 @@ fn stage(status: &RunStatus) -> String {
         }
         (RunPhase::Running, Some(planned)) => format!("Playing {}.", count(planned, "scenario")),
         (RunPhase::Finished, _) => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collider_api::Cause::{AckedEarly, RepeatedWrite};
+
+    use super::*;
+
+    #[test]
+    fn each_bug_is_explained_once_while_the_run_goes_on() {
+        let mut progress = Progress::new(Palette { colour: false });
+        let mut run = CollisionRun::new("payments-1", Default::default());
+        for (name, cause, is_new) in [
+            ("first", RepeatedWrite, true),
+            ("second", RepeatedWrite, false),
+            ("third", AckedEarly, true),
+        ] {
+            let status = run.status.get_or_insert_default();
+            status.phase = RunPhase::Running;
+            let scenario = serde_json::json!({
+                "name": name, "fault": "Crash", "at": "", "predicted": [1], "observed": 2, "deliveries": 2,
+                "hits": 1, "durationMs": 9, "verdict": "Violated", "cause": cause,
+                "message": format!("The {name} diagnosis."),
+            });
+            (status.scenarios).push(serde_json::from_value(scenario).unwrap());
+            let news = progress.news(&run);
+            assert_eq!(
+                news.matches("diagnosis").count(),
+                usize::from(is_new),
+                "{news}"
+            );
+            assert_eq!(
+                news.contains(&format!("The {name} diagnosis")),
+                is_new,
+                "{news}"
+            );
+        }
     }
 }

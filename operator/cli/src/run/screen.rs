@@ -4,7 +4,7 @@ use std::io;
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::{CollisionRun, Isolation, Reason, RunPhase, Verdict};
+use collider_api::{CollisionRun, Isolation, Reason, RunPhase, RunStatus, Verdict};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 
 use super::progress::Progress;
@@ -21,8 +21,8 @@ pub struct Screen {
     advice: Box<dyn Fn(&CollisionRun) -> String>,
     /// Of the run that is being shown.
     progress: Option<Progress>,
-    /// Its last state, until it has finished.
-    unfinished: Option<CollisionRun>,
+    /// Its last state, from its first violation until it has finished.
+    violated: Option<CollisionRun>,
     shown_any: bool,
     /// It draws only on a terminal.
     bar: ProgressBar,
@@ -40,7 +40,7 @@ impl Screen {
             },
             advice: Box::new(advice),
             progress: None,
-            unfinished: None,
+            violated: None,
             shown_any: false,
             bar: (ProgressBar::new_spinner())
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner())),
@@ -57,8 +57,10 @@ impl Screen {
         }
         let progress = self.progress.get_or_insert(Progress::new(self.palette));
         text += &progress.news(run);
-        self.unfinished = Some(run.clone());
-        let status = run.status.clone().unwrap_or_default();
+        let blank = RunStatus::default();
+        let status = run.status.as_ref().unwrap_or(&blank);
+        let is_violated = (status.scenarios.iter()).any(|one| one.verdict == Verdict::Violated);
+        self.violated = is_violated.then(|| run.clone());
         self.bar.set_message(match (status.phase, status.planned) {
             (RunPhase::Running, Some(planned)) => {
                 let all = planned + status.coverage.map_or(0, |coverage| coverage.left);
@@ -98,13 +100,11 @@ impl Screen {
 
     /// Ends the run that is being shown, which can no longer be followed, if it has had a violation.
     pub fn end_violated(&mut self, cause: &str) -> Option<CollisionRun> {
-        let mut run = self.unfinished.take()?;
+        let mut run = self.violated.take()?;
         let status = run.status.as_mut()?;
         status.end_early(Reason::Interrupted, cause, jiff::Timestamp::now());
-        (status.verdict == Some(Verdict::Violated)).then(|| {
-            let _ = self.show(&run);
-            run
-        })
+        let _ = self.show(&run);
+        Some(run)
     }
 
     /// Something to write a remark with, above the moving line.
@@ -115,7 +115,7 @@ impl Screen {
 
     /// Takes the moving line away. What is shown next is another run.
     pub fn end_run(&mut self) {
-        (self.progress, self.unfinished) = (None, None);
+        (self.progress, self.violated) = (None, None);
         self.bar.finish_and_clear();
     }
 }
