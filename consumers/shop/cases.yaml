@@ -374,6 +374,13 @@
   verdict: Verified
   faults: [{kind: DuplicatePublish}]
 
+- name: price-lookups
+  spec:
+    consumer:
+      env: [{name: LOOKUPS, value: "60"}]
+  verdict: Verified
+  faults: [{kind: Crash}]
+
 - name: late-table
   verdict: Verified
   faults: [{kind: DuplicatePublish}]

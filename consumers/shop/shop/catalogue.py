@@ -23,7 +23,8 @@ _NAMES = {
     "right.mysql": "id-table mysql-json mysql-mediumint",
     "right.outbox": "outbox-marked outbox-deleted",
     "right.redis": "cache-aside cache-warming redis-lock",
-    "right.rows": "guarded-credit late-table late-partitions ledger collects-until-deadline",
+    "right.rows": "guarded-credit price-lookups late-table late-partitions ledger"
+    " collects-until-deadline",
     "right.sqlalchemy": "row-version",
     "right.tracing": "trace-headers otlp-export",
     "right.workers": "worker-registry",

@@ -1,5 +1,7 @@
 """Right behaviours that need only PostgreSQL."""
 
+import os
+
 from shop.behaviour import Behaviour
 from shop.order import Order
 from shop.postgres import database, number, store_payment
@@ -15,6 +17,14 @@ def guarded_credit(order: Order) -> None:
             db.execute(
                 "UPDATE accounts SET cents = cents + %s WHERE id = %s", (order.cents, order.account)
             )
+
+
+def price_lookups(order: Order) -> None:
+    """Reads a price as many times as `LOOKUPS` says, and then stores the payment."""
+    db = database()
+    for _ in range(int(os.environ.get("LOOKUPS", "0"))):
+        db.execute("SELECT cents FROM prices WHERE item = %s", ("postage",))
+    store_payment(db, order)
 
 
 def late_table(order: Order) -> None:

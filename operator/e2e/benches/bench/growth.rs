@@ -8,6 +8,7 @@ use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::lost_ack;
 use collider_e2e::{Experiment, Form, Local};
 
+use crate::default::passing;
 use crate::table::{Table, Target, median};
 
 const REPEATS: usize = 3;
@@ -30,13 +31,33 @@ pub async fn measure(table: &mut Table) -> Result<()> {
             ("6 scenarios", short.1),
             TARGET,
         );
-        Ok(())
+        default_runs(table, local).await
     })
     .await
 }
 
-/// The median CPU time of a run, and that of its page.
-async fn cost(local: &Local, rows: u32, scenarios: usize) -> Result<(Duration, Duration)> {
+async fn default_runs(table: &mut Table, local: &Local) -> Result<()> {
+    let looping =
+        |turns| Experiment::reference(Nats, &format!("inbox-row --lookups {turns}")).no_effects();
+    for (what, large, small) in [
+        ("1,000 statements in a loop", looping(1000), looping(100)),
+        ("10,000 rows in each message", adding(10_000), adding(1000)),
+    ] {
+        let (small, _) = passing(local, &small.by_default()).await?;
+        let (large, _) = passing(local, &large.by_default()).await?;
+        let measure = format!("The default run, with {what}");
+        table.as_long(
+            &measure,
+            large,
+            ("a tenth as many", small),
+            Target::AtMost(10.0),
+        );
+    }
+    Ok(())
+}
+
+/// A trigger adds the rows.
+fn adding(rows: u32) -> Experiment {
     let sql = format!(
         "create table lines (id bigserial primary key, order_id text, line int, cents int, at timestamptz default now());
         create function add_lines() returns trigger language plpgsql as $$ begin
@@ -46,7 +67,12 @@ async fn cost(local: &Local, rows: u32, scenarios: usize) -> Result<(Duration, D
         create trigger add_lines after insert on payments for each row execute function add_lines();"
     );
     let experiment = Experiment::reference(Nats, "inbox-row").no_effects();
-    let experiment = experiment.schema_with(&sql).hits(lost_ack(), scenarios);
+    experiment.schema_with(&sql)
+}
+
+/// The median CPU time of a run, and that of its page.
+async fn cost(local: &Local, rows: u32, scenarios: usize) -> Result<(Duration, Duration)> {
+    let experiment = adding(rows).hits(lost_ack(), scenarios);
     let (mut runs, mut pages) = (Vec::new(), Vec::new());
     for _ in 0..REPEATS {
         let running = local.invoke(&experiment).start().await?;

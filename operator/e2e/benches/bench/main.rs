@@ -3,6 +3,7 @@
 //! `dev/bench` runs this, and `docs/benchmarks.md` gives the method. A missed target is only
 //! reported. A wrong verdict fails its section, as its time would mean nothing; the others go on.
 
+mod default;
 mod effects;
 mod growth;
 mod http;
@@ -21,6 +22,7 @@ mod size;
 mod startup;
 mod sweep;
 mod table;
+mod violation;
 mod window;
 
 use anyhow::{Result, bail, ensure};
@@ -28,9 +30,22 @@ use anyhow::{Result, bail, ensure};
 use table::Table;
 
 /// `scale` is last, because the cluster takes a while to forget its thousands of objects.
-const SECTIONS: [&str; 13] = [
-    "window", "sweep", "startup", "local", "seal", "pace", "effects", "growth", "search", "size",
-    "relay", "model", "scale",
+const SECTIONS: [&str; 15] = [
+    "default",
+    "violation",
+    "window",
+    "sweep",
+    "startup",
+    "local",
+    "seal",
+    "pace",
+    "effects",
+    "growth",
+    "search",
+    "size",
+    "relay",
+    "model",
+    "scale",
 ];
 
 #[tokio::main(flavor = "current_thread")]
@@ -62,6 +77,8 @@ async fn main() -> Result<()> {
 
 async fn measure(section: &str, table: &mut Table) -> Result<()> {
     match section {
+        "default" => default::measure(table).await,
+        "violation" => violation::measure(table).await,
         "window" => window::measure(table).await,
         "sweep" => sweep::measure(table).await,
         "startup" => startup::measure(table).await,

@@ -42,7 +42,7 @@ async fn growth(table: &mut Table, local: &Local) -> Result<()> {
             &format!("of {few}: {} MiB", small.peak_mib),
             &format!("{}×", figure(ratio)),
         ],
-        Target::AtMost(10.0).of(ratio, "×"),
+        Target::AtMost(128.0).of(large.peak_mib as f64, " MiB"),
     );
     Ok(())
 }

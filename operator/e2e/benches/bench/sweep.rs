@@ -1,10 +1,11 @@
 //! The whole default sweep: its time, the share of predictions in it, and its size.
 
+use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use collider_api::{BrokerKind, CollisionRun, FaultKind, RunPhase};
+use collider_api::{BrokerKind, CollisionRun, RunPhase};
 use collider_e2e::{Namespace, Run};
 use collider_history::History;
 use collider_judge::{judge, model_summary};
@@ -63,13 +64,19 @@ pub async fn sweep(namespace: &Namespace, broker: BrokerKind) -> Result<(Duratio
 
 /// Where a sweep's time went.
 pub fn profile(run: &Run) -> String {
-    let share = |kind: FaultKind| {
-        let played = run.status.scenarios.iter().filter(|s| s.fault == kind);
-        let times: Vec<_> = played.map(|s| s.duration_ms).collect();
+    let mut times = BTreeMap::<String, Vec<u64>>::new();
+    for scenario in &run.status.scenarios {
+        let kind = match scenario.faults.len() {
+            ..=1 => scenario.fault.to_string(),
+            _ => "pairs".into(),
+        };
+        times.entry(kind).or_default().push(scenario.duration_ms);
+    }
+    let shares = times.iter().map(|(kind, times)| {
         let total = Duration::from_millis(times.iter().sum());
         format!("{} {kind}: {}", times.len(), time(total))
-    };
-    FaultKind::SWEEP.map(share).join("; ")
+    });
+    Vec::from_iter(shares).join("; ")
 }
 
 /// The runner predicts each scenario before its count, after it, and at the end. Judging the whole

@@ -57,6 +57,7 @@ cases! {
     mail_cut_short => shop("mail-cut-short");
     publication_with_columns => shop("publication-with-columns");
     publication_with_generated_column => shop("publication-with-generated-column");
+    price_lookups => shop("price-lookups");
     late_table => shop("late-table");
     late_partitions => shop("late-partitions");
     collects_until_deadline => shop("collects-until-deadline");
