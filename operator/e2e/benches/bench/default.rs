@@ -37,9 +37,7 @@ pub async fn passing(local: &Local, experiment: &Experiment) -> Result<(Duration
     let ended = running.ended_within(LIMIT).await?;
     let run = ended.run()?;
     run.verified()?;
-    let sandboxes = ended.history()?.sandboxes().count();
-    let took = time(ended.took());
-    eprintln!("{took} in {sandboxes} sandboxes: {}", profile(&run));
+    eprintln!("{}: {}", time(ended.took()), profile(&run));
     Ok((ended.took(), run))
 }
 

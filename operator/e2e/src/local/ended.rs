@@ -8,13 +8,21 @@ use anyhow::{Context, Result, ensure};
 use collider_api::{CollisionRun, RunPhase, Verdict};
 use collider_history::History;
 use kube::ResourceExt;
-use serde_json::Value;
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::Transcript;
 use crate::{Run, has};
 
 /// The name of the file that `--save` is given.
 pub(super) const SAVED: &str = "saved.json";
+
+/// That file. It may have a gigabyte, so each reader skips the part that it does not need.
+#[derive(Deserialize)]
+struct Saved<R, H> {
+    run: R,
+    history: H,
+}
 
 /// A local run that is over, and has left nothing behind.
 pub struct Ended {
@@ -75,8 +83,8 @@ impl Ended {
             "the run is {}",
             run.phase()
         );
-        let saved: CollisionRun = serde_json::from_value(self.saved_part("run")?)?;
-        ensure!(saved == run, "the saved run is not the printed one");
+        let saved = self.read_saved::<CollisionRun, IgnoredAny>()?;
+        ensure!(saved.run == run, "the saved run is not the printed one");
         let (name, status) = (run.name_any(), run.status.unwrap_or_default());
         self.exited(match status.verdict.context("the run has no verdict")? {
             Verdict::Verified => 0,
@@ -90,7 +98,8 @@ impl Ended {
 
     /// The history that was saved.
     pub fn history(&self) -> Result<History> {
-        serde_json::from_value(self.saved_part("history")?).context("no history was saved")
+        let saved = self.read_saved::<IgnoredAny, Option<History>>()?;
+        saved.history.context("no history was saved")
     }
 
     /// Checks that the plugin could not run, and that its error has each of the parts.
@@ -105,8 +114,8 @@ impl Ended {
         has(&error.join("\n"), parts)
     }
 
-    fn saved_part(&self, name: &str) -> Result<Value> {
+    fn read_saved<R: DeserializeOwned, H: DeserializeOwned>(&self) -> Result<Saved<R, H>> {
         let text = std::fs::read_to_string(self.saved()).context("--save wrote nothing")?;
-        Ok(serde_json::from_str::<Value>(&text)?[name].take())
+        Ok(serde_json::from_str(&text)?)
     }
 }

@@ -59,7 +59,7 @@ pub trait Changes: Send {
 }
 
 /// The most rows of one commit that are followed.
-pub const MAX_COMMIT_ROWS: usize = 10_000;
+pub const MAX_COMMIT_ROWS: usize = 50_000;
 
 #[derive(Debug, Default)]
 pub struct Commit {

@@ -8,9 +8,7 @@ use super::state::{Catch, State};
 use crate::database::{Changes, Commit, MAX_COMMIT_ROWS};
 use crate::record::Item;
 
-/// Bytes of rows and sendings in one history.
-const MAX_RECORDED: usize = 128 << 20;
-/// What one of them takes beyond its values.
+/// The bytes that a recorded row or sending takes beyond its values.
 const RECORD: usize = 250;
 
 /// Takes each commit to the relay, and confirms it unless the relay holds it.
@@ -49,7 +47,7 @@ pub async fn observe(mut changes: Box<dyn Changes>, relay: Relay) {
 
 impl State {
     pub(super) fn is_half_full(&self) -> bool {
-        self.journal.is_half_full() || self.recorded > MAX_RECORDED / 2
+        self.journal.is_half_full() || self.room.is_half_full()
     }
 
     fn holds_commit(&self) -> bool {
@@ -63,7 +61,7 @@ impl State {
             return false;
         }
         if commit.too_large {
-            self.make_room(usize::MAX);
+            self.report_overflow();
         }
         for (name, why) in commit.unseen {
             self.record_unseen(name, why);
@@ -121,25 +119,52 @@ impl State {
     /// An item as the history has it, if that has room. What the consumer does before the first
     /// message is its start-up.
     pub(super) fn describe(&mut self, item: Item) -> Option<Change> {
-        if self.known.is_empty() || self.recorded > MAX_RECORDED {
+        if self.known.is_empty() {
             return None;
         }
         let in_hand = self.journal.oracle().in_hand();
         let change = self.recorder.describe(item, in_hand);
         let records = change.old.iter().chain(&change.new);
-        self.make_room(records.map(|one| one.text().len()).sum::<usize>() + RECORD);
+        let size = records.map(|one| one.text().len()).sum::<usize>() + RECORD;
+        if !self.room.take(size) {
+            self.report_overflow();
+            return None;
+        }
         Some(change)
     }
 
-    fn make_room(&mut self, size: usize) {
-        self.recorded = self.recorded.saturating_add(size);
-        if self.recorded > MAX_RECORDED {
-            let why = format!(
-                "it writes or sends more than Collider follows, which is {MAX_COMMIT_ROWS} rows or \
-                 16 MiB in one commit, and {} MiB in a run; use a smaller message, or list fewer faults",
-                MAX_RECORDED >> 20
-            );
-            self.trouble.get_or_insert(Finding::unseen("", &why));
-        }
+    fn report_overflow(&mut self) {
+        let why = format!(
+            "it writes or sends more than Collider follows, which is {MAX_COMMIT_ROWS} rows or \
+             16 MiB in one commit, and {} MiB in a run; use a smaller message, or list fewer faults",
+            self.room.mebibytes()
+        );
+        self.trouble.get_or_insert(Finding::unseen("", &why));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use collider_api::placeholders::MessageValues;
+    use collider_api::{BrokerKind, Mode};
+    use collider_history::Setup;
+    use serde_json::json;
+
+    use super::*;
+    use crate::relay::{MessageMatcher, Room};
+
+    #[test]
+    fn a_sandbox_says_so_when_another_has_taken_the_room_for_its_rows() {
+        let setup = Setup::new(BrokerKind::Nats, Mode::Idempotent, 1);
+        let (relay, room) = (Relay::new(State::new(setup)), Room::new(1));
+        relay.use_room(room.clone());
+        let values = MessageValues::new("a".repeat(36), 1_000_000_000, Default::default());
+        relay.record_publish(MessageMatcher::of(0, &values, &Default::default()), 0);
+        let row = || Item::row("payments".into(), &[], None, Some(json!({"cents": "5"})));
+        let is_kept = || relay.update(|state| state.describe(row())).is_some();
+        assert!(is_kept() && relay.trouble().is_none());
+        room.take(1 << 20);
+        assert!(!is_kept());
+        assert!(relay.trouble().unwrap().message.contains("1 MiB in a run"));
     }
 }

@@ -8,6 +8,7 @@ use collider_wire::ProcessId;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
+use super::room::Room;
 use super::state::State;
 use crate::link::Link;
 
@@ -30,6 +31,11 @@ impl Relay {
     /// Says that the consumer can reach what is outside the run.
     pub fn unseal(&self) {
         self.update(|state| state.journal.setup_mut().unsealed = true);
+    }
+
+    /// Keeps the history's rows and sendings within this, in place of the default.
+    pub fn use_room(&self, room: Room) {
+        self.update(|state| state.room = room);
     }
 
     /// The link that a consumer finds at this address.

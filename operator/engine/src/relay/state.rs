@@ -15,6 +15,7 @@ use super::receipts::Receipts;
 use super::recognize::MessageMatcher;
 use super::requests::Requests;
 use super::revocation::Revocation;
+use super::room::Room;
 use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
@@ -35,8 +36,8 @@ pub struct State {
     /// What has been recorded as unseen.
     pub(super) unseen: BTreeSet<String>,
     pub tls: Tls,
-    /// How many bytes of rows and sendings the history has.
-    pub(super) recorded: usize,
+    /// For the history's rows and sendings.
+    pub(super) room: Room,
     pub(super) servers: BTreeMap<Link, (SocketAddr, SharedDialect)>,
     pub(super) stubs: BTreeMap<Link, Arc<Stub>>,
     /// Each host and port at which a consumer finds a link.
@@ -162,7 +163,7 @@ impl State {
             redis_logins: BTreeMap::new(),
             unseen: BTreeSet::new(),
             tls: Tls::default(),
-            recorded: 0,
+            room: Room::default(),
             committing: None,
             servers: BTreeMap::new(),
             stubs: BTreeMap::new(),

@@ -99,7 +99,7 @@ async fn what_cannot_be_followed_is_no_pass_whatever_is_declared() {
         ..Script::keyed()
     };
     let flooding = Script::saying(|_| &["UPSERT", "FLOOD"]);
-    for (script, why) in [(silent, "it keeps no log"), (flooding, "10000 rows")] {
+    for (script, why) in [(silent, "it keeps no log"), (flooding, "50000 rows")] {
         for fields in [json!({"effects": []}), json!({})] {
             let run = play(script.clone(), fields).await;
             run.assert(Inconclusive, "ChangesUnavailable");
