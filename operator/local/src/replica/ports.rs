@@ -1,6 +1,7 @@
 //! The front of a command in a run with no toxics: ports that can be closed and opened.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
@@ -19,8 +20,8 @@ pub struct Ports(BTreeMap<Link, Listener>);
 struct Listener {
     port: Port,
     way: Way,
-    /// While it is open. The task owns the listener.
-    task: Option<AbortOnDropHandle<()>>,
+    /// While it is open: its socket, and the task that accepts on it.
+    serving: Option<(Arc<TcpListener>, AbortOnDropHandle<()>)>,
 }
 
 impl Ports {
@@ -28,8 +29,8 @@ impl Ports {
     pub async fn open(ways: Vec<(Link, Port, Way)>) -> Result<Self> {
         let mut ports = BTreeMap::new();
         for (link, port, way) in ways {
-            let task = None;
-            let mut listener = Listener { port, way, task };
+            let serving = None;
+            let mut listener = Listener { port, way, serving };
             listener.open().await?;
             ports.insert(link, listener);
         }
@@ -56,22 +57,26 @@ impl Front for Ports {
 
 impl Listener {
     async fn open(&mut self) -> Result<()> {
-        if self.task.is_none() {
+        if self.serving.is_none() {
             let listener = self.port.listen().await;
             let listener =
                 listener.with_context(|| format!("cannot listen on {}", self.port.address()))?;
             self.way.open();
-            let task = tokio::spawn(admit(listener, self.way.clone()));
-            self.task = Some(AbortOnDropHandle::new(task));
+            let listener = Arc::new(listener);
+            let task = tokio::spawn(admit(listener.clone(), self.way.clone()));
+            self.serving = Some((listener, AbortOnDropHandle::new(task)));
         }
         Ok(())
     }
 
     async fn close(&mut self) {
         self.way.close();
-        if let Some(task) = self.task.take() {
+        if let Some((listener, task)) = self.serving.take() {
             task.abort();
             let _ = task.await;
+            // A process that another sandbox is starting has a copy of every socket until its exec,
+            // and that copy would go on listening. Only Linux allows this call on a listener.
+            let _ = rustix::net::shutdown(&listener, rustix::net::Shutdown::Read);
         }
     }
 }
@@ -82,7 +87,7 @@ impl Drop for Listener {
     }
 }
 
-async fn admit(listener: TcpListener, way: Way) {
+async fn admit(listener: Arc<TcpListener>, way: Way) {
     loop {
         match listener.accept().await {
             Ok((client, _)) => {
@@ -132,5 +137,19 @@ mod tests {
         };
         let limit = std::time::Duration::from_secs(30);
         tokio::time::timeout(limit, twice).await.unwrap();
+    }
+
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn a_copy_of_the_socket_in_a_new_process_does_not_keep_the_port() {
+        use std::os::fd::AsFd;
+
+        let port = Port::reserve().unwrap();
+        let way = Way::new(port.address(), |_| ());
+        let mut ports = Ports::open(vec![(Link::Broker, port, way)]).await.unwrap();
+        let (socket, _) = ports.0[&Link::Broker].serving.as_ref().unwrap();
+        let _inherited = socket.as_fd().try_clone_to_owned().unwrap();
+        ports.order(&Order::Close(Link::Broker)).await.unwrap();
+        ports.order(&Order::Open(Link::Broker)).await.unwrap();
     }
 }
