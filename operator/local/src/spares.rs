@@ -10,7 +10,7 @@ use sysinfo::System;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::waits::{LOAD, QUICK_LEARNING};
+use crate::waits::{COSTING, LOAD};
 
 /// More sandboxes than this for each core would starve each other when all start processes at once.
 const PER_CORE: usize = 6;
@@ -49,15 +49,15 @@ pub async fn add<L>(
 ) {
     let (mut system, began) = (System::new(), Instant::now());
     let before = look(&mut system);
-    // A search needs spares in any case, so they need not wait for the end of a long learning.
+    // A search needs spares in any case, so they need not wait for the end of learning.
     let mut early = progress.clone();
-    let is_slow = async {
-        sleep_until(began + QUICK_LEARNING).await;
+    let is_ready = async {
+        sleep_until(began + COSTING).await;
         (early.wait_for(|now| now.phase == RunPhase::Running).await).is_ok()
     };
     let goes_on = tokio::select! {
         planned = progress.wait_for(|now| now.planned.is_some()) => planned.is_ok(),
-        goes_on = is_slow, if searches => goes_on,
+        goes_on = is_ready, if searches => goes_on,
     };
     if !goes_on {
         return;

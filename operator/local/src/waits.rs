@@ -35,5 +35,5 @@ pub const GLANCE: Duration = Duration::from_millis(1);
 pub const KEEPER_ANSWER: Duration = Duration::from_secs(10);
 /// How long the machine's load is watched before a run decides on more sandboxes.
 pub const LOAD: Duration = Duration::from_secs(1);
-/// How long a search waits for its first sandbox to learn before it adds others. A quick consumer is learned by then.
-pub const QUICK_LEARNING: Duration = Duration::from_secs(4);
+/// How long a search watches what its first sandbox costs, at the least, before it adds others.
+pub const COSTING: Duration = Duration::from_millis(1500);
