@@ -5,25 +5,18 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use collider_api::BrokerKind::{self, Kafka, Nats};
 use collider_e2e::catalogue::Case;
-use collider_e2e::{Experiment, Form, Local, Namespace, Run};
+use collider_e2e::{Experiment, Form, Local, Run};
 use serde_json::json;
 
-use crate::plain::Blueprint;
 use crate::runs;
 use crate::sweep::profile;
 use crate::table::{Table, Target, time};
-use crate::window::timed_try;
+use crate::window;
 
 const LIMIT: Duration = Duration::from_secs(900);
 
 pub async fn measure(table: &mut Table) -> Result<()> {
-    let mut timed = Duration::ZERO;
-    Namespace::scope(async |namespace| {
-        let blueprint = Blueprint::copy(namespace, Nats).await?;
-        (_, timed) = timed_try(&blueprint.start_proxied(namespace).await?).await?;
-        runs::drain(namespace).await
-    })
-    .await?;
+    let timed = window::baseline().await?;
     Local::scope(Form::Command, async |local| {
         whole_runs(table, local, timed).await?;
         habits(table, local).await
@@ -31,8 +24,8 @@ pub async fn measure(table: &mut Table) -> Result<()> {
     .await
 }
 
-/// From the command's start to its exit.
-pub async fn passing(local: &Local, experiment: &Experiment) -> Result<(Duration, Run)> {
+/// A run that must pass, and its time from the command's start to its exit.
+pub async fn whole_run(local: &Local, experiment: &Experiment) -> Result<(Duration, Run)> {
     let running = local.invoke(experiment).start().await?;
     let ended = running.ended_within(LIMIT).await?;
     let run = ended.run()?;
@@ -64,7 +57,7 @@ async fn whole_runs(table: &mut Table, local: &Local, timed: Duration) -> Result
         all.into_iter()
             .chain([("Python on NATS".into(), python(0)?, 2.0)])
     {
-        let (took, run) = passing(local, &experiment).await?;
+        let (took, run) = whole_run(local, &experiment).await?;
         let left = run.status.coverage.map(|coverage| coverage.left);
         ensure!(left == Some(0), "{name} has {left:?} left to search");
         let measure = format!(
@@ -84,7 +77,11 @@ async fn whole_runs(table: &mut Table, local: &Local, timed: Duration) -> Result
 /// The commit timer is librdkafka's, which Python's usual client wraps.
 async fn habits(table: &mut Table, local: &Local) -> Result<()> {
     let single = async |experiment: Experiment| {
-        anyhow::Ok(passing(local, &experiment.set("search.faults", 1)).await?.0)
+        anyhow::Ok(
+            whole_run(local, &experiment.set("search.faults", 1))
+                .await?
+                .0,
+        )
     };
     let plain = single(python(0)?).await?;
     let slow_start = json!(["sh", "-c", "sleep 4; exec consumer-shop price-lookups"]);

@@ -8,7 +8,7 @@ use collider_api::BrokerKind::Nats;
 use collider_e2e::catalogue::lost_ack;
 use collider_e2e::{Experiment, Form, Local};
 
-use crate::default::passing;
+use crate::default::whole_run;
 use crate::table::{Table, Target, median};
 
 const REPEATS: usize = 3;
@@ -43,8 +43,8 @@ async fn default_runs(table: &mut Table, local: &Local) -> Result<()> {
         ("1,000 statements in a loop", looping(1000), looping(100)),
         ("10,000 rows in each message", adding(10_000), adding(1000)),
     ] {
-        let (small, _) = passing(local, &small.by_default()).await?;
-        let (large, _) = passing(local, &large.by_default()).await?;
+        let (small, _) = whole_run(local, &small.by_default()).await?;
+        let (large, _) = whole_run(local, &large.by_default()).await?;
         let measure = format!("The default run, with {what}");
         table.as_long(
             &measure,

@@ -6,19 +6,17 @@ use anyhow::{Context, Result};
 use collider_api::BrokerKind;
 use collider_e2e::{Experiment, Form, Local, Namespace, Run};
 
-use crate::plain::Blueprint;
 use crate::runs::{self, BROKERS};
 use crate::servers;
 use crate::sweep::{self, profile};
 use crate::table::{Table, Target, median, time};
-use crate::window::timed_try;
+use crate::window;
 
 const REPEATS: usize = 3;
 
 pub async fn measure(table: &mut Table) -> Result<()> {
     Local::scope(Form::Command, async |local| {
-        Namespace::scope(async |namespace| beside_a_timed_try(table, local, namespace).await)
-            .await?;
+        beside_a_timed_try(table, local).await?;
         for broker in BROKERS {
             Namespace::scope(async |namespace| sweeps(table, local, namespace, broker).await)
                 .await?;
@@ -73,10 +71,8 @@ pub async fn timed(local: &Local, experiment: &Experiment) -> Result<(Duration, 
     Ok((took, run))
 }
 
-async fn beside_a_timed_try(table: &mut Table, local: &Local, namespace: &Namespace) -> Result<()> {
-    let blueprint = Blueprint::copy(namespace, BrokerKind::Nats).await?;
-    let (_, timed) = timed_try(&blueprint.start_proxied(namespace).await?).await?;
-    runs::drain(namespace).await?;
+async fn beside_a_timed_try(table: &mut Table, local: &Local) -> Result<()> {
+    let timed = window::baseline().await?;
     for broker in BrokerKind::ALL {
         let mut times = Vec::new();
         for _ in 0..REPEATS {

@@ -10,18 +10,15 @@ use collider_e2e::{Namespace, Run};
 use collider_history::History;
 use collider_judge::{judge, model_summary};
 
-use crate::plain::Blueprint;
 use crate::runs::{self, BROKERS, LIMIT};
 use crate::table::{Table, Target, figure, time};
-use crate::window::timed_try;
+use crate::window;
 
 const REPEATS: usize = 3;
 
 pub async fn measure(table: &mut Table) -> Result<()> {
+    let timed = window::baseline().await?;
     Namespace::scope(async |namespace| {
-        let blueprint = Blueprint::copy(namespace, BrokerKind::Nats).await?;
-        let (_, timed) = timed_try(&blueprint.start_proxied(namespace).await?).await?;
-        runs::drain(namespace).await?;
         for broker in BROKERS {
             let mut sweeps = Vec::new();
             for _ in 0..REPEATS {

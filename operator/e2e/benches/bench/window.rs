@@ -84,8 +84,20 @@ async fn collide(namespace: &Namespace, broker: BrokerKind) -> Result<Vec<Scenar
     Ok(scenarios)
 }
 
+/// How long one timed try takes on NATS, in a namespace of its own that it leaves empty.
+pub async fn baseline() -> Result<Duration> {
+    let mut took = Duration::ZERO;
+    Namespace::scope(async |namespace| {
+        let blueprint = Blueprint::copy(namespace, BrokerKind::Nats).await?;
+        (_, took) = timed_try(&blueprint.start_proxied(namespace).await?).await?;
+        runs::drain(namespace).await
+    })
+    .await?;
+    Ok(took)
+}
+
 /// One try of the timed method: its order, and how long it took.
-pub async fn timed_try(stack: &Stack) -> Result<(String, Duration)> {
+async fn timed_try(stack: &Stack) -> Result<(String, Duration)> {
     let began = Instant::now();
     let order = stack.publish().await?;
     sleep(Duration::from_secs(1)).await;
