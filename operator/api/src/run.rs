@@ -374,6 +374,11 @@ impl RunStatus {
         self.show_worst();
     }
 
+    /// Whether any of its scenarios is violated.
+    pub fn has_violation(&self) -> bool {
+        (self.scenarios.iter()).any(|one| one.verdict == Verdict::Violated)
+    }
+
     /// Sets `predicted` and `observed` to those of the worst scenario, if that was counted.
     pub fn show_worst(&mut self) {
         let counted =

@@ -45,7 +45,7 @@ pub use host::{Demand, Ends, Exit, HeldStep, Host, Order, Program};
 pub use link::Link;
 pub use open_files::raise_file_limit;
 pub use redact::Redactor;
-pub use relay::{Relay, Room, listen};
+pub use relay::{RecordLimit, Relay, listen};
 pub use run::{Finished, Run};
 pub use shard::Shard;
 pub use shards::Line;

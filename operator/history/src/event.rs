@@ -16,7 +16,7 @@ use crate::request::Request;
 use crate::scenario::{Ending, Scenario};
 use crate::step::{Learned, PeerError, Side};
 
-/// Something that happened. A run may keep a million, so none takes more than six words: the rest is boxed.
+/// Something that happened. A run may keep a million, so none takes more than 48 bytes: the rest is boxed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all_fields = "camelCase")]
 #[allow(missing_docs, reason = "the fields are explained with their variants")]

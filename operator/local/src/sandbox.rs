@@ -129,7 +129,7 @@ impl Sandbox {
     /// Starts the servers.
     pub(crate) async fn host(&self, relay: Relay, tell: &impl Fn(&str)) -> Result<LocalHost> {
         let plan = self.plan.clone();
-        relay.use_room(plan.room.clone());
+        relay.set_record_limit(plan.record_limit.clone());
         if !plan.is_sealed {
             relay.unseal();
         }

@@ -5,12 +5,12 @@
 
 use std::time::Duration;
 
-use collider_api::{RunPhase, RunStatus, Verdict};
+use collider_api::{RunPhase, RunStatus};
 use sysinfo::System;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::waits::{COSTING, LOAD};
+use crate::waits::{COST_WATCH, LOAD};
 
 /// More sandboxes than this for each core would starve each other when all start processes at once.
 const PER_CORE: usize = 6;
@@ -52,7 +52,7 @@ pub async fn add<L>(
     // A search needs spares in any case, so they need not wait for the end of learning.
     let mut early = progress.clone();
     let is_ready = async {
-        sleep_until(began + COSTING).await;
+        sleep_until(began + COST_WATCH).await;
         (early.wait_for(|now| now.phase == RunPhase::Running).await).is_ok()
     };
     let goes_on = tokio::select! {
@@ -108,9 +108,8 @@ fn look(system: &mut System) -> Room {
 /// At the pace of the scenarios so far, which have taken `spent`. A search that has played none is long in any case.
 fn time_left(status: &RunStatus, searches: bool, spent: Duration) -> Duration {
     let (planned, played) = (status.planned.unwrap_or(0) as usize, status.scenarios.len());
-    let is_violated = (status.scenarios.iter()).any(|one| one.verdict == Verdict::Violated);
     let pairs = match status.coverage {
-        _ if is_violated || !searches => 0,
+        _ if status.has_violation() || !searches => 0,
         Some(coverage) => coverage.left as usize,
         None if played == 0 => return Duration::MAX,
         None => planned * PAIRS,

@@ -36,4 +36,4 @@ pub const KEEPER_ANSWER: Duration = Duration::from_secs(10);
 /// How long the machine's load is watched before a run decides on more sandboxes.
 pub const LOAD: Duration = Duration::from_secs(1);
 /// How long a search watches what its first sandbox costs, at the least, before it adds others.
-pub const COSTING: Duration = Duration::from_millis(1500);
+pub const COST_WATCH: Duration = Duration::from_millis(1500);

@@ -59,8 +59,7 @@ impl Screen {
         text += &progress.news(run);
         let blank = RunStatus::default();
         let status = run.status.as_ref().unwrap_or(&blank);
-        let is_violated = (status.scenarios.iter()).any(|one| one.verdict == Verdict::Violated);
-        self.violated = is_violated.then(|| run.clone());
+        self.violated = status.has_violation().then(|| run.clone());
         self.bar.set_message(match (status.phase, status.planned) {
             (RunPhase::Running, Some(planned)) => {
                 let all = planned + status.coverage.map_or(0, |coverage| coverage.left);

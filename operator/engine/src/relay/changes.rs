@@ -47,7 +47,7 @@ pub async fn observe(mut changes: Box<dyn Changes>, relay: Relay) {
 
 impl State {
     pub(super) fn is_half_full(&self) -> bool {
-        self.journal.is_half_full() || self.room.is_half_full()
+        self.journal.is_half_full() || self.record_limit.is_half_full()
     }
 
     fn holds_commit(&self) -> bool {
@@ -60,14 +60,14 @@ impl State {
         if self.known.is_empty() {
             return false;
         }
-        if commit.too_large {
-            self.report_overflow();
-        }
         for (name, why) in commit.unseen {
             self.record_unseen(name, why);
         }
         let springs = self.is_trapped(&commit.rows);
-        self.record_commit(commit.rows);
+        match commit.too_large {
+            true => self.report_overflow(),
+            false => self.record_commit(commit.rows),
+        }
         if springs
             && let Some(((step, side), (connection, process))) =
                 self.trap.take().zip(self.committing.take())
@@ -126,7 +126,7 @@ impl State {
         let change = self.recorder.describe(item, in_hand);
         let records = change.old.iter().chain(&change.new);
         let size = records.map(|one| one.text().len()).sum::<usize>() + RECORD;
-        if !self.room.take(size) {
+        if !self.record_limit.take(size) {
             self.report_overflow();
             return None;
         }
@@ -137,7 +137,7 @@ impl State {
         let why = format!(
             "it writes or sends more than Collider follows, which is {MAX_COMMIT_ROWS} rows or \
              16 MiB in one commit, and {} MiB in a run; use a smaller message, or list fewer faults",
-            self.room.mebibytes()
+            self.record_limit.mebibytes()
         );
         self.trouble.get_or_insert(Finding::unseen("", &why));
     }
@@ -151,19 +151,19 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::relay::{MessageMatcher, Room};
+    use crate::relay::{MessageMatcher, RecordLimit};
 
     #[test]
     fn a_sandbox_says_so_when_another_has_taken_the_room_for_its_rows() {
         let setup = Setup::new(BrokerKind::Nats, Mode::Idempotent, 1);
-        let (relay, room) = (Relay::new(State::new(setup)), Room::new(1));
-        relay.use_room(room.clone());
+        let (relay, limit) = (Relay::new(State::new(setup)), RecordLimit::new(1));
+        relay.set_record_limit(limit.clone());
         let values = MessageValues::new("a".repeat(36), 1_000_000_000, Default::default());
         relay.record_publish(MessageMatcher::of(0, &values, &Default::default()), 0);
         let row = || Item::row("payments".into(), &[], None, Some(json!({"cents": "5"})));
         let is_kept = || relay.update(|state| state.describe(row())).is_some();
         assert!(is_kept() && relay.trouble().is_none());
-        room.take(1 << 20);
+        limit.take(1 << 20);
         assert!(!is_kept());
         assert!(relay.trouble().unwrap().message.contains("1 MiB in a run"));
     }

@@ -8,7 +8,7 @@ use collider_wire::ProcessId;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::room::Room;
+use super::record_limit::RecordLimit;
 use super::state::State;
 use crate::link::Link;
 
@@ -34,8 +34,8 @@ impl Relay {
     }
 
     /// Keeps the history's rows and sendings within this, in place of the default.
-    pub fn use_room(&self, room: Room) {
-        self.update(|state| state.room = room);
+    pub fn set_record_limit(&self, record_limit: RecordLimit) {
+        self.update(|state| state.record_limit = record_limit);
     }
 
     /// The link that a consumer finds at this address.

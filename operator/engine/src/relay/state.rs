@@ -13,9 +13,9 @@ use tokio_util::sync::CancellationToken;
 use super::journal::Journal;
 use super::receipts::Receipts;
 use super::recognize::MessageMatcher;
+use super::record_limit::RecordLimit;
 use super::requests::Requests;
 use super::revocation::Revocation;
-use super::room::Room;
 use super::steps::Steps;
 use super::subscriptions::Subscriptions;
 use super::tls::Tls;
@@ -37,7 +37,7 @@ pub struct State {
     pub(super) unseen: BTreeSet<String>,
     pub tls: Tls,
     /// For the history's rows and sendings.
-    pub(super) room: Room,
+    pub(super) record_limit: RecordLimit,
     pub(super) servers: BTreeMap<Link, (SocketAddr, SharedDialect)>,
     pub(super) stubs: BTreeMap<Link, Arc<Stub>>,
     /// Each host and port at which a consumer finds a link.
@@ -163,7 +163,7 @@ impl State {
             redis_logins: BTreeMap::new(),
             unseen: BTreeSet::new(),
             tls: Tls::default(),
-            room: Room::default(),
+            record_limit: RecordLimit::default(),
             committing: None,
             servers: BTreeMap::new(),
             stubs: BTreeMap::new(),

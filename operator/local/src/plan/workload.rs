@@ -8,7 +8,7 @@ use collider_api::placeholders::expand_with;
 use collider_api::sandbox::{InitScript, ScriptSource};
 use collider_api::{Companion, ConfigMapKey, ExperimentSpec};
 use collider_engine::sql::{self, SqlFile};
-use collider_engine::{Assignment, Authority, Link, Program, Redactor, Room};
+use collider_engine::{Assignment, Authority, Link, Program, RecordLimit, Redactor};
 use collider_sandbox::{Logins, trust_variables};
 use k8s_openapi::api::core::v1::{PodSecurityContext, SecurityContext};
 use serde_json::Value;
@@ -22,7 +22,7 @@ use crate::containers::Blueprint;
 use crate::entry::Entry;
 
 /// For the rows and sendings of a run. A message of 10,000 rows takes some 3 MiB, and a run has hundreds.
-const ROOM_MIB: usize = 1536;
+const RECORD_LIMIT_MIB: usize = 1536;
 
 /// What each replica is.
 #[derive(Clone)]
@@ -41,7 +41,7 @@ pub struct Plan {
     pub(crate) is_sealed: bool,
     pub(crate) assignment: Assignment,
     /// All sandboxes of the run share it.
-    pub(crate) room: Room,
+    pub(crate) record_limit: RecordLimit,
     pub(crate) consumer: Consumer,
     /// In the order of `companions`.
     pub(crate) companions: Vec<Blueprint>,
@@ -83,7 +83,7 @@ impl Plan {
         let mut plan = Self {
             notes: withheld.into_iter().collect(),
             is_sealed,
-            room: Room::new(ROOM_MIB),
+            record_limit: RecordLimit::new(RECORD_LIMIT_MIB),
             consumer: match has_command {
                 true => Consumer::Command(command.to_vec()),
                 false => Consumer::Image(own.image.clone().unwrap_or_default()),

@@ -5,19 +5,19 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// The sandboxes that run in one process share one, by its clones.
 #[derive(Clone, Debug)]
-pub struct Room {
+pub struct RecordLimit {
     mebibytes: usize,
     taken: Arc<AtomicUsize>,
 }
 
-impl Default for Room {
+impl Default for RecordLimit {
     /// A quarter of what a runner may have by default.
     fn default() -> Self {
         Self::new(128)
     }
 }
 
-impl Room {
+impl RecordLimit {
     /// An empty one of this size.
     pub fn new(mebibytes: usize) -> Self {
         let taken = Arc::default();
@@ -34,6 +34,6 @@ impl Room {
     }
 
     pub(super) fn is_half_full(&self) -> bool {
-        self.taken.load(Relaxed) > self.mebibytes << 19
+        self.taken.load(Relaxed) > (self.mebibytes << 20) / 2
     }
 }
