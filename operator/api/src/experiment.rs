@@ -177,6 +177,14 @@ impl ExperimentSpec {
         (self.search.clone()).or_else(|| self.faults.is_empty().then(Search::default))
     }
 
+    /// How many entries of `faults`, or of its default, strike every point.
+    pub fn sweeps(&self) -> usize {
+        match self.faults.is_empty() {
+            true => FaultKind::SWEEP.len(),
+            false => self.faults.iter().filter(|fault| fault.is_sweep()).count(),
+        }
+    }
+
     /// Whether `faults`, or its default, has this kind.
     pub fn may_play(&self, kind: FaultKind) -> bool {
         match self.faults.is_empty() {

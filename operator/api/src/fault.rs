@@ -148,6 +148,13 @@ pub struct Fault {
 }
 
 impl Fault {
+    /// Whether it asks for every point, and names no single one.
+    pub fn is_sweep(&self) -> bool {
+        self.after.is_none()
+            && self.scenario.is_none()
+            && self.at.is_none_or(|at| at == Point::EveryStep)
+    }
+
     /// Whether it is of this kind, or names a scenario with a later fault that is.
     pub fn includes(&self, kind: FaultKind) -> bool {
         let later = format!("then{kind}").to_lowercase();

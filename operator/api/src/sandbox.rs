@@ -10,6 +10,8 @@ use crate::ExperimentSpec;
 
 /// Where the runner finds its [`RunnerConfig`], as JSON.
 pub const CONFIG_PATH: &str = "/etc/collider/config/config.json";
+/// The variable that tells a runner how many mebibytes of memory it may have.
+pub const MEMORY_VARIABLE: &str = "MEMORY_MIB";
 /// Where the runner finds a folder for each Secret of the user's containers, so that it can hide the values.
 pub const SECRETS_PATH: &str = "/etc/collider/secrets";
 /// The port of a consumer pod that leads to the runner's gate.

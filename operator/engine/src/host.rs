@@ -37,11 +37,17 @@ pub trait Host {
         Ok(())
     }
 
-    /// A new process, which does nothing until it is started.
+    /// A new process, which reaches nothing until it is started.
     async fn prepare(&mut self, program: Program) -> Result<ProcessId>;
 
     /// Lets a prepared process start.
     async fn start(&mut self, process: ProcessId) -> Result<()>;
+
+    /// Whether a process that has exited before it was ready may have failed by the host's own doing.
+    /// If so, the host does not do that again.
+    fn takes_blame_for_start(&mut self, _: ProcessId) -> bool {
+        false
+    }
 
     /// Sends SIGTERM. It calls `about_to` at the last moment before, so that the history has the
     /// signal ahead of all that it causes.

@@ -69,8 +69,7 @@ impl Shard {
         let limit = supervisor.waits().run();
         let (extension, halt) = line.extend();
         let mut player = Player::new(&mut supervisor, &assignment, parts.measures, extension);
-        player.goes_backwards =
-            !self.is_first && assignment.spec.faults.is_empty() && !assignment.spec.fail_fast;
+        player.is_first = self.is_first;
         let outcome = tokio::select! {
             outcome = player.play() => outcome,
             () = sleep(limit) => {

@@ -155,8 +155,8 @@ pub enum Event {
     ReferenceStarted { order: Order },
     /// It is over, with or without its messages `settled`.
     ReferenceEnded { settled: bool },
-    /// The search of up to this many `faults` has come this far, in all chapters.
-    Searched { faults: u32, coverage: Coverage },
+    /// The search of this chapter is over.
+    Searched(Searched),
     /// A scenario begins. Its first published message is its subject.
     ScenarioStarted(Box<Scenario>),
     /// It is over.
@@ -228,4 +228,17 @@ pub enum Fate {
     Parked,
     /// Nowhere.
     Discarded,
+}
+
+/// How far a search has come, in all chapters so far.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Searched {
+    /// The most that strike one message.
+    pub faults: u32,
+    /// In scenarios.
+    pub coverage: Coverage,
+    /// Whether it has stopped because the history had no room for more.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lacks_room: bool,
 }

@@ -29,7 +29,7 @@ pub struct History {
     /// before that, from all of them.
     #[serde(default)]
     pub truncated: u64,
-    /// With `messages`: the same for each that was tested before this one.
+    /// With `messages`: the same for each that was tested before this one. A message may come twice.
     #[serde(default, skip_serializing_if = "is_default")]
     pub earlier: Vec<History>,
     /// With `parallelism`: the same for each further sandbox.
@@ -120,7 +120,7 @@ impl History {
         (self.events()).any(|e| matches!(e, Event::ScenarioStarted(one) if one.name == scenario))
     }
 
-    /// Begins the next chapter. It keeps the entries that still hold.
+    /// Begins the next chapter, or after the last the first again. It keeps the entries that still hold.
     pub fn next_chapter(&mut self) {
         let has_ended = |who: ProcessId| {
             (self.events())
@@ -133,7 +133,7 @@ impl History {
         });
         let mut next = Self::new(self.setup.clone());
         next.entries = lasting.cloned().collect();
-        next.setup.chapter.index += 1;
+        next.setup.chapter.index = (self.setup.chapter.index + 1) % (self.setup.chapter.last + 1);
         next.earlier = std::mem::take(&mut self.earlier);
         let finished = std::mem::replace(self, next);
         self.earlier.push(finished);

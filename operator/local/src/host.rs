@@ -1,6 +1,6 @@
 //! This machine, as the engine's host.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
@@ -11,26 +11,21 @@ use collider_engine::{Demand, Exit, HeldStep, Host, Link, Order, ProcessId, Prog
 use collider_history::Finding;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
-use tokio_util::task::AbortOnDropHandle;
 
-use crate::life::Life;
 use crate::process::{Question, Shared};
-use crate::replica::{Form, Replica};
+use crate::replica::Form;
 use crate::servers::Running;
-use crate::waits::SPARES;
-
-type Preparing = (ProcessId, AbortOnDropHandle<Result<Replica>>);
+use crate::stock::{Process, Stock};
 
 /// Dropping it stops everything.
 pub struct LocalHost {
-    shared: Arc<Shared>,
     form: Arc<dyn Form>,
     servers: Vec<Running>,
     image_id: Option<String>,
-    processes: BTreeMap<ProcessId, (Replica, Life)>,
-    /// The oldest first.
-    spares: VecDeque<Preparing>,
-    next_id: u32,
+    processes: BTreeMap<ProcessId, Process>,
+    stock: Stock,
+    /// That of `consumer.migrate`, whose start says nothing of the consumer's.
+    migration: Option<ProcessId>,
     /// What the host itself has failed to do.
     failure: Option<String>,
     changes: watch::Receiver<()>,
@@ -41,38 +36,38 @@ impl LocalHost {
     pub fn new(
         shared: &Arc<Shared>,
         form: Arc<dyn Form>,
+        starts_ahead: bool,
         started: Result<(Vec<Running>, Option<String>)>,
     ) -> Self {
         let failure = started.as_ref().err().map(|error| format!("{error:#}"));
         let (servers, image_id) = started.unwrap_or_default();
         Self {
-            shared: shared.clone(),
+            stock: Stock::new(shared, form.clone(), starts_ahead),
             form,
             servers,
             image_id,
             processes: BTreeMap::new(),
-            spares: VecDeque::new(),
-            next_id: 0,
+            migration: None,
             failure,
             changes: shared.changed.subscribe(),
         }
     }
 
-    fn begin_preparing(&mut self, program: Program) -> Preparing {
-        let (id, form) = (ProcessId(self.next_id), self.form.clone());
-        self.next_id += 1;
-        let task = tokio::spawn(async move { form.prepare(id, program).await });
-        (id, AbortOnDropHandle::new(task))
-    }
-
-    fn process(&mut self, id: ProcessId) -> Result<&mut (Replica, Life)> {
+    fn process(&mut self, id: ProcessId) -> Result<&mut Process> {
         let process = self.processes.get_mut(&id);
         process.context("there is no such process")
     }
 
-    async fn ask(&mut self, id: ProcessId, question: Question, step: &HeldStep) -> bool {
+    async fn ask(
+        &mut self,
+        id: ProcessId,
+        question: fn(HeldStep) -> Question,
+        step: &HeldStep,
+    ) -> bool {
         match self.processes.get_mut(&id) {
-            Some((replica, _)) => replica.ask(question, step).await,
+            Some(Process { replica, .. }) => {
+                replica.ask(question(replica.own_ends(step))).await != 0
+            }
             None => false,
         }
     }
@@ -103,27 +98,35 @@ impl Host for LocalHost {
     }
 
     async fn anticipate(&mut self, demand: Demand) -> Result<()> {
-        let later = if demand.starting { 0 } else { demand.later };
-        while self.failure.is_none() && self.spares.len() < demand.vacancies + later.min(SPARES) {
-            let spare = self.begin_preparing(Program::Consumer);
-            self.spares.push_back(spare);
+        let consumers = self.processes.iter_mut();
+        for (_, process) in consumers.filter(|(id, _)| Some(**id) != self.migration) {
+            self.stock.observe(process).await;
+        }
+        if self.failure.is_none() {
+            self.stock.refill(demand);
         }
         Ok(())
     }
 
     async fn prepare(&mut self, program: Program) -> Result<ProcessId> {
-        let spare = self.spares.pop_front_if(|_| program == Program::Consumer);
-        let (id, preparing) = spare.unwrap_or_else(|| self.begin_preparing(program));
-        let prepared = preparing.await?;
-        let replica = self.noting(prepared)?;
-        self.processes.insert(id, (replica, self.shared.life()));
+        let taken = self.stock.take(program).await;
+        let (id, process) = self.noting(taken)?;
+        if program == Program::Migration {
+            self.migration = Some(id);
+        }
+        self.processes.insert(id, process);
         Ok(id)
     }
 
     async fn start(&mut self, id: ProcessId) -> Result<()> {
-        let (replica, life) = self.process(id)?;
-        let started = replica.process.start(life.clone()).await;
+        let process = self.process(id)?;
+        process.replica.gate.open();
+        let started = process.start().await;
         self.noting(started.context("the consumer could not be started"))
+    }
+
+    fn takes_blame_for_start(&mut self, id: ProcessId) -> bool {
+        self.stock.take_blame(id)
     }
 
     fn signals_directly(&self) -> bool {
@@ -131,9 +134,9 @@ impl Host for LocalHost {
     }
 
     async fn terminate(&mut self, id: ProcessId, about_to: &dyn Fn()) -> Result<()> {
-        let (replica, _) = self.process(id)?;
+        let process = self.process(id)?;
         about_to();
-        replica.process.terminate().await
+        process.replica.process.terminate().await
     }
 
     fn sees_children(&self) -> bool {
@@ -154,16 +157,16 @@ impl Host for LocalHost {
     }
 
     fn exit(&self, id: ProcessId) -> Option<Exit> {
-        self.processes.get(&id)?.1.exit()
+        self.processes.get(&id)?.life.exit()
     }
 
     async fn order(&mut self, id: ProcessId, order: &Order<'_>) -> Result<()> {
-        self.process(id)?.0.front.order(order).await
+        self.process(id)?.replica.front.order(order).await
     }
 
     async fn log(&self, id: ProcessId) -> Vec<String> {
         let process = self.processes.get(&id);
-        process.map(|(_, life)| life.log()).unwrap_or_default()
+        process.map(|one| one.life.log()).unwrap_or_default()
     }
 
     async fn server_logs(&self) -> Vec<(String, Vec<String>)> {
@@ -176,13 +179,13 @@ impl Host for LocalHost {
 
     fn failure(&self) -> Option<Finding> {
         let server = || self.servers.iter().find_map(Running::failure);
-        let front = || (self.processes.values()).find_map(|(replica, _)| replica.front.failure());
+        let front = || (self.processes.values()).find_map(|one| one.replica.front.failure());
         let failure = self.failure.clone().or_else(server).or_else(front)?;
         Some(Finding::new(Reason::SandboxFailed, failure))
     }
 
     async fn changed(&mut self) {
-        // The sender is in `self.shared`, so this cannot fail.
+        // The stock has the sender, so this cannot fail.
         let _ = self.changes.changed().await;
     }
 }

@@ -9,6 +9,7 @@
 mod containers;
 mod entry;
 mod gateway;
+mod head_start;
 mod host;
 mod janitor;
 mod life;
@@ -22,6 +23,7 @@ mod sealing;
 mod servers;
 mod shards;
 mod spares;
+mod stock;
 mod waits;
 mod way;
 

@@ -102,11 +102,8 @@ impl Sandbox {
             // The first has pulled the images by the time that the others need them.
             let start = |line| self.shards.start(&self.experiment, &self.plan, line);
             run.take_lines().into_iter().for_each(start);
-            let (lines, searches) = (
-                run.spare_lines(self.spares()),
-                self.plan.spec().search().is_some(),
-            );
-            let adding = spares::add(lines, run.progress(), searches, start);
+            let lines = run.spare_lines(self.spares());
+            let adding = spares::add(lines, run.progress(), self.plan.spec(), start);
             let finished = tokio::select! {
                 finished = run.play(&mut host, stop) => finished,
                 never = adding.then(|()| pending()) => never,
@@ -116,11 +113,16 @@ impl Sandbox {
         (progress, playing)
     }
 
-    /// How many sandboxes the run may add by itself. A consumer of one replica may be unable to run twice, and
-    /// those that are not sealed may meet outside the run.
-    fn spares(&self) -> usize {
+    /// Whether the run may have more processes of the consumer than it was asked for. A consumer of one replica may be
+    /// unable to run twice, and processes that are not sealed may meet outside the run.
+    fn may_run_more(&self) -> bool {
         let spec = self.plan.spec();
-        match spec.parallelism.is_none() && spec.consumer.replicas > 1 && self.plan.is_sealed {
+        spec.parallelism != Some(1) && spec.consumer.replicas > 1 && self.plan.is_sealed
+    }
+
+    /// How many sandboxes the run may add by itself.
+    fn spares(&self) -> usize {
+        match self.plan.spec().parallelism.is_none() && self.may_run_more() {
             true => spares::most(),
             false => 0,
         }
@@ -160,7 +162,12 @@ impl Sandbox {
             let image_id = self.fetch_images(tell).await?;
             Ok((self.start_servers()?, image_id))
         };
-        Ok(LocalHost::new(&self.shared, form, started.await))
+        Ok(LocalHost::new(
+            &self.shared,
+            form,
+            self.may_run_more(),
+            started.await,
+        ))
     }
 
     fn remains(&self, host: LocalHost) -> Remains {

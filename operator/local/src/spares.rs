@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use collider_api::{RunPhase, RunStatus};
+use collider_api::{ExperimentSpec, RunPhase, RunStatus};
 use sysinfo::System;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
@@ -20,6 +20,8 @@ const MARGIN: f64 = 0.25;
 const LEAST_MEMORY: u64 = 128 << 20;
 /// About how many pairs of faults a search plays for each single one.
 const PAIRS: usize = 3;
+/// With this many kinds of fault at every step, a run is long whatever the consumer does.
+const LONG_PLAN: usize = 4;
 
 /// What a sandbox takes to start and learn, as far as that has been seen.
 struct Cost {
@@ -44,12 +46,14 @@ pub fn most() -> usize {
 pub async fn add<L>(
     mut lines: Vec<L>,
     mut progress: watch::Receiver<RunStatus>,
-    searches: bool,
+    spec: &ExperimentSpec,
     start: impl Fn(L),
 ) {
     let (mut system, began) = (System::new(), Instant::now());
     let before = look(&mut system);
-    // A search needs spares in any case, so they need not wait for the end of learning.
+    let searches = spec.search().is_some();
+    let is_long = searches || spec.sweeps() >= LONG_PLAN;
+    // A long run needs spares in any case, so they need not wait for the end of learning.
     let mut early = progress.clone();
     let is_ready = async {
         sleep_until(began + COST_WATCH).await;
@@ -57,14 +61,15 @@ pub async fn add<L>(
     };
     let goes_on = tokio::select! {
         planned = progress.wait_for(|now| now.planned.is_some()) => planned.is_ok(),
-        goes_on = is_ready, if searches => goes_on,
+        goes_on = is_ready, if is_long => goes_on,
     };
     if !goes_on {
         return;
     }
     let (mut room, mut planned) = (look(&mut system), Instant::now());
-    let cost = Cost {
-        time: planned - began,
+    let start_time = planned - began;
+    let mut cost = Cost {
+        time: start_time,
         // On a machine that was full, other programs had their part in that.
         cores: (cores() as f64 - room.cores).clamp(MARGIN, cores() as f64 / 2.0),
         memory: before.memory.saturating_sub(room.memory).max(LEAST_MEMORY),
@@ -72,12 +77,18 @@ pub async fn add<L>(
     while !lines.is_empty() {
         if progress.borrow().planned.is_none() {
             planned = Instant::now();
+            cost.time = planned - began;
         }
         let left = time_left(&progress.borrow(), searches, planned.elapsed());
+        let left = left.unwrap_or(if is_long {
+            Duration::MAX
+        } else {
+            Duration::ZERO
+        });
         let count = wanted(&cost, room, left).min(lines.len());
         lines.drain(..count).for_each(&start);
         if count > 0 {
-            sleep(cost.time).await;
+            sleep(start_time).await;
             look(&mut system);
         }
         sleep(LOAD).await;
@@ -105,19 +116,16 @@ fn look(system: &mut System) -> Room {
     }
 }
 
-/// At the pace of the scenarios so far, which have taken `spent`. A search that has played none is long in any case.
-fn time_left(status: &RunStatus, searches: bool, spent: Duration) -> Duration {
+/// At the pace of the scenarios so far, which have taken `spent`.
+fn time_left(status: &RunStatus, searches: bool, spent: Duration) -> Option<Duration> {
     let (planned, played) = (status.planned.unwrap_or(0) as usize, status.scenarios.len());
     let pairs = match status.coverage {
         _ if status.has_violation() || !searches => 0,
         Some(coverage) => coverage.left as usize,
-        None if played == 0 => return Duration::MAX,
         None => planned * PAIRS,
     };
-    match played {
-        0 => Duration::ZERO,
-        _ => spent / played as u32 * (planned.saturating_sub(played) + pairs) as u32,
-    }
+    let each = spent.checked_div(played as u32)?;
+    Some(each * (planned.saturating_sub(played) + pairs) as u32)
 }
 
 /// Each must find at least as much work as its start has taken.

@@ -25,6 +25,18 @@ pub const LATE_CONTAINER: Duration = Duration::from_secs(5);
 pub const SWEEPING: Duration = Duration::from_secs(60);
 /// Processes that are kept prepared. A sidecar takes about a second, and a crash far less.
 pub const SPARES: usize = 2;
+/// A start that takes this long to turn to the network is worth a head start.
+pub const SLOW_START: Duration = Duration::from_millis(500);
+/// The share of that time, and of the work in it, after which a process is paused.
+pub const HEAD_START: f64 = 0.85;
+/// How often its work is looked at until then.
+pub const WORK_POLL: Duration = Duration::from_millis(40);
+/// A process that has had no processor time for this long is waiting for something.
+pub const IDLE: Duration = Duration::from_millis(200);
+/// Processes that are kept with a head start. Each takes the consumer's memory.
+pub const STARTED_SPARES: usize = 3;
+/// How long one may have been kept from the network, and still be used. KafkaJS gives a connection a second.
+pub const HELD_CONTACT: Duration = Duration::from_millis(250);
 /// For a process that has sent a request to begin waiting for the reply, on a busy machine.
 pub const BLOCKING: Duration = Duration::from_millis(250);
 /// For a process to die of SIGKILL. One with much memory takes a while.

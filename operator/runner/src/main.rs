@@ -19,9 +19,9 @@ mod watcher;
 use std::net::IpAddr;
 
 use anyhow::{Context, Result};
-use collider_api::sandbox::{CONFIG_PATH, RunnerConfig};
+use collider_api::sandbox::{CONFIG_PATH, MEMORY_VARIABLE, RunnerConfig};
 use collider_api::{Reason, Verdict};
-use collider_engine::{Assignment, Authority, Redactor, Run, Shard};
+use collider_engine::{Assignment, Authority, RecordLimit, Redactor, Run, Shard};
 use collider_history::Finding;
 use collider_sandbox::Logins;
 use futures::TryFutureExt;
@@ -60,6 +60,9 @@ async fn play() -> Result<()> {
     let ip: IpAddr = std::env::var("POD_IP")
         .context("POD_IP is not set")?
         .parse()?;
+    let memory =
+        std::env::var(MEMORY_VARIABLE).with_context(|| format!("{MEMORY_VARIABLE} is not set"))?;
+    let record_limit = RecordLimit::within(memory.parse()?);
     let client = kube::Client::try_default().await?;
     let mut terminate = signal(SignalKind::terminate())?;
     let (missing, keeps) = (secrets::missing(&config.spec), config.keeps);
@@ -91,6 +94,7 @@ async fn play() -> Result<()> {
     if shard > 0 {
         let line = meeting::call(pods.clone(), startup).await?;
         let part = Shard::new(assignment);
+        part.relay().set_record_limit(record_limit);
         let mut host = PodHost::new(Factory::new(config, ip, part.relay(), pods).await?);
         part.play(line, &mut host, stop).await;
         // A runner that exits before the verdict has ended the run.
@@ -100,6 +104,7 @@ async fn play() -> Result<()> {
 
     let redactor = Redactor::new(&assignment);
     let mut run = Run::new(assignment).resuming(config.resume.clone());
+    run.relay().set_record_limit(record_limit);
     let report = Report::start(client, &config, run.progress());
     let meeting = meeting::host(run.take_lines(), ip, pods.clone(), startup);
     tokio::spawn(meeting.inspect_err(|error| tracing::error!("{error:#}")));

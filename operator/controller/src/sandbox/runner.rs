@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 
 use collider_api::sandbox::{
-    AUTHORITY, CONFIG_PATH, InitScript, RunnerConfig, SECRETS_PATH, ScriptSource, history_name,
+    AUTHORITY, CONFIG_PATH, InitScript, MEMORY_VARIABLE, RunnerConfig, SECRETS_PATH, ScriptSource,
+    history_name,
 };
 use collider_api::secrecy::secrets_of;
 use k8s_openapi::api::{
     batch::v1::{Job, JobSpec},
     core::v1::{
-        ConfigMap, Container, KeyToPath, PodSpec, PodTemplateSpec, SecretVolumeSource,
-        SecurityContext, Volume, VolumeMount,
+        ConfigMap, Container, EnvVar, EnvVarSource, KeyToPath, PodSpec, PodTemplateSpec,
+        ResourceFieldSelector, SecretVolumeSource, SecurityContext, Volume, VolumeMount,
     },
     rbac::v1::{PolicyRule, Role, RoleBinding, RoleRef, Subject},
 };
+use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::{ResourceExt, api::ObjectMeta};
 
 use super::{
@@ -128,6 +130,23 @@ pub fn program(site: &Site) -> Container {
     }
 }
 
+/// With no limit, Kubernetes gives the node's memory.
+fn memory_limit() -> EnvVar {
+    let limit = ResourceFieldSelector {
+        container_name: None,
+        divisor: Some(Quantity("1Mi".into())),
+        resource: "limits.memory".into(),
+    };
+    EnvVar {
+        name: MEMORY_VARIABLE.into(),
+        value: None,
+        value_from: Some(EnvVarSource {
+            resource_field_ref: Some(limit),
+            ..EnvVarSource::default()
+        }),
+    }
+}
+
 /// With several `shards` it is an Indexed Job, of a runner for each.
 pub fn job(site: &Site, shards: u32) -> Job {
     let mut volumes = vec![config_map_volume(CONFIG, site.name(RUNNER), None)];
@@ -159,7 +178,7 @@ pub fn job(site: &Site, shards: u32) -> Job {
     }
     let container = Container {
         name: RUNNER.into(),
-        env: Some(vec![pod_ip()]),
+        env: Some(vec![pod_ip(), memory_limit()]),
         resources: Some(site.settings.runner_resources.clone()),
         volume_mounts: Some(mounts),
         ..program(site)

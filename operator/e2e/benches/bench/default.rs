@@ -13,7 +13,7 @@ use crate::sweep::profile;
 use crate::table::{Table, Target, time};
 use crate::window;
 
-const LIMIT: Duration = Duration::from_secs(900);
+pub const LIMIT: Duration = Duration::from_secs(900);
 
 pub async fn measure(table: &mut Table) -> Result<()> {
     let timed = window::baseline().await?;

@@ -43,13 +43,9 @@ async fn sweeps(
         sweeps.sort_by_key(|(took, _)| *took);
         sweeps.swap_remove(REPEATS / 2)
     });
-    let target = match broker {
-        BrokerKind::Kafka => Target::None,
-        _ => Target::AtMost(0.5),
-    };
     let scenarios = local_run.status.scenarios.len();
-    let measure = format!("A local sweep's {scenarios} scenarios, {broker}");
-    table.as_long(&measure, ours, ("on the cluster", theirs), target);
+    let measure = format!("A sweep's {scenarios} scenarios on the cluster, {broker}");
+    table.as_long(&measure, theirs, ("locally", ours), Target::AtMost(2.0));
     eprintln!("on the cluster: {}", profile(&cluster_run));
     Ok(())
 }

@@ -12,6 +12,7 @@ mod model;
 mod pace;
 mod plain;
 mod publisher;
+mod recipes;
 mod relay;
 mod runs;
 mod scale;
@@ -30,8 +31,9 @@ use anyhow::{Result, bail, ensure};
 use table::Table;
 
 /// `scale` is last, because the cluster takes a while to forget its thousands of objects.
-const SECTIONS: [&str; 15] = [
+const SECTIONS: [&str; 16] = [
     "default",
+    "recipes",
     "violation",
     "window",
     "sweep",
@@ -78,6 +80,7 @@ async fn main() -> Result<()> {
 async fn measure(section: &str, table: &mut Table) -> Result<()> {
     match section {
         "default" => default::measure(table).await,
+        "recipes" => recipes::measure(table).await,
         "violation" => violation::measure(table).await,
         "window" => window::measure(table).await,
         "sweep" => sweep::measure(table).await,

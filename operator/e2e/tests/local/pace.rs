@@ -1,4 +1,4 @@
-//! What makes a run quicker: shards, `--fail-fast`, one wait for all losses, and replicas that stand by.
+//! What makes a run quicker: shards, `--fail-fast`, one wait for all losses, head starts, and replicas that stand by.
 
 use anyhow::{Result, ensure};
 use collider_api::BrokerKind::{Kafka, Nats};
@@ -7,6 +7,7 @@ use collider_api::Verdict::Violated;
 use collider_e2e::catalogue::*;
 use collider_e2e::{Experiment, Host, Local, command, has};
 use collider_history::Event;
+use serde_json::json;
 
 cases! {
     three_shards_say_what_one_says => sharded();
@@ -14,6 +15,8 @@ cases! {
     the_flag_fails_fast => fails_fast();
     losses_are_waited_for_together => waits_once();
     a_kafka_client_with_its_own_timers_is_caught => stock_timers();
+    a_slow_start_is_begun_ahead_and_paused => is_paused("true");
+    a_consumer_that_dies_of_the_pause_is_not_blamed => is_paused("exit 1");
 }
 
 async fn sharded(local: &Local) -> Result<()> {
@@ -77,4 +80,18 @@ async fn stock_timers(local: &Local) -> Result<()> {
         verdicts(&stock)
     );
     Ok(())
+}
+
+/// The first two processes start sooner than the others, so that the pause surely falls into a start.
+async fn is_paused(local: &Local, reaction: &str) -> Result<()> {
+    let script = format!(
+        "trap 'touch resumed; {reaction}' CONT; mkdir one || mkdir two || sleep 2; sleep 1; \
+         exec reference-consumer \"$@\""
+    );
+    let experiment = Experiment::reference(Nats, "idempotent")
+        .set("consumer.command", ["sh", "-c", &script, "sh"])
+        .hits(json!({"kind": "Crash", "at": "BeforeAck"}), 1)
+        .without("parallelism");
+    local.run(&experiment).await?.verified()?;
+    local.read("resumed").map(drop)
 }

@@ -216,6 +216,16 @@ pub fn moves(scenario: &Scenario, replicas: u32, chapter: Chapter) -> Result<Vec
     Ok(moves)
 }
 
+/// How many fresh messages a scenario takes.
+pub fn message_count(scenario: &Scenario, replicas: u32, chapter: Chapter) -> usize {
+    let moves = moves(scenario, replicas, chapter).unwrap_or_default();
+    let counts = moves.into_iter().map(|one| match one {
+        Move::Compose(Set::Strangers { count, .. } | Set::Story { count, .. }) => count,
+        _ => 0,
+    });
+    counts.sum()
+}
+
 fn trap_of(injection: &Injection) -> Option<Trap> {
     injection.point().map(|(step, side)| (step.into(), side))
 }

@@ -19,7 +19,7 @@ use crate::broker::Accepted;
 use crate::waits::{IDLE_WATCHES, LATE, LONGEST_IDLE_WATCH, RECOUNT, STEADY, TAIL};
 
 /// Finds the consumer's steps, and plays the references that show what one message leaves behind.
-pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
+pub async fn learn_steps(sandbox: &mut Sandbox<'_, '_>) -> Result<Learner> {
     // Each partition gets a committed offset, and one gets two messages in a row, which shows the
     // period of a commit timer. The first message is left to warm the consumer up.
     let mut learner = first_message(sandbox, 0).await?;
@@ -58,17 +58,10 @@ pub async fn learn(sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
     relay.set_sequel(sequel);
     relay.set_positions(sandbox.supervisor.broker.has_positions());
     sandbox.supervisor.learned = relay.learn()?;
-
-    // New processes show what is done once for each, and which values say who did the work.
-    background::restart(sandbox.supervisor).await?;
-    let (message, order) = (sandbox.compose(0).await?, Order::Singly);
-    relay.record(Event::ReferenceStarted { order });
-    learner.send(sandbox, message).await?;
-    relay.record(Event::ReferenceEnded { settled: true });
-    Ok(())
+    Ok(learner)
 }
 
-struct Learner {
+pub struct Learner {
     /// How much a message does, as far as that is known.
     extent: Extent,
     /// How long after its ack it may still be doing it.
@@ -154,6 +147,17 @@ async fn first_message(sandbox: &mut Sandbox<'_, '_>, lane: u8) -> Result<Learne
 }
 
 impl Learner {
+    /// New processes show what is done once for each, and which values say who did the work.
+    pub async fn on_new_processes(&mut self, sandbox: &mut Sandbox<'_, '_>) -> Result<()> {
+        let relay = sandbox.supervisor.relay.clone();
+        background::restart(sandbox.supervisor).await?;
+        let (message, order) = (sandbox.compose(0).await?, Order::Singly);
+        relay.record(Event::ReferenceStarted { order });
+        self.send(sandbox, message).await?;
+        relay.record(Event::ReferenceEnded { settled: true });
+        Ok(())
+    }
+
     /// It waits for a message to do what the one before did. What that leaves out was a warm-up.
     async fn later_message(
         &mut self,

@@ -38,9 +38,9 @@ impl Messages {
         }
     }
 
-    /// Goes on to the next message of the story. The last one had this `lag`.
-    pub fn next_chapter(&mut self, lag: Duration) {
-        (self.index, self.lag) = (self.index + 1, self.lag.max(lag));
+    /// Goes on to this message of the story. The last one had this `lag`.
+    pub fn next_chapter(&mut self, index: usize, lag: Duration) {
+        (self.index, self.lag) = (index, self.lag.max(lag));
     }
 
     /// The message under test goes to this many subscriptions.

@@ -1,7 +1,7 @@
 //! Keeps the consumer's replicas running.
 
 use anyhow::{Context, Result};
-use collider_api::{ExperimentSpec, FaultKind, Point, Reason};
+use collider_api::{ExperimentSpec, FaultKind, Reason};
 use collider_history::{Event, Finding, Observation};
 use collider_judge::log;
 use collider_wire::ProcessId;
@@ -152,13 +152,12 @@ impl<'host> Replicas<'host> {
         /// A consumer of three steps has this many points.
         const POINTS: usize = 6;
         let sweep = spec.faults.is_empty().then_some((FaultKind::Crash, POINTS));
-        let listed = spec.faults.iter().map(|fault| {
-            let one_point = fault.after.is_some() || fault.scenario.is_some();
-            let every_step = !one_point && fault.at.is_none_or(|at| at == Point::EveryStep);
-            (fault.kind, if every_step { POINTS } else { 1 })
-        });
+        let listed = (spec.faults.iter())
+            .map(|fault| (fault.kind, if fault.is_sweep() { POINTS } else { 1 }));
         let kinds = listed.chain(sweep);
         self.expect(kinds.flat_map(|(kind, points)| std::iter::repeat_n(kind, points)));
+        // Learning replaces every process once.
+        self.doomed += self.slots.len();
     }
 
     /// Retires processes that have exited, and fills empty slots.
@@ -171,7 +170,8 @@ impl<'host> Replicas<'host> {
         for (id, was_ready, exit) in Vec::from_iter(exited) {
             self.keep_last_words(id).await;
             let served = self.relay.has_delivered_to(id);
-            self.failed_starts += u32::from(!was_ready && !served);
+            let has_failed = !was_ready && !served && !self.host.takes_blame_for_start(id);
+            self.failed_starts += u32::from(has_failed);
             if self.failed_starts >= FAILED_STARTS {
                 let text = format!(
                     "the consumer {} before it was ready, {FAILED_STARTS} times in a row",

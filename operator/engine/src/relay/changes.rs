@@ -45,6 +45,24 @@ pub async fn observe(mut changes: Box<dyn Changes>, relay: Relay) {
     relay.update(|state| _ = state.trouble.get_or_insert(finding));
 }
 
+impl Relay {
+    /// Refuses at once a plan of this many messages, if what they write cannot be recorded.
+    pub(crate) fn require_room(&self, messages: usize) -> Result<(), Finding> {
+        self.read(|State { record_limit, .. }| {
+            let Some(needed) = record_limit.excess(messages) else {
+                return Ok(());
+            };
+            let why = format!(
+                "the rows and calls of the plan's {messages} messages would take {needed} MiB, and a plan \
+                 may have {}; use a smaller message, list fewer faults, or on a cluster raise the chart's \
+                 sandbox.runner.resources.limits.memory",
+                record_limit.mebibytes() / 2
+            );
+            Err(Finding::unseen("", &why))
+        })
+    }
+}
+
 impl State {
     pub(super) fn is_half_full(&self) -> bool {
         self.journal.is_half_full() || self.record_limit.is_half_full()
@@ -156,13 +174,19 @@ mod tests {
     #[test]
     fn a_sandbox_says_so_when_another_has_taken_the_room_for_its_rows() {
         let setup = Setup::new(BrokerKind::Nats, Mode::Idempotent, 1);
-        let (relay, limit) = (Relay::new(State::new(setup)), RecordLimit::new(1));
+        let (relay, mut limit) = (Relay::new(State::new(setup)), RecordLimit::within(4));
         relay.set_record_limit(limit.clone());
         let values = MessageValues::new("a".repeat(36), 1_000_000_000, Default::default());
         relay.record_publish(MessageMatcher::of(0, &values, &Default::default()), 0);
         let row = || Item::row("payments".into(), &[], None, Some(json!({"cents": "5"})));
         let is_kept = || relay.update(|state| state.describe(row())).is_some();
         assert!(is_kept() && relay.trouble().is_none());
+        assert!(relay.require_room(1_000).is_ok());
+        let refusal = relay.require_room(20_000).unwrap_err().message;
+        assert!(
+            refusal.contains("20000 messages would take 5 MiB"),
+            "{refusal}"
+        );
         limit.take(1 << 20);
         assert!(!is_kept());
         assert!(relay.trouble().unwrap().message.contains("1 MiB in a run"));

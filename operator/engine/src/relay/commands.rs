@@ -58,6 +58,7 @@ impl Relay {
         let message = matcher.message();
         self.update(|state| {
             state.introduce(matcher);
+            state.record_limit.note_publish();
             state.requests.start_recording();
             state.journal.record(Event::Published { message });
             if subscriptions > 0 {

@@ -126,3 +126,23 @@ async fn messages_that_are_all_alike_make_no_story() {
     .await;
     run.assert(Inconclusive, "PointNotFound");
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_likeliest_scenarios_of_every_message_go_first_and_the_rest_follow() {
+    let script = || Script::saying(|_| &["SHOW", "LOCK", "UPSERT"]);
+    let faults = json!([{"kind": "Crash"}, {"kind": "Disconnect"}]);
+    let mut fields = two_messages(faults);
+    fields["search"] = json!({});
+    let in_turn = play(script(), fields.clone()).await;
+    fields["failFast"] = true.into();
+    let run = play(script(), fields).await;
+    run.assert(Verified, "AsPredicted");
+    let singles = run.history.chapters().map(|chapter| {
+        let played = chapter.scenarios().filter(|(one, _)| !one.is_searched());
+        (chapter.setup.chapter.index, played.count())
+    });
+    assert_eq!(Vec::from_iter(singles), [(0, 4), (1, 4), (0, 14), (1, 14)]);
+    let gist =
+        |run: &super::Outcome| (run.status.coverage, run.status.planned, run.status.played());
+    assert_eq!(gist(&run), gist(&in_turn));
+}

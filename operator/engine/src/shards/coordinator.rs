@@ -2,8 +2,8 @@
 
 use std::pin::pin;
 
-use collider_api::{Bookmark, Coverage, ExperimentSpec, Reason, RunPhase, Verdict};
-use collider_history::Finding;
+use collider_api::{Bookmark, ExperimentSpec, Reason, RunPhase, Verdict};
+use collider_history::{Finding, Searched};
 use collider_judge::Strategy;
 use futures::{FutureExt, StreamExt, stream};
 use tokio::sync::mpsc::UnboundedSender;
@@ -29,7 +29,7 @@ pub struct Coordinator {
     claims: Claims,
     searching: Option<Searching>,
     /// How the search of each chapter has ended.
-    searched: Vec<(u32, Coverage)>,
+    searched: Vec<Searched>,
     began: Instant,
 }
 
@@ -196,7 +196,7 @@ impl Coordinator {
         }
         let verdict = status.as_ref().map(|one| one.verdict);
         if let Some((searching, history)) = self.searching.as_mut().zip(history) {
-            searching.note(&history, verdict);
+            searching.note(history, verdict);
         }
         let is_searched = matches!(seat.state, State::Searching(_));
         if report.is_moot && !is_searched {
@@ -265,11 +265,11 @@ impl Coordinator {
 }
 
 /// Lets those go on that wait for a search which is over.
-fn answer_ended(seats: &mut [Seat], searched: &[(u32, Coverage)]) {
+fn answer_ended(seats: &mut [Seat], searched: &[Searched]) {
     for seat in seats.iter_mut().filter(|seat| seat.is_waiting()) {
-        if let Some(&(faults, coverage)) = searched.get(seat.chapter) {
+        if let Some(&end) = searched.get(seat.chapter) {
             seat.state = State::Busy;
-            seat.tell(Reply::Searched { faults, coverage });
+            seat.tell(Reply::Searched(end));
         }
     }
 }

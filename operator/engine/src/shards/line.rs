@@ -1,8 +1,8 @@
 //! What a shard and the coordinator say to each other, in memory or over a socket.
 
 use anyhow::Result;
-use collider_api::{Coverage, FaultKind, Reason, ScenarioStatus};
-use collider_history::{Finding, History, Learned, Scenario, Setup};
+use collider_api::{FaultKind, Reason, ScenarioStatus};
+use collider_history::{Finding, History, Learned, Scenario, Searched, Setup};
 use futures::{SinkExt, StreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -67,10 +67,7 @@ pub enum Reply {
         upcoming: Vec<FaultKind>,
     },
     /// The search of this chapter is over.
-    Searched {
-        faults: u32,
-        coverage: Coverage,
-    },
+    Searched(Searched),
     /// The shard is to stop at once. It answers no call.
     Halt(Finding),
 }

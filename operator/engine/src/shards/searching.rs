@@ -1,9 +1,10 @@
 //! Holds the search to its time and its room.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use collider_api::{Bookmark, Coverage, ExperimentSpec, FaultKind, Verdict, limits};
-use collider_history::{History, Scenario};
+use collider_history::{History, Scenario, Searched};
 use collider_judge::{Search, Strategy};
 use tokio::time::Instant;
 
@@ -18,8 +19,15 @@ pub struct Searching {
     room: usize,
     /// When it must stop, for the run to end within its own time.
     deadline: Instant,
-    /// That of the first shard to begin the chapter.
-    plan: ChapterPlan,
+    /// Of the consumer's image.
+    digest: String,
+    /// That of the first shard to begin each chapter.
+    plans: BTreeMap<usize, ChapterPlan>,
+    /// The one that is being searched.
+    chapter: usize,
+    /// The scenarios of later chapters that have been played already.
+    early: Vec<(History, Option<Verdict>)>,
+    lacks_room: bool,
     /// From the chapter's first draw.
     share: Option<Share>,
     /// Whether the last chapter has yet to end.
@@ -52,21 +60,26 @@ impl Searching {
             time: asked.budget(),
             room: limits::SCENARIOS,
             deadline,
-            plan,
+            digest: plan.digest.clone(),
+            plans: [(0, plan)].into(),
+            chapter: 0,
+            early: Vec::new(),
+            lacks_room: false,
             share: None,
             is_cut_short: true,
         })
     }
 
     pub fn learn(&mut self, plan: ChapterPlan) {
-        if plan.setup.chapter.index > self.plan.setup.chapter.index {
-            self.plan = plan;
-        }
+        self.plans.entry(plan.setup.chapter.index).or_insert(plan);
     }
 
     /// Takes in a scenario that has been played.
-    pub fn note(&mut self, history: &History, verdict: Option<Verdict>) {
-        self.search.note(history, verdict);
+    pub fn note(&mut self, history: History, verdict: Option<Verdict>) {
+        match history.setup.chapter.index > self.chapter {
+            true => self.early.push((history, verdict)),
+            false => self.search.note(&history, verdict),
+        }
     }
 
     /// Leaves the rest of this chapter.
@@ -79,7 +92,8 @@ impl Searching {
     /// The next scenario that may be played. At least one of each chapter is new, so that runs which
     /// go on from each other come to an end.
     pub fn draw(&mut self, may_play: impl Fn(&Scenario) -> bool) -> Option<Scenario> {
-        let (setup, now) = (&self.plan.setup, Instant::now());
+        let plan = self.plans.get(&self.chapter)?;
+        let (setup, now) = (&plan.setup, Instant::now());
         let shares = setup.chapter.last - setup.chapter.index + 1;
         let share = self.share.get_or_insert(Share {
             began: now,
@@ -88,14 +102,16 @@ impl Searching {
             dealt: 0,
             has_advanced: false,
         });
-        self.search.widen(setup, &self.plan.learned);
+        self.search.widen(setup, &plan.learned);
         let is_spent = now - share.began >= share.time || share.dealt >= share.room;
-        if now >= self.deadline || (is_spent && share.has_advanced) {
+        let is_violated = (self.early.iter()).any(|one| one.1 == Some(Verdict::Violated));
+        if is_violated || now >= self.deadline || (is_spent && share.has_advanced) {
+            self.lacks_room |= share.dealt >= share.room;
             return None;
         }
         let mut scenario = self.search.next(may_play)?;
         share.has_advanced |= self.search.is_new(&scenario);
-        scenario.place = self.plan.scenarios.len() + share.dealt;
+        scenario.place = plan.scenarios.len() + share.dealt;
         share.dealt += 1;
         Some(scenario)
     }
@@ -109,20 +125,28 @@ impl Searching {
         self.search.coverage()
     }
 
-    /// Returns the depth of the search, and how far it has come.
-    pub fn end_chapter(&mut self) -> (u32, Coverage) {
+    pub fn end_chapter(&mut self) -> Searched {
         if let Some(share) = self.share.take() {
             self.time = self.time.saturating_sub(share.began.elapsed());
             self.room = self.room.saturating_sub(share.dealt);
         }
-        let chapter = self.plan.setup.chapter;
-        self.is_cut_short = chapter.index < chapter.last;
+        let is_before_last = |plan: &ChapterPlan| self.chapter < plan.setup.chapter.last;
+        self.is_cut_short = self.plans.values().any(is_before_last);
         self.search.end_chapter();
-        (self.faults, self.coverage())
+        let searched = Searched {
+            faults: self.faults,
+            coverage: self.coverage(),
+            lacks_room: self.lacks_room,
+        };
+        self.chapter += 1;
+        for (history, verdict) in std::mem::take(&mut self.early) {
+            self.note(history, verdict);
+        }
+        searched
     }
 
     /// Where a later run can go on.
     pub fn bookmark(self) -> Option<Bookmark> {
-        (self.search.bookmark(self.plan.digest)).filter(|_| !self.is_cut_short)
+        (self.search.bookmark(self.digest)).filter(|_| !self.is_cut_short)
     }
 }

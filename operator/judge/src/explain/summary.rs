@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use collider_api::{Coverage, FaultKind, Outcome, ScenarioStatus, Warning};
 
-use collider_history::{Event, History, Setup, Side, Workload};
+use collider_history::{Event, History, Searched, Setup, Side, Workload};
 
 /// More names than this are only counted.
 const NAMED: usize = 8;
@@ -30,8 +30,12 @@ pub(crate) fn summary(
         (_, 1) => text += " The message did not take effect exactly once.",
         _ => text += &format!(" In {others} of them the message did not take effect exactly once."),
     }
-    if let Some((faults, Coverage { pruned, left, .. })) = search(history)
-        && left == 0
+    if let Some(Searched {
+        faults, coverage, ..
+    }) = search(history)
+        && let Coverage {
+            pruned, left: 0, ..
+        } = coverage
     {
         text +=
             &format!(" The search to a depth of {faults} is complete, with {pruned} more pruned.");
@@ -63,15 +67,21 @@ pub(crate) fn ignore_hint(setup: &Setup, entries: BTreeSet<String>) -> String {
 
 /// A sentence, with a space before it, if the search has left scenarios.
 fn unfinished_search(history: &History) -> Option<String> {
-    let (_, Coverage { left, .. }) = search(history).filter(|(_, coverage)| coverage.left > 0)?;
-    Some(format!(
-        " The search ended early, with {left} left for a larger search.budget or the next scheduled run."
-    ))
+    let search = search(history).filter(|search| search.coverage.left > 0)?;
+    let left = search.coverage.left;
+    Some(match search.lacks_room {
+        true => format!(
+            " The search ended early, because a run can record no more, with {left} left for a smaller message or the next scheduled run."
+        ),
+        false => format!(
+            " The search ended early, with {left} left for a larger search.budget or the next scheduled run."
+        ),
+    })
 }
 
-fn search(history: &History) -> Option<(u32, Coverage)> {
+fn search(history: &History) -> Option<Searched> {
     history.events().rev().find_map(|event| match *event {
-        Event::Searched { faults, coverage } => Some((faults, coverage)),
+        Event::Searched(searched) => Some(searched),
         _ => None,
     })
 }

@@ -9,13 +9,18 @@ use collider_model::{AckStage, Position, StoreStage};
 use crate::predict::risk;
 use collider_history::{Injection, Learned, Scenario, Setup, Side, Signature, Step, Workload};
 
-/// Each kind finds bugs of its own, so the kinds take turns, each with its riskiest scenario. After `most` turns
-/// the others keep their places. Those that take seconds to play go last.
+/// How many scenarios of each kind are played before the others. In a run that goes on after a violation, the rest of
+/// a kind stays together, so that one process meets several such faults in a row.
+const LEADING: usize = 2;
+
+/// Each kind finds bugs of its own, so the kinds take turns, each with its riskiest scenario. Unless the run
+/// `fails_fast`, only the leading ones do. Those that take seconds to play go last. Returns how many are leading.
 pub(crate) fn likeliest_first(
     scenarios: &mut [Scenario],
-    most: usize,
+    fails_fast: bool,
     (setup, learned): (&Setup, &Learned),
-) {
+) -> usize {
+    let mut leading = 0;
     scenarios.sort_by_cached_key(|one| Reverse(weight(one, setup, learned)));
     let mut turns = BTreeMap::<FaultKind, usize>::new();
     let turn_of = |one: &Scenario| {
@@ -23,18 +28,20 @@ pub(crate) fn likeliest_first(
         use FaultKind::{BrokerRestart, DatabaseOutage, FirstMessage};
         let is_slow = one.workload.is_joint()
             || matches!(one.kind(), DatabaseOutage | BrokerRestart | FirstMessage);
-        let is_leading = !is_slow && turn < most;
+        leading += usize::from(!is_slow && turn < LEADING);
+        let takes_turn = !is_slow && (fails_fast || turn < LEADING);
         (
             one.place,
             (
                 is_slow,
-                !is_leading,
-                if is_leading { turn } else { one.place },
+                !takes_turn,
+                if takes_turn { turn } else { one.place },
             ),
         )
     };
     let order: BTreeMap<_, _> = scenarios.iter().map(turn_of).collect();
     scenarios.sort_by_key(|one| order.get(&one.place));
+    leading
 }
 
 /// How many of the model's modes the fault matters to, and then whether it was made for a known bug.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use collider_api::{ExperimentSpec, Fault, FaultKind, Point};
+use collider_api::{ExperimentSpec, Fault, FaultKind};
 use collider_history::{Chapter, Learned, Scenario, Sequel, Setup};
 
 use super::batches::has_stories;
@@ -10,10 +10,6 @@ use super::entries::Entries;
 use super::likelihood::likeliest_first;
 use super::name::{THEN, describe, is_skipped, split_name};
 use super::steps::unique_name;
-
-/// How many scenarios of each kind a default run plays before the others. The rest of a kind stays together, so that
-/// one process meets several such faults in a row.
-const LEADING: usize = 2;
 
 /// What is played before any search, chapter by chapter.
 pub struct Planner {
@@ -32,6 +28,8 @@ pub struct Planner {
 pub struct Plan {
     /// In the order of play.
     pub scenarios: Vec<Scenario>,
+    /// How many of the first are the likeliest of their kinds, if the order goes by that.
+    pub leading: usize,
     /// What is left out although it was asked for, and why.
     pub skipped: Vec<String>,
 }
@@ -61,11 +59,7 @@ impl Planner {
 
     /// Whether that path is to be tested if it differs from the first.
     pub fn wants_second_path(&self, setup: &Setup) -> bool {
-        let races = |entry: &Fault| {
-            entry.kind == FaultKind::Race
-                && entry.scenario.is_none()
-                && entry.at.is_none_or(|at| at == Point::EveryStep)
-        };
+        let races = |entry: &Fault| entry.kind == FaultKind::Race && entry.is_sweep();
         (self.faults.is_empty() || self.faults.iter().any(races)) && has_stories(setup)
     }
 
@@ -113,8 +107,7 @@ impl Planner {
             scenario.place = place;
         }
         if self.fails_fast || self.faults.is_empty() {
-            let turns = if self.fails_fast { usize::MAX } else { LEADING };
-            likeliest_first(&mut next.scenarios, turns, (setup, learned));
+            next.leading = likeliest_first(&mut next.scenarios, self.fails_fast, (setup, learned));
         }
         next
     }

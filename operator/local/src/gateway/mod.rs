@@ -1,5 +1,6 @@
 //! Answers the guard of one process: says where each of its connections leads, and looks its names up.
 
+mod gate;
 mod names;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +21,8 @@ use tokio::net::{TcpStream, UdpSocket, UnixStream};
 use tokio::task::JoinSet;
 
 use crate::way::{Passage, Way};
+use gate::Entrance;
+pub use gate::Gate;
 use names::Names;
 
 const DNS: u16 = 53;
@@ -30,6 +33,7 @@ const UNREADABLE: &str = "the guard may not read where the consumer connects to,
 #[derive(Clone, Default)]
 pub struct Gateway {
     replica: Option<(Relay, ProcessId)>,
+    entrance: Option<Entrance>,
     ways: BTreeMap<Link, Way>,
     /// The run's own ports, for a process that is on the machine's network.
     direct: BTreeSet<u16>,
@@ -44,10 +48,11 @@ enum Taken {
 
 impl Gateway {
     /// That of a replica with a network of its own.
-    pub fn new(relay: Relay, process: ProcessId, ways: BTreeMap<Link, Way>) -> Self {
+    pub fn new(relay: Relay, process: ProcessId, ways: BTreeMap<Link, Way>, gate: &Gate) -> Self {
         let replica = Some((relay, process));
         Self {
             replica,
+            entrance: Some(gate.entrance()),
             ways,
             ..Self::default()
         }
@@ -65,10 +70,13 @@ impl Gateway {
     }
 
     /// Answers until the keeper has gone. Connections outlast that, as their last bytes must arrive.
-    pub async fn serve(self, mut line: UnixStream) -> io::Result<()> {
+    pub async fn serve(mut self, mut line: UnixStream) -> io::Result<()> {
         let (mut taken, mut sinks) = (None, JoinSet::new());
         loop {
             let (message, socket) = line.async_io(Interest::READABLE, || receive(&line)).await?;
+            if !matches!(message, Message::Datagrams(_)) {
+                self.pass_gate().await?;
+            }
             let mut answer = Answer::Refuse;
             match (message, socket, taken.take()) {
                 (Message::Dials { address, is_own }, ..) => {
@@ -88,6 +96,13 @@ impl Gateway {
                     .for_each(|(relay, _)| relay.note_failed_connection(&Errno::MFILE.into())),
             }
             line.write_u8(answer as u8).await?;
+        }
+    }
+
+    async fn pass_gate(&mut self) -> io::Result<()> {
+        match &mut self.entrance {
+            Some(entrance) => entrance.pass().await,
+            None => Ok(()),
         }
     }
 
@@ -130,12 +145,13 @@ impl Gateway {
     }
 
     /// Takes the datagrams that are sent to `address`.
-    async fn sink(self, socket: OwnedFd, address: SocketAddr) -> io::Result<()> {
+    async fn sink(mut self, socket: OwnedFd, address: SocketAddr) -> io::Result<()> {
         let socket = std::net::UdpSocket::from(socket);
         socket.set_nonblocking(true)?;
         let (socket, mut bytes) = (UdpSocket::from_std(socket)?, [0; 1500]);
         loop {
             let (length, sender) = socket.recv_from(&mut bytes).await?;
+            self.pass_gate().await?;
             if address.port() != DNS {
                 self.record(
                     (&self.host(address), Some(address.port())),

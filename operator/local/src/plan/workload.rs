@@ -21,9 +21,6 @@ use super::{fields, shell};
 use crate::containers::Blueprint;
 use crate::entry::Entry;
 
-/// For the rows and sendings of a run. A message of 10,000 rows takes some 3 MiB, and a run has hundreds.
-const RECORD_LIMIT_MIB: usize = 1536;
-
 /// What each replica is.
 #[derive(Clone)]
 pub enum Consumer {
@@ -83,7 +80,7 @@ impl Plan {
         let mut plan = Self {
             notes: withheld.into_iter().collect(),
             is_sealed,
-            record_limit: RecordLimit::new(RECORD_LIMIT_MIB),
+            record_limit: RecordLimit::default(),
             consumer: match has_command {
                 true => Consumer::Command(command.to_vec()),
                 false => Consumer::Image(own.image.clone().unwrap_or_default()),

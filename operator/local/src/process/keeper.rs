@@ -1,9 +1,9 @@
 //! The keeper: a process that runs one program, and sees to it that nothing of it is left.
 //!
 //! Its arguments are a [`Stop`] and a [`Seal`], the program's standard input, and the command. Its
-//! own standard input is its lifeline: one byte there sends the program SIGTERM, one brings a line for
-//! questions about its children, and any other answers the guard. The end of the lifeline ends the
-//! program. It exits with the program's code. Its standard error is the janitor's pipe, which it only holds.
+//! own standard input is its lifeline: one byte there sends the program SIGTERM, two pause and resume it,
+//! one brings a line for questions about its children, and any other answers the guard. The end of the lifeline
+//! ends the program. It exits with the program's code. Its standard error is the janitor's pipe, which it only holds.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -30,6 +30,8 @@ pub const KEEPER: &str = "__keeper";
 /// Where a keeper in a container finds its lifeline.
 pub const LIFELINE: &str = "/.collider/lifeline";
 pub(super) const TERMINATE: u8 = b'T';
+pub(super) const PAUSE: u8 = b'S';
+pub(super) const RESUME: u8 = b'C';
 pub(super) const QUESTIONS: u8 = b'Q';
 /// As a shell has it.
 const CANNOT_RUN: u8 = 127;
@@ -144,6 +146,8 @@ fn obey(
             // It would be its container's first process, which gets only the signals that it asks for.
             TERMINATE if is_contained && !asks_for_sigterm(program) => {}
             TERMINATE => _ = kill_process(program, Signal::TERM),
+            PAUSE => _ = kill_process_group(program, Signal::STOP),
+            RESUME => _ = kill_process_group(program, Signal::CONT),
             QUESTIONS => {
                 let line = socket.map(UnixStream::from);
                 std::thread::spawn(move || line.map(|line| children::answer(&line, program)));

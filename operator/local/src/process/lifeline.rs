@@ -5,12 +5,11 @@ use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 
-use collider_engine::HeldStep;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::children::Question;
-use super::keeper::{QUESTIONS, TERMINATE};
+use super::keeper::{PAUSE, QUESTIONS, RESUME, TERMINATE};
 use crate::gateway::Gateway;
 use crate::waits::KEEPER_ANSWER;
 
@@ -34,24 +33,38 @@ impl Lifeline {
 
     /// Has the program sent SIGTERM.
     pub fn terminate(&self) {
-        // This fails only if the keeper has ended, and the program with it.
-        let _ = (&self.socket).write_all(&[TERMINATE]);
+        self.order(TERMINATE);
     }
 
-    /// Asks about the child that takes a step. A keeper that has ended has no child.
-    pub async fn ask(&mut self, question: Question, step: &HeldStep) -> bool {
+    /// Has its process group stopped.
+    pub fn pause(&self) {
+        self.order(PAUSE);
+    }
+
+    pub fn resume(&self) {
+        self.order(RESUME);
+    }
+
+    fn order(&self, byte: u8) {
+        // This fails only if the keeper has ended, and the program with it.
+        let _ = (&self.socket).write_all(&[byte]);
+    }
+
+    /// A keeper that has ended answers every question with 0.
+    pub async fn ask(&mut self, question: &Question) -> u64 {
         let exchange = async {
             let mut line = match self.questions.take() {
                 Some(line) => line,
                 None => self.open_questions()?,
             };
-            let text = serde_json::to_string(&(question, step))? + "\n";
+            let text = serde_json::to_string(question)? + "\n";
             line.write_all(text.as_bytes()).await?;
-            let answer = line.read_u8().await?;
+            let answer = line.read_u64().await?;
             self.questions = Some(line);
-            io::Result::Ok(answer != 0)
+            io::Result::Ok(answer)
         };
-        matches!(timeout(KEEPER_ANSWER, exchange).await, Ok(Ok(true)))
+        let answer = timeout(KEEPER_ANSWER, exchange).await;
+        answer.ok().and_then(Result::ok).unwrap_or(0)
     }
 
     fn open_questions(&self) -> io::Result<tokio::net::UnixStream> {

@@ -17,7 +17,7 @@ use super::front::{Form, Front, Relayed, Replica, part_name};
 use super::ports::Ports;
 use super::sidecar::Sidecar;
 use crate::containers::{Blueprint, Network, Yard};
-use crate::gateway::Gateway;
+use crate::gateway::{Gate, Gateway};
 use crate::life::Runnable;
 use crate::plan::{Consumer, NOT_INHERITED, Plan};
 use crate::port::Port;
@@ -76,7 +76,8 @@ impl Form for Direct {
             .and_then(|all| all.get(&Link::Broker))
             .map(SocketAddr::port);
         (self.relay).readvertise(id, broker.unwrap_or(self.plan.spec().broker.kind.port()));
-        let mut gateway = Gateway::new(self.relay.clone(), id, ways.clone());
+        let gate = Gate::default();
+        let mut gateway = Gateway::new(self.relay.clone(), id, ways.clone(), &gate);
         if let Some(ports) = ports {
             gateway = gateway.sharing_network(ports.values().map(SocketAddr::port).collect());
         }
@@ -106,6 +107,7 @@ impl Form for Direct {
         Ok(Replica {
             process,
             front,
+            gate,
             ways: ways.into_values().collect(),
             _relayed: relayed,
         })

@@ -9,6 +9,7 @@ use collider_engine::{Ends, HeldStep, Link, Order, ProcessId, Program, Relay};
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use crate::gateway::Gate;
 use crate::life::Runnable;
 use crate::plan::Plan;
 use crate::process::Question;
@@ -46,24 +47,30 @@ pub trait Front: Send + Sync {
 pub struct Replica {
     pub process: Box<dyn Runnable>,
     pub front: Box<dyn Front>,
+    /// Only a sealed process has to pass it.
+    pub gate: Gate,
     /// Those that begin on this machine.
     pub ways: Vec<Way>,
     pub _relayed: Relayed,
 }
 
 impl Replica {
-    /// Asks its keeper about the child that takes a step.
-    pub async fn ask(&mut self, question: Question, step: &HeldStep) -> bool {
+    /// Asks its keeper. With none, the answer is 0.
+    pub async fn ask(&mut self, question: Question) -> u64 {
+        match self.process.lifeline() {
+            Some(lifeline) => lifeline.ask(&question).await,
+            None => 0,
+        }
+    }
+
+    /// A step with the connections that the process itself has.
+    pub fn own_ends(&self, step: &HeldStep) -> HeldStep {
         // The relay gets a connection to an unlisted host as it is.
         let own =
             |ends: &Ends| (self.ways.iter().find_map(|way| way.origin(*ends))).unwrap_or(*ends);
-        let step = HeldStep {
+        HeldStep {
             connection: own(&step.connection),
             brokers: step.brokers.iter().map(own).collect(),
-        };
-        match self.process.lifeline() {
-            Some(lifeline) => lifeline.ask(question, &step).await,
-            None => false,
         }
     }
 }

@@ -76,6 +76,7 @@ impl Form for Images {
         Ok(Replica {
             process: Box::new(self.yard.create(&part, &blueprint, network).await?),
             front: Box::new(front),
+            gate: Default::default(),
             ways: Vec::new(),
             _relayed: relayed,
         })

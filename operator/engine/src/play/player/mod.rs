@@ -1,25 +1,23 @@
 //! The order of a shard's work: for each message of the story, learn, play scenarios, search, count.
 
 mod pending;
+mod references;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use collider_api::{FaultKind, Outcome, Reason, RunPhase, ScenarioStatus, Verdict, limits};
-use collider_history::{Ending, Event, Finding, Order, Scenario, Sequel, Workload};
-use collider_judge::{
-    Plan, Planner, Reaction, has_second_path, judge_latest, judge_references, reaction, unreached,
-};
+use collider_history::{Ending, Event, Finding, Order, Scenario, Workload};
+use collider_judge::{Plan, Planner, Reaction, judge_latest, reaction, unreached};
 use tokio::time::{Instant, timeout};
 
 use crate::assignment::Assignment;
 use crate::measure::Measure;
-use crate::moves::ends_process;
+use crate::moves::{ends_process, message_count};
 use crate::play::background;
 use crate::play::counting::Effects;
 use crate::play::interpreter::{self, Played};
 use crate::play::late_work::LateWork;
-use crate::play::learning::learn;
 use crate::play::messages::Messages;
 use crate::play::provision::provision;
 use crate::play::recovery::{await_ready, reset};
@@ -44,8 +42,16 @@ pub struct Player<'a, 'host> {
     /// Whether the replicas, as they first joined their group, can stand by for each other.
     suits_standby: bool,
     chapter: Progress,
-    /// A default plan ends with its slow scenarios, and the search waits for them. So further shards begin there.
-    pub goes_backwards: bool,
+    /// Whether this is the run's first shard.
+    pub is_first: bool,
+}
+
+/// How much of each chapter's plan is played on one way through the story.
+#[derive(Clone, Copy, PartialEq)]
+enum Round {
+    /// Only the likeliest scenarios, so that a bug with a later message does not wait for all of an earlier one's.
+    Leading,
+    Whole,
 }
 
 /// What holds for one message of the story.
@@ -77,7 +83,7 @@ impl<'a, 'host> Player<'a, 'host> {
             listed: 0,
             suits_standby: false,
             chapter: Progress::default(),
-            goes_backwards: false,
+            is_first: false,
         }
     }
 
@@ -86,7 +92,7 @@ impl<'a, 'host> Player<'a, 'host> {
         let status = self.supervisor.status.clone();
         provision(self.supervisor, self.assignment).await?;
         status.update(|status| status.phase = RunPhase::Running);
-        let learned = learn(&mut self.sandbox()).await;
+        let learned = self.learn().await;
         // A kubelet names the digest up to a second late, which learning has filled.
         let image_id = self.supervisor.replicas.host.image_id().await;
         // Nodes may know one digest under different repositories.
@@ -96,41 +102,35 @@ impl<'a, 'host> Player<'a, 'host> {
         learned?;
         self.suits_standby =
             (self.supervisor.broker).suits_standby(&self.supervisor.replicas.ids());
-        self.look_for_second_path().await?;
-        self.play_chapter(&digest).await?;
+        let spec = &self.assignment.spec;
+        let is_urgent = spec.fail_fast || (spec.faults.is_empty() && spec.story().len() > 1);
+        if self.is_first && is_urgent && spec.sweeps() > 0 && self.supervisor.chapter().last > 0 {
+            self.play_story(Round::Leading, &digest).await?;
+            (self.planner, self.listed) = (Planner::new(spec), 0);
+            self.begin_chapter(0).await?;
+        }
+        self.play_story(Round::Whole, &digest).await
+    }
+
+    /// Its first chapter has been learned.
+    async fn play_story(&mut self, round: Round, digest: &str) -> Result<()> {
+        self.play_chapter(round, digest).await?;
         for index in 1..=self.supervisor.chapter().last {
-            self.next_chapter(index).await?;
-            learn(&mut self.sandbox()).await?;
-            self.play_chapter(&digest).await?;
+            self.begin_chapter(index).await?;
+            self.play_chapter(round, digest).await?;
         }
         Ok(())
     }
 
-    /// A lone message may create what the next one of its entity updates. That path then gets a chapter too.
-    async fn look_for_second_path(&mut self) -> Result<()> {
-        let (relay, chapter) = (self.supervisor.relay.clone(), self.supervisor.chapter());
-        let mut has_one = self.planner.names_second_path();
-        if chapter.last > 0 || !chapter.has_entity || chapter.sequel == Sequel::Alike {
-            return Ok(());
-        } else if !has_one && relay.ask(|_, history| self.planner.wants_second_path(&history.setup))
-        {
-            self.require_references(Order::InOrder).await?;
-            has_one = relay.ask(|_, history| has_second_path(history));
-        }
-        if has_one {
-            relay.add_second_path();
-        }
-        Ok(())
-    }
-
-    async fn play_chapter(&mut self, digest: &str) -> Result<()> {
+    async fn play_chapter(&mut self, round: Round, digest: &str) -> Result<()> {
         // A consumer that lacks one of its peers would be blamed for what follows from that.
         (self.supervisor.relay)
             .ask(|oracle, history| unreached(history, oracle))
             .map_or(Ok(()), Err)?;
         self.check_references()?;
-        let (spec, mut scenarios) = (&self.assignment.spec, self.plan(digest)?);
-        if self.goes_backwards {
+        let (spec, mut scenarios) = (&self.assignment.spec, self.plan(round, digest)?);
+        // A default plan ends with its slow scenarios, and the search waits for them. So further shards begin there.
+        if !self.is_first && spec.faults.is_empty() && !spec.fail_fast {
             scenarios.reverse();
         }
         // A lone scenario has no other to save time for, and is played with the whole group.
@@ -148,10 +148,7 @@ impl<'a, 'host> Player<'a, 'host> {
                 }
                 _ => continue,
             }
-            let order = scenario.workload.order();
-            if order != Order::Singly {
-                self.require_references(order).await?;
-            }
+            self.require_references(scenario.workload.order()).await?;
             let upcoming = &scenarios[index + 1..];
             self.expect(upcoming.iter().flat_map(|one| one.kinds()));
             (self.play_scenario(scenario, may_defer && !upcoming.is_empty())).await?;
@@ -159,7 +156,7 @@ impl<'a, 'host> Player<'a, 'host> {
         }
         self.expect(std::iter::empty());
         self.settle_pending().await?;
-        if spec.search().is_some() {
+        if spec.search().is_some() && round == Round::Whole {
             self.search(scenarios.len()).await?;
         }
         self.readmit_victims().await?;
@@ -180,9 +177,9 @@ impl<'a, 'host> Player<'a, 'host> {
                     let (_, result) = self.play_and_tell(&scenario).await?;
                     scenarios += u32::from(result.is_some());
                 }
-                Reply::Searched { faults, coverage } => {
+                Reply::Searched(searched) => {
                     self.expect(std::iter::empty());
-                    relay.record(Event::Searched { faults, coverage });
+                    relay.record(Event::Searched(searched));
                     relay.record(Event::Planned { scenarios });
                     return Ok(());
                 }
@@ -201,14 +198,15 @@ impl<'a, 'host> Player<'a, 'host> {
         }
     }
 
-    async fn next_chapter(&mut self, index: usize) -> Result<()> {
-        self.messages.next_chapter(self.supervisor.lag());
+    async fn begin_chapter(&mut self, index: usize) -> Result<()> {
+        self.messages.next_chapter(index, self.supervisor.lag());
         self.effects.next_chapter();
         self.chapter = Progress::default();
         self.supervisor.learned = Default::default();
         self.supervisor.relay.next_chapter();
         self.supervisor.broker.aim(self.messages.template(index));
-        self.admit_all().await
+        self.admit_all().await?;
+        self.learn().await
     }
 
     async fn admit_all(&mut self) -> Result<()> {
@@ -227,10 +225,14 @@ impl<'a, 'host> Player<'a, 'host> {
         }
     }
 
-    fn plan(&mut self, digest: &str) -> Result<Vec<Scenario>, Finding> {
+    fn plan(&mut self, round: Round, digest: &str) -> Result<Vec<Scenario>, Finding> {
         let Supervisor { relay, learned, .. } = &*self.supervisor;
         let setup = relay.ask(|_, history| history.setup.clone());
-        let Plan { scenarios, skipped } = self.planner.next(&setup, learned);
+        let Plan {
+            mut scenarios,
+            leading,
+            skipped,
+        } = self.planner.next(&setup, learned);
         self.listed += scenarios.len();
         if self.listed > limits::SCENARIOS {
             let text = format!(
@@ -241,17 +243,25 @@ impl<'a, 'host> Player<'a, 'host> {
             );
             return Err(Finding::new(Reason::TooManyScenarios, text));
         }
-        skipped
-            .into_iter()
-            .for_each(|why| relay.record(Event::Skipped { why }));
-        let planned = scenarios.len() as u32;
-        relay.record(Event::Planned { scenarios: planned });
+        let (replicas, chapter) = (setup.replicas, setup.chapter);
+        let messages = scenarios
+            .iter()
+            .map(|one| message_count(one, replicas, chapter));
+        relay.require_room(messages.sum::<usize>() / self.assignment.spec.shards() as usize)?;
         self.line.tell(Call::Plan(Box::new(ChapterPlan {
             digest: digest.into(),
             setup,
             learned: learned.clone(),
             scenarios: scenarios.iter().map(|one| one.name.clone()).collect(),
         })));
+        match round {
+            Round::Leading => scenarios.truncate(leading),
+            Round::Whole => {
+                (skipped.into_iter()).for_each(|why| relay.record(Event::Skipped { why }))
+            }
+        }
+        let planned = scenarios.len() as u32;
+        relay.record(Event::Planned { scenarios: planned });
         Ok(scenarios)
     }
 
@@ -259,35 +269,6 @@ impl<'a, 'host> Player<'a, 'host> {
     fn expect(&mut self, upcoming: impl Iterator<Item = FaultKind>) {
         let share = upcoming.step_by(self.assignment.spec.shards() as usize);
         self.supervisor.replicas.expect(share.take(FORESIGHT));
-    }
-
-    /// Plays the references of a story, unless they have been.
-    async fn require_references(&mut self, order: Order) -> Result<()> {
-        if !self.chapter.references.insert(order) {
-            return Ok(());
-        } else if !self.play_references(order).await? {
-            let text = "several messages of one entity were sent with no fault, and were not all settled; if an \
-                        entity never has a second such message, set `skip: [Replay, Race]`";
-            return Err(Finding::new(Reason::NotSettled, text).into());
-        }
-        Ok(self.check_references()?)
-    }
-
-    fn check_references(&self) -> Result<(), Finding> {
-        let found =
-            (self.supervisor.relay).ask(|oracle, history| judge_references(history, oracle));
-        found.map_or(Ok(()), Err)
-    }
-
-    /// The second time is by new processes in the other lane, so that whatever a row says of
-    /// either differs, and is not taken for a part of the state. Returns whether both were settled.
-    async fn play_references(&mut self, order: Order) -> Result<bool> {
-        self.supervisor.relay.end_standby();
-        if !interpreter::play_reference(self.sandbox(), 0, order).await? {
-            return Ok(false);
-        }
-        self.start_afresh().await?;
-        interpreter::play_reference(self.sandbox(), 1, order).await
     }
 
     /// Plays a scenario, and returns whether it is violated. If it `may_defer`, it does not wait for

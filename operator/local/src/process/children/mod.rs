@@ -1,7 +1,7 @@
-//! Finds the child process that takes a step, and kills it.
+//! Finds the child process that takes a step and kills it, and says how much all have worked.
 //!
-//! The keeper does both, since it has the program's user, network and process ids, in a container
-//! too. It gets its questions on a line of their own, as JSON, and answers each with one byte.
+//! The keeper does that, since it has the program's user, network and process ids, in a container
+//! too. It gets its questions on a line of their own, as JSON, and answers each with a number.
 
 mod family;
 mod procfs;
@@ -19,26 +19,29 @@ use crate::waits::{BLOCKING, DYING, GLANCE};
 use family::Family;
 use procfs::Descendants;
 
-/// What a keeper is asked about a step.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+/// What a keeper is asked.
+#[derive(Serialize, Deserialize)]
 pub enum Question {
-    /// Whether a child is taking it.
-    Find,
+    /// Whether a child is taking this step.
+    Find(HeldStep),
     /// Whether that child has died, once it has been sent SIGKILL.
-    Kill,
+    Kill(HeldStep),
+    /// How much processor time the program and its children have had, in the kernel's ticks.
+    Work,
 }
 
 /// Answers questions about the children of `program` until the line ends.
 pub(super) fn answer(line: &UnixStream, program: Pid) -> io::Result<()> {
     let mut descendants = Descendants::of(getpid().as_raw_pid());
     for text in BufReader::new(line).lines() {
-        let (question, step): (Question, HeldStep) = serde_json::from_str(&text?)?;
-        let child = find(&descendants.family(), &step).filter(|one| *one != program.as_raw_pid());
-        let is_so = child.is_some_and(|child| match question {
-            Question::Find => true,
-            Question::Kill => kill(child),
-        });
-        { line }.write_all(&[is_so.into()])?;
+        let family = descendants.family();
+        let child_at = |step| find(&family, step).filter(|one| *one != program.as_raw_pid());
+        let answer: u64 = match &serde_json::from_str(&text?)? {
+            Question::Find(step) => child_at(step).is_some().into(),
+            Question::Kill(step) => child_at(step).is_some_and(kill).into(),
+            Question::Work => family.0.keys().filter_map(|one| procfs::ticks(*one)).sum(),
+        };
+        { line }.write_all(&answer.to_be_bytes())?;
     }
     Ok(())
 }

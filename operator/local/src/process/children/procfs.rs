@@ -66,13 +66,24 @@ pub fn sockets(wanted: impl Fn(u64) -> bool) -> BTreeMap<Ends, u64> {
     all.filter(|(_, inode)| wanted(*inode)).collect()
 }
 
+/// The processor time of a process, with that of its children that have ended.
+pub fn ticks(process: i32) -> Option<u64> {
+    let stat = stat(process)?;
+    let times = stat.split_whitespace().skip(11).take(4);
+    times.map(|time| time.parse::<u64>().ok()).sum()
+}
+
 /// The state of a process, and its parent.
 fn status(process: i32) -> Option<(char, i32)> {
-    let stat = std::fs::read(format!("/proc/{process}/stat")).ok()?;
-    // The name, in brackets, may hold anything.
-    let stat = String::from_utf8_lossy(&stat);
-    let mut words = stat.rsplit_once(')')?.1.split_whitespace();
+    let stat = stat(process)?;
+    let mut words = stat.split_whitespace();
     Some((words.next()?.parse().ok()?, words.next()?.parse().ok()?))
+}
+
+/// The fields after the name, which is in brackets and may hold anything.
+fn stat(process: i32) -> Option<String> {
+    let stat = std::fs::read(format!("/proc/{process}/stat")).ok()?;
+    Some(String::from_utf8_lossy(&stat).rsplit_once(')')?.1.into())
 }
 
 fn sockets_of(process: i32) -> BTreeMap<u64, u32> {
