@@ -70,7 +70,7 @@ pub struct Broker {
     /// Whether consumers reach it over TLS. `$(CA_FILE)` is the authority to trust.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tls: bool,
-    /// What to declare before the consumer starts. Leave out whatever the consumer declares itself.
+    /// What to declare before the consumer starts. Without it, Collider declares what the consumer asks for in vain as it starts.
     #[serde(default, skip_serializing_if = "is_default")]
     pub topology: Topology,
 }

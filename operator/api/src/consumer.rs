@@ -229,3 +229,16 @@ pub struct Companion {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub security_context: Option<SecurityContext>,
 }
+
+/// A further port at which the consumer reaches a server, as a compose file publishes one.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
+pub struct PublishedPort {
+    /// The port that the consumer dials, at `localhost` or at the server's own names.
+    #[schemars(range(min = 1, max = 65535))]
+    pub published: u16,
+    /// The usual port of the broker or the database, or that of a companion or a stub.
+    #[schemars(range(min = 1, max = 65535))]
+    pub target: u16,
+}

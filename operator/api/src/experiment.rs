@@ -84,6 +84,10 @@ pub struct ExperimentSpec {
     #[schemars(length(max = limits::STUBS), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub stubs: Vec<Stub>,
+    /// Further ports that lead to the servers, for a consumer that does not dial the usual ones.
+    #[schemars(length(max = limits::SHORT_LIST))]
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub ports: Vec<crate::PublishedPort>,
     /// The message that each scenario publishes. Set this or `messages`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub message: Message,
@@ -151,6 +155,7 @@ impl Default for ExperimentSpec {
             consumer: Consumer::default(),
             companions: Vec::new(),
             stubs: Vec::new(),
+            ports: Vec::new(),
             message: Message::default(),
             messages: Vec::new(),
             effects: Vec::new(),

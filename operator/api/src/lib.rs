@@ -11,6 +11,7 @@ mod consumer;
 mod database;
 mod duration;
 mod effect;
+mod encoding;
 mod experiment;
 mod fault;
 mod hash;
@@ -36,6 +37,7 @@ pub use consumer::*;
 pub use database::*;
 pub use duration::*;
 pub use effect::*;
+pub use encoding::*;
 pub use experiment::*;
 pub use fault::*;
 pub use hash::hash;
@@ -47,7 +49,7 @@ pub use run::*;
 pub use schedule::*;
 pub use search::*;
 pub use stub::*;
-pub use validation::{Problem, validate, validate_name, validate_size};
+pub use validation::{Problem, is_host_name, validate, validate_name, validate_size};
 pub use volume::*;
 
 /// A change to this annotation of an experiment starts a run.

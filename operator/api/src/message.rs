@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{limits, schema::is_default};
+use crate::{Encoding, limits, schema::is_default};
 
 /// A message that scenarios publish. Its texts may hold `$(UUID)`, `$(ID)`, `$(NOW)`, `$(NOW_MS)`, `$(ENTITY)`, `$(ENTITY_ID)` and `$(SEQ)`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -15,10 +15,11 @@ use crate::{limits, schema::is_default};
     {"rule": "has(self.body) != has(self.bodyBase64)", "message": "set exactly one of body and bodyBase64"},
 ]))]
 pub struct Message {
-    /// The queue or routing key, the subject, or the topic.
-    #[schemars(length(min = 1, max = 255))]
+    /// The queue or routing key, the subject, or the topic. Without one, it is what the consumer subscribes to.
+    #[schemars(length(max = 255))]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub destination: String,
-    /// The RabbitMQ exchange. Without one, the destination is a queue.
+    /// The RabbitMQ exchange. Without one, the destination is a queue, or else a routing key that the consumer has bound.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exchange: Option<String>,
     /// The Kafka record's key, or the message group in a FIFO queue of SQS.
@@ -39,6 +40,9 @@ pub struct Message {
     #[schemars(length(max = limits::BODY))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub body_base64: Option<String>,
+    /// The schema with which a JSON `body` is sent as Protobuf or Avro.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub encode: Option<Encoding>,
     /// SQL that runs before the first message of each story, with this message's placeholders.
     #[schemars(length(min = 1, max = limits::QUERY))]
     #[serde(skip_serializing_if = "Option::is_none")]

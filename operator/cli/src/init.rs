@@ -1,9 +1,11 @@
 //! `init`: a commented experiment to start from.
 
 mod form;
+mod from_files;
 mod guess;
 mod variable;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, bail};
@@ -14,36 +16,40 @@ use k8s_openapi::api::core::v1::Container;
 use serde_json::Value;
 
 use crate::cluster::{Target, explain};
-use crate::output::{self, one_of};
 use crate::text::{WIDTH, wrap};
+use crate::{draft, output};
+pub use form::Url;
 use guess::guess;
-use variable::{database_of, only_broker};
+pub use variable::{Variable, database_of, only_broker};
 
 /// The flags of `init`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// The experiment's name [default: the Deployment's, or payments]
+    /// The experiment's name [default: the Deployment's or the folder's, or payments]
     name: Option<String>,
-    /// The broker [default: the one that the Deployment's variables name, or RabbitMQ]
-    #[arg(long, ignore_case = true, value_parser = one_of(&BrokerKind::ALL))]
-    broker: Option<BrokerKind>,
-    /// The database [default: the one that the Deployment's variables name, or PostgreSQL]
-    #[arg(long, ignore_case = true, value_parser = one_of(&DatabaseKind::ALL))]
-    database: Option<DatabaseKind>,
+    #[command(flatten)]
+    draft: draft::Options,
+    /// With --from: the output of pg_dump, or a folder of migrations, in place of those that it finds
+    #[arg(long, value_name = "PATH", requires = "from")]
+    schema: Option<PathBuf>,
     /// The consumer's image
+    #[arg(long, conflicts_with = "deployment")]
+    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    image: Option<String>,
+    /// A Deployment to follow
     #[arg(
         long,
-        default_value = "shop/payments:1.4",
-        conflicts_with = "deployment"
+        visible_alias = "from-deployment",
+        value_name = "NAME",
+        conflicts_with = "from"
     )]
-    #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    image: String,
-    /// A Deployment to follow
-    #[arg(long, visible_alias = "from-deployment", value_name = "NAME")]
     deployment: Option<String>,
     /// The Deployment's container, if it has several
     #[arg(long, requires = "deployment", value_name = "NAME")]
     container: Option<String>,
+    /// With --from: the command that you will run the consumer with
+    #[arg(last = true, value_name = "COMMAND", requires = "from")]
+    command: Vec<String>,
 }
 
 /// Every text in here is a YAML scalar already.
@@ -74,12 +80,16 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
     if let Some(problem) = validate_name(name) {
         bail!("the name {name:?} {}", problem.message);
     }
+    if !options.draft.from.is_empty() {
+        output::print(&from_files::render(&options, target.namespace.clone())?)?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut draft = Draft {
         name: scalar(name),
         namespace: target.namespace.as_deref().map(scalar),
-        broker: options.broker.unwrap_or_default(),
-        database: options.database.unwrap_or_default(),
-        image: scalar(&options.image),
+        broker: options.draft.broker.unwrap_or_default(),
+        database: options.draft.database.unwrap_or_default(),
+        image: scalar(options.image.as_deref().unwrap_or("shop/payments:1.4")),
         followed: None,
     };
     if let Some(name) = &options.deployment {
@@ -87,10 +97,10 @@ pub async fn execute(options: Options, target: &Target) -> Result<ExitCode> {
         let deployment = (cluster.api::<Deployment>().get(name).await).map_err(explain)?;
         let container = choose(deployment, options.container.as_deref())?;
         let env = container.env.as_deref().unwrap_or_default();
-        draft.broker = (options.broker.or_else(|| only_broker(env))).with_context(|| {
+        draft.broker = (options.draft.broker.or_else(|| only_broker(env))).with_context(|| {
             format!("the variables of {name} do not tell which broker it uses: pass --broker")
         })?;
-        draft.database = options.database.unwrap_or_else(|| database_of(env));
+        draft.database = options.draft.database.unwrap_or_else(|| database_of(env));
         draft.namespace = Some(scalar(&cluster.namespace));
         draft.followed = Some(follow(name, &container, draft.broker, draft.database));
     }

@@ -5,6 +5,7 @@
 
 mod cluster;
 mod completion;
+mod draft;
 mod init;
 mod input;
 mod lint;
@@ -36,11 +37,11 @@ struct Cli {
 #[derive(Subcommand)]
 enum Verb {
     /// Print a commented experiment to start from
-    Init(init::Options),
+    Init(Box<init::Options>),
     /// Check experiments, with no cluster
     Lint(lint::Options),
     /// Run an experiment, here or on a cluster: exits 0 if Verified, 1 if Violated, 2 if Inconclusive
-    Run(run::Options),
+    Run(Box<run::Options>),
     /// Explain a run, with a sequence diagram of the scenario that says most
     Report(report::Options),
     /// Ask the model checker whether a design takes effect exactly once, with no cluster
@@ -78,9 +79,9 @@ async fn dispatch(name: &'static str) -> Result<ExitCode> {
         }
     };
     match verb {
-        Verb::Init(options) => init::execute(options, &target).await,
+        Verb::Init(options) => init::execute(*options, &target).await,
         Verb::Lint(options) => lint::execute(&options),
-        Verb::Run(options) => run::execute(options, &target, &typed).await,
+        Verb::Run(options) => run::execute(*options, &target, &typed).await,
         Verb::Report(options) => report::execute(options, &target).await,
         Verb::Predict(options) => predict::execute(&options),
         Verb::Completion(options) => completion::execute(&options, command()),

@@ -10,6 +10,7 @@ mod assignment;
 mod authority;
 mod broker;
 mod database;
+pub mod encode;
 mod host;
 mod http_call;
 mod link;

@@ -52,16 +52,22 @@ impl Link {
 
     /// Each host and port at which such a consumer finds a link.
     pub fn by_address(spec: &ExperimentSpec) -> BTreeMap<(String, u16), Self> {
-        let (hosts, mut links) = (PodNetwork::of(spec).hosts, BTreeMap::new());
+        let (network, mut links) = (PodNetwork::of(spec), BTreeMap::new());
         for (link, address) in Self::all(spec) {
-            let mut names = hosts.get(&address.ip()).cloned().unwrap_or_default();
+            let mut names = network
+                .hosts
+                .get(&address.ip())
+                .cloned()
+                .unwrap_or_default();
             names.insert(address.ip().to_string());
             names.extend((address.ip() == Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
-            links.extend(
-                names
-                    .into_iter()
-                    .map(|name| ((name, address.port()), link.clone())),
-            );
+            for port in network.ports_of(address) {
+                links.extend(
+                    names
+                        .iter()
+                        .map(|name| ((name.clone(), port), link.clone())),
+                );
+            }
         }
         links
     }

@@ -12,7 +12,6 @@ pub fn setup(spec: &ExperimentSpec) -> Setup {
         key: stub.key.clone(),
     });
     Setup {
-        fifo: (spec.story().iter()).all(|message| spec.broker.is_fifo(&message.destination)),
         database: spec.database.kind,
         effects: spec.effects.iter().map(effect).collect(),
         ignore: spec.ignore.clone(),

@@ -5,6 +5,7 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use anyhow::{Context, Result, ensure};
 use collider_api::ExperimentSpec;
+use collider_sandbox::PodNetwork;
 use http::{Method, Request, header};
 use serde_json::{Value, json};
 use tokio::time::timeout;
@@ -28,16 +29,30 @@ pub fn proxy_config(name: &str, listen: SocketAddr, upstream: impl Display) -> V
     json!({"name": name, "listen": listen, "upstream": upstream.to_string(), "enabled": true})
 }
 
-/// Proxies from `::1` to those on `127.0.0.1`, for a client that resolves `localhost` to the first.
+/// Proxies to those of the links: from each published port, and from `::1`, for a client that resolves `localhost` to that.
 /// They must come last: Toxiproxy stops at one that it cannot bind, as where there is no IPv6.
-pub fn ipv6_twins(spec: &ExperimentSpec) -> Vec<Value> {
-    let links = Link::all(spec).into_iter();
-    let usual = links.filter(|(_, listen)| listen.ip() == Ipv4Addr::LOCALHOST);
-    let twins = usual.map(|(link, listen)| {
-        let name = format!("ipv6-{}", proxy_name(&link));
-        proxy_config(&name, (Ipv6Addr::LOCALHOST, listen.port()).into(), listen)
+pub fn forwards(spec: &ExperimentSpec) -> Vec<Value> {
+    let network = PodNetwork::of(spec);
+    let usual = network
+        .listeners()
+        .filter(|listen| listen.ip() == Ipv4Addr::LOCALHOST);
+    let usual = usual.map(|listen| (listen.port(), listen));
+    let published = network.published.iter().copied();
+    let ipv4 = (published.clone()).map(|(port, to)| {
+        proxy_config(
+            &format!("port-{port}"),
+            (Ipv4Addr::LOCALHOST, port).into(),
+            to,
+        )
     });
-    twins.collect()
+    let ipv6 = (usual.chain(published)).map(|(port, to)| {
+        proxy_config(
+            &format!("ipv6-{port}"),
+            (Ipv6Addr::LOCALHOST, port).into(),
+            to,
+        )
+    });
+    ipv4.chain(ipv6).collect()
 }
 
 /// Carries out an order on the Toxiproxy whose API is at `api`.

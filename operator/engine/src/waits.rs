@@ -57,6 +57,11 @@ const REPORTING: Duration = ms(10_000);
 /// that is brought up to date.
 pub const NOTICE: Duration = ms(10_000);
 
+/// How long a consumer gets to declare what it has asked for in vain, unless it exits.
+pub const UNDECLARED: Duration = ms(2000);
+/// How long its subscriptions must stay the same before a destination is chosen among them.
+pub const SUBSCRIBING: Duration = ms(1000);
+
 // Learning.
 
 /// The least that the idle consumer is watched.

@@ -151,6 +151,8 @@ pub enum Event {
     Yielded { scenario: String },
     /// Something that was asked for cannot be played, as the text explains.
     Skipped { why: String },
+    /// The engine has made a choice that the user should know of.
+    Remark { text: String },
     /// A reference begins, after those that taught the steps.
     ReferenceStarted { order: Order },
     /// It is over, with or without its messages `settled`.

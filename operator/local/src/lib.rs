@@ -29,7 +29,7 @@ mod way;
 
 use std::process::ExitCode;
 
-pub use plan::Plan;
+pub use plan::{Plan, secret_in};
 pub use sandbox::{Remains, Sandbox};
 
 /// A sandbox starts the calling program again as its helpers. So `main` must call this first, and

@@ -23,28 +23,32 @@ impl Parts {
     pub async fn find(plan: &Plan) -> Result<Self> {
         let spec = plan.spec();
         // Why an engine is needed, with what else would do.
-        let mut needs = Vec::new();
-        let mut program = |kind, field: &str, image: &Option<String>| {
-            let found = match image {
-                Some(_) => Err(format!(
+        let (mut needs, mut missing) = (Vec::new(), Vec::new());
+        let mut program = |kind, field: &str, image: &Option<String>| match image {
+            Some(_) => {
+                needs.push(format!(
                     "spec.{field}.image names an image: take it out to use the program on PATH"
-                )),
-                None => servers::find(kind),
-            };
-            found.map_err(|why| needs.push(why)).ok()
+                ));
+                None
+            }
+            None => servers::find(kind).map_err(|one| missing.push(one)).ok(),
         };
         let broker = program(Kind::Broker(spec.broker.kind), "broker", &spec.broker.image);
         let kind = Kind::Database(spec.database.kind);
         let database = program(kind, "database", &spec.database.image);
         let has_command = matches!(plan.consumer, Consumer::Command(_));
-        let find = |one| servers::find_companion(one).filter(|_| has_command);
-        let companions = Vec::from_iter(spec.companions.iter().map(find));
-        if companions.iter().any(Option::is_none) {
-            needs.push(
-                "spec.companions are containers, but for Redis if redis-server is on PATH".into(),
-            );
+        let mut companions = Vec::new();
+        for companion in &spec.companions {
+            let found = servers::find_companion(companion).filter(|_| has_command);
+            if found.is_none() {
+                needs.push(format!("the companion {} is a container", companion.name));
+            }
+            companions.push(found.and_then(|found| found.map_err(|one| missing.push(one)).ok()));
         }
-        let toxiproxy = plan.has_toxics().then(|| servers::find(Kind::Toxiproxy));
+        needs.extend(servers::advice(&missing));
+        let toxiproxy = plan.has_toxics().then(|| {
+            servers::find(Kind::Toxiproxy).map_err(|one| servers::advice(&[one]).concat())
+        });
         match &plan.consumer {
             Consumer::Image(_) => needs.push(
                 "spec.consumer.image is a container: to run the consumer as a command, give that after --".into(),

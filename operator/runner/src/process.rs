@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use anyhow::{Context, Result};
 use collider_api::sandbox::{GATE_PORT, PROXIES_ANNOTATION, RunnerConfig};
-use collider_engine::toxiproxy::{ipv6_twins, proxy_config, proxy_name};
+use collider_engine::toxiproxy::{forwards, proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Program, Relay};
 use kube::ResourceExt;
 use tokio::net::TcpListener;
@@ -92,7 +92,7 @@ impl Factory {
         let listen = (everywhere, GATE_PORT).into();
         proxies.push(proxy_config("gate", listen, listener.local_addr()?));
         let serve_gate = gate.clone().serve(listener);
-        proxies.extend(ipv6_twins(&config.spec));
+        proxies.extend(forwards(&config.spec));
 
         let mut pod = template.clone();
         let dials = Dials::new(id, config, runner_ip, self.relay.clone(), self.pods.clone());

@@ -65,7 +65,8 @@ impl Logins {
         ];
         let mut variables = Vec::from_iter(ADDRESS_NAMES.into_iter().zip(values));
         if spec.broker.kind == BrokerKind::Sqs {
-            let queue = &spec.story()[0].destination;
+            let given = Some(&spec.story()[0].destination[..]).filter(|name| !name.is_empty());
+            let queue = given.unwrap_or(DEFAULT_NAME);
             variables.push((QUEUE_URL, format!("{url}/{AWS_ACCOUNT}/{queue}")));
             variables
                 .extend(AWS_VARIABLES.map(|(name, value)| (name, value.unwrap_or(&url).into())));

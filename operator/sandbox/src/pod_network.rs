@@ -16,6 +16,8 @@ pub struct PodNetwork {
     pub companions: Vec<CompanionPort>,
     /// For each stub, in the spec's order.
     pub stubs: Vec<SocketAddr>,
+    /// Each further port of `127.0.0.1`, and the address that it leads to.
+    pub published: Vec<(u16, SocketAddr)>,
     /// The aliases, and the names of companions and stubs, that lead to each address.
     pub hosts: BTreeMap<IpAddr, BTreeSet<String>>,
 }
@@ -37,6 +39,7 @@ impl PodNetwork {
             database: (Ipv4Addr::LOCALHOST, spec.database.kind.port()).into(),
             companions: Vec::new(),
             stubs: Vec::new(),
+            published: Vec::new(),
             hosts: BTreeMap::new(),
         };
         for alias in spec.broker.aliases.iter().chain(&spec.database.aliases) {
@@ -58,7 +61,25 @@ impl PodNetwork {
             }
             network.stubs.push((ip, stub.port()).into());
         }
+        for port in &spec.ports {
+            let target = network.listeners().find(|one| one.port() == port.target);
+            network
+                .published
+                .extend(target.map(|target| (port.published, target)));
+        }
         network
+    }
+
+    /// The ports at which `listener` is reached, its own first.
+    pub fn ports_of(&self, listener: SocketAddr) -> Vec<u16> {
+        let further = self
+            .published
+            .iter()
+            .filter(|(_, target)| *target == listener);
+        [listener.port()]
+            .into_iter()
+            .chain(further.map(|(port, _)| *port))
+            .collect()
     }
 
     /// All of its addresses.

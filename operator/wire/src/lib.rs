@@ -11,6 +11,7 @@ mod event;
 pub mod http;
 pub mod kafka;
 mod label;
+mod missing;
 pub mod mysql;
 pub mod nats;
 pub mod opaque;
@@ -23,6 +24,7 @@ pub mod sqs;
 use std::net::SocketAddr;
 
 pub use event::*;
+pub use missing::Missing;
 
 /// No frame is longer than this, which bounds what the relay buffers for one connection.
 pub const MAX_FRAME: usize = 16 << 20;

@@ -5,7 +5,7 @@ use super::broker::topic_name;
 use super::sqs;
 use crate::placeholders::{self, MESSAGE_NAMES};
 use crate::schema::is_default;
-use crate::{Broker, BrokerKind, ExperimentSpec, Message, limits};
+use crate::{BrokerKind, Encoding, ExperimentSpec, Message, StubProtocol, limits};
 
 pub(super) fn messages(check: &mut Check, spec: &ExperimentSpec) {
     let has_one = !is_default(&spec.message);
@@ -15,21 +15,22 @@ pub(super) fn messages(check: &mut Check, spec: &ExperimentSpec) {
         "set exactly one of message and messages",
     );
     if has_one {
-        message(check, "message", &spec.message, &spec.broker);
+        message(check, "message", &spec.message, spec);
     }
     check.entries("messages", spec.messages.len(), limits::MESSAGES);
     for (i, one) in spec.messages.iter().enumerate() {
-        message(check, &format!("messages[{i}]"), one, &spec.broker);
+        message(check, &format!("messages[{i}]"), one, spec);
     }
 }
 
-fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
-    let kind = broker.kind;
+fn message(check: &mut Check, owner: &str, message: &Message, spec: &ExperimentSpec) {
+    let (broker, kind) = (&spec.broker, spec.broker.kind);
     let (field, destination) = (&format!("{owner}.destination"), &message.destination);
-    check.filled(field, destination);
     check.template(field, destination, 255);
     match kind {
+        BrokerKind::Sqs => sqs::message(check, owner, message),
         BrokerKind::RabbitMq => {}
+        _ if destination.is_empty() => {}
         BrokerKind::Nats => check.that(
             !destination.contains(char::is_whitespace)
                 && destination
@@ -39,7 +40,6 @@ fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
             "must be one subject, with no space, wildcard or empty token",
         ),
         BrokerKind::Kafka => topic_name(check, field, destination),
-        BrokerKind::Sqs => sqs::message(check, owner, message),
     }
 
     let properties = message.properties.to_map();
@@ -105,9 +105,49 @@ fn message(check: &mut Check, owner: &str, message: &Message, broker: &Broker) {
             check.refuse(format!("{owner}.bodyBase64"), error);
         }
     }
+    if let Some(how) = &message.encode {
+        let field = format!("{owner}.encode");
+        check.that(
+            message.body.is_some(),
+            &field,
+            "it encodes a JSON body, so set body in place of bodyBase64",
+        );
+        encoding(check, &field, how, spec);
+    }
     if let Some(sql) = &message.given {
         let field = format!("{owner}.given");
         check.filled(&field, sql);
         check.template(&field, sql, limits::QUERY);
+    }
+}
+
+fn encoding(check: &mut Check, field: &str, how: &Encoding, spec: &ExperimentSpec) {
+    check.that(
+        how.protobuf.is_some() != how.avro.is_some(),
+        field,
+        "set exactly one of protobuf and avro",
+    );
+    check.that(
+        how.avro.is_none() || (how.r#type.is_none() && how.imports.is_empty()),
+        field,
+        "only protobuf has a type and imports",
+    );
+    check.that(
+        spec.broker.kind != BrokerKind::Sqs,
+        field,
+        "SQS carries only text; put in body what the producer would send",
+    );
+    check.bytes_if_set(format!("{field}.protobuf"), &how.protobuf, limits::TEXT);
+    check.bytes_if_set(format!("{field}.avro"), &how.avro, limits::TEXT);
+    check.entries(format!("{field}.imports"), how.imports.len(), limits::LIST);
+    if let Some(name) = &how.registry {
+        check.that(
+            (spec.stubs.iter())
+                .any(|stub| stub.name == *name && stub.protocol == StubProtocol::Http),
+            format!("{field}.registry"),
+            format!(
+                "there is no HTTP stub of this name; add {{name: {name}, port: 8081}} to stubs"
+            ),
+        );
     }
 }

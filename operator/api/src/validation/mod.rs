@@ -48,6 +48,7 @@ pub fn validate(spec: &ExperimentSpec) -> Vec<Problem> {
     stubs::stubs(&mut check, &spec.stubs);
     pods::consumer(&mut check, spec);
     pods::hosts(&mut check, spec);
+    pods::ports(&mut check, spec);
     pods::settings(&mut check, &spec.pods);
     faults::faults(&mut check, spec);
     faults::skip(&mut check, spec);
@@ -129,7 +130,8 @@ fn is_dns_label(text: &str) -> bool {
         && !text.ends_with('-')
 }
 
-fn is_host_name(text: &str) -> bool {
+/// Whether a pod can be given this name for a host.
+pub fn is_host_name(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)
 }
 

@@ -133,6 +133,29 @@ pub(super) fn hosts(check: &mut Check, spec: &ExperimentSpec) {
     }
 }
 
+pub(super) fn ports(check: &mut Check, spec: &ExperimentSpec) {
+    check.entries("ports", spec.ports.len(), limits::SHORT_LIST);
+    let mut usual = BTreeSet::from([spec.broker.kind.port(), spec.database.kind.port()]);
+    usual.extend(spec.companions.iter().flat_map(|one| &one.ports));
+    usual.extend(spec.stubs.iter().map(crate::Stub::port));
+    let mut taken = usual.clone();
+    for (i, port) in spec.ports.iter().enumerate() {
+        let field = format!("ports[{i}].published");
+        dialled_port(check, &field, port.published);
+        check.that(
+            taken.insert(port.published),
+            field,
+            "this port leads to a server already",
+        );
+        let message = format!("no server has this port; use one of {usual:?}");
+        check.that(
+            usual.contains(&port.target),
+            format!("ports[{i}].target"),
+            message,
+        );
+    }
+}
+
 fn claim<'a>(check: &mut Check, field: &str, name: &'a str, taken: &mut BTreeSet<&'a str>) {
     if !taken.insert(name) {
         check.refuse(field, format!("{name:?} already names another host"));

@@ -26,7 +26,9 @@ pub(super) fn sqs(check: &mut Check, spec: &ExperimentSpec) {
 }
 
 pub(super) fn message(check: &mut Check, owner: &str, message: &Message) {
-    queue_name(check, &format!("{owner}.destination"), &message.destination);
+    if !message.destination.is_empty() {
+        queue_name(check, &format!("{owner}.destination"), &message.destination);
+    }
     let attributes = message.headers.len();
     check.entries(format!("{owner}.headers"), attributes, MOST_ATTRIBUTES);
     let decoded = message.body_base64.as_deref().map(placeholders::decode);

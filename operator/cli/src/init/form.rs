@@ -38,7 +38,9 @@ pub struct Url<'a> {
     /// With any prefix, as in `jdbc:postgresql`.
     pub scheme: &'a str,
     has_login: bool,
-    path: &'a str,
+    /// Its first host, with any port.
+    authority: &'a str,
+    pub path: &'a str,
     query: &'a str,
 }
 
@@ -52,9 +54,18 @@ impl<'a> Url<'a> {
         scheme.chars().all(is_plain).then_some(Self {
             scheme,
             has_login: login.is_some(),
+            authority: place.split(['/', ',']).next().unwrap_or_default(),
             path: place.split_once('/').map_or("", |(_, path)| path),
             query,
         })
+    }
+
+    pub fn host(&self) -> &'a str {
+        self.authority.split(':').next().unwrap_or_default()
+    }
+
+    pub fn port(&self) -> Option<u16> {
+        self.authority.split_once(':')?.1.parse().ok()
     }
 
     pub fn database(&self) -> Guess {

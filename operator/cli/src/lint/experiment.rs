@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use collider_api::{CollisionExperiment, ExperimentSpec, Problem, validate, validate_name};
+use collider_engine::encode::encoders;
 use kube::core::cel::Validator;
 use kube::{CustomResourceExt, Resource};
 use serde::Deserialize;
@@ -51,6 +52,9 @@ impl Checker {
     pub fn check(&self, object: &Value) -> Vec<Problem> {
         let spec = ExperimentSpec::deserialize(&object["spec"]);
         let mut problems = spec.as_ref().map(validate).unwrap_or_default();
+        if let Some(spec) = spec.as_ref().ok().filter(|_| problems.is_empty()) {
+            problems.extend(encoders(spec.story()).err());
+        }
         let bad_name = object["metadata"]["name"].as_str().and_then(validate_name);
         let is_misnamed = bad_name.is_some();
         problems.extend(bad_name);

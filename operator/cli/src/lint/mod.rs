@@ -4,13 +4,13 @@ mod experiment;
 mod mistakes;
 mod schema;
 mod source;
-mod yaml;
+pub mod yaml;
 
 use std::fmt;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use collider_api::{ExperimentSpec, Problem};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -19,11 +19,12 @@ use crate::output::{self, Format};
 use crate::text::{count, plain};
 use experiment::Checker;
 pub use mistakes::TO_CHANGE;
+pub use source::manifests_in;
 use yaml::Node;
 
 const CONSUMER: &str = "spec.consumer";
 const NO_IMAGE: &str = "has no image or deployment: set one, or else run it with \
-                        `--local -- COMMAND` or with `--image`";
+                        `-- COMMAND` or with `--image`";
 
 /// The flags of `lint`.
 #[derive(clap::Args)]
@@ -52,7 +53,9 @@ pub struct Finding {
 
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: ", self.file, self.line)?;
+        if !self.file.is_empty() {
+            write!(f, "{}:{}: ", self.file, self.line)?;
+        }
         if self.is_warning {
             f.write_str("warning: ")?;
         }
@@ -128,6 +131,18 @@ pub fn review(paths: &[PathBuf], image: Option<&str>) -> Result<Review> {
     for mut mistake in review.mistakes.drain(..) {
         mistake.is_warning = true;
         output::remark(&mistake.to_string());
+    }
+    Ok(review)
+}
+
+/// Checks an experiment that is in no file. Its texts are a real message's, so none of them is taken for a mistake.
+pub fn review_draft(object: &Value, image: Option<&str>) -> Result<Review> {
+    let (mut review, no_image) = (
+        Review::default(),
+        image.map_or(NoImage::Refuse, NoImage::Lend),
+    );
+    for node in yaml::parse(&serde_json::to_vec(object)?).map_err(|(_, why)| anyhow!(why))? {
+        review.add(&Checker::new()?, no_image, "", &node);
     }
     Ok(review)
 }

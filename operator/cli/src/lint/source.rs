@@ -29,7 +29,8 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<(String, Vec<u8>)>> {
     Ok(files)
 }
 
-fn manifests_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+/// The manifests and the folders in a folder.
+pub fn manifests_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
     let mut paths = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;

@@ -37,9 +37,20 @@ pub fn parse(bytes: &[u8]) -> Result<Vec<Node>, Unreadable> {
         let message = format!("this is not {}: save it as UTF-8", error.encoding);
         (error.line, message)
     })?;
-    let mut documents: Vec<Node> = serde_saphyr::from_multiple_with_options(&text, options())
-        .map_err(|error| explain(&error, &text))?;
-    (documents.iter_mut()).for_each(|node| node.spell_overflows(&text));
+    documents(&text, |content| matches!(content, Content::Overflow))
+}
+
+/// The same, where a number or a boolean is the text that the file has for it.
+pub fn parse_as_text(text: &str) -> Result<Vec<Node>, Unreadable> {
+    documents(text, |content| {
+        !matches!(content, Content::Scalar(Value::String(_) | Value::Null))
+    })
+}
+
+fn documents(text: &str, is_spelt: fn(&Content) -> bool) -> Result<Vec<Node>, Unreadable> {
+    let mut documents: Vec<Node> = serde_saphyr::from_multiple_with_options(text, options())
+        .map_err(|error| explain(&error, text))?;
+    (documents.iter_mut()).for_each(|node| node.spell(text, is_spelt));
     Ok(documents)
 }
 
@@ -169,18 +180,18 @@ impl Node {
         }
     }
 
-    /// kubectl takes each for a string. The parser does not hand that over, so it comes from `text`.
-    fn spell_overflows(&mut self, text: &str) {
+    /// Makes strings of some scalars, as kubectl does of an overflow. The parser does not hand those over, so they come from `text`.
+    fn spell(&mut self, text: &str, is_spelt: fn(&Content) -> bool) {
         match &mut self.content {
-            Content::Scalar(_) => {}
-            Content::Overflow => {
+            Content::List(items) => items.iter_mut().for_each(|it| it.spell(text, is_spelt)),
+            Content::Map(entries) => (entries.iter_mut()).for_each(|it| it.1.spell(text, is_spelt)),
+            scalar if is_spelt(scalar) => {
                 let place = self.span.byte_offset().zip(self.span.byte_len());
                 let written =
                     place.and_then(|(start, len)| text.get(start as usize..(start + len) as usize));
-                self.content = Content::Scalar(written.into());
+                *scalar = Content::Scalar(written.into());
             }
-            Content::List(items) => items.iter_mut().for_each(|it| it.spell_overflows(text)),
-            Content::Map(entries) => (entries.iter_mut()).for_each(|it| it.1.spell_overflows(text)),
+            _ => {}
         }
     }
 

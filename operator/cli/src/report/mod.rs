@@ -27,7 +27,7 @@ use crate::output::{self, Format};
 use changes::Changes;
 pub use fetch::fetch;
 use index::{Chapter, Index};
-pub use summary::{excuse, is_one_of_many, verdict_of};
+pub use summary::{excuse, is_one_of_many, tally, verdict_of};
 
 /// The flags of `report`.
 #[derive(clap::Args)]

@@ -29,6 +29,7 @@ pub fn render(
         title(run, palette),
         verdict(run, report.history.as_ref(), palette),
     ];
+    parts.extend(subscriptions(report, palette));
     if let Some(shown) = shown {
         parts.push(scenario(report, shown, palette));
         if is_asked || report.is_warned(shown) || shown.verdict != Verdict::Verified {
@@ -82,6 +83,14 @@ pub fn verdict(run: &CollisionRun, history: Option<&History>, palette: Palette) 
         text += &format!("\n{}", paragraph("", &skipped));
     }
     text + &warnings(&status.warnings, palette)
+}
+
+fn subscriptions(report: &Report, palette: Palette) -> Option<String> {
+    let all = summary::subscriptions(report.history.as_ref()?).into_iter();
+    let lines = all
+        .map(|line| paragraph("  - ", &line))
+        .reduce(|all, line| all + &line)?;
+    Some(styled(palette, Tone::Strong, "Subscriptions") + &lines)
 }
 
 fn warnings(warnings: &[Warning], palette: Palette) -> String {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use collider_api::CollisionRun;
 
-use super::junit;
+use super::{junit, markdown};
 use crate::output;
 use crate::report::Report;
 
@@ -15,6 +15,9 @@ pub struct Files {
     /// Write JUnit XML, with a test case for each scenario
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
+    /// Write a summary in Markdown, for a pull request
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
     /// Write the run and its history, for `report -f`
     #[arg(long, value_name = "FILE")]
     pub save: Option<PathBuf>,
@@ -33,6 +36,7 @@ impl Files {
     pub fn check(&self, inputs: &[PathBuf]) -> Result<()> {
         let named = [
             ("junit", &self.junit),
+            ("markdown", &self.markdown),
             ("save", &self.save),
             ("html", &self.html),
         ];
@@ -59,24 +63,27 @@ impl Files {
         for path in self.save.iter().chain(&self.html) {
             output::save(path, "")?;
         }
-        self.write_junit(&[], Some("the command did not finish"))
+        self.write_summaries(&[], Some("the command did not finish"))
     }
 
     /// `error` is why the command could not finish, if it could not. One file's failure loses no other.
     pub fn finish(&self, reports: &[Report], error: Option<&str>) -> Result<()> {
         let runs: Vec<_> = reports.iter().map(|report| report.run().clone()).collect();
-        let junit = self.write_junit(&runs, error);
+        let summaries = self.write_summaries(&runs, error);
         let save = (self.save.as_ref().zip(reports.first()))
             .map_or(Ok(()), |(path, report)| output::save_json(path, report));
         let html = (self.html.as_ref().zip(reports.first()))
             .map_or(Ok(()), |(path, report)| output::save(path, &report.page()?));
-        junit.and(save).and(html)
+        summaries.and(save).and(html)
     }
 
-    fn write_junit(&self, runs: &[CollisionRun], error: Option<&str>) -> Result<()> {
-        match &self.junit {
-            Some(path) => output::save(path, &junit::render(runs, error)?),
-            None => Ok(()),
-        }
+    fn write_summaries(&self, runs: &[CollisionRun], error: Option<&str>) -> Result<()> {
+        let junit = (self.junit.as_ref()).map_or(Ok(()), |path| {
+            output::save(path, &junit::render(runs, error)?)
+        });
+        let markdown = (self.markdown.as_ref()).map_or(Ok(()), |path| {
+            output::save(path, &markdown::render(runs, error))
+        });
+        junit.and(markdown)
     }
 }

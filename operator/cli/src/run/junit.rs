@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use collider_api::{CollisionRun, ScenarioStatus, Verdict, Warning, secrecy::without_log};
+use collider_api::{Cause, CollisionRun, ScenarioStatus, Verdict, Warning, secrecy::without_log};
 use kube::ResourceExt;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
@@ -46,6 +46,7 @@ fn suite(run: &CollisionRun) -> TestSuite {
     if found.scenarios.iter().map(|one| one.verdict).max() != Some(verdict) {
         let reason = found.reason.unwrap_or_default();
         let message = found.message.unwrap_or_default();
+        let message = with_cause(found.cause, &message);
         cases.push(TestCase::new("run", status(verdict, &reason, &message)));
     }
     let mut suite = TestSuite::new(experiment.as_str());
@@ -84,7 +85,11 @@ fn warned<'a>(warnings: impl Iterator<Item = &'a Warning>) -> Option<String> {
 fn case(scenario: &ScenarioStatus, warnings: &[Warning]) -> TestCase {
     let reason = scenario.reason.as_deref().unwrap_or_default();
     let message = scenario.message.as_deref().unwrap_or_default();
-    let status = status(scenario.verdict, reason, message);
+    let status = status(
+        scenario.verdict,
+        reason,
+        &with_cause(scenario.cause, message),
+    );
     let mut case = TestCase::new(plain(&scenario.name), status);
     case.set_time(Duration::from_millis(scenario.duration_ms));
     if let Some(cause) = scenario.cause {
@@ -100,6 +105,11 @@ fn case(scenario: &ScenarioStatus, warnings: &[Warning]) -> TestCase {
         case.set_system_err(lines);
     }
     case
+}
+
+/// A list of failures shows only the start of each message.
+fn with_cause(cause: Option<Cause>, message: &str) -> String {
+    cause.map_or(message.into(), |cause| format!("{cause}: {message}"))
 }
 
 fn status(verdict: Verdict, reason: &str, message: &str) -> TestCaseStatus {

@@ -12,11 +12,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use serde::Deserialize;
 use tokio::time::sleep;
 
-use super::Options;
 use super::interrupt::Interrupts;
 use super::keep::Kept;
-use super::schema::Schema;
 use super::screen::Screen;
+use super::{Input, Options};
 use crate::lint::{Review, name_of};
 use crate::output;
 use crate::report::Report;
@@ -29,7 +28,7 @@ const SHOWING_SHARE: u32 = 50;
 pub async fn run_all(
     review: &Review,
     options: &Options,
-    schema: Option<&Schema>,
+    input: &Input,
     screen: &mut Screen,
     reports: &mut Vec<Report>,
 ) -> Result<Option<Kept>> {
@@ -48,7 +47,7 @@ pub async fn run_all(
             ..RunSpec::default()
         };
         run.template.fail_fast |= options.wishes.fail_fast;
-        let schema = schema.map(|schema| &schema.files[..]);
+        let schema = input.schema.as_ref().map(|schema| &schema.files[..]);
         let plan = Plan::new(
             run.played(),
             &review.others,
@@ -57,7 +56,7 @@ pub async fn run_all(
             !options.unsealed,
         );
         let plan = plan.with_context(|| format!("{name} cannot run locally"))?;
-        plans.push((run, plan));
+        plans.push((run, plan.hiding(&input.secrets)));
     }
     let mut told = Vec::new();
     for (run, plan) in plans {

@@ -7,6 +7,7 @@ mod interrupt;
 mod junit;
 mod keep;
 mod local;
+mod markdown;
 mod progress;
 mod remote;
 mod request;
@@ -19,9 +20,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use collider_api::{CollisionRun, GoDuration, Verdict};
 use kube::ResourceExt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::cluster::Target;
+use crate::draft::{self, Draft};
 use crate::lint::{self, Review};
 use crate::output::{self, Format};
 use crate::report::{Report, verdict_of};
@@ -30,25 +32,27 @@ use files::Files;
 pub use interrupt::Interrupted;
 use interrupt::Interrupts;
 use keep::Kept;
-use schema::Schema;
+pub use schema::Schema;
 use screen::Screen;
 
 /// The flags of `run`.
 #[derive(clap::Args)]
 pub struct Options {
     /// An experiment that is in the cluster
-    #[arg(required_unless_present_any = ["filename", "local"], conflicts_with_all = ["filename", "local"])]
+    #[arg(required_unless_present_any = ["filename", "from"], conflicts_with_all = ["filename", "local", "draft", "command"])]
     name: Option<String>,
     /// The experiments in a file, a folder, or - for standard input; on a cluster they are created or replaced
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE", conflicts_with = "draft")]
     filename: Vec<PathBuf>,
+    #[command(flatten)]
+    draft: draft::Options,
     /// Run on this machine, with no cluster
-    #[arg(long, requires = "filename")]
+    #[arg(long)]
     local: bool,
-    /// With --local: let the consumer reach whatever you can, where the machine cannot keep its traffic inside the run
-    #[arg(long, requires = "local")]
+    /// In a local run: let the consumer reach whatever you can, where the machine cannot keep its traffic inside the run
+    #[arg(long)]
     unsealed: bool,
-    /// The output of pg_dump, or a folder of migrations, in place of database.initSqlFrom
+    /// The output of pg_dump, or a folder of migrations, in place of database.initSqlFrom or of what --from finds
     #[arg(long, value_name = "PATH", conflicts_with = "name")]
     schema: Option<PathBuf>,
     /// Test this image in place of the experiment's; on a cluster, in a run that changes no experiment and is deleted when the command ends
@@ -64,7 +68,7 @@ pub struct Options {
     /// The output's format; with json, progress goes to standard error
     #[arg(short, long, default_value = "text")]
     output: Format,
-    /// With --local: the consumer as a command, in place of its image
+    /// The consumer as a command, in place of its image; the run is then local
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
 }
@@ -82,12 +86,19 @@ struct Wishes {
 }
 
 /// Runs the experiments, and exits with the worst verdict. `program` is how the user calls this one.
-pub async fn execute(options: Options, target: &Target, program: &str) -> Result<ExitCode> {
+pub async fn execute(mut options: Options, target: &Target, program: &str) -> Result<ExitCode> {
+    options.local |= !options.command.is_empty();
     ensure!(
-        options.local || options.command.is_empty(),
-        "a command after -- needs --local; a cluster runs the consumer's image"
+        options.local || !options.unsealed,
+        "--unsealed is for a local run: add --local"
     );
-    let inputs = [&options.filename, options.schema.as_slice()].concat();
+    let inputs = [
+        &options.filename,
+        &options.draft.from,
+        &options.draft.message,
+        options.schema.as_slice(),
+    ]
+    .concat();
     options.files.check(&inputs)?;
     options.files.begin()?;
     let mut screen = Screen::new(options.output, advice(&options, program));
@@ -141,24 +152,56 @@ async fn run_all(
     if let Some(note) = schema.as_ref().and_then(Schema::note) {
         output::remark(&format!("note: {note}"));
     }
+    let input = Input::new(options, schema)?;
     if options.local {
-        return local::run_all(&read(options)?, options, schema.as_ref(), screen, reports).await;
+        return local::run_all(&read(options, &input)?, options, &input, screen, reports).await;
     }
-    run_on_cluster(options, schema.as_ref(), target, screen, reports).await?;
+    run_on_cluster(options, &input, target, screen, reports).await?;
     Ok(None)
+}
+
+/// What a run gets besides the files of `--filename`.
+#[derive(Default)]
+struct Input {
+    /// The experiment that `--from` has made.
+    draft: Option<Value>,
+    schema: Option<Schema>,
+    /// What no report may show.
+    secrets: Vec<String>,
+}
+
+impl Input {
+    fn new(options: &Options, schema: Option<Schema>) -> Result<Self> {
+        if options.draft.from.is_empty() {
+            return Ok(Self {
+                schema,
+                ..Self::default()
+            });
+        }
+        let draft = Draft::new(&options.draft, &options.command, schema)?;
+        draft
+            .notes
+            .iter()
+            .for_each(|note| output::remark(&format!("note: {note}")));
+        Ok(Self {
+            draft: Some(draft.object()?),
+            schema: draft.schema,
+            secrets: draft.secrets,
+        })
+    }
 }
 
 async fn run_on_cluster(
     options: &Options,
-    schema: Option<&Schema>,
+    input: &Input,
     target: &Target,
     screen: &mut Screen,
     reports: &mut Vec<Report>,
 ) -> Result<()> {
     let (timeout, wishes) = (options.timeout.as_ref(), &options.wishes);
     let read_for_cluster = || {
-        let mut review = read(options)?;
-        if let Some(schema) = schema {
+        let mut review = read(options, input)?;
+        if let Some(schema) = &input.schema {
             (review.experiments.iter_mut()).try_for_each(|one| schema.embed(one))?;
         }
         anyhow::Ok(review)
@@ -191,11 +234,15 @@ async fn run_on_cluster(
     }
 }
 
-/// The files of `--filename`, if they are sound.
-fn read(options: &Options) -> Result<Review> {
+/// The experiments, if they are sound.
+fn read(options: &Options, input: &Input) -> Result<Review> {
     // A consumer that is run as a command need not have an image yet.
     let image = (!options.command.is_empty()).then_some("none");
-    let mut review = lint::review(&options.filename, options.image.as_deref().or(image))?;
+    let image = options.image.as_deref().or(image);
+    let mut review = match &input.draft {
+        Some(object) => lint::review_draft(object, image)?,
+        None => lint::review(&options.filename, image)?,
+    };
     if let (true, Some(image)) = (options.local, &options.image) {
         image::replace_locally(&mut review, image);
     }

@@ -1,6 +1,6 @@
 //! Any broker, with a deadline on each call and the experiment's `fastForward` applied.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,9 +8,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use collider_api::Reason;
 use collider_history::Finding;
-use collider_wire::{Delivery, Fate, ProcessId, Receipt};
+use collider_wire::{Delivery, Fate, Missing, ProcessId, Receipt};
 use tokio::time::timeout;
 
+use super::choice::is_aside;
+use super::routes::Route;
 use super::seam::{Accepted, Broker, Outgoing, Unready};
 use crate::link::SharedDialect;
 use crate::waits::Waits;
@@ -37,7 +39,26 @@ impl BrokerClient {
     }
 
     pub fn aim(&self, index: usize) {
-        self.broker.aim(index);
+        self.broker.routes().aim(index);
+    }
+
+    /// Gives each message of the story its route.
+    pub fn reroute(&self, routes: Vec<Route>) {
+        self.broker.routes().replace(routes);
+    }
+
+    pub fn routes_read(&self, processes: &[ProcessId]) -> BTreeSet<Route> {
+        let mut all = self.broker.routes_read(processes);
+        all.retain(|route| !is_aside(&route.destination));
+        all
+    }
+
+    pub async fn missing(&self) -> Result<BTreeSet<Missing>> {
+        self.bounded(self.broker.missing()).await
+    }
+
+    pub async fn declare_missing(&self, missing: &Missing) -> Result<()> {
+        self.bounded(self.broker.declare_missing(missing)).await
     }
 
     pub fn orders(&self, first: &Outgoing, second: &Outgoing) -> bool {

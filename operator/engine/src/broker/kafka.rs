@@ -21,10 +21,11 @@ use collider_wire::kafka::{self as wire, Group, Identity, Waiting, without_group
 use collider_wire::{Delivery, ProcessId, Receipt};
 use parking_lot::Mutex;
 
-use super::routes::Routes;
+use super::routes::{Route, Routes};
 use super::seam::{Accepted, Broker, Outgoing, Unready};
 use crate::link::SharedDialect;
 use crate::waits::POLL;
+use collider_wire::Missing;
 use control::Control;
 
 /// Of the destination, unless `topology` says otherwise: one for each lane.
@@ -104,8 +105,30 @@ impl Kafka {
 
 #[async_trait]
 impl Broker for Kafka {
-    fn aim(&self, index: usize) {
-        self.routes.aim(index);
+    fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    fn routes_read(&self, _: &[ProcessId]) -> BTreeSet<Route> {
+        self.dialect.lock().topics_read().map(Route::to).collect()
+    }
+
+    /// A destination that is given exists, and a consumer of it waits for no other topic.
+    async fn missing(&self) -> Result<BTreeSet<Missing>> {
+        let (awaited, mut missing) = (self.dialect.lock().topics_awaited(), BTreeSet::new());
+        for topic in awaited.into_iter().filter(|_| self.routes.has_open()) {
+            if self.control()?.partitions(&topic).await?.is_none() {
+                missing.insert(Missing::Topic(topic));
+            }
+        }
+        Ok(missing)
+    }
+
+    async fn declare_missing(&self, missing: &Missing) -> Result<()> {
+        let Missing::Topic(name) = missing else {
+            return Ok(());
+        };
+        produce::create_topic(self.control()?.sockets(), name, PARTITIONS.cast_signed()).await
     }
 
     fn dialect(&self) -> SharedDialect {

@@ -17,10 +17,11 @@ use collider_wire::{Fate, ProcessId, Receipt, nats as wire};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::routes::Routes;
+use super::routes::{Route, Routes};
 use super::seam::{Accepted, Broker, Outgoing, Unready};
 use crate::link::SharedDialect;
 use crate::waits::{DEPARTURE_POLL, SURVEY_INTERVAL};
+use collider_wire::Missing;
 
 /// Lists the connections of the asker's own account, which takes no privilege.
 const LIST_CONNECTIONS: &str = "$SYS.REQ.ACCOUNT.PING.CONNZ";
@@ -147,8 +148,49 @@ impl Nats {
 
 #[async_trait]
 impl Broker for Nats {
-    fn aim(&self, index: usize) {
-        self.routes.aim(index);
+    fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    fn routes_read(&self, processes: &[ProcessId]) -> BTreeSet<Route> {
+        let dialect = self.dialect.lock();
+        let subjects = processes
+            .iter()
+            .flat_map(|one| dialect.subjects_read_by(*one));
+        subjects.map(Route::to).collect()
+    }
+
+    async fn missing(&self) -> Result<BTreeSet<Missing>> {
+        Ok(self.dialect.lock().missing())
+    }
+
+    async fn declare_missing(&self, missing: &Missing) -> Result<()> {
+        match missing {
+            Missing::Stream { name, subjects } => {
+                let given = BTreeSet::from_iter(self.routes.destinations().map(String::from));
+                let known = [subjects.clone(), Vec::from_iter(given)]
+                    .into_iter()
+                    .find(|all| !all.is_empty());
+                let subjects = known.unwrap_or_else(|| vec![wire::guessed_subject(name)]);
+                let config = json!({"name": name, "subjects": subjects, "storage": "file"});
+                if self
+                    .call(&format!("STREAM.UPDATE.{name}"), config.clone())
+                    .await
+                    .is_err()
+                {
+                    self.call(&format!("STREAM.CREATE.{name}"), config).await?;
+                }
+                self.dialect.lock().forget_durables(name);
+            }
+            Missing::Durable { stream, name } => {
+                let config = json!({"durable_name": name, "ack_policy": "explicit"});
+                let request = json!({"stream_name": stream, "config": config});
+                self.call(&format!("CONSUMER.CREATE.{stream}.{name}"), request)
+                    .await?;
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn dialect(&self) -> SharedDialect {

@@ -16,12 +16,14 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::uri::{AMQPAuthority, AMQPUri, AMQPUserInfo};
 use lapin::{BasicProperties, Channel, Confirmation, Connection, ErrorKind, ExchangeKind};
 use parking_lot::Mutex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::routes::Routes;
+use super::choice::is_aside;
+use super::routes::{Route, Routes};
 use super::seam::{Accepted, Broker, Outgoing, Unready};
 use crate::link::SharedDialect;
 use crate::waits::DEPARTURE_POLL;
+use collider_wire::Missing;
 
 const PERSISTENT: u8 = 2;
 
@@ -52,6 +54,62 @@ impl RabbitMq {
         let connection = connection.context("not connected to RabbitMQ")?;
         let opened = connection.create_channel().await;
         opened.context("opening a channel to RabbitMQ")
+    }
+
+    async fn declare_all(&self, all: &Topology) -> Result<()> {
+        let channel = self.channel().await?;
+        for (index, exchange) in all.exchanges.iter().enumerate() {
+            let field = format!("broker.topology.exchanges[{index}]");
+            let arguments = arguments(&field, &exchange.arguments)?;
+            let kind = exchange.r#type.to_string();
+            let options = ExchangeDeclareOptions {
+                durable: exchange.durable,
+                ..Default::default()
+            };
+            let (name, custom) = (&exchange.name, ExchangeKind::Custom(kind.clone()));
+            channel
+                .exchange_declare(short(&field, name)?, custom, options, arguments.clone())
+                .await
+                .with_context(|| format!("RabbitMQ refused {field}"))?;
+            let mut dialect = self.dialect.lock();
+            let topology = dialect.topology_mut();
+            topology.declare_exchange(name, &kind, &arguments);
+        }
+        for (index, queue) in all.queues.iter().enumerate() {
+            let field = format!("broker.topology.queues[{index}]");
+            let arguments = arguments(&field, &queue.arguments)?;
+            let options = QueueDeclareOptions {
+                durable: queue.durable,
+                ..Default::default()
+            };
+            channel
+                .queue_declare(short(&field, &queue.name)?, options, arguments.clone())
+                .await
+                .with_context(|| format!("RabbitMQ refused {field}"))?;
+            let mut dialect = self.dialect.lock();
+            let topology = dialect.topology_mut();
+            topology.declare_queue(&queue.name, &arguments);
+        }
+        for (index, binding) in all.bindings.iter().enumerate() {
+            let field = format!("broker.topology.bindings[{index}]");
+            channel
+                .queue_bind(
+                    short(&field, &binding.queue)?,
+                    short(&field, &binding.exchange)?,
+                    short(&field, &binding.routing_key)?,
+                    Default::default(),
+                    arguments(&field, &binding.arguments)?,
+                )
+                .await
+                .with_context(|| {
+                    format!("RabbitMQ refused {field}; list its queue and its exchange too")
+                })?;
+            let target = Target::Queue(binding.queue.clone());
+            let mut dialect = self.dialect.lock();
+            let topology = dialect.topology_mut();
+            topology.bind(&binding.exchange, &binding.routing_key, target);
+        }
+        Ok(())
     }
 
     /// Waits until the broker has no consumer on a queue beyond those that the relay carries.
@@ -98,8 +156,39 @@ impl RabbitMq {
 
 #[async_trait]
 impl Broker for RabbitMq {
-    fn aim(&self, index: usize) {
-        self.routes.aim(index);
+    fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    /// A consumer may go by the routing key, so a queue that is bound is reached through its bindings.
+    fn routes_read(&self, processes: &[ProcessId]) -> BTreeSet<Route> {
+        let (dialect, mut routes) = (self.dialect.lock(), BTreeSet::new());
+        let queues = processes
+            .iter()
+            .flat_map(|one| dialect.queues_read_by(*one));
+        for queue in queues.filter(|queue| !is_aside(queue)) {
+            let mut bindings = dialect.topology().bindings_of(queue);
+            bindings.retain(|(exchange, key)| !is_aside(exchange) && !is_aside(key));
+            routes.extend(bindings.is_empty().then(|| Route::to(queue)));
+            routes.extend(bindings.into_iter().map(|(exchange, key)| Route {
+                exchange: exchange.into(),
+                destination: key.into(),
+            }));
+        }
+        routes
+    }
+
+    async fn missing(&self) -> Result<BTreeSet<Missing>> {
+        Ok(self.dialect.lock().missing())
+    }
+
+    async fn declare_missing(&self, missing: &Missing) -> Result<()> {
+        let topology = match missing {
+            Missing::Queue(name) => json!({"queues": [{"name": name}]}),
+            Missing::Exchange(name) => json!({"exchanges": [{"name": name, "type": "topic"}]}),
+            _ => json!({}),
+        };
+        self.declare_all(&serde_json::from_value(topology)?).await
     }
 
     fn dialect(&self) -> SharedDialect {
@@ -133,59 +222,7 @@ impl Broker for RabbitMq {
     }
 
     async fn declare(&self) -> Result<()> {
-        let channel = self.channel().await?;
-        for (index, exchange) in self.topology.exchanges.iter().enumerate() {
-            let field = format!("broker.topology.exchanges[{index}]");
-            let arguments = arguments(&field, &exchange.arguments)?;
-            let kind = exchange.r#type.to_string();
-            let options = ExchangeDeclareOptions {
-                durable: exchange.durable,
-                ..Default::default()
-            };
-            let (name, custom) = (&exchange.name, ExchangeKind::Custom(kind.clone()));
-            channel
-                .exchange_declare(short(&field, name)?, custom, options, arguments.clone())
-                .await
-                .with_context(|| format!("RabbitMQ refused {field}"))?;
-            let mut dialect = self.dialect.lock();
-            let topology = dialect.topology_mut();
-            topology.declare_exchange(name, &kind, &arguments);
-        }
-        for (index, queue) in self.topology.queues.iter().enumerate() {
-            let field = format!("broker.topology.queues[{index}]");
-            let arguments = arguments(&field, &queue.arguments)?;
-            let options = QueueDeclareOptions {
-                durable: queue.durable,
-                ..Default::default()
-            };
-            channel
-                .queue_declare(short(&field, &queue.name)?, options, arguments.clone())
-                .await
-                .with_context(|| format!("RabbitMQ refused {field}"))?;
-            let mut dialect = self.dialect.lock();
-            let topology = dialect.topology_mut();
-            topology.declare_queue(&queue.name, &arguments);
-        }
-        for (index, binding) in self.topology.bindings.iter().enumerate() {
-            let field = format!("broker.topology.bindings[{index}]");
-            channel
-                .queue_bind(
-                    short(&field, &binding.queue)?,
-                    short(&field, &binding.exchange)?,
-                    short(&field, &binding.routing_key)?,
-                    Default::default(),
-                    arguments(&field, &binding.arguments)?,
-                )
-                .await
-                .with_context(|| {
-                    format!("RabbitMQ refused {field}; list its queue and its exchange too")
-                })?;
-            let target = Target::Queue(binding.queue.clone());
-            let mut dialect = self.dialect.lock();
-            let topology = dialect.topology_mut();
-            topology.bind(&binding.exchange, &binding.routing_key, target);
-        }
-        Ok(())
+        self.declare_all(&self.topology).await
     }
 
     async fn publish(&self, message: &Outgoing) -> Result<Accepted> {

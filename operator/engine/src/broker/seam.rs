@@ -1,12 +1,13 @@
 //! What the engine asks of any broker.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 
 use anyhow::Result;
 use async_trait::async_trait;
-use collider_wire::{Delivery, Fate, ProcessId, Receipt};
+use collider_wire::{Delivery, Fate, Missing, ProcessId, Receipt};
 
+use super::routes::{Route, Routes};
 use crate::link::SharedDialect;
 
 /// A message with its placeholders filled in.
@@ -24,6 +25,8 @@ pub struct Outgoing {
     pub properties: BTreeMap<String, String>,
     /// The payload.
     pub body: Vec<u8>,
+    /// The JSON that the payload has been encoded from, if it has.
+    pub source: Vec<u8>,
     /// 0 or 1. Messages of one lane share a partition, unless a key picks it.
     pub lane: u8,
 }
@@ -56,8 +59,23 @@ pub trait Broker: Send + Sync {
     /// What reads the consumer's traffic to this broker.
     fn dialect(&self) -> SharedDialect;
 
-    /// From now on, readiness and subscriptions are about the story's message with this index.
-    fn aim(&self, index: usize);
+    /// Readiness and subscriptions are about the one that these are aimed at.
+    fn routes(&self) -> &Routes;
+
+    /// What these processes read of a producer's messages.
+    fn routes_read(&self, _: &[ProcessId]) -> BTreeSet<Route> {
+        BTreeSet::new()
+    }
+
+    /// What a process has asked for, and does not exist.
+    async fn missing(&self) -> Result<BTreeSet<Missing>> {
+        Ok(BTreeSet::new())
+    }
+
+    /// Declares one of those, with the settings that most clients expect.
+    async fn declare_missing(&self, _: &Missing) -> Result<()> {
+        Ok(())
+    }
 
     /// Whether a replica that joins makes the others give up what they are working on.
     fn rebalances(&self) -> bool {

@@ -14,10 +14,11 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::routes::Routes;
+use super::routes::{Route, Routes};
 use super::seam::{Accepted, Broker, Outgoing, Unready};
 use crate::http_call;
 use crate::link::SharedDialect;
+use collider_wire::Missing;
 
 /// The header that gives a message of a FIFO queue its id, and is no attribute.
 const DEDUPLICATION_ID: &str = "MessageDeduplicationId";
@@ -76,6 +77,15 @@ impl Sqs {
         }
     }
 
+    async fn create(&self, queues: &[(String, Value)]) -> Result<()> {
+        for (name, attributes) in queues {
+            let input = json!({"QueueName": name, "Attributes": attributes});
+            self.call("CreateQueue", name, input).await?;
+            self.dialect.lock().configure(name, attributes);
+        }
+        Ok(())
+    }
+
     fn deduplicates_by_content(&self, queue: &str) -> bool {
         (self.queues.iter()).any(|(name, attributes)| {
             name == queue && attributes["ContentBasedDeduplication"] == "true"
@@ -85,8 +95,32 @@ impl Sqs {
 
 #[async_trait]
 impl Broker for Sqs {
-    fn aim(&self, index: usize) {
-        self.routes.aim(index);
+    fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    fn routes_read(&self, processes: &[ProcessId]) -> BTreeSet<Route> {
+        let dialect = self.dialect.lock();
+        let queues = processes.iter().flat_map(|one| dialect.polled_by(*one));
+        queues.map(Route::to).collect()
+    }
+
+    async fn missing(&self) -> Result<BTreeSet<Missing>> {
+        Ok(self
+            .dialect
+            .lock()
+            .missing
+            .iter()
+            .cloned()
+            .map(Missing::Queue)
+            .collect())
+    }
+
+    async fn declare_missing(&self, missing: &Missing) -> Result<()> {
+        let Missing::Queue(name) = missing else {
+            return Ok(());
+        };
+        self.create(&queues(&[], [&name[..]].into_iter())).await
     }
 
     fn dialect(&self) -> SharedDialect {
@@ -121,12 +155,7 @@ impl Broker for Sqs {
     }
 
     async fn declare(&self) -> Result<()> {
-        for (name, attributes) in &self.queues {
-            let input = json!({"QueueName": name, "Attributes": attributes});
-            self.call("CreateQueue", name, input).await?;
-            self.dialect.lock().configure(name, attributes);
-        }
-        Ok(())
+        self.create(&self.queues).await
     }
 
     async fn publish(&self, message: &Outgoing) -> Result<Accepted> {

@@ -1,10 +1,11 @@
 //! Makes the engine's messages, prepares for them, and publishes them.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use collider_api::placeholders::{self, expand};
+use collider_api::placeholders::expand;
 use collider_api::{Message, Reason};
 use collider_history::{Event, Finding, MessageId, Sequel};
 use tokio::time::timeout;
@@ -14,12 +15,15 @@ use super::settling::await_settled;
 use super::supervisor::Supervisor;
 use super::values::{self, Filled};
 use crate::broker::{Accepted, Outgoing};
+use crate::encode::Encoder;
 use crate::moves::Set;
 use crate::relay::MessageMatcher;
 
 #[derive(Default)]
 pub struct Messages {
     story: Vec<Message>,
+    /// One for each of those.
+    encoders: Vec<Option<Encoder>>,
     /// The index of the one under test.
     index: usize,
     /// Each message that has been made, by its id, with the index of its template.
@@ -31,9 +35,10 @@ pub struct Messages {
 }
 
 impl Messages {
-    pub fn new(story: &[Message]) -> Self {
+    pub fn new(story: Vec<Message>, encoders: Vec<Option<Encoder>>) -> Self {
         Self {
-            story: story.to_vec(),
+            story,
+            encoders,
             ..Self::default()
         }
     }
@@ -152,7 +157,15 @@ impl Messages {
         let is_apart =
             |index| index == self.index + 1 && matches!(set, Set::Story { apart: true, .. });
         let lane_of = |index| lane ^ u8::from(is_apart(index));
-        values::story(&templates, self.index, lane_of, &supervisor.broker).map_err(invalid)
+        let mut story =
+            values::story(&templates, self.index, lane_of, &supervisor.broker).map_err(invalid)?;
+        for (place, Filled { outgoing, .. }) in story.iter_mut().enumerate() {
+            if let Some(encoder) = &self.encoders[self.template(place)] {
+                let bytes = encoder.encode(&outgoing.body).map_err(invalid)?;
+                outgoing.source = std::mem::replace(&mut outgoing.body, bytes);
+            }
+        }
+        Ok(story)
     }
 
     /// Runs each `given`, and sees the messages through that come before the one under test.
@@ -204,8 +217,8 @@ impl Messages {
     }
 }
 
-fn invalid(error: placeholders::Error) -> Finding {
-    Finding::new(Reason::InvalidSpec, format!("message: {error}"))
+fn invalid(error: impl Display) -> Finding {
+    Finding::new(Reason::InvalidSpec, format!("message: {error:#}"))
 }
 
 pub fn require_stored(accepted: Accepted) -> Result<(), Finding> {

@@ -8,6 +8,7 @@ mod changes;
 mod children;
 mod clues;
 mod counting;
+mod destination;
 mod first_message;
 mod holding;
 mod interpreter;

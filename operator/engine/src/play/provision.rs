@@ -4,25 +4,29 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use collider_api::Reason;
 use collider_api::sandbox::{InitScript, ScriptSource};
+use collider_api::{Message, Reason};
 use collider_history::Finding;
 use collider_wire::opaque::Opaque;
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
 use tokio::time::{Instant, timeout, timeout_at};
 
-use super::recovery::await_ready;
+use super::destination::await_first_ready;
 use super::supervisor::Supervisor;
 use crate::assignment::Assignment;
 use crate::database::Database;
+use crate::encode::with_schemas;
 use crate::host::Program;
 use crate::link::Link;
 use crate::sql::{self, SqlFile};
 use crate::waits::{CONNECT, SERVER_POLL};
 
-/// Returns once every replica is ready for a message.
-pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment) -> Result<()> {
+/// Returns once every replica is ready for a message, with the story as it is to be sent.
+pub async fn provision(
+    supervisor: &mut Supervisor<'_>,
+    assignment: &Assignment,
+) -> Result<Vec<Message>> {
     let spec = &assignment.spec;
     let deadline = Instant::now() + supervisor.waits().startup;
     let migrates = !spec.consumer.migrate.is_empty();
@@ -43,7 +47,9 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
         .route(Link::Database, address, database.dialect());
 
     for stub in &spec.stubs {
-        supervisor.relay.add_stub(stub.clone());
+        supervisor
+            .relay
+            .add_stub(with_schemas(stub.clone(), spec.story()));
     }
     for companion in &spec.companions {
         for &port in &companion.ports {
@@ -70,14 +76,15 @@ pub async fn provision(supervisor: &mut Supervisor<'_>, assignment: &Assignment)
     // A migration tool may dump the schema, which must not have the engine's own objects in it.
     supervisor.follow_database(deadline).await?;
     supervisor.replicas.on_hold = false;
-    await_ready(supervisor, deadline).await?;
+    let story = await_first_ready(supervisor, spec, deadline).await?;
     // A session has only the defaults that were set before it began, such as a `search_path`.
     let connected = timeout(CONNECT, database.connect(address)).await;
     connected.context("the database does not answer")??;
     if let Some(sql) = &spec.database.seed_sql {
         seed(supervisor, sql, deadline).await?;
     }
-    supervisor.replicas.tend().await
+    supervisor.replicas.tend().await?;
+    Ok(story)
 }
 
 /// Waits until the broker answers, and returns where the relay finds it.

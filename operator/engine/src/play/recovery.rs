@@ -16,11 +16,23 @@ use crate::waits::{LOOP, NOTICE, POLL};
 
 /// Waits until every replica is ready for a message.
 pub async fn await_ready(supervisor: &mut Supervisor<'_>, deadline: Instant) -> Result<()> {
+    await_ready_by(supervisor, deadline, async |supervisor| {
+        supervisor.replicas.unready().await
+    })
+    .await
+}
+
+/// The same, where `look` says why they are not.
+pub async fn await_ready_by<'host>(
+    supervisor: &mut Supervisor<'host>,
+    deadline: Instant,
+    mut look: impl AsyncFnMut(&mut Supervisor<'host>) -> Result<Option<Unready>>,
+) -> Result<()> {
     let is_first_time = supervisor.relay.source().is_none();
     // A consumer of several sources subscribes to them one by one.
     let mut last_hope = Instant::now();
     let mut next_notice = Instant::now() + NOTICE;
-    while let Some(unready) = supervisor.replicas.unready().await? {
+    while let Some(unready) = look(supervisor).await? {
         if !unready.elsewhere {
             last_hope = Instant::now();
         } else if is_first_time && last_hope.elapsed() > supervisor.waits().scenario {

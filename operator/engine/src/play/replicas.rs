@@ -220,6 +220,17 @@ impl<'host> Replicas<'host> {
         self.give_up(id).await
     }
 
+    /// Whether a process has exited before it was ready, since all last were.
+    pub fn has_failed_start(&self) -> bool {
+        self.failed_starts > 0
+    }
+
+    /// Ends every process, and holds no failed start against the next ones.
+    pub async fn start_over(&mut self) -> Result<()> {
+        (self.failed_starts, self.last_words) = (0, Vec::new());
+        self.retire_all().await
+    }
+
     /// Ends every process, and has the broker take all back at once, whatever `fastForward` says.
     pub async fn retire_all(&mut self) -> Result<()> {
         let ids = self.ids();

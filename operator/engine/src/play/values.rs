@@ -93,6 +93,7 @@ fn fill(
         headers: headers.collect::<Result<_, _>>()?,
         properties: properties.iter().map(entry).collect::<Result<_, _>>()?,
         body: expand_body(message, values)?,
+        source: Vec::new(),
         lane,
     })
 }

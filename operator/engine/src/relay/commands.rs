@@ -71,6 +71,11 @@ impl Relay {
         });
     }
 
+    /// Says whether the messages go to FIFO queues.
+    pub(crate) fn set_fifo(&self, is_fifo: bool) {
+        self.update(|state| state.journal.setup_mut().fifo = is_fifo);
+    }
+
     pub(crate) fn record_idle(&self) {
         self.update(|state| {
             state.requests.start_recording();

@@ -16,7 +16,7 @@ pub struct MessageMatcher {
     marks: Vec<(String, &'static str)>,
     /// The same of those that it shares with the rest of its story.
     entity: Vec<(String, &'static str)>,
-    /// Its whole body, if it has no such value.
+    /// Its whole body, if it is sent with no such value in it.
     body: Option<Vec<u8>>,
     /// Some of the body's words.
     words: Vec<Vec<u8>>,
@@ -30,9 +30,12 @@ impl MessageMatcher {
             .chain(outgoing.properties.values());
         let texts = fields.chain(&outgoing.key).map(String::as_bytes);
         let parts = Vec::from_iter(texts.chain([&outgoing.body[..]]));
+        // An encoded body does not spell its numbers out.
+        let is_sent = |mark: &String| parts.iter().any(|part| contains(part, mark.as_bytes()));
         let present = |all: [(String, &'static str); 2]| {
-            let is_sent = |mark: &String| parts.iter().any(|part| contains(part, mark.as_bytes()));
-            Vec::from_iter(all.into_iter().filter(|(mark, _)| is_sent(mark)))
+            let is_held =
+                |mark: &String| is_sent(mark) || contains(&outgoing.source, mark.as_bytes());
+            Vec::from_iter(all.into_iter().filter(|(mark, _)| is_held(mark)))
         };
         let marks = present([
             (values.uuid.clone(), "$(UUID)"),
@@ -47,7 +50,7 @@ impl MessageMatcher {
         Self {
             message,
             values: values.clone(),
-            body: marks.is_empty().then(|| outgoing.body.clone()),
+            body: (!marks.iter().any(|(mark, _)| is_sent(mark))).then(|| outgoing.body.clone()),
             marks,
             entity,
             words: words.map(<[u8]>::to_vec).collect(),

@@ -17,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::dialect::Lines;
 use super::log::{Log, Record};
-use crate::broker::{Accepted, Broker, Outgoing, Unready};
+use crate::broker::{Accepted, Broker, Outgoing, Routes, Unready};
 use crate::database::{Changes, Database};
 use crate::link::SharedDialect;
 use crate::record::Item;
@@ -35,6 +35,7 @@ pub struct Servers {
     /// Each mark that is set, with its body.
     marks: Mutex<BTreeSet<(String, String)>>,
     logs: bool,
+    routes: Routes,
     log: Mutex<Option<mpsc::UnboundedSender<Record>>>,
     /// The unique key, which a commit keeps locked until it shows, and how many wait for it.
     key: tokio::sync::Mutex<()>,
@@ -199,7 +200,9 @@ impl Broker for Servers {
         self.broker_dialect.clone()
     }
 
-    fn aim(&self, _: usize) {}
+    fn routes(&self) -> &Routes {
+        &self.routes
+    }
 
     async fn connect(&self, _: SocketAddr) -> Result<()> {
         Ok(())

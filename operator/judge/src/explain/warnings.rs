@@ -17,8 +17,8 @@ impl Warnings {
     /// Adds those that are about no one scenario.
     pub fn add_chapter(&mut self, history: &History, oracle: &Oracle) {
         for event in history.events() {
-            if let Event::Skipped { why } = event {
-                self.add(None, "", "", why.clone());
+            if let Event::Skipped { why: text } | Event::Remark { text } = event {
+                self.add(None, "", "", text.clone());
             }
         }
         for (address, text) in remarks(history) {

@@ -62,19 +62,28 @@ impl Plan {
 
     fn relocation(&self, ports: &BTreeMap<Link, SocketAddr>, root: &Path) -> Relocation {
         let (spec, mut relocation) = (self.spec(), Relocation::default());
-        let hosts = PodNetwork::of(spec).hosts;
+        let network = PodNetwork::of(spec);
         for (link, there) in self.links() {
             let field = match &link {
                 Link::Broker => "broker".to_owned(),
                 Link::Database => "database".to_owned(),
                 Link::Companion { name, .. } => format!("companion {name}"),
             };
-            let mut names = Vec::from_iter(hosts.get(&there.ip()).into_iter().flatten().cloned());
+            let mut names = Vec::from_iter(
+                network
+                    .hosts
+                    .get(&there.ip())
+                    .into_iter()
+                    .flatten()
+                    .cloned(),
+            );
             names.push(there.ip().to_string());
             names.extend((there.ip() == Ipv4Addr::LOCALHOST).then(|| "localhost".into()));
             if let Some(here) = ports.get(&link) {
                 for name in &names {
-                    relocation.address(&field, name, there.port(), *here);
+                    for port in network.ports_of(there) {
+                        relocation.address(&field, name, port, *here);
+                    }
                 }
             }
         }

@@ -9,5 +9,5 @@ mod shell;
 mod volumes;
 mod workload;
 
-pub use shell::NOT_INHERITED;
+pub use shell::{NOT_INHERITED, secret_in};
 pub use workload::{Consumer, Plan};

@@ -52,21 +52,22 @@ pub fn secrets(variables: &Variables, words: &[String]) -> Vec<String> {
     let all = settings
         .chain(joined)
         .chain(options.map(|two| (&two[0][..], &two[1][..])));
-    let secrets = all.filter_map(|(name, value)| {
-        let login = value
-            .split_once("://")
-            .and_then(|(_, rest)| rest.rsplit_once('@'));
-        let password = login.map(|(login, _)| {
-            login
-                .split_once(':')
-                .map_or(login, |(_, password)| password)
-        });
-        password.or((names_a_secret(name) || is_token(value)).then_some(value))
+    let secrets = all.filter_map(|(name, value)| secret_in(name, value));
+    secrets.map(String::from).collect()
+}
+
+/// The password in a setting's URL, or else its whole value if its name or its look is a secret's.
+pub fn secret_in<'a>(name: &str, value: &'a str) -> Option<&'a str> {
+    let login = value
+        .split_once("://")
+        .and_then(|(_, rest)| rest.rsplit_once('@'));
+    let password = login.map(|(login, _)| {
+        login
+            .split_once(':')
+            .map_or(login, |(_, password)| password)
     });
-    secrets
-        .filter(|one| !one.is_empty() && !one.contains("$("))
-        .map(String::from)
-        .collect()
+    let secret = password.or((names_a_secret(name) || is_token(value)).then_some(value));
+    secret.filter(|one| !one.is_empty() && !one.contains("$("))
 }
 
 fn names_a_secret(name: &str) -> bool {

@@ -113,6 +113,13 @@ impl Plan {
         Ok(plan)
     }
 
+    /// The same, with further values that no report may show.
+    #[must_use]
+    pub fn hiding(mut self, secrets: &[String]) -> Self {
+        self.assignment.secrets.extend_from_slice(secrets);
+        self
+    }
+
     /// What to test.
     pub fn spec(&self) -> &ExperimentSpec {
         &self.assignment.spec

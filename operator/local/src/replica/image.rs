@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use collider_api::sandbox::{GATE_PORT, TOXIPROXY_PORT};
-use collider_engine::toxiproxy::{ipv6_twins, populate, proxy_config, proxy_name};
+use collider_engine::toxiproxy::{forwards, populate, proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Program, Relay};
 use collider_sandbox::PodNetwork;
 use collider_sandbox::servers::toxiproxy;
@@ -59,7 +59,7 @@ impl Form for Images {
         let ports = (api_address, vec![api, echo]);
         let front = Sidecar::configure(toxiproxy.clone(), life, ports, &proxies).await?;
         // Many engines give a container no IPv6.
-        let _ = populate(api_address, &ipv6_twins(self.plan.spec())).await;
+        let _ = populate(api_address, &forwards(self.plan.spec())).await;
 
         // A consumer that could not reach the relay would be blamed for not subscribing.
         let _through = TcpStream::connect(echo_address).await?;

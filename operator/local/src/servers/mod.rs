@@ -1,6 +1,7 @@
 //! The broker, the database and the companions, each as a program or as a container.
 
 mod images;
+mod install;
 mod mysql;
 mod programs;
 mod search;
@@ -8,6 +9,7 @@ mod server;
 mod site;
 
 pub use images::{broker as broker_container, companion, database as database_container, image_of};
+pub use install::advice;
 pub use programs::{
     broker as broker_program, database as database_program, redis as redis_program,
 };

@@ -2,6 +2,7 @@
 //! the machine's settings, and listens only on loopback.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -179,7 +180,13 @@ fn rabbitmq_server(plan: &Plan, found: &Found, site: &mut Site) -> Result<Progra
         ("ERL_EPMD_PORT", epmd.port().to_string()),
         ("ERL_EPMD_ADDRESS", epmd.ip().to_string()),
     ];
-    let server = site.program(&found.server, [""; 0]);
+    // Its script looks for Erlang on PATH, and a package may have put that beside it.
+    let usual = std::env::var_os("PATH").unwrap_or_default();
+    let beside = found.server.parent().map(PathBuf::from);
+    let search = std::env::join_paths(beside.into_iter().chain(std::env::split_paths(&usual)))?;
+    let server = site
+        .program(&found.server, [""; 0])
+        .with([("PATH", search)]);
     let server = server.with(rabbitmq::variables(&plan.assignment.logins.broker));
     Ok(server.with(paths).with(network))
 }

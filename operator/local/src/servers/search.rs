@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use collider_api::{BrokerKind, Companion, DatabaseKind};
 
+use super::install::{Missing, Source, folders};
+
 /// A server that can be a program.
 #[derive(Clone, Copy)]
 pub enum Kind {
@@ -21,49 +23,44 @@ pub struct Found {
     pub setup: PathBuf,
 }
 
-/// The programs, or a clause that says which is missing and how to install it.
-pub fn find(kind: Kind) -> Result<Found, String> {
-    let conda = |package| {
-        Some(format!(
-            "micromamba install --channel conda-forge {package}"
-        ))
-    };
-    let (server, setup, formula, elsewhere) = match kind {
+/// The programs, or the one that is missing.
+pub fn find(kind: Kind) -> Result<Found, Missing> {
+    let conda = |package, formula| Some((Source::Conda(package), formula));
+    let (server, setup, package) = match kind {
         Kind::Database(DatabaseKind::PostgreSql) => {
-            ("postgres", "initdb", "postgresql", conda("postgresql"))
+            ("postgres", "initdb", conda("postgresql=15", "postgresql"))
         }
-        Kind::Broker(BrokerKind::RabbitMq) => {
-            ("rabbitmq-server", "", "rabbitmq", conda("rabbitmq-server"))
-        }
+        Kind::Broker(BrokerKind::RabbitMq) => (
+            "rabbitmq-server",
+            "",
+            conda("rabbitmq-server=4.2 erlang=27", "rabbitmq"),
+        ),
         Kind::Broker(BrokerKind::Nats) => {
-            let command = "go install github.com/nats-io/nats-server/v2@latest";
-            ("nats-server", "", "nats-server", Some(command.into()))
+            let source = Source::Go("github.com/nats-io/nats-server/v2@v2.14.10");
+            ("nats-server", "", Some((source, "nats-server")))
         }
-        Kind::Broker(BrokerKind::Kafka) => {
-            ("kafka-server-start.sh", "kafka-storage.sh", "kafka", None)
-        }
+        Kind::Broker(BrokerKind::Kafka) => (
+            "kafka-server-start.sh",
+            "kafka-storage.sh",
+            Some((Source::Kafka, "kafka")),
+        ),
         Kind::Database(DatabaseKind::MySql) => {
             // MariaDB's server goes by both names, and has a program of its own for the data folder.
             let mysqld = locate("mysqld").and_then(|path| path.canonicalize().ok());
             let is_mariadb = |path: PathBuf| path.ends_with("mariadbd");
+            let package = conda("mysql-server=8.4", "mysql");
             match mysqld.map_or(locate("mariadbd").is_some(), is_mariadb) {
-                true => ("mariadbd", "mariadb-install-db", "mariadb", None),
-                false => ("mysqld", "", "mysql", conda("mysql-server")),
+                true => ("mariadbd", "mariadb-install-db", package),
+                false => ("mysqld", "", package),
             }
         }
-        Kind::Broker(BrokerKind::Sqs) => {
-            let missing = "elasticmq is not on PATH: make it a script that runs \
-                           `java -jar elasticmq-server-all.jar`";
-            let (server, setup) = (locate("elasticmq").ok_or(missing)?, PathBuf::new());
-            return Ok(Found { server, setup });
+        Kind::Broker(BrokerKind::Sqs) => ("elasticmq", "", None),
+        Kind::Toxiproxy => {
+            let source = Source::Go("github.com/Shopify/toxiproxy/v2/cmd/server@v2.11.0");
+            ("toxiproxy-server", "", Some((source, "toxiproxy")))
         }
-        Kind::Toxiproxy => ("toxiproxy-server", "", "toxiproxy", None),
     };
-    let install = elsewhere.filter(|_| !cfg!(target_os = "macos"));
-    let install = install.unwrap_or_else(|| format!("brew install {formula}"));
-    let locate = |name: &str| {
-        locate(name).ok_or_else(|| format!("{name} is not on PATH: install it with `{install}`"))
-    };
+    let locate = |program| locate(program).ok_or(Missing { program, package });
     Ok(Found {
         server: locate(server)?,
         setup: match setup {
@@ -74,7 +71,8 @@ pub fn find(kind: Kind) -> Result<Found, String> {
 }
 
 /// The program that can take a companion's place: Redis or Valkey, run as its official image would.
-pub fn find_companion(companion: &Companion) -> Option<Found> {
+/// `None` for any other companion.
+pub fn find_companion(companion: &Companion) -> Option<Result<Found, Missing>> {
     let tagged = companion.image.rsplit('/').next()?;
     let name = tagged.split([':', '@']).next()?;
     let is_plain =
@@ -84,16 +82,29 @@ pub fn find_companion(companion: &Companion) -> Option<Found> {
         "valkey" if is_plain => ["valkey-server", "redis-server"],
         _ => return None,
     };
-    Some(Found {
-        server: programs.into_iter().find_map(locate)?,
+    let found = programs.into_iter().find_map(locate).map(|server| Found {
+        server,
         setup: PathBuf::new(),
-    })
+    });
+    let package = Some((Source::Conda("valkey-server=9"), "valkey"));
+    Some(found.ok_or(Missing {
+        program: programs[0],
+        package,
+    }))
 }
 
 fn locate(name: &str) -> Option<PathBuf> {
     // Homebrew drops the ending of Kafka's scripts.
     let mut names = [name, name.trim_end_matches(".sh")].into_iter();
-    let found = names.find_map(|name| which::which(name).ok());
+    let installed = || {
+        folders()
+            .into_iter()
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
+    };
+    let found = names
+        .find_map(|name| which::which(name).ok())
+        .or_else(installed);
     match (name, found) {
         // Debian's own wrapper refuses all but root, and would run it as the system's service.
         ("rabbitmq-server", Some(wrapper)) if wrapper.ends_with("sbin/rabbitmq-server") => {

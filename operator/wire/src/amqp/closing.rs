@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{ProcessId, text_start};
+use crate::{Missing, ProcessId, text_start};
 
 /// Where the reply code is in a `channel.close` or a `connection.close`: after the frame's header, the
 /// class and the method.
@@ -22,6 +22,22 @@ impl Closings {
         {
             (self.0).insert(process, format!("{code} {}", text_start(text, text.len())));
         }
+    }
+
+    /// What those errors say does not exist. A name that begins with `amq.` is the broker's to give.
+    pub fn not_found(&self) -> impl Iterator<Item = Missing> {
+        self.0.values().filter_map(|error| {
+            let (kind, rest) = error
+                .strip_prefix("404 NOT_FOUND - no ")?
+                .split_once(" '")?;
+            let name = rest.rsplit_once("' in vhost")?.0.to_owned();
+            match kind {
+                _ if name.starts_with("amq.") => None,
+                "queue" => Some(Missing::Queue(name)),
+                "exchange" => Some(Missing::Exchange(name)),
+                _ => None,
+            }
+        })
     }
 
     pub fn last(&self, process: ProcessId) -> Option<&str> {

@@ -19,11 +19,11 @@ use channel::Channel;
 use frame::{Payload, Raw};
 use handshake::{Handshakes, Proposal};
 use revocation::Treatment;
-pub use topology::{Target, Topology};
+pub use topology::{Target, Topology, topic_matches};
 
 use crate::{
     ConnectionId, Delivery, Dialect, Direction, Event, Frame, Framed, Goodbye, Handling, MAX_FRAME,
-    ProcessId, Unfollowable,
+    Missing, ProcessId, Unfollowable,
 };
 
 /// The most declarations, and the most open items of one channel, that are followed.
@@ -69,6 +69,18 @@ impl Amqp {
     /// For noting what is declared other than through the relay.
     pub fn topology_mut(&mut self) -> &mut Topology {
         &mut self.topology
+    }
+
+    /// What has been declared.
+    pub fn topology(&self) -> &Topology {
+        &self.topology
+    }
+
+    /// The queues and exchanges that a process has been refused for, and that nobody has declared since.
+    pub fn missing(&self) -> BTreeSet<Missing> {
+        (self.closings.not_found())
+            .filter(|one| !self.topology.has(one))
+            .collect()
     }
 
     /// The queues that a process has a confirmed consumer on, or polls.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use amq_protocol::types::FieldTable;
 
 use super::frame::{integer, text};
-use crate::{ConnectionId, Fate};
+use crate::{ConnectionId, Fate, Missing};
 
 /// What RabbitMQ 4 gives a quorum queue that names no `x-delivery-limit`.
 const DEFAULT_DELIVERY_LIMIT: i64 = 20;
@@ -110,6 +110,28 @@ impl Topology {
         let owned = self.queues.iter().filter(|(_, q)| q.owner == Some(owner));
         let owned: Vec<_> = owned.map(|(name, _)| Target::Queue(name.clone())).collect();
         owned.iter().for_each(|queue| self.delete(queue));
+    }
+
+    /// The exchange and the key of each binding that leads to a queue by its routing key alone.
+    pub fn bindings_of(&self, queue: &str) -> Vec<(&str, &str)> {
+        let by_key = |name: &str| {
+            (self.exchanges.get(name)).is_none_or(|known| {
+                ["direct", "fanout", "topic"].contains(&&known.kind[..]) && !known.delays
+            })
+        };
+        let own = self.bindings.iter().filter(|(exchange, _, target)| {
+            matches!(target, Target::Queue(name) if name == queue) && by_key(exchange)
+        });
+        own.map(|(exchange, key, _)| (&exchange[..], &key[..]))
+            .collect()
+    }
+
+    pub(super) fn has(&self, missing: &Missing) -> bool {
+        match missing {
+            Missing::Queue(name) => self.queues.contains_key(name),
+            Missing::Exchange(name) => self.exchanges.contains_key(name),
+            _ => false,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -223,7 +245,8 @@ fn binds(kind: &str, pattern: &str, key: &str) -> bool {
     }
 }
 
-fn topic_matches(pattern: &str, key: &str) -> bool {
+/// Whether a routing key fits a binding of a topic exchange.
+pub fn topic_matches(pattern: &str, key: &str) -> bool {
     fn words(text: &str) -> impl Iterator<Item = &str> {
         text.split('.').filter(move |_| !text.is_empty())
     }

@@ -173,6 +173,17 @@ impl Dialect for Kafka {
 }
 
 impl Kafka {
+    /// The topics that any process has fetched from.
+    pub fn topics_read(&self) -> impl Iterator<Item = &str> {
+        self.topics.fetched.iter().map(|name| &**name)
+    }
+
+    /// The topics that a process has asked about, and none has fetched from.
+    pub fn topics_awaited(&self) -> Vec<String> {
+        let unread = self.topics.asked.difference(&self.topics.fetched);
+        unread.map(ToString::to_string).collect()
+    }
+
     fn read_request(
         &mut self,
         connection: &mut Connection,
@@ -198,7 +209,11 @@ impl Kafka {
                 events.extend((key == api::LEAVE_GROUP).then_some(Event::Leaving));
                 Asked::Other
             }
-            Some(Api::Metadata) => Asked::Metadata,
+            Some(Api::Metadata) => {
+                // Nothing that is judged rests on it, and librdkafka pads it in a way of its own.
+                let _ = self.topics.read_metadata_request(body);
+                Asked::Metadata
+            }
             Some(Api::Produce) => {
                 events.extend(self.producers.read_produce(process, body.clone())?);
                 match self.topics.read_produce(body, events)? {

@@ -10,6 +10,9 @@ use crate::{Event, Fate, Unfollowable};
 /// The version from which `Fetch` and `Produce` give a topic's id in place of its name.
 pub(super) const IDS_SINCE: i16 = 13;
 
+/// How many of those that clients ask about are remembered.
+const ASKED: usize = 64;
+
 pub(super) type TopicId = [u8; 16];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +38,9 @@ impl Partition {
 #[derive(Debug, Default)]
 pub(super) struct Topics {
     names: HashMap<TopicId, Arc<str>>,
-    fetched: HashSet<Arc<str>>,
+    pub fetched: HashSet<Arc<str>>,
+    /// The first ones that a client has asked about by name.
+    pub asked: HashSet<Arc<str>>,
 }
 
 impl Topics {
@@ -60,6 +65,17 @@ impl Topics {
     pub fn note_fetched(&mut self, topic: &Arc<str>) -> Result<()> {
         self.fetched.insert(topic.clone());
         within_limit(self.fetched.len(), "topics")
+    }
+
+    pub fn read_metadata_request(&mut self, body: &mut Reader) -> Result<()> {
+        body.structures(|topic| {
+            topic.skip_since(10, size_of::<TopicId>())?;
+            let name = topic.name()?;
+            if !name.is_empty() && self.asked.len() < ASKED {
+                self.asked.insert(name);
+            }
+            Ok(())
+        })
     }
 
     pub fn read_metadata(&mut self, body: &mut Reader) -> Result<()> {

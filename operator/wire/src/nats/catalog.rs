@@ -31,6 +31,17 @@ struct ConsumerConfig {
     filter_subjects: Option<Vec<String>>,
 }
 
+impl ConsumerConfig {
+    fn filters(&self) -> impl Iterator<Item = &str> {
+        let all = self
+            .filter_subjects
+            .iter()
+            .flatten()
+            .chain(&self.filter_subject);
+        all.map(String::as_str).filter(|filter| !filter.is_empty())
+    }
+}
+
 #[derive(Deserialize)]
 struct Consumer {
     stream_name: String,
@@ -97,6 +108,33 @@ impl Catalog {
         self.streams.values().find(takes).map(|s| s.name.as_str())
     }
 
+    /// Those of a stream, if it exists.
+    pub fn subjects_of(&self, stream: &str) -> Option<&[String]> {
+        Some(
+            self.streams
+                .get(stream)?
+                .subjects
+                .as_deref()
+                .unwrap_or_default(),
+        )
+    }
+
+    /// The filters of a consumer, or with none the subjects of its stream.
+    pub fn subjects_read(&self, source: &str) -> Vec<&str> {
+        let filters = Vec::from_iter(
+            self.config(source)
+                .into_iter()
+                .flat_map(ConsumerConfig::filters),
+        );
+        let all = self
+            .stream_of(source)
+            .and_then(|stream| self.subjects_of(stream));
+        match filters.is_empty() {
+            true => all.into_iter().flatten().map(String::as_str).collect(),
+            false => filters,
+        }
+    }
+
     pub fn drops_repeats(&self, stream: &str) -> bool {
         let stream = self.streams.get(stream);
         stream.is_some_and(|stream| stream.duplicate_window >= LONG_WINDOW_NANOS)
@@ -117,10 +155,7 @@ impl Catalog {
             let mut origins = own.mirror.iter().chain(own.sources.iter().flatten());
             origins.any(|origin| origin.name == entry)
         });
-        let config = &consumer.config;
-        let several = config.filter_subjects.iter().flatten();
-        let filters = several.chain(&config.filter_subject);
-        let mut filters = filters.filter(|filter| !filter.is_empty()).peekable();
+        let mut filters = consumer.config.filters().peekable();
         (consumer.stream_name == entry || copies)
             && (filters.peek().is_none() || filters.any(|filter| matches(filter, subject)))
     }

@@ -8,6 +8,7 @@ mod catalog;
 mod failure;
 mod op;
 mod subject;
+mod wanted;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -15,10 +16,11 @@ use catalog::{AckPolicy, Catalog};
 use op::{Message, Op};
 use serde::Deserialize;
 use subject::AckSubject;
+pub use wanted::guessed_subject;
 
 use crate::{
     ConnectionId, Content, Delivery, Dialect, Direction, Event, Fate, Frame, Framed, Handling,
-    ProcessId, Receipt, Transient, Unfollowable,
+    Missing, ProcessId, Receipt, Transient, Unfollowable,
 };
 
 /// The most streams, consumers and subscriptions that are followed.
@@ -56,6 +58,7 @@ struct Connection {
 #[derive(Default)]
 struct Seen {
     catalog: Catalog,
+    wanted: wanted::Wanted,
     /// Each `stream/consumer` that a replica has ever pulled from or had a message from.
     consumers: BTreeSet<String>,
     /// Each plain subject that a replica has ever subscribed to.
@@ -88,6 +91,24 @@ impl Nats {
             .subscriptions_of(process)
             .flat_map(|subject| self.seen.catalog.pushing_to(subject));
         pulled.map(String::as_str).chain(pushed).collect()
+    }
+
+    /// The subjects that a process reads through JetStream. They may have wildcards.
+    pub fn subjects_read_by(&self, process: ProcessId) -> Vec<&str> {
+        let consumers = self.consumers_read_by(process).into_iter();
+        consumers
+            .flat_map(|source| self.seen.catalog.subjects_read(source))
+            .collect()
+    }
+
+    /// What a process has asked for, and is not known to exist.
+    pub fn missing(&self) -> BTreeSet<Missing> {
+        self.seen.wanted.missing(&self.seen.catalog)
+    }
+
+    /// A stream has just been declared, so its client must show anew that it does not create its durables.
+    pub fn forget_durables(&mut self, stream: &str) {
+        self.seen.wanted.durables.retain(|(own, _)| own != stream);
     }
 
     /// Whether a message on this subject can reach a process, through JetStream or without it.
@@ -250,6 +271,9 @@ impl Connection {
             return Vec::new();
         }
         let call = subject::api_call(message.subject);
+        if let Some(call) = call {
+            seen.wanted.note(call, message.body);
+        }
         if let Some(reply) = message.reply {
             remember(&mut seen.requests, (reply.into(), call.is_some()));
         }

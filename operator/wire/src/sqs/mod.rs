@@ -39,6 +39,8 @@ pub struct Sqs {
     /// Each process whose last poll of a queue found nothing, and so is to be followed by another.
     idle: BTreeSet<(ProcessId, String)>,
     refusal: Option<String>,
+    /// The last queue that a call has named, and that does not exist.
+    pub missing: Option<String>,
 }
 
 #[derive(Debug)]
@@ -166,6 +168,7 @@ impl Sqs {
         };
         let text = |part: &[u8]| memchr::memmem::find(&response.body, part).is_some();
         if !is_done && (text(b"QueueDoesNotExist") || text(b"NonExistentQueue")) {
+            self.missing = Some(asked.queue.clone());
             self.refusal = Some(format!(
                 "it asked for the queue {}, which does not exist: give it $(QUEUE_URL), or list that \
                  queue in broker.topology.queues",
@@ -180,6 +183,7 @@ impl Sqs {
         }
         match &asked.then {
             Then::Configure(attributes) if is_done => {
+                self.missing.take_if(|name| *name == asked.queue);
                 self.queues.configure(&asked.queue, attributes)
             }
             Then::Fail(id) if is_done => {

@@ -12,6 +12,7 @@ use collider_judge::{Plan, Planner, Reaction, judge_latest, reaction, unreached}
 use tokio::time::{Instant, timeout};
 
 use crate::assignment::Assignment;
+use crate::encode::encoders;
 use crate::measure::Measure;
 use crate::moves::{ends_process, message_count};
 use crate::play::background;
@@ -76,7 +77,7 @@ impl<'a, 'host> Player<'a, 'host> {
             supervisor,
             assignment,
             line,
-            messages: Messages::new(assignment.spec.story()),
+            messages: Messages::default(),
             effects: Effects::new(measures),
             planner: Planner::new(&assignment.spec),
             unsure: Vec::new(),
@@ -90,7 +91,11 @@ impl<'a, 'host> Player<'a, 'host> {
     /// What it finds goes into the history; an error is why it stopped short.
     pub async fn play(mut self) -> Result<()> {
         let status = self.supervisor.status.clone();
-        provision(self.supervisor, self.assignment).await?;
+        let encoders = encoders(self.assignment.spec.story());
+        let encoders =
+            encoders.map_err(|why| Finding::new(Reason::InvalidSpec, why.to_string()))?;
+        let story = provision(self.supervisor, self.assignment).await?;
+        self.messages = Messages::new(story, encoders);
         status.update(|status| status.phase = RunPhase::Running);
         let learned = self.learn().await;
         // A kubelet names the digest up to a second late, which learning has filled.
