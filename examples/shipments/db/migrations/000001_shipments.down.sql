@@ -1,0 +1,1 @@
+drop table shipments, parcel_counts;
