@@ -84,6 +84,15 @@ inputs_consumer_spring() {
 }
 build_consumer_spring() { from_setup java; }
 
+inputs_example_payments() {
+  built_on node
+  installed examples
+}
+build_example_payments() {
+  cp -al "$TOOLS/examples/out" .
+  with_build_stage node examples/payments
+}
+
 inputs_dialers() {
   local runtime
   for runtime in python node java; do built_on "$runtime"; done

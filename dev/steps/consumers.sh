@@ -4,7 +4,7 @@
 
 declare -A NEEDS INPUTS
 
-NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring consumer-shop dialers"
+NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring consumer-shop dialers examples"
 
 # consumer_command STACK COMMAND: as the image, whose last line has the default argument.
 consumer_command() {
@@ -94,4 +94,17 @@ install_dialers() {
   launcher "$LOCAL_BIN/dial-node" <<<"exec '$BIN/node' '$PWD/out/dial.mjs' \"\$@\""
   launcher "$LOCAL_BIN/dial-go" <<<"exec '$PWD/out/dial-go' \"\$@\""
   launcher "$LOCAL_BIN/dial-java" <<<"exec '$JAVA' -cp '$PWD/out' Dial \"\$@\""
+}
+
+NEEDS[examples]="cpython node git"
+INPUTS[examples]=examples
+# `copy-example NAME` fills the working folder with a service that is ready to run. The image is of the fixed payments.
+install_examples() {
+  cp -r "$REPO"/examples/{payments,shipments} .
+  npm --prefix payments install --ignore-scripts --prefer-offline
+  "$TOOLS/cpython/env/bin/python3" -Es -m venv shipments/.venv
+  shipments/.venv/bin/pip install --quiet --only-binary :all: --requirement shipments/requirements.txt
+  cp -r payments out
+  GIT_CEILING_DIRECTORIES=$PWD git -C out apply fix.diff
+  launcher "$LOCAL_BIN/copy-example" <<<"exec cp -r '$PWD'/\"\$1\"/. ."
 }

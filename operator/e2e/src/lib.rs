@@ -11,6 +11,7 @@
 pub mod bare;
 pub mod catalogue;
 mod experiment;
+pub mod guide;
 mod host;
 mod local;
 mod monitoring;

@@ -224,6 +224,8 @@ pub enum Fate {
     Parked,
     /// The broker throws it away.
     Discarded,
+    /// It is thrown away too, but was meant for a replica's own queue, which is gone: a late reply to a peer.
+    Missed,
 }
 
 /// One round trip's worth of work. On PostgreSQL that is a `Query`, or all that is executed up

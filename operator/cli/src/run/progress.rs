@@ -125,11 +125,13 @@ impl Progress {
 
 fn stage(status: &RunStatus) -> String {
     let cause = |usual: &str| status.message.clone().unwrap_or_else(|| usual.to_owned());
+    // The search stops at the first violation.
+    let is_violated = (status.scenarios.iter()).any(|one| one.verdict == Verdict::Violated);
     match (status.phase, status.planned) {
         (RunPhase::Pending, _) => status.message.clone().unwrap_or_default(),
         (RunPhase::Provisioning, _) => cause("Starting the sandbox."),
         (RunPhase::Running, None) => "Learning the consumer's steps.".to_owned(),
-        (RunPhase::Running, _) if status.coverage.is_some() => {
+        (RunPhase::Running, _) if status.coverage.is_some() && !is_violated => {
             "Searching: striking again while the consumer recovers.".to_owned()
         }
         (RunPhase::Running, Some(planned)) => format!("Playing {}.", count(planned, "scenario")),

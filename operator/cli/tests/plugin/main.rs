@@ -13,6 +13,7 @@ mod bad_specs;
 mod browser;
 mod commands;
 mod diagram;
+mod draft;
 mod findings;
 mod lint;
 mod mistakes;

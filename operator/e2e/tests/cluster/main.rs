@@ -20,6 +20,7 @@ mod alone;
 mod breakage;
 mod dials;
 mod gate;
+mod guide;
 mod isolation;
 mod keep;
 mod lifecycle;

@@ -24,6 +24,7 @@ mod dependencies;
 mod dumps;
 mod environment;
 mod errors;
+mod examples;
 mod faults;
 mod first_runs;
 mod frameworks;

@@ -171,7 +171,7 @@ impl Broker for Nats {
                 let known = [subjects.clone(), Vec::from_iter(given)]
                     .into_iter()
                     .find(|all| !all.is_empty());
-                let subjects = known.unwrap_or_else(|| vec![wire::guessed_subject(name)]);
+                let subjects = known.unwrap_or_else(|| vec![format!("{}.>", name.to_lowercase())]);
                 let config = json!({"name": name, "subjects": subjects, "storage": "file"});
                 if self
                     .call(&format!("STREAM.UPDATE.{name}"), config.clone())
@@ -180,7 +180,7 @@ impl Broker for Nats {
                 {
                     self.call(&format!("STREAM.CREATE.{name}"), config).await?;
                 }
-                self.dialect.lock().forget_durables(name);
+                self.dialect.lock().note_supplied(name);
             }
             Missing::Durable { stream, name } => {
                 let config = json!({"durable_name": name, "ack_policy": "explicit"});

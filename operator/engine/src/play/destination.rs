@@ -54,28 +54,27 @@ impl Search {
     async fn look(&mut self, supervisor: &mut Supervisor<'_>) -> Result<Option<Unready>> {
         let unready = match self.is_routed {
             true => supervisor.replicas.unready().await?,
-            false => Some(Unready {
-                process: None,
-                why: "no replica has subscribed to anything but retries and dead letters".into(),
-                elsewhere: false,
-            }),
+            false => Some(waiting(
+                "no replica has subscribed to anything but retries and dead letters",
+            )),
         };
-        let Some(Unready { elsewhere, .. }) = unready else {
+        if unready.is_none() && self.declared.is_empty() {
             return Ok(None);
-        };
+        }
         if self.may_declare {
             self.declare_missing(supervisor).await?;
         }
         let read = supervisor.broker.routes_read(&supervisor.replicas.ids());
         if read != self.read.0 || !self.missing.0.is_empty() {
             self.read = (read, Instant::now());
-        } else if !read.is_empty()
-            && (elsewhere || !self.is_routed)
-            && self.read.1.elapsed() >= SUBSCRIBING
-        {
+        }
+        let is_quiet = self.read.1.elapsed() >= SUBSCRIBING;
+        let is_elsewhere = unready.as_ref().is_some_and(|one| one.elsewhere);
+        if is_quiet && !self.read.0.is_empty() && (is_elsewhere || !self.is_routed) {
             self.route(supervisor)?;
         }
-        Ok(unready)
+        // One that needed something declared may need more for its next subscription.
+        Ok(unready.or_else(|| (!is_quiet).then(|| waiting("it is still subscribing"))))
     }
 
     /// A consumer may first ask whether something exists, and then declare it in its own way. So it gets time for that.
@@ -129,6 +128,14 @@ impl Search {
         }
         self.is_routed = true;
         Ok(())
+    }
+}
+
+fn waiting(why: &str) -> Unready {
+    Unready {
+        process: None,
+        why: why.into(),
+        elsewhere: false,
     }
 }
 

@@ -63,7 +63,8 @@ impl State {
             ..
         } = event
         {
-            let looped = matches!(fate, wire::Fate::Read | wire::Fate::Delayed);
+            use wire::Fate::{Delayed, Missed, Read};
+            let looped = matches!(fate, Read | Delayed | Missed);
             let item = record::publish(route.clone(), headers, &content.body);
             self.record_sent(process, None, looped, item);
         }

@@ -355,6 +355,22 @@ fn a_failed_member_that_is_acknowledged_with_its_batch() {
 }
 
 #[test]
+fn a_message_that_wrote_nothing_has_not_lost_its_write_to_two_others() {
+    let workload = Workload::Batch {
+        member: Member::Middle,
+        ordered: false,
+    };
+    let judgement = consumer(RabbitMq, "0 runs CHECK | rows=0; 0 runs PAY | +payments")
+        .play_on(workload, Crash, "before insert-payments")
+        .judge(
+            "2 gets; 2 acks; fault 2; publish; 0 gets; 0 runs CHECK | rows=0
+         publish; 1 gets; 1 runs CHECK | rows=0; 1 runs PAY | +payments; 1 acks
+         0 runs PAY | +payments for=1; 0 acks 1",
+        );
+    assert_cause(&judgement, AckedEarly, &[PAY], &["over it"]);
+}
+
+#[test]
 fn two_pollers_send_one_row_only_if_neither_locks_it() {
     for (poll, cause) in [
         (POLL, UnclaimedRow),
@@ -399,6 +415,13 @@ fn an_unreadable_message_that_keeps_coming_back() {
     let judgement = (paying().play_on(Workload::Poisoned, Poison, "before ack"))
         .stall(&format!("poison; fault 0; healed{turns}"), None);
     assert_cause(&judgement, PoisonKept, &["delivered 4 times"], &[]);
+}
+
+#[test]
+fn a_delivery_that_needs_no_ack_is_early_even_after_the_signal_to_stop() {
+    let judgement =
+        (paying().play(Terminate, "before insert-payments")).judge("fault 0; 0 takes; 0 dies");
+    assert_cause(&judgement, AckedEarly, &[PAY], &[]);
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! A way to write histories with several messages, statements and scenarios as lines of text.
 //!
 //! Most lines are a process, a verb and its object, such as `0 runs SELECT 1 | rows=0`. After the bar come
-//! the reply, and the tables in which a row is added (`+`) or updated (`~`) for the latest message.
+//! the reply, and the tables in which a row is added (`+`) or updated (`~`) for the latest message,
+//! or for the one that `for=` names.
 
 use std::collections::BTreeSet;
 
@@ -171,12 +172,12 @@ impl Lines {
             (object.parse()).map_or(self.script.message, |number: MessageId| self.first + number);
         let next = self.script.history.entries.len();
         match verb {
-            "gets" => drop(self.script.push(Event::Delivered {
+            "gets" | "takes" => drop(self.script.push(Event::Delivered {
                 message,
                 delivery: next as DeliveryId,
                 process,
                 redelivered: false,
-                needs_ack: true,
+                needs_ack: verb == "gets",
             })),
             "acks" => self.answer(process, message, Answer::Ack, false),
             "covers" => self.answer(process, message, Answer::Ack, true),
@@ -326,7 +327,9 @@ impl Lines {
     }
 
     fn hear(&mut self, process: ProcessId, reply: &str) {
-        let message = self.script.message;
+        let value = |name| reply.split(' ').find_map(|word| word.strip_prefix(name));
+        let own = value("for=").map(|number| self.first + number.parse::<MessageId>().unwrap());
+        let message = own.unwrap_or(self.script.message);
         let record = |table: &str, sent: bool| {
             let row = json!({"order": "$(UUID)", "sent": sent.to_string()});
             Some(Record::new(format!("{table}{message}{sent}"), &row))
@@ -345,7 +348,6 @@ impl Lines {
         if !changes.is_empty() {
             self.script.push(Event::Committed { changes });
         }
-        let value = |name| reply.split(' ').find_map(|word| word.strip_prefix(name));
         self.script.push(Event::Replied {
             request: self.script.last_request(Some(process)),
             process,

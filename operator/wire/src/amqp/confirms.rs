@@ -70,7 +70,7 @@ impl Confirms {
             },
         ] = events
             && self.completed.is_some()
-            && *fate != Fate::Discarded
+            && !matches!(fate, Fate::Discarded | Fate::Missed)
             && !route.starts_with(DIRECT_REPLY)
         {
             *errors = &[NACK];

@@ -1,6 +1,6 @@
 //! Exchanges, queues and bindings, and where they send a message.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use amq_protocol::types::FieldTable;
 
@@ -9,6 +9,7 @@ use crate::{ConnectionId, Fate, Missing};
 
 /// What RabbitMQ 4 gives a quorum queue that names no `x-delivery-limit`.
 const DEFAULT_DELIVERY_LIMIT: i64 = 20;
+const MOST_FORMER: usize = 256;
 
 /// What a binding leads to.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +49,8 @@ pub struct Topology {
     queues: BTreeMap<String, Queue>,
     /// The source exchange, the binding key and the target.
     bindings: BTreeSet<(String, String, Target)>,
+    /// The latest exchanges and keys that led to a process's own queue, before that was deleted.
+    former: VecDeque<(String, String)>,
 }
 
 impl Topology {
@@ -81,9 +84,18 @@ impl Topology {
     }
 
     pub(super) fn delete(&mut self, target: &Target) {
-        self.bindings.retain(|(_, _, bound)| bound != target);
+        let bound = self
+            .bindings
+            .extract_if(.., |(_, _, bound)| bound == target);
+        let mut routes = Vec::from_iter(bound.map(|(exchange, key, _)| (exchange, key)));
         match target {
-            Target::Queue(name) => _ = self.queues.remove(name),
+            Target::Queue(name) => {
+                if (self.queues.remove(name)).is_some_and(|queue| queue.transient && queue.read) {
+                    routes.push((String::new(), name.clone()));
+                    self.former.extend(routes);
+                    (self.former).drain(..self.former.len().saturating_sub(MOST_FORMER));
+                }
+            }
             Target::Exchange(name) => {
                 self.exchanges.remove(name);
                 self.bindings.retain(|(source, ..)| source != name);
@@ -166,7 +178,14 @@ impl Topology {
         [Fate::Read, Fate::Delayed, Fate::Parked]
             .into_iter()
             .find(|fate| ends.iter().any(|(_, end)| end == fate))
+            .or(self.was_bound(exchange, key).then_some(Fate::Missed))
             .unwrap_or(Fate::Discarded)
+    }
+
+    fn was_bound(&self, exchange: &str, key: &str) -> bool {
+        let kind = (self.exchanges.get(exchange)).map_or("direct", |known| &known.kind);
+        (self.former.iter())
+            .any(|(source, pattern)| source == exchange && binds(kind, pattern, key))
     }
 
     /// The fate of a message that is rejected from a queue.

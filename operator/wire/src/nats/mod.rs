@@ -16,7 +16,6 @@ use catalog::{AckPolicy, Catalog};
 use op::{Message, Op};
 use serde::Deserialize;
 use subject::AckSubject;
-pub use wanted::guessed_subject;
 
 use crate::{
     ConnectionId, Content, Delivery, Dialect, Direction, Event, Fate, Frame, Framed, Handling,
@@ -107,7 +106,8 @@ impl Nats {
     }
 
     /// A stream has just been declared, so its client must show anew that it does not create its durables.
-    pub fn forget_durables(&mut self, stream: &str) {
+    pub fn note_supplied(&mut self, stream: &str) {
+        self.seen.wanted.supplied.insert(stream.into());
         self.seen.wanted.durables.retain(|(own, _)| own != stream);
     }
 

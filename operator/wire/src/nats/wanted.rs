@@ -17,6 +17,8 @@ pub(super) struct Wanted {
     streams: BTreeMap<String, BTreeSet<String>>,
     /// Those whose stream has been looked up.
     subjects: BTreeSet<String>,
+    /// The streams that Collider has declared.
+    pub supplied: BTreeSet<String>,
     /// By their stream and their name.
     pub durables: BTreeSet<(String, String)>,
 }
@@ -70,14 +72,11 @@ impl Wanted {
                 .iter()
                 .filter(|(name, filters)| match catalog.subjects_of(name) {
                     None => true,
-                    // It was declared before the consumer had said what it expects there.
-                    Some([only]) => {
-                        *only == guessed_subject(name)
-                            && filters
-                                .iter()
-                                .any(|one| catalog.stream_taking(one).is_none())
+                    // It was declared before the consumer had said all that it expects there.
+                    Some(_) => {
+                        self.supplied.contains(*name)
+                            && (filters.iter()).any(|one| catalog.stream_taking(one).is_none())
                     }
-                    Some(_) => false,
                 });
         let streams = streams.map(|(name, filters)| Missing::Stream {
             name: name.clone(),
@@ -102,9 +101,4 @@ impl Wanted {
             .map(|(stream, name)| Missing::Durable { stream, name });
         streams.chain(subjects).chain(durables).collect()
     }
-}
-
-/// What a stream is given if nothing says which subjects it takes.
-pub fn guessed_subject(stream: &str) -> String {
-    format!("{}.>", stream.to_lowercase())
 }

@@ -288,6 +288,13 @@ fn an_exclusive_queue_goes_with_its_connection() {
     assert_eq!(s.dialect.queues_reached("amq.fanout", "").len(), 1);
     s.reconnect();
     assert!(s.dialect.queues_reached("amq.fanout", "").is_empty());
+    for (exchange, key, due) in [
+        ("amq.fanout", "", Fate::Missed),
+        ("", "amq.gen-1", Fate::Missed),
+        ("amq.direct", "", Fate::Discarded),
+    ] {
+        assert_eq!(fate(s.publish(exchange, key, NO_PROPERTIES)), Some(due));
+    }
 }
 
 #[test]

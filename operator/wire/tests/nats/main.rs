@@ -259,3 +259,15 @@ fn a_publish_has_its_headers() {
         "{events:?}"
     );
 }
+
+#[test]
+fn a_stream_that_collider_has_declared_grows_with_the_consumers_filters() {
+    let mut s = sample();
+    let second = json!({"config": {"filter_subject": "refunds.made"}});
+    s.send("$JS.API.CONSUMER.CREATE.S.d inbox.api", &second.to_string());
+    assert_eq!(s.dialect.missing().len(), 0);
+    s.dialect.note_supplied("S");
+    let (name, subjects) = ("S".into(), vec!["refunds.made".into()]);
+    let wider = collider_wire::Missing::Stream { name, subjects };
+    assert_eq!(s.dialect.missing(), [wider].into());
+}

@@ -173,7 +173,9 @@ pub fn acked_past(case: &Case) -> Seen {
 
 pub fn acked_early(case: &Case) -> Seen {
     let (last, acked) = last_acked(case)?;
-    let is_struck = |(at, hit): &(usize, Hit)| *at > acked && takes_work(hit);
+    // A delivery that needs no ack may still reach a process that has been told to stop.
+    let is_late = |hit: &Hit| hit.fault == FaultKind::Terminate && acked == last.start;
+    let is_struck = |(at, hit): &(usize, Hit)| (*at > acked && takes_work(hit)) || is_late(hit);
     // A later attempt may have had nothing left that it meant to do.
     let is_unfinished = |trip: &Trip| trip.reply.is_none_or(|reply| reply.at > acked);
     let had_work = case.own_attempts().len() == 1

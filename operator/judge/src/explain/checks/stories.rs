@@ -31,7 +31,8 @@ pub fn lost_update(case: &Case) -> Seen {
             let (message, _, _) = read_for(first)?;
             writes[place + 1..].iter().find_map(|(second, _)| {
                 let (other, read, at) = read_for(second)?;
-                (other != message && at < *commit).then_some((read, second))
+                let is_harmed = (case.message()).is_none_or(|own| [message, other].contains(&own));
+                (is_harmed && other != message && at < *commit).then_some((read, second))
             })
         })?;
     let [read, write] = [read, write].map(|one| quote(&one.request.text));
