@@ -1,4 +1,4 @@
-# docs/development.md describes these targets.
+# docs/internals/development.md describes these targets.
 
 export COLLIDER_CACHE ?= $(HOME)/.cache/collider
 export CARGO_TARGET_DIR ?= $(COLLIDER_CACHE)/target

@@ -97,7 +97,7 @@ prometheusRule:
   labels: {}
   # For every alert, so that Alertmanager can route it.
   alertLabels: {}
-  # The address of your copy of docs/alerts.md. Each alert's runbook_url is then its section there.
+  # The address of your copy of docs/reference/alerts.md. Each alert's runbook_url is then its section there.
   runbookUrl: ""
 
 # A ConfigMap with the dashboard, labelled for Grafana's sidecar.

@@ -13,7 +13,7 @@ private_apt() {
 
 refresh_package_lists() {
   if ! grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release || [[ $(uname -m) != x86_64 ]]; then
-    die "this step unpacks packages of Debian 12 on x86-64: elsewhere, see Prerequisites in docs/development.md"
+    die "this step unpacks packages of Debian 12 on x86-64: elsewhere, see Prerequisites in docs/internals/development.md"
   fi
   mkdir -p "$COLLIDER_CACHE"/apt/{lists,archives}/partial
   [[ -n $(find "$COLLIDER_CACHE/apt" -maxdepth 1 -name refreshed -mmin -60) ]] && return

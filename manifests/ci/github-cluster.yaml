@@ -1,6 +1,6 @@
 # Tests each pull request's image on a cluster that has the operator. Copy it into .github/workflows,
 # and set the variables COLLIDER_GIT and COLLIDER_COMMIT and the secret COLLIDER_KUBECONFIG, as
-# docs/ci.md describes.
+# docs/reference/ci.md describes.
 name: Collider
 
 on:

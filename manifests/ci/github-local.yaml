@@ -1,5 +1,5 @@
 # Tests each pull request's image on the runner's own Docker. Copy it into .github/workflows, and
-# set the repository's variables COLLIDER_GIT and COLLIDER_COMMIT, as docs/ci.md describes.
+# set the repository's variables COLLIDER_GIT and COLLIDER_COMMIT, as docs/reference/ci.md describes.
 name: Collider
 
 on:

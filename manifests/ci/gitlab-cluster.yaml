@@ -1,6 +1,6 @@
 # Tests each merge request's image on a cluster that has the operator. Copy it into .gitlab-ci.yml,
 # and set the project's variables COLLIDER_GIT, COLLIDER_COMMIT and COLLIDER_KUBECONFIG, as
-# docs/ci.md describes.
+# docs/reference/ci.md describes.
 variables:
   IMAGE: $CI_REGISTRY_IMAGE:$CI_COMMIT_SHA
 

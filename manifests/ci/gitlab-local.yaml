@@ -1,5 +1,5 @@
 # Tests each merge request's consumer as a command, inside the job. Copy it into .gitlab-ci.yml, and
-# set the project's variables COLLIDER_GIT and COLLIDER_COMMIT, as docs/ci.md describes.
+# set the project's variables COLLIDER_GIT and COLLIDER_COMMIT, as docs/reference/ci.md describes.
 workflow:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"

@@ -1,4 +1,4 @@
-# Prometheus alerting rules for Collider. Each alert has a runbook in docs/alerts.md.
+# Prometheus alerting rules for Collider. Each alert has a runbook in docs/reference/alerts.md.
 #
 # Every replica exports the same series, hence the `max`. While no replica is scraped, the
 # first three alerts fall back on the last hour's values, so a restart resolves none of them.

@@ -1,6 +1,6 @@
 //! Every word that Collider gives as the cause of a violation.
 //!
-//! Each has a check in the judge, and an entry in `docs/fixes.md`.
+//! Each has a check in the judge, and an entry in `docs/reference/fixes.md`.
 
 use crate::schema::names;
 

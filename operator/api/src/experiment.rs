@@ -302,7 +302,7 @@ pub struct ExperimentStatus {
     /// The cause of the verdict, as one CamelCase word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// How the violation that does most harm came about. `docs/fixes.md` has an entry for each word.
+    /// How the violation that does most harm came about. `docs/reference/fixes.md` has an entry for each word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<crate::Cause>,
     /// The cause of the verdict, and what to change.

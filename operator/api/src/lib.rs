@@ -1,6 +1,6 @@
 //! Collider's custom resources, and the checks that need no cluster.
 //!
-//! The doc comments on the types become the descriptions in the CRDs and in `docs/api.md`.
+//! The doc comments on the types become the descriptions in the CRDs and in `docs/reference/api.md`.
 
 // Its items are public only for the other crates of this workspace, so they can grow.
 #![doc(hidden)]

@@ -1,6 +1,6 @@
 //! Every word that Collider gives as the reason of a status, a scenario, a condition or an Event.
 //!
-//! `docs/reasons.md` is made from this list.
+//! `docs/reference/reasons.md` is made from this list.
 
 use crate::run::{Outcome, Verdict};
 use crate::schema::names;

@@ -196,7 +196,7 @@ pub struct RunStatus {
     /// The cause of the verdict or of the wait, as one CamelCase word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// How the violation that does most harm came about. `docs/fixes.md` has an entry for each word.
+    /// How the violation that does most harm came about. `docs/reference/fixes.md` has an entry for each word.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
     /// The cause of the verdict or of the wait, and what to change.

@@ -159,7 +159,7 @@ fn the_reference_matches_the_types() -> Outcome {
             describe(&mut page, part, &schema["properties"][part])?;
         }
     }
-    check("docs/api.md", &page)
+    check("docs/reference/api.md", &page)
 }
 
 #[test]
@@ -171,5 +171,5 @@ fn the_list_of_reasons_matches_the_code() -> Outcome {
             writeln!(page, "| `{reason}` |{meaning} |")?;
         }
     }
-    check("docs/reasons.md", &page)
+    check("docs/reference/reasons.md", &page)
 }

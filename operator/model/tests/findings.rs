@@ -183,7 +183,7 @@ fn a_crash_beside_the_commit_doubles_or_loses_the_call() {
 
 #[test]
 fn the_manuals_matrix_has_the_real_numbers_of_states() {
-    let manual = include_str!("../../../docs/model.md").replace(['*', ','], "");
+    let manual = include_str!("../../../docs/internals/model.md").replace(['*', ','], "");
     for broker in Broker::ALL {
         for mode in Mode::ALL {
             let sizes = (1..=3).flat_map(|m| (1..=3).map(move |w| (m, w)));

@@ -136,8 +136,8 @@ mod tests {
     }
 
     #[test]
-    fn the_tutorial_gives_each_urls_form() {
-        let tutorial = include_str!("../../../docs/tutorial.md");
+    fn the_manual_gives_each_urls_form() {
+        let manual = include_str!("../../../docs/reference/experiments.md");
         let mut spec = ExperimentSpec::default();
         (spec.broker.user, spec.database.user) = (Some("USER".into()), Some("USER".into()));
         spec.database.name = Some("NAME".into());
@@ -157,7 +157,7 @@ mod tests {
             for (name, url) in variables.filter(|(name, _)| name.ends_with("_URL")) {
                 let form = format!("| `{}` |", url.replace("127.0.0.1:1", "HOST:PORT"));
                 let is_its_row = |line: &str| line.contains(name) && line.contains(&form);
-                assert!(tutorial.lines().any(is_its_row), "{name} {form}");
+                assert!(manual.lines().any(is_its_row), "{name} {form}");
             }
         }
     }

@@ -35,13 +35,13 @@ fn a_call_is_made_exactly_once_only_with_a_key() {
         serde_json::json!({"order": "BeforeCommit", "keyed": true})
     );
 
-    let manual = std::fs::read_to_string(repository().join("docs/model.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/internals/model.md")).unwrap();
     let bare = plugin("predict --call", "").out;
     let (_, ending) = bare.split_once("Exactly once does not hold.").unwrap();
     assert!(ending.contains("2 times") && ending.contains("add --key"));
     assert!(
         manual.contains(ending),
-        "docs/model.md should show:{ending}"
+        "docs/internals/model.md should show:{ending}"
     );
 
     let late = plugin("predict --call aftercommit", "").out;

@@ -282,7 +282,10 @@ fn experiment_in(block: &str) -> Option<String> {
 
 #[test]
 fn every_experiment_in_the_manual_is_sound() {
-    let pages = listing("docs").filter(|path| path.extension().is_some_and(|end| end == "md"));
+    let pages = ["docs", "docs/reference", "docs/internals"]
+        .into_iter()
+        .flat_map(listing)
+        .filter(|path| path.extension().is_some_and(|end| end == "md"));
     let mut checked = 0;
     for path in pages.chain([repository().join("README.md")]) {
         let page = std::fs::read_to_string(&path).unwrap();

@@ -46,7 +46,7 @@ fn with_events(events: impl Iterator<Item = Value>) -> String {
 /// `COLLIDER_BLESS=1` rewrites it.
 #[test]
 fn the_manual_shows_the_real_report() {
-    let path = repository().join("docs/reports.md");
+    let path = repository().join("docs/reference/reports.md");
     let manual = std::fs::read_to_string(&path).unwrap();
     let (before, rest) = manual.split_once("```text\n").unwrap();
     let (_, after) = rest.split_once("```\n").unwrap();
@@ -57,7 +57,7 @@ fn the_manual_shows_the_real_report() {
     } else {
         assert!(
             manual == wanted,
-            "docs/reports.md is stale: run `make generate`"
+            "docs/reference/reports.md is stale: run `make generate`"
         );
     }
 }

@@ -1,6 +1,6 @@
 //! Measures Collider beside its baselines, in one run, and prints the ratios as a table.
 //!
-//! `dev/bench` runs this, and `docs/benchmarks.md` gives the method. A missed target is only
+//! `dev/bench` runs this, and `docs/internals/benchmarks.md` gives the method. A missed target is only
 //! reported. A wrong verdict fails its section, as its time would mean nothing; the others go on.
 
 mod default;

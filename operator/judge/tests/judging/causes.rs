@@ -58,7 +58,7 @@ fn assert_cause(judgement: &Judgement, cause: Cause, said: &[&str], unsaid: &[&s
 
 #[test]
 fn every_cause_has_its_entry_in_the_list_of_fixes() {
-    let page = include_str!("../../../../docs/fixes.md");
+    let page = include_str!("../../../../docs/reference/fixes.md");
     let rows = page
         .lines()
         .filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
