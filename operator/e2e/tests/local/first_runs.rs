@@ -128,7 +128,10 @@ async fn overflow(local: &Local) -> Result<()> {
 /// The manual's form for such a consumer.
 async fn appends_its_own_sslmode(local: &Local) -> Result<()> {
     let url = "postgresql://$(DATABASE_USER):$(DATABASE_PASSWORD)@$(DATABASE_HOST):$(DATABASE_PORT)/$(DATABASE_NAME)";
-    has(include_str!("../../../../docs/reference/experiments.md"), &[url])?;
+    has(
+        include_str!("../../../../docs/reference/experiments.md"),
+        &[url],
+    )?;
     let appending = small("").set(
         "consumer.command",
         scripted("DATABASE_URL+='?sslmode=disable'"),
