@@ -246,8 +246,9 @@ spec:
                       is the authority to trust.
                     type: boolean
                   topology:
-                    description: What to declare before the consumer starts. Leave
-                      out whatever the consumer declares itself.
+                    description: What to declare before the consumer starts. Without
+                      it, Collider declares what the consumer asks for in vain as
+                      it starts.
                     properties:
                       bindings:
                         description: RabbitMQ bindings.
@@ -2608,12 +2609,55 @@ spec:
                     type: string
                   destination:
                     description: The queue or routing key, the subject, or the topic.
+                      Without one, it is what the consumer subscribes to.
                     maxLength: 255
-                    minLength: 1
                     type: string
+                  encode:
+                    description: The schema with which a JSON `body` is sent as Protobuf
+                      or Avro.
+                    nullable: true
+                    properties:
+                      avro:
+                        description: The text of an Avro schema.
+                        maxLength: 262144
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      imports:
+                        additionalProperties:
+                          type: string
+                        description: The text of each file that `protobuf` imports,
+                          by its path. The well-known types need no entry.
+                        maxProperties: 64
+                        type: object
+                      protobuf:
+                        description: The text of a `.proto` file.
+                        maxLength: 262144
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      registry:
+                        description: The name of an HTTP stub that plays a schema
+                          registry. The body then gets Confluent's framing, and the
+                          stub serves the schema.
+                        maxLength: 63
+                        minLength: 1
+                        nullable: true
+                        type: string
+                      type:
+                        description: The Protobuf message to use. It is needed only
+                          if the body fits several of the file's messages.
+                        maxLength: 255
+                        minLength: 1
+                        nullable: true
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set exactly one of protobuf and avro
+                      rule: has(self.protobuf) != has(self.avro)
                   exchange:
                     description: The RabbitMQ exchange. Without one, the destination
-                      is a queue.
+                      is a queue, or else a routing key that the consumer has bound.
                     nullable: true
                     type: string
                   given:
@@ -2696,8 +2740,6 @@ spec:
                         nullable: true
                         type: string
                     type: object
-                required:
-                - destination
                 type: object
                 x-kubernetes-validations:
                 - message: set exactly one of body and bodyBase64
@@ -2723,12 +2765,55 @@ spec:
                       type: string
                     destination:
                       description: The queue or routing key, the subject, or the topic.
+                        Without one, it is what the consumer subscribes to.
                       maxLength: 255
-                      minLength: 1
                       type: string
+                    encode:
+                      description: The schema with which a JSON `body` is sent as
+                        Protobuf or Avro.
+                      nullable: true
+                      properties:
+                        avro:
+                          description: The text of an Avro schema.
+                          maxLength: 262144
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        imports:
+                          additionalProperties:
+                            type: string
+                          description: The text of each file that `protobuf` imports,
+                            by its path. The well-known types need no entry.
+                          maxProperties: 64
+                          type: object
+                        protobuf:
+                          description: The text of a `.proto` file.
+                          maxLength: 262144
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        registry:
+                          description: The name of an HTTP stub that plays a schema
+                            registry. The body then gets Confluent's framing, and
+                            the stub serves the schema.
+                          maxLength: 63
+                          minLength: 1
+                          nullable: true
+                          type: string
+                        type:
+                          description: The Protobuf message to use. It is needed only
+                            if the body fits several of the file's messages.
+                          maxLength: 255
+                          minLength: 1
+                          nullable: true
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of protobuf and avro
+                        rule: has(self.protobuf) != has(self.avro)
                     exchange:
                       description: The RabbitMQ exchange. Without one, the destination
-                        is a queue.
+                        is a queue, or else a routing key that the consumer has bound.
                       nullable: true
                       type: string
                     given:
@@ -2811,8 +2896,6 @@ spec:
                           nullable: true
                           type: string
                       type: object
-                  required:
-                  - destination
                   type: object
                   x-kubernetes-validations:
                   - message: set exactly one of body and bodyBase64
@@ -2910,6 +2993,33 @@ spec:
                       type: object
                     type: array
                 type: object
+              ports:
+                description: Further ports that lead to the servers, for a consumer
+                  that does not dial the usual ones.
+                items:
+                  description: A further port at which the consumer reaches a server,
+                    as a compose file publishes one.
+                  properties:
+                    published:
+                      description: The port that the consumer dials, at `localhost`
+                        or at the server's own names.
+                      format: uint16
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                    target:
+                      description: The usual port of the broker or the database, or
+                        that of a companion or a stub.
+                      format: uint16
+                      maximum: 65535
+                      minimum: 1
+                      type: integer
+                  required:
+                  - published
+                  - target
+                  type: object
+                maxItems: 16
+                type: array
               schedule:
                 description: 'When to run again: a cron line of five fields, or a
                   name such as `@hourly`.'
@@ -3814,8 +3924,9 @@ spec:
                           is the authority to trust.
                         type: boolean
                       topology:
-                        description: What to declare before the consumer starts. Leave
-                          out whatever the consumer declares itself.
+                        description: What to declare before the consumer starts. Without
+                          it, Collider declares what the consumer asks for in vain
+                          as it starts.
                         properties:
                           bindings:
                             description: RabbitMQ bindings.
@@ -6235,13 +6346,56 @@ spec:
                         type: string
                       destination:
                         description: The queue or routing key, the subject, or the
-                          topic.
+                          topic. Without one, it is what the consumer subscribes to.
                         maxLength: 255
-                        minLength: 1
                         type: string
+                      encode:
+                        description: The schema with which a JSON `body` is sent as
+                          Protobuf or Avro.
+                        nullable: true
+                        properties:
+                          avro:
+                            description: The text of an Avro schema.
+                            maxLength: 262144
+                            minLength: 1
+                            nullable: true
+                            type: string
+                          imports:
+                            additionalProperties:
+                              type: string
+                            description: The text of each file that `protobuf` imports,
+                              by its path. The well-known types need no entry.
+                            maxProperties: 64
+                            type: object
+                          protobuf:
+                            description: The text of a `.proto` file.
+                            maxLength: 262144
+                            minLength: 1
+                            nullable: true
+                            type: string
+                          registry:
+                            description: The name of an HTTP stub that plays a schema
+                              registry. The body then gets Confluent's framing, and
+                              the stub serves the schema.
+                            maxLength: 63
+                            minLength: 1
+                            nullable: true
+                            type: string
+                          type:
+                            description: The Protobuf message to use. It is needed
+                              only if the body fits several of the file's messages.
+                            maxLength: 255
+                            minLength: 1
+                            nullable: true
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: set exactly one of protobuf and avro
+                          rule: has(self.protobuf) != has(self.avro)
                       exchange:
                         description: The RabbitMQ exchange. Without one, the destination
-                          is a queue.
+                          is a queue, or else a routing key that the consumer has
+                          bound.
                         nullable: true
                         type: string
                       given:
@@ -6324,8 +6478,6 @@ spec:
                             nullable: true
                             type: string
                         type: object
-                    required:
-                    - destination
                     type: object
                     x-kubernetes-validations:
                     - message: set exactly one of body and bodyBase64
@@ -6351,13 +6503,57 @@ spec:
                           type: string
                         destination:
                           description: The queue or routing key, the subject, or the
-                            topic.
+                            topic. Without one, it is what the consumer subscribes
+                            to.
                           maxLength: 255
-                          minLength: 1
                           type: string
+                        encode:
+                          description: The schema with which a JSON `body` is sent
+                            as Protobuf or Avro.
+                          nullable: true
+                          properties:
+                            avro:
+                              description: The text of an Avro schema.
+                              maxLength: 262144
+                              minLength: 1
+                              nullable: true
+                              type: string
+                            imports:
+                              additionalProperties:
+                                type: string
+                              description: The text of each file that `protobuf` imports,
+                                by its path. The well-known types need no entry.
+                              maxProperties: 64
+                              type: object
+                            protobuf:
+                              description: The text of a `.proto` file.
+                              maxLength: 262144
+                              minLength: 1
+                              nullable: true
+                              type: string
+                            registry:
+                              description: The name of an HTTP stub that plays a schema
+                                registry. The body then gets Confluent's framing,
+                                and the stub serves the schema.
+                              maxLength: 63
+                              minLength: 1
+                              nullable: true
+                              type: string
+                            type:
+                              description: The Protobuf message to use. It is needed
+                                only if the body fits several of the file's messages.
+                              maxLength: 255
+                              minLength: 1
+                              nullable: true
+                              type: string
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of protobuf and avro
+                            rule: has(self.protobuf) != has(self.avro)
                         exchange:
                           description: The RabbitMQ exchange. Without one, the destination
-                            is a queue.
+                            is a queue, or else a routing key that the consumer has
+                            bound.
                           nullable: true
                           type: string
                         given:
@@ -6440,8 +6636,6 @@ spec:
                               nullable: true
                               type: string
                           type: object
-                      required:
-                      - destination
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of body and bodyBase64
@@ -6543,6 +6737,33 @@ spec:
                           type: object
                         type: array
                     type: object
+                  ports:
+                    description: Further ports that lead to the servers, for a consumer
+                      that does not dial the usual ones.
+                    items:
+                      description: A further port at which the consumer reaches a
+                        server, as a compose file publishes one.
+                      properties:
+                        published:
+                          description: The port that the consumer dials, at `localhost`
+                            or at the server's own names.
+                          format: uint16
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                        target:
+                          description: The usual port of the broker or the database,
+                            or that of a companion or a stub.
+                          format: uint16
+                          maximum: 65535
+                          minimum: 1
+                          type: integer
+                      required:
+                      - published
+                      - target
+                      type: object
+                    maxItems: 16
+                    type: array
                   schedule:
                     description: 'When to run again: a cron line of five fields, or
                       a name such as `@hourly`.'

@@ -23,7 +23,6 @@ cases:
   # Fields that are missing, unknown or of the wrong type
   - {server: true, field: spec.broker, spec: {broker: null}}
   - {server: true, field: spec.consumer, spec: {consumer: null}}
-  - {server: true, field: spec.message.destination, spec: {message: {destination: null}}}
   - {server: true, field: spec.fault, spec: {fault: [{kind: Crash}]}}
   - {server: true, field: spec.consumer.replica, spec: {consumer: {replica: 3}}}
   - {server: true, field: spec.consumer.securityContext.runAsRoot, spec: {consumer: {securityContext: {runAsRoot: false}}}}

@@ -224,7 +224,7 @@ pub enum Fate {
     Parked,
     /// The broker throws it away.
     Discarded,
-    /// It is thrown away too, but was meant for a replica's own queue, which is gone: a late reply to a peer.
+    /// It is thrown away too, but was meant for the replicas: a repeat, or a reply to a peer whose queue is gone.
     Missed,
 }
 

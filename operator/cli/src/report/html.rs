@@ -46,6 +46,12 @@ pub fn render(report: &Report, shown: Option<&ScenarioStatus>) -> Result<String>
     let facts = [
         ("Claim", Some(summary::claim(run))),
         ("Image", summary::image(run)),
+        (
+            "Subscriptions",
+            (report.history.as_ref())
+                .map(|history| super::subscriptions::lines(history).join("; "))
+                .filter(|text| !text.is_empty()),
+        ),
         ("Namespace", run.namespace()),
         ("Finished", finished),
         ("Digest", status.image_id.clone()),

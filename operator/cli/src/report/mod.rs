@@ -8,6 +8,7 @@ mod grid;
 mod html;
 mod index;
 mod sequence;
+mod subscriptions;
 mod summary;
 mod svg;
 pub mod terminal;

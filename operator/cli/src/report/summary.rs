@@ -1,11 +1,8 @@
 //! The facts and sentences that the terminal and the page share.
 
-use std::collections::BTreeSet;
-
 use collider_api::{
     Allowance, CollisionRun, Coverage, Outcome, RunStatus, ScenarioStatus, Trigger, Verdict,
 };
-use collider_history::History;
 use jiff::Timestamp;
 use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
@@ -69,19 +66,6 @@ pub fn claim(run: &CollisionRun) -> String {
     let spec = &run.spec.template;
     let replicas = count(spec.consumer.replicas, "replica");
     format!("{} on {}, {replicas}", spec.consumer.mode, spec.broker.kind)
-}
-
-/// Each subscription with its steps, if the consumer has several.
-pub fn subscriptions(history: &History) -> Vec<String> {
-    let all = history
-        .chapters()
-        .filter_map(History::learned)
-        .flat_map(|one| &one.subscriptions);
-    let lines = all.map(|one| {
-        let steps = Vec::from_iter(one.learned.steps.iter().map(|step| &step.name[..]));
-        format!("{}: {}", one.name, steps.join(", "))
-    });
-    BTreeSet::from_iter(lines).into_iter().collect()
 }
 
 /// `33 scenarios in 41.0s: 5 violated, 28 verified`.

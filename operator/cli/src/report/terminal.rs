@@ -86,7 +86,7 @@ pub fn verdict(run: &CollisionRun, history: Option<&History>, palette: Palette) 
 }
 
 fn subscriptions(report: &Report, palette: Palette) -> Option<String> {
-    let all = summary::subscriptions(report.history.as_ref()?).into_iter();
+    let all = super::subscriptions::lines(report.history.as_ref()?).into_iter();
     let lines = all
         .map(|line| paragraph("  - ", &line))
         .reduce(|all, line| all + &line)?;

@@ -98,10 +98,13 @@ fn no_secret_of_an_env_file_is_written_or_said() {
         "services:\n  worker:\n    build: .\n    env_file: .env\n    command: work --key ${{PSP_KEY}}{SERVERS}"
     );
     let env = "DB_PASSWORD=hush1hush\nDATABASE_URL=postgres://shop:hush1hush@db/shop
-PSP_KEY=sk_live_hush2hush\nSEARCH=https://bot:hush3hush@search.example/\nclientSecret=hush4
+PSP_KEY=sk_live_hush2hush2hush2hush2\nSEARCH=https://bot:hush3hush@search.example/\nclientSecret=hush4
 SENTRY_DSN=https://hush5hush5hush5@errors.example/1\nHOOK=https://chat.example/in?token=hush6hush";
     let ended = init("secrets", &[("compose.yml", &compose), (".env", env)], "");
-    assert_eq!(variable(&spec(&ended), "PSP_KEY"), "sk_live_AAAAAAAAA");
+    assert_eq!(
+        variable(&spec(&ended), "PSP_KEY"),
+        "sk_live_AAAAAAAAAAAAAAAAAAAA"
+    );
     assert!(
         !(ended.out.clone() + &ended.err).contains("hush"),
         "{ended:?}"

@@ -63,7 +63,7 @@ fn a_consumer_with_no_image_is_sound_until_a_run_needs_one() {
     let with_env = SOUND.replace("    image: shop/payments:1.4\n", "");
     let consumer = SOUND.find("  consumer:").unwrap()..SOUND.find("  message:").unwrap();
     let complaint = "spec.consumer: has no image or deployment: set one, or else run it with \
-                     `--local -- COMMAND` or with `--image`\n";
+                     `-- COMMAND` or with `--image`\n";
     for (text, line) in [(&with_env, 8), (&SOUND.replace(&SOUND[consumer], ""), 5)] {
         let ended = plugin("lint -", text);
         let warned =

@@ -183,9 +183,17 @@ impl Topology {
     }
 
     fn was_bound(&self, exchange: &str, key: &str) -> bool {
-        let kind = (self.exchanges.get(exchange)).map_or("direct", |known| &known.kind);
         (self.former.iter())
-            .any(|(source, pattern)| source == exchange && binds(kind, pattern, key))
+            .any(|(source, pattern)| source == exchange && binds(self.kind(exchange), pattern, key))
+    }
+
+    /// The broker's own exchanges are named after their kind.
+    fn kind<'a>(&'a self, exchange: &'a str) -> &'a str {
+        match self.exchanges.get(exchange) {
+            Some(known) => &known.kind,
+            None if exchange.is_empty() => "direct",
+            None => exchange.trim_start_matches("amq."),
+        }
     }
 
     /// The fate of a message that is rejected from a queue.
@@ -213,11 +221,10 @@ impl Topology {
             }
             let exchange = self.exchanges.get(name);
             let delayed = delayed || exchange.is_some_and(|exchange| exchange.delays);
-            let kind = exchange.map_or(name.trim_start_matches("amq."), |known| &known.kind);
             let mut queues = Vec::from_iter(name.is_empty().then_some(key));
             let mut routed = false;
             for (source, pattern, target) in &self.bindings {
-                if source == name && binds(kind, pattern, key) {
+                if source == name && binds(self.kind(name), pattern, key) {
                     routed = true;
                     match target {
                         Target::Queue(queue) => queues.push(queue),

@@ -371,18 +371,19 @@ impl Seen {
             return Fate::Discarded;
         };
         // A retry that copies the headers of its delivery is taken for a repeat of it.
-        if let Some(id) = message.header("Nats-Msg-Id")
-            && self.catalog.drops_repeats(stream)
-            && self.message_ids.contains(&(stream.into(), id.into()))
-        {
-            return Fate::Discarded;
-        }
+        let is_repeat = message.header("Nats-Msg-Id").is_some_and(|id| {
+            self.catalog.drops_repeats(stream)
+                && self.message_ids.contains(&(stream.into(), id.into()))
+        });
         let subjects = self.subjects.iter();
         let pushed = subjects.flat_map(|s| self.catalog.pushing_to(s));
         let mut read = self.consumers.iter().map(String::as_str).chain(pushed);
-        match read.any(|source| self.catalog.feeds(subject, source)) {
-            true => Fate::Read,
-            false => Fate::Parked,
+        let is_read = read.any(|source| self.catalog.feeds(subject, source));
+        match (is_read, is_repeat) {
+            (true, false) => Fate::Read,
+            (true, true) => Fate::Missed,
+            (false, false) => Fate::Parked,
+            (false, true) => Fate::Discarded,
         }
     }
 }

@@ -288,6 +288,7 @@ fn an_exclusive_queue_goes_with_its_connection() {
     assert_eq!(s.dialect.queues_reached("amq.fanout", "").len(), 1);
     s.reconnect();
     assert!(s.dialect.queues_reached("amq.fanout", "").is_empty());
+    s.greet();
     for (exchange, key, due) in [
         ("amq.fanout", "", Fate::Missed),
         ("", "amq.gen-1", Fate::Missed),
