@@ -224,7 +224,7 @@ pub enum Fate {
     Parked,
     /// The broker throws it away.
     Discarded,
-    /// It is thrown away too, but was meant for the replicas: a repeat, or a reply to a peer whose queue is gone.
+    /// It is meant for the replicas, and none need get it: a repeat that is dropped, or a reply to a peer that is not listening.
     Missed,
 }
 

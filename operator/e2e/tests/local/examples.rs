@@ -84,7 +84,10 @@ async fn shipments(local: &Local, script: &str) -> Result<()> {
     let said = reader(local)?.types("shipments", &script, 0).await?;
     has(
         &said,
-        &["Judged: parcel_counts, shipments", "went to orders.paid"],
+        &[
+            "Judged: parcel_counts.parcels, shipments",
+            "went to orders.paid",
+        ],
     )
 }
 

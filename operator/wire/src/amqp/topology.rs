@@ -175,11 +175,29 @@ impl Topology {
     /// The fate of a published message. `expires` says that it has an `expiration`.
     pub(super) fn fate(&self, exchange: &str, key: &str, expires: bool) -> Fate {
         let ends = self.ends(exchange, key, expires);
+        // A reply may come before the replica that has asked for it begins to read.
+        let is_early = |(name, fate): &(&str, Fate)| {
+            *fate == Fate::Parked && self.queues.get(*name).is_some_and(|queue| queue.transient)
+        };
+        if !ends.is_empty() && ends.iter().all(is_early) && self.has_led_to_replica(exchange) {
+            return Fate::Missed;
+        }
         [Fate::Read, Fate::Delayed, Fate::Parked]
             .into_iter()
             .find(|fate| ends.iter().any(|(_, end)| end == fate))
             .or(self.was_bound(exchange, key).then_some(Fate::Missed))
             .unwrap_or(Fate::Discarded)
+    }
+
+    /// Whether a process has read from this exchange through a queue of its own.
+    fn has_led_to_replica(&self, exchange: &str) -> bool {
+        let is_own = |target: &Target| {
+            matches!(target, Target::Queue(name)
+                if self.queues.get(name).is_some_and(|queue| queue.transient && queue.read))
+        };
+        !exchange.is_empty()
+            && (self.former.iter().any(|(source, _)| source == exchange)
+                || (self.bindings.iter()).any(|(source, _, to)| source == exchange && is_own(to)))
     }
 
     fn was_bound(&self, exchange: &str, key: &str) -> bool {

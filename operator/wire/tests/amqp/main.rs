@@ -289,7 +289,14 @@ fn an_exclusive_queue_goes_with_its_connection() {
     s.reconnect();
     assert!(s.dialect.queues_reached("amq.fanout", "").is_empty());
     s.greet();
+    for (queue, exchange) in [("reply", "amq.fanout"), ("mail", "amq.topic")] {
+        let auto_deleted = method(50, 10, &[&[0, 0], &short(queue), &[8], &table(&[])]);
+        s.say(ToServer, &auto_deleted);
+        s.say(ToClient, &method(50, 11, &[&short(queue), &[0; 8]]));
+        s.bind_queue(queue, exchange, queue);
+    }
     for (exchange, key, due) in [
+        ("amq.topic", "mail", Fate::Parked),
         ("amq.fanout", "", Fate::Missed),
         ("", "amq.gen-1", Fate::Missed),
         ("amq.direct", "", Fate::Discarded),
