@@ -10,9 +10,10 @@ mod full {
         let mut reader = Reader::new(home.path())?.with_command()?;
         let own = format!(
             "kubectl config view --raw > ~/kubeconfig
-             kubectl --kubeconfig ~/kubeconfig config set-context --current --namespace {}
+             kubectl --kubeconfig ~/kubeconfig config set-context --current --namespace {0}
+             kubectl label namespace {0} --overwrite pod-security.kubernetes.io/enforce=baseline
              copy-example payments
-             {}",
+             {1}",
             namespace.name(),
             commands.fix
         );

@@ -108,18 +108,12 @@ async fn installs_servers(local: &Local, broker: BrokerKind, program: &str) -> R
     let home = local.folder().to_string_lossy();
     let bare = || {
         let invocation = local.invoke(&experiment).variable("HOME", &home);
-        [
-            program,
-            "postgres",
-            "initdb",
-            "pg_config",
-            "toxiproxy-server",
-        ]
-        .into_iter()
-        .fold(invocation, |invocation, name| invocation.without(name))
+        [program, "postgres", "initdb", "pg_lsclusters"]
+            .into_iter()
+            .fold(invocation, |invocation, name| invocation.without(name))
     };
     let refusal = bare().ended().await?;
-    refusal.refused(&[program, "toxiproxy-server"])?;
+    refusal.refused(&[program, "postgres"])?;
     let said = refusal.progress();
     let command = said.split('`').nth(1).context("no command is given")?;
     let mut installer = Reader::new(local.folder())?;
