@@ -42,7 +42,7 @@ def main() -> None:
         record = consumer.poll(1)
         if record is not None and not record.error():
             book(database, decode(record.value(), SerializationContext(TOPIC, MessageField.VALUE)))
-            consumer.commit(record, asynchronous=False)
+            consumer.commit(message=record, asynchronous=False)
 
 
 if __name__ == "__main__":

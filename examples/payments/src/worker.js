@@ -14,7 +14,8 @@ await channel.prefetch(1);
 
 async function pay(order) {
   await database.query(
-    `insert into payments (order_id, customer_id, cents) values ($1, $2, $3)`,
+    `insert into payments (order_id, customer_id, cents)
+     values ($1, $2, $3)`,
     [order.orderId, order.customerId, order.cents],
   );
 }
