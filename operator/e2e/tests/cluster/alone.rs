@@ -69,6 +69,9 @@ async fn development_manifest() -> Result<String> {
 }
 
 async fn reaches_a_verdict(manifest: &str) -> Result<()> {
+    // Helm can return while its Deployment is still there, and still owns its fields.
+    let own = format!("--namespace {OPERATOR_NAMESPACE} deployment/collider");
+    command(&format!("kubectl wait --for delete --timeout 2m {own}"), "").await?;
     // The CRDs outlive the release, and would hide a manifest that lacks them.
     let crds = "crd/collisionexperiments.collider.dev crd/collisionruns.collider.dev";
     command(&format!("kubectl delete {crds}"), "").await?;
@@ -78,9 +81,7 @@ async fn reaches_a_verdict(manifest: &str) -> Result<()> {
         "",
     )
     .await?;
-    let rollout =
-        format!("kubectl --namespace {OPERATOR_NAMESPACE} rollout status deployment/collider");
-    command(&rollout, "").await?;
+    command(&format!("kubectl rollout status {own}"), "").await?;
     Namespace::scope(async |namespace| {
         UNGUARDED.check(&namespace.run(&UNGUARDED.experiment(RabbitMq)?).await?, 1)
     })
