@@ -224,7 +224,9 @@ pub enum Fate {
     Parked,
     /// The broker throws it away.
     Discarded,
-    /// It is meant for the replicas, and none need get it: a repeat that is dropped, or a reply to a peer that is not listening.
+    /// It would go where a replica reads, but the broker takes it for a repeat and drops it.
+    Deduplicated,
+    /// No replica gets it, but it goes the way of a reply to a replica that is not listening.
     Missed,
 }
 

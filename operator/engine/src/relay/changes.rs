@@ -56,7 +56,7 @@ impl Relay {
                 "the rows and calls of the plan's {messages} messages would take {needed} MiB, and a plan \
                  may have {}; use a smaller message, list fewer faults, or on a cluster raise the chart's \
                  sandbox.runner.resources.limits.memory",
-                record_limit.mebibytes() / 2
+                record_limit.half()
             );
             Err(Finding::unseen("", &why))
         })

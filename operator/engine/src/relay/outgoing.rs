@@ -1,7 +1,7 @@
 //! Records what the consumer hands to a stub, a companion or the broker.
 
-use collider_history::{Collection, Event, Request, Role, Sent};
-use collider_wire::{self as wire, ConnectionId, Outbound, ProcessId};
+use collider_history::{Collection, Event, MessageId, Request, Role, Sent};
+use collider_wire::{self as wire, ConnectionId, Fate, Outbound, ProcessId};
 
 use super::state::State;
 use crate::link::Link;
@@ -49,7 +49,7 @@ impl State {
         // A read is a step, and no change.
         let setup = &self.journal.history().setup;
         if !item.collection.is_read() || setup.declared(&item.collection).is_some() {
-            self.record_sent(process, self.requests.latest(id), false, item);
+            self.record_sent(process, self.requests.latest(id), None, item);
         }
     }
 
@@ -63,10 +63,8 @@ impl State {
             ..
         } = event
         {
-            use wire::Fate::{Delayed, Missed, Read};
-            let looped = matches!(fate, Read | Delayed | Missed);
             let item = record::publish(route.clone(), headers, &content.body);
-            self.record_sent(process, None, looped, item);
+            self.record_sent(process, None, Some(*fate), item);
         }
     }
 
@@ -89,16 +87,33 @@ impl State {
         }
     }
 
-    fn record_sent(&mut self, process: ProcessId, request: Option<u64>, looped: bool, item: Item) {
+    fn record_sent(&mut self, process: ProcessId, request: Option<u64>, fate: Option<Fate>, item: Item) {
         if let Some(change) = self.describe(item) {
             self.journal.record(Event::Sent(Box::new(Sent {
                 process: process.0,
                 request,
-                looped,
+                looped: fate.is_some_and(|fate| is_looped(fate, &change.messages)),
                 change,
             })));
         }
     }
+}
+
+/// Whether a publish that names these messages is meant for the replicas themselves, and so is no effect.
+fn is_looped(fate: Fate, named: &[MessageId]) -> bool {
+    match fate {
+        Fate::Read | Fate::Delayed | Fate::Deduplicated => true,
+        // An event for another service may take the same way as a reply among the replicas.
+        Fate::Missed => named.is_empty(),
+        Fate::Parked | Fate::Discarded => false,
+    }
+}
+
+#[test]
+fn a_publish_that_no_replica_gets_is_an_effect_if_it_names_a_message() {
+    assert!(is_looped(Fate::Missed, &[]));
+    assert!(!is_looped(Fate::Missed, &[3]));
+    assert!(is_looped(Fate::Deduplicated, &[3]));
 }
 
 /// Whether a statement is anything but a plain query or a setting.

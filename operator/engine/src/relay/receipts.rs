@@ -275,6 +275,6 @@ pub fn fate(fate: wire::Fate) -> Fate {
         wire::Fate::Read => Fate::Read,
         wire::Fate::Delayed => Fate::Delayed,
         wire::Fate::Parked => Fate::Parked,
-        wire::Fate::Discarded | wire::Fate::Missed => Fate::Discarded,
+        wire::Fate::Discarded | wire::Fate::Deduplicated | wire::Fate::Missed => Fate::Discarded,
     }
 }

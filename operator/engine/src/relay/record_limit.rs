@@ -35,11 +35,16 @@ impl RecordLimit {
         self.by_message.push(0);
     }
 
-    /// The mebibytes that this many messages will take at the least, if that is more than half of all. The
-    /// rest is for references, for scenarios that are played again, and for the search.
+    /// The mebibytes that a plan may take. The rest is for references, for scenarios that are played again,
+    /// and for the search.
+    pub(super) fn half(&self) -> usize {
+        self.mebibytes / 2
+    }
+
+    /// The mebibytes that this many messages will take at the least, if that is more than a plan may.
     pub(super) fn excess(&self, messages: usize) -> Option<usize> {
         let least = self.by_message.iter().min()?;
-        Some((least * messages) >> 20).filter(|needed| *needed > self.mebibytes / 2)
+        Some((least * messages) >> 20).filter(|needed| *needed > self.half())
     }
 
     pub(super) fn mebibytes(&self) -> usize {
@@ -55,6 +60,6 @@ impl RecordLimit {
     }
 
     pub(super) fn is_half_full(&self) -> bool {
-        self.taken.load(Relaxed) > (self.mebibytes << 20) / 2
+        self.taken.load(Relaxed) > self.half() << 20
     }
 }

@@ -90,7 +90,7 @@ impl Topology {
         let mut routes = Vec::from_iter(bound.map(|(exchange, key, _)| (exchange, key)));
         match target {
             Target::Queue(name) => {
-                if (self.queues.remove(name)).is_some_and(|queue| queue.transient && queue.read) {
+                if (self.queues.remove(name)).is_some_and(|queue| queue.is_of_one_process()) {
                     routes.push((String::new(), name.clone()));
                     self.former.extend(routes);
                     (self.former).drain(..self.former.len().saturating_sub(MOST_FORMER));
@@ -193,7 +193,7 @@ impl Topology {
     fn has_led_to_replica(&self, exchange: &str) -> bool {
         let is_own = |target: &Target| {
             matches!(target, Target::Queue(name)
-                if self.queues.get(name).is_some_and(|queue| queue.transient && queue.read))
+                if self.queues.get(name).is_some_and(Queue::is_of_one_process))
         };
         !exchange.is_empty()
             && (self.former.iter().any(|(source, _)| source == exchange)
@@ -273,6 +273,10 @@ impl Topology {
 }
 
 impl Queue {
+    fn is_of_one_process(&self) -> bool {
+        self.transient && self.read
+    }
+
     fn dead_letter<'a>(&'a self, key: &'a str) -> Option<(&'a str, &'a str)> {
         let exchange = self.dead_letter_exchange.as_deref()?;
         Some((exchange, self.dead_letter_key.as_deref().unwrap_or(key)))

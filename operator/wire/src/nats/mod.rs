@@ -381,7 +381,7 @@ impl Seen {
         let is_read = read.any(|source| self.catalog.feeds(subject, source));
         match (is_read, is_repeat) {
             (true, false) => Fate::Read,
-            (true, true) => Fate::Missed,
+            (true, true) => Fate::Deduplicated,
             (false, false) => Fate::Parked,
             (false, true) => Fate::Discarded,
         }

@@ -221,7 +221,7 @@ fn a_publish_is_followed_to_where_it_rests() {
     assert_eq!(s.fate("orders.dead", ""), Some(Fate::Parked));
     assert_eq!(s.fate("elsewhere", ""), Some(Fate::Discarded));
     s.deliver(FIRST);
-    assert_eq!(s.fate("orders.new", WITH_ID), Some(Fate::Missed));
+    assert_eq!(s.fate("orders.new", WITH_ID), Some(Fate::Deduplicated));
     assert_eq!(s.fate("orders.dead", WITH_ID), Some(Fate::Discarded));
 }
 
