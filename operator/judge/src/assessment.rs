@@ -115,7 +115,8 @@ impl Assessment {
             }
             (_, Some(finding)) => Decision::Inconclusive(finding),
             _ if violation.is_some() => {
-                let text = "an effect was missing, and the run ended before that had had its time";
+                let text = "an effect was missing, and the run ended while Collider was still waiting \
+                     for it";
                 Decision::Inconclusive(Finding::new(Reason::Interrupted, text))
             }
             _ if !is_parked && this.is_better_than_claimed(evidence, oracle) => {

@@ -305,8 +305,11 @@ fn yielded(chapter: &History) -> impl Iterator<Item = &str> {
 fn incomplete(history: &History, is_whole: bool, scenarios: &[ScenarioStatus]) -> Option<Finding> {
     if scenarios.is_empty() && planned(history) == Some(0) {
         let text = match history.setup.skip.is_empty() {
-            true => "no step is common to all fault-free messages, so there was no point to strike",
-            false => "skip has left no scenario to play",
+            true => {
+                "no step is common to all fault-free messages, so there was no point at which a \
+                 fault could strike"
+            }
+            false => "spec.skip has left no scenario to play",
         };
         return Some(Finding::new(Reason::PointNotFound, text));
     }

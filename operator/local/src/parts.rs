@@ -51,7 +51,9 @@ impl Parts {
         });
         match &plan.consumer {
             Consumer::Image(_) => needs.push(
-                "spec.consumer.image is a container: to run the consumer as a command, give that after --".into(),
+                "spec.consumer.image is a container: to run the consumer as a command, give the \
+                 command after --"
+                    .into(),
             ),
             Consumer::Command(words) => {
                 check_command(words, "the consumer's command")?;

@@ -137,8 +137,8 @@ impl Sandbox {
         }
         if self.sealing == Sealing::Guard {
             tell(
-                "note: this machine allows no user namespaces, so the replicas share its network and its \
-                 host name; a guard keeps their traffic inside the run",
+                "note: this machine allows no user namespaces, so the replicas share its network \
+                 and its host name; Collider still keeps their traffic inside the run",
             );
         }
         let form: Arc<dyn Form> = match &self.plan.consumer {

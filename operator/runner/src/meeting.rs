@@ -48,7 +48,8 @@ pub async fn host(lines: Vec<Line>, own: IpAddr, pods: Pods, limit: Duration) ->
             }
         }
     };
-    (timeout(limit, meeting).await).context("a shard has not called within timeouts.startup")
+    (timeout(limit, meeting).await)
+        .context("a shard has not connected to the first shard within timeouts.startup")
 }
 
 /// The line to the first runner.

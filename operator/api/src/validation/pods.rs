@@ -145,7 +145,7 @@ pub(super) fn ports(check: &mut Check, spec: &ExperimentSpec) {
         check.that(
             taken.insert(port.published),
             field,
-            "this port leads to a server already",
+            "this port leads to a server already; choose another",
         );
         let message = format!("no server has this port; use one of {usual:?}");
         check.that(

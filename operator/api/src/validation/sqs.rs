@@ -20,7 +20,7 @@ pub(super) fn sqs(check: &mut Check, spec: &ExperimentSpec) {
         check.that(
             !fault.includes(FaultKind::BrokerRestart),
             format_args!("faults[{i}].kind"),
-            "SQS is never seen to restart; use Disconnect",
+            "SQS is a managed service, whose restarts a consumer never sees; use Disconnect",
         );
     }
 }

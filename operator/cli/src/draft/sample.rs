@@ -82,7 +82,7 @@ pub fn add(
     }
     notes.extend((!seeded.is_empty()).then(|| {
         format!(
-            "The schema has rows for {}, so that stays as it is.",
+            "The schema has rows for {}, so every message keeps what the sample has there.",
             listed(seeded.into_iter())
         )
     }));

@@ -53,7 +53,7 @@ pub fn read(path: &Path, spec: &ExperimentSpec) -> Result<Encoding> {
             .find(|one| one.is_file());
         let found = found.with_context(|| {
             format!(
-                "{} needs {name}; put that in its folder, or in one above it",
+                "{} needs {name}; put that file in the same folder, or in a folder above it",
                 path.display()
             )
         })?;

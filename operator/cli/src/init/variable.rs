@@ -210,7 +210,7 @@ impl<'a> Variable<'a> {
             () => return None,
         };
         let unseen = match self.value {
-            Some(_) => "its value is no URL, so it may be no address",
+            Some(_) => "its value is not a URL, so it may not be an address",
             None => "its value is in another object, so the URL's form is a guess",
         };
         let guess = guess.with_caveat(part == Part::Url && !self.has_port(), unseen);

@@ -126,7 +126,8 @@ impl<'a> Grid<'a> {
     /// What the flag means, if a cell has one.
     pub fn legend(&self) -> Option<&'static str> {
         let mut cells = self.rows.iter().flat_map(|row| &row.cells).flatten();
-        (cells.any(|cell| cell.is_flagged))
-            .then_some("! is no violation, but a call, a mail or a publish went out again.")
+        (cells.any(|cell| cell.is_flagged)).then_some(
+            "! marks a call, a mail or a publish that went out again, which is not a violation.",
+        )
     }
 }

@@ -51,7 +51,7 @@ pub async fn request_all(
 async fn place(review: &Review, target: &Target) -> Result<Vec<(Cluster, Value)>> {
     for other in review.other_names() {
         output::remark(&format!(
-            "warning: {other} is no experiment, and is not applied: use kubectl apply"
+            "warning: {other} is not an experiment, and is not applied: use kubectl apply"
         ));
     }
     for experiment in &review.experiments {

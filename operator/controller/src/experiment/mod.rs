@@ -196,7 +196,8 @@ impl Pass<'_> {
             anyhow::ensure!(
                 run.spec.number == number
                     && Belongings::of(cluster, self.object).include(&run.metadata),
-                "the run {key} is in the way: delete it"
+                "the run {key} is in the way, since the experiment's next run needs that name: \
+                 delete it"
             );
             trigger::record_start(&mut self.status, &run, self.now);
             let note = format!("started the run {} ({})", key.name, run.spec.trigger);

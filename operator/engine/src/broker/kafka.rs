@@ -64,7 +64,7 @@ impl Kafka {
 
     fn control(&self) -> Result<Arc<Control>> {
         let control = self.control.lock().clone();
-        control.context("the engine is not connected to Kafka")
+        control.context("Collider is not connected to Kafka")
     }
 
     async fn readiness(&self, processes: &[ProcessId], topic: &str) -> Result<Option<Waiting>> {

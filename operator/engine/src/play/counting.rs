@@ -127,7 +127,7 @@ impl Effects {
             let deadline = played.deadline.min(began + time);
             if Instant::now() < deadline {
                 if is_first_loss && began.elapsed() >= waits.patience() {
-                    let text = "An effect is missing, and gets all of timeouts.scenario.";
+                    let text = "An effect is missing. Waiting up to timeouts.scenario for it.";
                     supervisor.status.set_wait(text);
                 }
                 supervisor.poll(RECOUNT, deadline).await?;

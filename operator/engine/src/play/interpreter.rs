@@ -236,7 +236,10 @@ impl<'a, 'host> Interpreter<'a, 'host> {
             }
             Move::Fail { error, trap } => {
                 if !relay.fail_step(victim()?.process, error, attempt(trap)?) {
-                    let text = format!("its step could not get the error {error} this time");
+                    let text = format!(
+                        "Collider could not make the scenario's step fail with the error {error} \
+                         this time"
+                    );
                     (self.victim, self.missed) =
                         (None, Some(Finding::new(Reason::FaultNotFired, text)));
                 }

@@ -90,7 +90,7 @@ impl Sandbox<'_, '_> {
             return Err(Finding::new(Reason::UnstableBaseline, text).into());
         }
         let text = "four fault-free messages in a row had no effect, unlike the first; put $(UUID) or \
-                    $(ID) in every part of message by which the consumer knows a repeat";
+             $(ID) in every part of the message by which the consumer knows a repeat";
         Err(Finding::new(Reason::UnstableBaseline, text).into())
     }
 

@@ -170,7 +170,7 @@ impl Coordinator {
         let seat = &mut self.seats[shard];
         seat.chapter = plan.setup.chapter.index;
         if seat.is_spare && !self.claims.is_known(&plan) {
-            let text = "this shard has found other steps than the first";
+            let text = "the consumer took different steps in this shard than in the first shard";
             return seat.tell(Reply::Halt(Finding::new(Reason::UnstableBaseline, text)));
         }
         let added = self.claims.add(shard, &plan);

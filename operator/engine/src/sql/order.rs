@@ -119,7 +119,11 @@ fn flyway<'a>(files: &[File<'a>]) -> Result<Vec<&'a str>> {
     ranked.sort();
     for pair in ranked.windows(2) {
         if matches!(pair[0].0, Role::Versioned(_) | Role::Baseline(_)) && pair[0].0 == pair[1].0 {
-            bail!("{} and {} have the same version", pair[0].2, pair[1].2);
+            bail!(
+                "{} and {} have the same version: give each migration a version of its own",
+                pair[0].2,
+                pair[1].2
+            );
         }
     }
     let baseline = ranked.iter().rev().find_map(|(role, ..)| match role {

@@ -48,7 +48,7 @@ impl Oracle {
         })?;
         let name = collection.place();
         let text = format!(
-            "the body of what the consumer sends to {name} is another for each message, and is not \
+            "the body of what the consumer sends to {name} differs for each message, and is not \
              text, JSON, a form or Protobuf, so a wrong value in it cannot be told from a fresh \
              one. To judge only how often it is sent, add `ignore: [{name}.body]`"
         );
@@ -126,7 +126,7 @@ impl Oracle {
             })
         })?;
         let fix = "put $(UUID), $(ID) or $(ENTITY) in the message and in any query, so that each \
-                   starts afresh, or list in ignore what is no effect";
+             message starts afresh, or list in ignore whatever is not an effect";
         Some(Finding::new(
             Reason::UnstableBaseline,
             format!("{text}, so nothing is known to be due there; {fix}"),

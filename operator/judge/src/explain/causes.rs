@@ -247,9 +247,9 @@ fn shared_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis>
 fn repeated_with_no_fault(history: &History, oracle: &Oracle) -> Option<Diagnosis> {
     history.learned()?;
     let text = format!(
-        "with no fault at all, two replicas each sent the same to {} for a message that was \
-         delivered once. Let only one of them have the work: if they poll a table, read the row FOR \
-         UPDATE SKIP LOCKED, and keep that transaction open until it is sent and marked.",
+        "with no fault at all, two replicas each sent the same thing to {} for a message that was \
+         delivered once. Let only one of them have the work: if they poll a table, read the row \
+         FOR UPDATE SKIP LOCKED, and keep that transaction open until the row is sent and marked.",
         oracle.sent_by_two(history)?
     );
     Some((Cause::UnclaimedRow, text))
@@ -265,8 +265,8 @@ pub(crate) fn lost_with_no_fault(history: &History) -> Option<Diagnosis> {
         let progress = ledger.progress(*message);
         let text = format!(
             "{effect} was lost with no fault at all: the consumer settled several messages that \
-             differ only in their ids, and some took effect and some did not. Check that its guard \
-             tells every two messages apart; an offset does so only with its partition."
+             differ only in their ids, and some took effect and some did not. Check that its \
+             guard tells every two messages apart; an offset is unique only within its partition."
         );
         (progress.settled() && !progress.rejected).then_some((Cause::LostWithNoFault, text))
     })

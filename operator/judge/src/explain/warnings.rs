@@ -54,8 +54,9 @@ impl Warnings {
         }
         if let Some(step) = evidence.unraced_step() {
             let text = format!(
-                "a race inside {step} was not tested: the database lets no commit pass a held one, so \
-                 the second attempt stopped at an earlier commit"
+                "a race inside {step} was not tested: while Collider holds one commit, the \
+                 database makes all later commits wait, so the second attempt stopped at an \
+                 earlier commit"
             );
             self.add(None, "", scenario, text);
         }
@@ -66,8 +67,8 @@ impl Warnings {
             && assessment.outcome == Some(Outcome::ExactlyOnce)
             && evidence.events().any(is_dropped)
         {
-            let text = "the consumer refused a message whose work was done until the broker \
-                        dropped it; acknowledge a duplicate instead";
+            let text = "the consumer refused a message until the broker dropped it, although its work \
+                 was done; acknowledge a duplicate instead";
             self.add(None, "", scenario, text.into());
         }
     }
@@ -129,6 +130,6 @@ fn explanation(allowance: Allowance) -> &'static str {
         Allowance::DeadLettered => "was dead-lettered, and waits for someone to replay it",
         Allowance::Background => "differed, and the consumer does the same with no message",
         Allowance::Bookkeeping => "differed, and records the handling rather than the business",
-        Allowance::Expires => "was there or not, and has a time to live",
+        Allowance::Expires => "differed only in whether it was there, and has a time to live",
     }
 }

@@ -76,7 +76,7 @@ impl Points<'_> {
     pub fn named(&self, kind: FaultKind, point: Point) -> Result<Vec<Schedule>, String> {
         let (step, side) = self.locate(point).ok_or(match point {
             Point::BeforeAck | Point::AfterAck => "the consumer does not acknowledge its messages",
-            _ => "no one commit of every message changes an effect",
+            _ => "no commit that changes an effect is common to all fault-free messages",
         })?;
         Some(self.at(kind, step, side, Some(point)))
             .filter(|all| !all.is_empty())
@@ -98,7 +98,7 @@ impl Points<'_> {
         match (kind, self.setup.chapter.sequel) {
             (FaultKind::Overlap, _) if self.setup.replicas < 2 => Some("there is one replica"),
             (FaultKind::BrokerRestart, _) if self.setup.broker == BrokerKind::Sqs => {
-                Some("SQS is never seen to restart")
+                Some("SQS is a managed service, whose restarts a consumer never sees")
             }
             (FaultKind::KillChild, _) if !self.setup.sees_children => Some(
                 "this run cannot see a replica's child processes; that takes a local run on Linux \
@@ -107,9 +107,10 @@ impl Points<'_> {
             (FaultKind::Revoke, _) if self.setup.revocations.is_empty() => {
                 Some("Collider has no way to make the broker take work back from this consumer")
             }
-            (FaultKind::FirstMessage, _) if !self.setup.has_positions => {
-                Some("this broker keeps every message until it is settled, also the first")
-            }
+            (FaultKind::FirstMessage, _) if !self.setup.has_positions => Some(
+                "this broker keeps every message until it is settled, so the first message is \
+                 no special case",
+            ),
             (FaultKind::FirstMessage, _) if self.setup.chapter.index > 0 => {
                 Some("earlier messages of the story come first")
             }
@@ -118,7 +119,7 @@ impl Points<'_> {
                 Some("nothing tells a story's messages apart: put $(UUID) or $(SEQ) in the body")
             }
             (FaultKind::Burst, _) => None,
-            (_, Sequel::None) => Some("no message follows the last of messages"),
+            (_, Sequel::None) => Some("no message follows the last entry of spec.messages"),
             (FaultKind::Reorder, Sequel::Ordered) => {
                 Some("the broker keeps these messages in order, as they share a partition")
             }

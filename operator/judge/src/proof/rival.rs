@@ -78,8 +78,8 @@ pub(super) fn shortfall(evidence: &Evidence, hit: &Hit) -> Option<String> {
     };
     is_short.then(|| {
         format!(
-            "the held attempt went on before the other replica's had finished or run into it; \
-             {MORE_TIME}"
+            "the held attempt went on before the other replica's attempt had finished or been \
+             blocked by it; {MORE_TIME}"
         )
     })
 }

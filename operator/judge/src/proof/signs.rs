@@ -2,7 +2,8 @@
 
 use collider_history::{Awaited, Entry, Event, Observation, ProcessId, events};
 
-pub const MORE_TIME: &str = "raise timeouts.scenario, a quarter of which Collider waits for that";
+pub const MORE_TIME: &str =
+    "raise timeouts.scenario, since Collider waits for only a quarter of that time";
 
 /// The end of a wait in vain.
 pub struct Silence {

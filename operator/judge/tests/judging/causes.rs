@@ -276,7 +276,7 @@ fn a_refusal_that_is_taken_for_a_success() {
             "0 calls",
             "before psp-post",
             "0 asks psp POST; fault 0; 0 hears | error=503",
-            "Take only a success",
+            "Check the answer to each call",
         ),
         (
             "0 sends",

@@ -72,8 +72,8 @@ impl Yard {
         let host_name = format!("{part:.63}");
         let mut lent = resolver_files(&host_name, &self.shared.path(part))?;
         let socket = self.shared.path(collider_api::hash(&part, 8));
-        let listener =
-            UnixListener::bind(&socket).context("cannot listen in TMPDIR; choose a shorter one")?;
+        let listener = UnixListener::bind(&socket)
+            .context("cannot create a socket in TMPDIR; set TMPDIR to a shorter path")?;
         std::fs::set_permissions(&socket, Permissions::from_mode(0o666))?;
         lent.extend([
             (socket, LIFELINE.into()),
@@ -164,7 +164,10 @@ impl Runnable for Sealed {
             .flatten()
             .with_context(|| {
                 let why = life.log().pop().unwrap_or("it is silent".into());
-                format!("the guard has not started in its container ({why}); {NO_GUARD}")
+                format!(
+                    "the helper that seals the run has not started in its container ({why}); \
+                     {NO_GUARD}"
+                )
             })?;
         if let Some(words) = &self.set_up {
             (self.container.run_as_root(words).await)

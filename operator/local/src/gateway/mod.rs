@@ -26,8 +26,8 @@ pub use gate::Gate;
 use names::Names;
 
 const DNS: u16 = 53;
-const UNREADABLE: &str = "the guard may not read where the consumer connects to, as happens when a process \
-    changes its user; keep the consumer to one user, or give Collider's container the capability SYS_PTRACE";
+const UNREADABLE: &str = "Collider may not read where the consumer connects to, as happens when a process changes its \
+     user; keep the consumer to one user, or give Collider's container the capability SYS_PTRACE";
 
 /// The default one lets a process reach nothing but itself.
 #[derive(Clone, Default)]

@@ -188,8 +188,8 @@ impl Plan {
         ] {
             if !aliases.is_empty() {
                 self.notes.push(format!(
-                    "an unsealed command cannot look {part}.aliases up; they work only where an argument, a \
-                     variable or a file has one with its port"
+                    "an unsealed command cannot look {part}.aliases up; an alias works only where \
+                     it is written with its port in an argument, a variable or a file"
                 ));
             }
         }

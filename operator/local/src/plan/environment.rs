@@ -97,7 +97,9 @@ fn look_up(from: &EnvVarSource, objects: &Objects<'_>) -> Result<Option<Source>>
         Some("metadata.name") => Source::PodName,
         Some("metadata.namespace") => Source::Literal("default".into()),
         Some("status.podIP" | "status.hostIP") => Source::Literal("127.0.0.1".into()),
-        _ => bail!("only a pod has this; give the variable a value"),
+        _ => bail!(
+            "only a pod has this value, and a local run has no pods; give the variable a value"
+        ),
     }))
 }
 

@@ -8,8 +8,8 @@ pub fn check(spec: &ExperimentSpec, has_command: bool) -> Result<()> {
     let consumer = &spec.consumer;
     ensure!(
         consumer.liveness_probe.is_none(),
-        "spec.consumer.livenessProbe: nothing probes a consumer here, so one that the probe would \
-         revive would be found Stuck; take the probe out, or run on a cluster"
+        "spec.consumer.livenessProbe: a local run has no probes, so a replica that the probe \
+         would restart would be found Stuck; take the probe out, or run on a cluster"
     );
     ensure!(
         has_command || consumer.deployment.is_none(),

@@ -66,7 +66,8 @@ impl Form for Images {
         timeout(WAY_BACK, test.accept()).await.ok().with_context(|| {
             format!(
                 "containers cannot reach this machine at {host}, as happens with a firewall or a \
-                 rootless engine; let them, or give the consumer's command after --"
+                 rootless engine; allow those connections, or give the consumer's command after \
+                 --"
             )
         })??;
 

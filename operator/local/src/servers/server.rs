@@ -147,7 +147,10 @@ impl Keeping {
             let exit = life.ended().await;
             if exit.code != 0 {
                 let output = self.quote(&life);
-                bail!("could not be set up, as that {}{output}", exit.how);
+                bail!(
+                    "could not be set up, as its setup program {}{output}",
+                    exit.how
+                );
             }
         }
         let mut life = self.start(&mut *server).await?;

@@ -96,7 +96,10 @@ impl Replica {
                 self.prepared.keep(std::mem::take(commit));
             }
             Some(EventData::TransactionPayloadEvent(_)) => {
-                bail!("the consumer has its transactions compressed")
+                bail!(
+                    "the consumer's transactions are compressed in the binary log; turn \
+                     binlog_transaction_compression off for the test"
+                )
             }
             _ => {}
         }

@@ -59,7 +59,10 @@ fn cells(row: &BinlogRow, labels: &[Vec<String>]) -> Result<Json> {
             Some(BinlogValue::Value(value)) => text(value, column, own).map(Json::from),
             Some(BinlogValue::Jsonb(document)) => Some(document.clone().parse()?.into()),
             Some(BinlogValue::JsonDiff(_)) => {
-                bail!("the consumer has set binlog_row_value_options")
+                bail!(
+                    "the consumer has set binlog_row_value_options; leave that setting empty for \
+                     the test"
+                )
             }
             None => None,
         };

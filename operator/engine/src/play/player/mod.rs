@@ -241,7 +241,7 @@ impl<'a, 'host> Player<'a, 'host> {
         self.listed += scenarios.len();
         if self.listed > limits::SCENARIOS {
             let text = format!(
-                "faults makes {} scenarios of this consumer's steps, and a run plays at most \
+                "spec.faults makes {} scenarios of this consumer's steps, and a run plays at most \
                  {}; spread the fault kinds over several experiments",
                 self.listed,
                 limits::SCENARIOS

@@ -77,7 +77,8 @@ pub fn refusal_ignored(case: &Case) -> Seen {
             },
             own,
         ) if own.is_outgoing() && own.place() == name => {
-            "Take only a success for one, and on any other answer try again or hand the message back"
+            "Check the answer to each call or mail, and unless it is a success, try again or hand \
+             the message back"
         }
         _ => return None,
     };
@@ -116,8 +117,12 @@ pub fn failed_member_acked(case: &Case) -> Seen {
         return None;
     }
     case.after_fault(
-        format!("it acknowledged each of the {} messages that it had in hand", in_hand.len()),
-        "Keep the result of each message, and acknowledge none that failed; an offset must stop before the first that did",
+        format!(
+            "it acknowledged each of the {} messages that it had in hand",
+            in_hand.len()
+        ),
+        "Keep the result of each message, and acknowledge none that failed; an offset must stop \
+         before the first failed message",
     )
 }
 
@@ -134,7 +139,8 @@ pub fn acked_in_shutdown(case: &Case) -> Seen {
     acked_after(case, &[FaultKind::Terminate])?;
     acked_without(
         case,
-        "Stop consuming, and finish the work or hand it back, before closing what it needs",
+        "Stop consuming, and finish the work or hand it back, before closing the connections that \
+         the work needs",
     )
 }
 
@@ -190,7 +196,7 @@ pub fn acked_early(case: &Case) -> Seen {
     }
     Some((
         format!(
-            "the broker was done with it before {}, and {}",
+            "the broker was done with the message before {}, and {}",
             case.work(),
             case.fault
         ),
@@ -236,12 +242,17 @@ pub fn discarded(case: &Case) -> Seen {
     })?;
     match case.evidence.history.setup.broker {
         BrokerKind::Nats => case.after_fault(
-            format!("at delivery {} it was terminated or its deliveries ran out", case.own_attempts().len()),
-            "NAK with a delay, leave room for that in max_deliver, and publish a dead letter before giving a message up",
+            format!(
+                "at delivery {} it was terminated or its deliveries ran out",
+                case.own_attempts().len()
+            ),
+            "NAK with a delay, leave room for those retries in max_deliver, and publish a dead \
+             letter before giving a message up",
         ),
         _ => case.after_fault(
             "the message was rejected with nowhere to go",
-            "Requeue on errors that pass, or give the queue a dead-letter exchange",
+            "Requeue the message after a transient error, or give the queue a dead-letter \
+             exchange",
         ),
     }
 }

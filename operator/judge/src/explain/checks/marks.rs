@@ -64,7 +64,8 @@ pub fn mark_before_effect(case: &Case) -> Seen {
 pub fn skipped_after_commit(case: &Case) -> Seen {
     case.after_fault(
         stopped_at_mark(case).filter(|_| !case.is_row())?,
-        "Write it to an outbox in the same transaction, and do it from there",
+        "Record the skipped work in an outbox in the same transaction, and let a poller do that \
+         work",
     )
 }
 
@@ -195,6 +196,7 @@ pub fn parked_half_done(case: &Case) -> Seen {
         .filter(|own| is_half && case.evidence.dead_lettered(*own))?;
     case.after_fault(
         "the message was dead-lettered half done",
-        "Undo what it has done before parking it, or do all of its work in one transaction",
+        "Undo the message's work before dead-lettering it, or do all of its work in one \
+         transaction",
     )
 }

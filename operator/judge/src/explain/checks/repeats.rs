@@ -67,8 +67,8 @@ pub fn repeated_write(case: &Case) -> Seen {
         format!("{} was committed{whose} {what}", statement(case, second)),
         match skips_redeliveries(case) {
             Some(true) => {
-                "Its guard stops a plain redelivery and not this one: let a unique key on every message's id \
-                 decide on each path, in the effect's transaction"
+                "Its guard stops a plain redelivery and not this one: on every path through the \
+                 code, record the message's id under a unique key in the effect's transaction"
             }
             _ => {
                 "Record the message's id under a unique key in the same transaction as the effect, and \
@@ -107,8 +107,8 @@ pub fn guard_ignored(case: &Case) -> Seen {
     let (guard, write) = (quote(&guard.request.text), statement(case, second));
     case.after_fault(
         format!("the next delivery committed {write} again, although {guard} {how}"),
-        "Put both in one transaction with the guarded write first, and make the other only if that \
-         changed a row",
+        "Put both writes in one transaction with the guarded write first, and make the second \
+         write only if the first changed a row",
     )
 }
 
@@ -270,7 +270,8 @@ pub fn blind_retry(case: &Case) -> Seen {
             "it ran {} again for the same delivery",
             statement(case, second)
         ),
-        "A commit can succeed unheard, so retry only writes that a unique key guards",
+        "A commit can succeed even though its reply is lost, so retry only writes that a unique \
+         key guards",
     )
 }
 

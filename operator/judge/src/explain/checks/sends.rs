@@ -53,7 +53,8 @@ pub fn unclaimed_row(case: &Case) -> Seen {
             replicas.join(" and "),
             quote(polls.first()?)
         ),
-        "Read the row FOR UPDATE SKIP LOCKED, and keep that transaction open until it is sent and marked",
+        "Read the row FOR UPDATE SKIP LOCKED, and keep that transaction open until the row is \
+         sent and marked",
     )
 }
 

@@ -52,14 +52,15 @@ pub fn split(script: &str) -> Result<Vec<Piece<'_>>, (usize, &'static str)> {
         if ["source", "system", "\\"].into_iter().any(is_command) {
             return Err((
                 line,
-                "that is a command of the mysql client, and no SQL; list each file in database.initSqlFrom",
+                "that line is a command of the mysql client, and is not SQL; list each file in \
+                 database.initSqlFrom",
             ));
         } else if is_command("delimiter") {
             len = rest.find('\n').unwrap_or(rest.len());
             delimiter = rest[..len]
                 .split_whitespace()
                 .nth(1)
-                .ok_or((line, "DELIMITER needs the new delimiter behind it"))?;
+                .ok_or((line, "DELIMITER must be followed by the new delimiter"))?;
             start = at + len;
         } else if rest.starts_with(delimiter) {
             len = delimiter.len();
