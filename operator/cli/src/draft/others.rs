@@ -70,7 +70,7 @@ pub fn add(
     }
     notes.extend(
         (!left_out.is_empty())
-            .then(|| format!("The run does without {}.", listed(left_out.into_iter()))),
+            .then(|| format!("The run does not start {}.", listed(left_out.into_iter()))),
     );
     env
 }

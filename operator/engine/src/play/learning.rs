@@ -240,7 +240,7 @@ fn too_late(lateness: Duration) -> Finding {
 async fn no_effect(supervisor: &Supervisor<'_>, index: usize) -> Finding {
     let advice = advice(
         supervisor,
-        &format!("check effects[{index}] and spec.message"),
+        &format!("check effects[{index}] and the message"),
     )
     .await;
     supervisor.relay.ask(|oracle, history| {
@@ -259,7 +259,7 @@ async fn nothing_found(supervisor: &Supervisor<'_>) -> Finding {
     let text = format!(
         "the consumer settled its fault-free messages, but they did not all add or remove rows, \
          move a number, call, mail or publish in the same way{}",
-        advice(supervisor, "check spec.message and spec.ignore").await
+        advice(supervisor, "check the message and spec.ignore").await
     );
     supervisor.relay.ask(|oracle, history| {
         (oracle.unseen(history).or_else(|| oracle.unsteady(history)))
@@ -275,7 +275,7 @@ async fn advice(supervisor: &Supervisor<'_>, usual: &str) -> String {
     {
         true => usual,
         false => {
-            "check that spec.message has the body, headers and properties that the consumer \
+            "check that the message has the body, headers and properties that the consumer \
              expects, and list the services that it calls in stubs, since it sent the database \
              nothing"
         }

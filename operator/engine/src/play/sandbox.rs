@@ -86,7 +86,7 @@ impl Sandbox<'_, '_> {
                 self.supervisor.relay.record(vanished);
             }
             let text = "a fault-free message was set aside, or took far longer than the others to \
-                        have its effect; see status.logs, or raise timeouts.scenario";
+                        have its effect; see the consumer's log, or raise timeouts.scenario";
             return Err(Finding::new(Reason::UnstableBaseline, text).into());
         }
         let text = "four fault-free messages in a row had no effect, unlike the first; put $(UUID) or \

@@ -87,7 +87,13 @@ impl State {
         }
     }
 
-    fn record_sent(&mut self, process: ProcessId, request: Option<u64>, fate: Option<Fate>, item: Item) {
+    fn record_sent(
+        &mut self,
+        process: ProcessId,
+        request: Option<u64>,
+        fate: Option<Fate>,
+        item: Item,
+    ) {
         if let Some(change) = self.describe(item) {
             self.journal.record(Event::Sent(Box::new(Sent {
                 process: process.0,

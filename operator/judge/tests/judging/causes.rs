@@ -360,14 +360,19 @@ fn a_message_that_wrote_nothing_has_not_lost_its_write_to_two_others() {
         member: Member::Middle,
         ordered: false,
     };
-    let judgement = consumer(RabbitMq, "0 runs CHECK | rows=0; 0 runs PAY | +payments")
-        .play_on(workload, Crash, "before insert-payments")
-        .judge(
-            "2 gets; 2 acks; fault 2; publish; 0 gets; 0 runs CHECK | rows=0
+    let apart = "2 gets; 2 acks; fault 2; publish; 0 gets; 0 runs CHECK | rows=0
          publish; 1 gets; 1 runs CHECK | rows=0; 1 runs PAY | +payments; 1 acks
-         0 runs PAY | +payments for=1; 0 acks 1",
-        );
-    assert_cause(&judgement, AckedEarly, &[PAY], &["over it"]);
+         0 runs PAY | +payments for=1; 0 acks 1";
+    // The lost message is the last that one of the two writers was handed.
+    let in_one_process = "publish; publish; 0 gets 1; 0 gets 0; 0 acks 0; 0 runs CHECK | rows=0
+         1 gets 2; 1 runs CHECK | rows=0; 1 runs PAY | +payments; 1 acks 2
+         0 runs PAY | +payments for=1; 0 acks 1; fault 0";
+    for story in [apart, in_one_process] {
+        let judgement = consumer(RabbitMq, "0 runs CHECK | rows=0; 0 runs PAY | +payments")
+            .play_on(workload, Crash, "before insert-payments")
+            .judge(story);
+        assert_cause(&judgement, AckedEarly, &[PAY], &["over it"]);
+    }
 }
 
 #[test]

@@ -1,12 +1,12 @@
 //! How several messages came to spoil each other's work.
 
 use collider_api::{FaultKind, Outcome};
-use collider_history::Workload;
+use collider_history::{Change, Event, Workload};
 
 use super::acks::FAILURES;
 use crate::explain::case::{Attempt, Case, Seen};
 use crate::explain::quote::quote;
-use crate::explain::statement::{locks, reads};
+use crate::explain::statement::{bare, locks, reads};
 use crate::shared_guard::SharedGuard;
 use crate::trail::Trip;
 
@@ -15,6 +15,14 @@ pub const KEY_FOR_EACH: &str = "Put the subscription's name into that table's un
 /// Two messages read the effect's table with no lock before either's write, and both writes were committed.
 pub fn lost_update(case: &Case) -> Seen {
     let writes = case.writes();
+    // Of several messages in one process's hands, only the rows tell which has written.
+    let may_be_own = |change: &Change| {
+        case.tables.contains(&bare(change.collection.place()))
+            && (change.messages.is_empty()
+                || (case.message()).is_none_or(|own| change.messages.contains(&own)))
+    };
+    let mut changes = case.evidence.events().flat_map(Event::changes);
+    changes.any(may_be_own).then_some(())?;
     let read_for = |write: &Trip| {
         let attempt = case.attempt_of(write)?;
         let is_read = |one: &&Trip| {
@@ -75,7 +83,7 @@ pub fn early_message_dropped(case: &Case) -> Seen {
         return None;
     }
     case.after_fault(
-        "it was acknowledged with no change there",
+        "the newer message was acknowledged before the older one came, and changed nothing",
         "Hand back a message that comes before its turn, or keep it and apply it then",
     )
 }
@@ -153,7 +161,7 @@ pub fn tell(shared: &SharedGuard) -> String {
     let [one, other] = &shared.tables;
     format!(
         "messages that differ only in their ids write different tables, one {one} and another \
-         {other}. Each is delivered to several subscriptions, and {} inserts a row for only one of those",
+         {other}. Each is delivered to several subscriptions, and {} inserts a row for only one of the subscriptions",
         quote(shared.statement)
     )
 }
