@@ -8,6 +8,7 @@ images:
   nats: dev.test/nats:dev
   kafka: dev.test/kafka:dev
   sqs: dev.test/elasticmq:dev
+  redis: dev.test/redis:dev
   mysql: dev.test/mysql:dev
   postgresql: dev.test/postgres:dev
   toxiproxy: dev.test/toxiproxy:dev

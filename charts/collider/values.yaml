@@ -15,6 +15,7 @@ images:
   nats: docker.io/library/nats:2.14
   kafka: docker.io/apache/kafka:4.3.0
   sqs: docker.io/softwaremill/elasticmq-native:1.7.1
+  redis: docker.io/library/redis:7.4
   mysql: docker.io/library/mysql:8.4
   postgresql: docker.io/library/postgres:17
   toxiproxy: ghcr.io/shopify/toxiproxy:2.12.0

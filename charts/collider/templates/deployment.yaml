@@ -64,7 +64,7 @@ spec:
             - --runner-image={{ include "collider.image" . }}
             - --runner-pull-policy={{ .Values.image.pullPolicy }}
             {{- range $name, $image := .Values.images }}
-            - --{{ $name }}-image={{ $image }}
+            - --server-image={{ $name }}={{ $image }}
             {{- end }}
             {{- range $name, $part := .Values.sandbox }}
             - {{ printf "--%s-resources=%s" $name ($part.resources | default dict | toJson) | squote }}

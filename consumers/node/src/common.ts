@@ -1,4 +1,4 @@
-// What the consumers of both brokers share.
+// What the consumers of all brokers share.
 
 export const [form, option] = process.argv.slice(2);
 

@@ -10,12 +10,25 @@
 //   fixed    uses the order as the key.
 //
 // With --sqs it reads from SQS and stores in MySQL, and is wrong or fixed as it is by default.
+//
+// With --bullmq it takes jobs from Redis, and with --stripe it takes Stripe's webhooks. It adds them to a total.
+//
+//   wrong  adds every delivery.
+//   fixed  adds only the first of an order.
 
 import { die, form, option } from "./common.js";
 
+const modules: Record<string, string> = {
+  "": "./rabbitmq.js",
+  "--charge": "./rabbitmq.js",
+  "--sqs": "./sqs.js",
+  "--bullmq": "./bullmq.js",
+  "--stripe": "./stripe.js",
+};
 const forms = ["wrong", "fixed", ...(option === "--charge" ? ["keyless"] : [])];
-if (!forms.includes(form ?? "") || (option && !["--charge", "--sqs"].includes(option))) {
-  die("usage: consumer wrong|fixed [--charge|--sqs], or keyless --charge");
+const chosen = modules[option ?? ""];
+if (!forms.includes(form ?? "") || !chosen) {
+  die("usage: consumer wrong|fixed [--charge|--sqs|--bullmq|--stripe], or keyless --charge");
 }
 process.on("SIGTERM", () => process.exit());
-await (option === "--sqs" ? import("./sqs.js") : import("./rabbitmq.js"));
+await import(chosen);

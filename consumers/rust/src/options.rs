@@ -12,7 +12,7 @@ use crate::{behaviour::Behaviour, broker::Kind};
 pub struct Options {
     /// What to do with each message.
     pub behaviour: Behaviour,
-    /// amqp://… for RabbitMQ, nats://… for NATS, http://… for SQS, or host:port for Kafka.
+    /// amqp://… for RabbitMQ, nats://… for NATS, http://… for SQS, redis://… for Redis Streams, or host:port for Kafka.
     #[arg(long, env = "BROKER_URL", hide_env_values = true)]
     pub broker_url: String,
     /// A PostgreSQL or MySQL URL.
@@ -36,7 +36,7 @@ pub struct Options {
     /// The queue, subject or topic of the events that it publishes.
     #[arg(long, default_value = "paid")]
     pub events: String,
-    /// The NATS durable, or the Kafka group.
+    /// The NATS durable, or the group on Kafka or Redis.
     #[arg(long, default_value = "reference-consumer")]
     pub group: String,
     /// Also gives each message to this behaviour, through a second durable or group.
@@ -80,12 +80,16 @@ pub struct Options {
     /// Wait for the server to confirm each ack.
     #[arg(long, help_heading = "NATS")]
     pub double_ack: bool,
-    /// How long the server waits for an ack.
+    /// How long the server waits for an ack. On Redis, an entry is claimed after that long.
     #[arg(long, help_heading = "NATS", default_value = "30s", value_parser = duration)]
     pub ack_wait: Duration,
     /// How often the server delivers a message before it gives up. The default is without end.
     #[arg(long, help_heading = "NATS")]
     pub max_deliver: Option<u16>,
+
+    /// Wrong: leave the entries alone that are pending.
+    #[arg(long, help_heading = "Redis")]
+    pub never_claim: bool,
 
     /// The group protocol.
     #[arg(long, help_heading = "Kafka", default_value = "classic")]
@@ -139,8 +143,8 @@ impl Options {
         let kind = Kind::of(&self.broker_url)?;
         if let Some(second) = self.second() {
             ensure!(
-                matches!(kind, Kind::Nats | Kind::Kafka),
-                "--also needs NATS or Kafka, where each durable or group gets every message"
+                matches!(kind, Kind::Nats | Kind::Kafka | Kind::Redis),
+                "--also needs NATS, Kafka or Redis, where each durable or group gets every message"
             );
             second.check()?;
         }
@@ -151,15 +155,16 @@ impl Options {
             (Behaviour::NoAck | Behaviour::WorkerPool, Kind::Sqs) => {
                 bail!("on SQS each message is deleted by itself")
             }
+            (Behaviour::WorkerPool, Kind::Redis) => bail!("on Redis no ack covers another entry"),
             (Behaviour::NoAck, Kind::Kafka) => {
                 bail!("no-ack needs RabbitMQ or NATS; on Kafka, use timed-commit")
             }
-            (Behaviour::TimedCommit, Kind::RabbitMq | Kind::Nats | Kind::Sqs) => {
+            (Behaviour::TimedCommit, Kind::RabbitMq | Kind::Nats | Kind::Sqs | Kind::Redis) => {
                 bail!("timed-commit needs Kafka; on this broker, use no-ack")
             }
             (
                 Behaviour::OffsetGuard | Behaviour::OffsetPerKey | Behaviour::NoSeek,
-                Kind::RabbitMq | Kind::Nats | Kind::Sqs,
+                Kind::RabbitMq | Kind::Nats | Kind::Sqs | Kind::Redis,
             ) => bail!("this behaviour works with offsets, so it needs Kafka"),
             _ => Ok(()),
         }

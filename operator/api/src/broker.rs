@@ -24,18 +24,22 @@ names! {
         Kafka = "Kafka",
         /// Amazon SQS, played by ElasticMQ.
         Sqs = "SQS",
+        /// Redis or Valkey, with the queues of `library`.
+        Redis = "Redis",
     }
 }
 
-impl BrokerKind {
-    /// The port on which consumers reach this broker.
-    pub const fn port(self) -> u16 {
-        match self {
-            Self::RabbitMq => 5672,
-            Self::Nats => 4222,
-            Self::Kafka => 9092,
-            Self::Sqs => 9324,
-        }
+names! {
+    /// How queues are kept in Redis.
+    #[derive(Default)]
+    RedisLibrary {
+        /// As streams, which are read in a consumer group.
+        #[default]
+        Streams = "Streams",
+        /// As Celery keeps them.
+        Celery = "Celery",
+        /// As BullMQ keeps them.
+        BullMq = "BullMQ",
     }
 }
 
@@ -43,8 +47,11 @@ impl BrokerKind {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Broker {
-    /// `RabbitMQ`, `NATS`, `Kafka` or `SQS`.
+    /// `RabbitMQ`, `NATS`, `Kafka`, `SQS` or `Redis`.
     pub kind: BrokerKind,
+    /// On Redis: `Streams`, which is the default, `Celery` or `BullMQ`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub library: Option<RedisLibrary>,
     /// An image to use in place of the operator's default. It must behave as the official one does.
     #[schemars(length(min = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -52,10 +59,10 @@ pub struct Broker {
     /// The broker's compute resources.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resources: Option<ResourceRequirements>,
-    /// Settings that override the sandbox's own: keys of `rabbitmq.conf`, of the NATS server's or ElasticMQ's configuration, or of Kafka's `server.properties`.
+    /// Settings that override the sandbox's own: keys of `rabbitmq.conf` or `redis.conf`, of the NATS server's or ElasticMQ's configuration, or of Kafka's `server.properties`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub config: BTreeMap<String, String>,
-    /// The user to create, for an image that hard-codes one. NATS and SQS accept any login. Kafka asks for one, by SASL, only if this or `password` is set.
+    /// The user to create, for an image that hard-codes one. NATS and SQS accept any login. Kafka, by SASL, and Redis ask for one only if this or `password` is set.
     #[schemars(length(min = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,

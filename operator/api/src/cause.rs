@@ -97,6 +97,8 @@ names! {
         NeverResubscribes = "NeverResubscribes",
         /// A live replica kept the message and gave no answer.
         NeverAnswers = "NeverAnswers",
+        /// No replica claims an entry that is pending in a Redis stream.
+        NeverClaims = "NeverClaims",
         /// A replica waited without end for an answer.
         NoTimeout = "NoTimeout",
         /// An unreadable message was never set aside.

@@ -21,16 +21,6 @@ names! {
     }
 }
 
-impl DatabaseKind {
-    /// The port on which consumers reach this database.
-    pub const fn port(self) -> u16 {
-        match self {
-            Self::PostgreSql => 5432,
-            Self::MySql => 3306,
-        }
-    }
-}
-
 /// The throwaway database of each run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -27,6 +27,7 @@ mod schedule;
 pub mod schema;
 mod search;
 pub mod secrecy;
+pub mod server;
 mod stub;
 mod validation;
 mod volume;

@@ -10,18 +10,14 @@ use crate::settings::Settings;
 
 /// With an image for each part, and these further flags.
 pub fn settings(flags: &str) -> Settings {
-    let parts = [
-        "runner",
-        "rabbitmq",
-        "nats",
-        "kafka",
-        "postgresql",
-        "toxiproxy",
-    ];
+    let parts = ["rabbitmq", "nats", "kafka", "postgresql", "toxiproxy"];
     let images = parts
-        .map(|name| format!("--{name}-image={name}:1"))
+        .map(|name| format!("--server-image={name}={name}:1"))
         .join(" ");
-    Settings::parse_from(format!("operator --identity=a {images} {flags}").split_whitespace())
+    Settings::parse_from(
+        format!("operator --identity=a --runner-image=runner:1 {images} {flags}")
+            .split_whitespace(),
+    )
 }
 
 pub fn at(second: i64) -> Timestamp {

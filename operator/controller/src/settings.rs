@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use collider_api::GoDuration;
-use collider_sandbox::servers::{elasticmq, mysql};
+use collider_api::server::Server;
 use k8s_openapi::api::core::v1::ResourceRequirements;
 
 /// Runs CollisionExperiments.
@@ -55,27 +55,9 @@ pub struct SandboxSettings {
     /// The pull policy of that image.
     #[arg(long, default_value = "IfNotPresent")]
     pub runner_pull_policy: String,
-    /// The default RabbitMQ image.
-    #[arg(long)]
-    pub rabbitmq_image: String,
-    /// The default NATS image.
-    #[arg(long)]
-    pub nats_image: String,
-    /// The default Kafka image.
-    #[arg(long)]
-    pub kafka_image: String,
-    /// The default PostgreSQL image.
-    #[arg(long)]
-    pub postgresql_image: String,
-    /// The default MySQL image.
-    #[arg(long, default_value = mysql::IMAGE)]
-    pub mysql_image: String,
-    /// The default image of an SQS server.
-    #[arg(long, default_value = elasticmq::IMAGE)]
-    pub sqs_image: String,
-    /// The Toxiproxy image.
-    #[arg(long)]
-    pub toxiproxy_image: String,
+    /// An image in place of a server's usual one, under its key in the chart's `images`.
+    #[arg(long, value_name = "KEY=IMAGE", value_parser = keyed)]
+    server_image: Vec<(String, String)>,
     /// The runner's resources, as JSON.
     #[arg(long, default_value = "{}", value_parser = resources)]
     pub runner_resources: ResourceRequirements,
@@ -91,6 +73,19 @@ pub struct SandboxSettings {
     /// Whether Collider's own containers name their user and group. OpenShift assigns them.
     #[arg(long, default_value_t = true, action = clap::ArgAction::Set)]
     pub fixed_user_ids: bool,
+}
+
+impl SandboxSettings {
+    /// What a server runs as, unless an experiment names an image for it.
+    pub fn image(&self, server: &Server) -> String {
+        let given = self.server_image.iter().find(|(key, _)| key == server.key);
+        given.map_or(server.image, |(_, image)| image).into()
+    }
+}
+
+fn keyed(text: &str) -> Result<(String, String), &'static str> {
+    let (key, image) = text.split_once('=').ok_or("write KEY=IMAGE")?;
+    Ok((key.into(), image.into()))
 }
 
 fn resources(json: &str) -> serde_json::Result<ResourceRequirements> {

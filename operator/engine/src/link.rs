@@ -35,6 +35,15 @@ impl Link {
         }
     }
 
+    /// The name of its server, if a request on it is one to a companion. The only broker that takes requests is Redis.
+    pub fn companion(&self) -> Option<&str> {
+        match self {
+            Self::Broker => Some(collider_wire::redis::NAME),
+            Self::Database => None,
+            Self::Companion { name, .. } => Some(name),
+        }
+    }
+
     /// Each link of an experiment, and where a consumer with a network of its own finds it.
     pub fn all(spec: &ExperimentSpec) -> Vec<(Self, SocketAddr)> {
         let network = PodNetwork::of(spec);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::assignment::Assignment;
-use crate::broker::{Broker, Kafka, Nats, RabbitMq, Sqs};
+use crate::broker::{self, Broker, Kafka, Nats, RabbitMq, Sqs};
 use crate::database::{Database, MySql, Postgres};
 use crate::measure::{Measure, Query, Redis};
 use collider_api::{BrokerKind, DatabaseKind, ExperimentSpec};
@@ -23,6 +23,7 @@ impl Parts {
             BrokerKind::Nats => Arc::new(Nats::new(spec, &logins.broker)),
             BrokerKind::Kafka => Arc::new(Kafka::new(spec, &logins.broker)),
             BrokerKind::Sqs => Arc::new(Sqs::new(spec)),
+            BrokerKind::Redis => Arc::new(broker::Redis::new(spec, &logins.broker)),
         };
         let database: Arc<dyn Database> = match spec.database.kind {
             DatabaseKind::PostgreSql => Arc::new(Postgres::new(logins, spec.timeouts.scenario())),

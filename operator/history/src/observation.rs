@@ -21,6 +21,8 @@ pub enum Observation {
     Left { process: ProcessId },
     /// The broker has dropped its connections, and answers again.
     BrokerRestarted,
+    /// Only a claim can bring the message back, and no process has ever looked for one to claim.
+    Unclaimed,
     /// All of the scenario's toxics are on the links of a process.
     Toxics { process: ProcessId },
     /// Each copy of a message is owed to this many subscriptions. It follows each publish.

@@ -116,6 +116,7 @@ fn translate(setup: &Setup, mode: Mode) -> (model::Broker, model::Mode, u8) {
         BrokerKind::Kafka => model::Broker::Kafka,
         BrokerKind::Sqs if setup.fifo => model::Broker::SqsFifo,
         BrokerKind::Sqs => model::Broker::Sqs,
+        BrokerKind::Redis => model::Broker::Redis,
     };
     let mode = match mode {
         Mode::Idempotent => model::Mode::Idempotent,

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
+use collider_api::server::TOXIPROXY;
 
 use crate::containers::Engine;
 use crate::plan::{Consumer, Plan};
-use crate::servers::{self, Found, Kind};
+use crate::servers::{self, Found};
 
 /// A server with no programs is a container.
 pub struct Parts {
@@ -24,18 +25,21 @@ impl Parts {
         let spec = plan.spec();
         // Why an engine is needed, with what else would do.
         let (mut needs, mut missing) = (Vec::new(), Vec::new());
-        let mut program = |kind, field: &str, image: &Option<String>| match image {
+        let mut program = |server, field: &str, image: &Option<String>| match image {
             Some(_) => {
                 needs.push(format!(
                     "spec.{field}.image names an image: take it out to use the program on PATH"
                 ));
                 None
             }
-            None => servers::find(kind).map_err(|one| missing.push(one)).ok(),
+            None => servers::find(server).map_err(|one| missing.push(one)).ok(),
         };
-        let broker = program(Kind::Broker(spec.broker.kind), "broker", &spec.broker.image);
-        let kind = Kind::Database(spec.database.kind);
-        let database = program(kind, "database", &spec.database.image);
+        let broker = program(spec.broker.kind.server(), "broker", &spec.broker.image);
+        let database = program(
+            spec.database.kind.server(),
+            "database",
+            &spec.database.image,
+        );
         let has_command = matches!(plan.consumer, Consumer::Command(_));
         let mut companions = Vec::new();
         for companion in &spec.companions {
@@ -46,9 +50,9 @@ impl Parts {
             companions.push(found.and_then(|found| found.map_err(|one| missing.push(one)).ok()));
         }
         needs.extend(servers::advice(&missing));
-        let toxiproxy = plan.has_toxics().then(|| {
-            servers::find(Kind::Toxiproxy).map_err(|one| servers::advice(&[one]).concat())
-        });
+        let toxiproxy = plan
+            .has_toxics()
+            .then(|| servers::find(&TOXIPROXY).map_err(|one| servers::advice(&[one]).concat()));
         match &plan.consumer {
             Consumer::Image(_) => needs.push(
                 "spec.consumer.image is a container: to run the consumer as a command, give the \

@@ -31,10 +31,6 @@ impl Port {
         self.address
     }
 
-    pub fn number(&self) -> u16 {
-        self.address.port()
-    }
-
     pub async fn listen(&self) -> io::Result<TcpListener> {
         TcpListener::bind(self.address).await
     }

@@ -4,6 +4,7 @@ use std::future::pending;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
+use collider_api::server::TOXIPROXY;
 use collider_api::{PullPolicy, RunStatus};
 use collider_engine::{Finished, Host, Link, Redactor, Relay, Run, Strategy};
 use collider_history::Finding;
@@ -19,7 +20,7 @@ use crate::plan::{Consumer, Plan};
 use crate::process::Shared;
 use crate::replica::{Direct, Form, Images};
 use crate::sealing::{NO_GUARD, Sealing};
-use crate::servers::{self, Kind, Running, Server, image_of};
+use crate::servers::{self, Running, Server, image_of};
 use crate::shards::Shards;
 use crate::spares;
 
@@ -222,14 +223,22 @@ impl Sandbox {
         if let Consumer::Image(image) = &self.plan.consumer {
             image_id = fetch(image, spec.consumer.image_pull_policy).await?;
             if !self.plan.is_sealed || (self.plan.has_toxics() && parts.toxiproxy.is_none()) {
-                fetch(image_of(Kind::Toxiproxy, spec), None).await?;
+                fetch(TOXIPROXY.image, None).await?;
             }
         }
         if parts.broker.is_none() {
-            fetch(image_of(Kind::Broker(spec.broker.kind), spec), None).await?;
+            fetch(
+                image_of(spec.broker.kind.server(), &spec.broker.image),
+                None,
+            )
+            .await?;
         }
         if parts.database.is_none() {
-            fetch(image_of(Kind::Database(spec.database.kind), spec), None).await?;
+            fetch(
+                image_of(spec.database.kind.server(), &spec.database.image),
+                None,
+            )
+            .await?;
         }
         for (companion, found) in spec.companions.iter().zip(&parts.companions) {
             if found.is_none() {

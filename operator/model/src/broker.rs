@@ -20,7 +20,7 @@ impl Broker {
         state.is_available(copy)
             && match self {
                 Self::RabbitMq | Self::Nats => !(0..copy).any(|older| state.is_available(older)),
-                Self::Sqs => true,
+                Self::Sqs | Self::Redis => true,
                 Self::SqsFifo => is_next(state, copy),
                 Self::Kafka => {
                     let own = partition(state, copy);
@@ -52,6 +52,8 @@ impl Broker {
             Self::Nats => true,
             // A receipt handle outlives its connection, and an old one may still delete.
             Self::Sqs | Self::SqsFifo => true,
+            // An ack names the message, and counts until another worker has it.
+            Self::Redis => true,
             // The group fences a member that has lost the partition.
             Self::Kafka => state.workers[worker].owns[partition(state, attempt.copy.into())],
         }

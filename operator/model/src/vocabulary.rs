@@ -19,16 +19,19 @@ pub enum Broker {
     /// A FIFO queue of SQS with two message groups.
     #[serde(rename = "SQS-FIFO")]
     SqsFifo,
+    /// A queue in Redis. What is taken back may come after newer messages, and a restart may undo an ack.
+    Redis,
 }
 
 impl Broker {
     /// Every broker.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::RabbitMq,
         Self::Nats,
         Self::Kafka,
         Self::Sqs,
         Self::SqsFifo,
+        Self::Redis,
     ];
 }
 
@@ -40,6 +43,7 @@ impl std::fmt::Display for Broker {
             Self::Kafka => "Kafka",
             Self::Sqs => "SQS",
             Self::SqsFifo => "SQS-FIFO",
+            Self::Redis => "Redis",
         })
     }
 }

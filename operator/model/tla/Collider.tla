@@ -13,7 +13,7 @@ CONSTANTS Broker, Mode, MessageCount, WorkerCount, MaxFaults
 CallOrder == "NoCall"
 Keyed     == FALSE      \* the far side takes a repeat for the same call
 
-ASSUME /\ Broker \in {"RabbitMQ", "NATS", "Kafka", "SQS", "SQS-FIFO"}
+ASSUME /\ Broker \in {"RabbitMQ", "NATS", "Kafka", "SQS", "SQS-FIFO", "Redis"}
        /\ Mode \in {"Idempotent", "AtLeastOnce", "AsyncAck",
                     "PulseCoupled", "CheckThenStore", "AtMostOnce"}
        /\ {MessageCount, WorkerCount, MaxFaults} \subseteq Nat
@@ -99,13 +99,13 @@ MayRead(w, p) ==
 IsNext(c) ==
     \A d \in 1 .. c - 1 : PartitionOf(d) = PartitionOf(c) => d \in settled
 
-\* A queue hands its oldest copy to anyone, and a standard one of SQS any
-\* copy.  A partition, like a message group, is read in order.
+\* A queue hands its oldest copy to anyone, and Redis or a standard queue of
+\* SQS any copy.  A partition, like a message group, is read in order.
 Offers(w, c) ==
     /\ Available(c)
     /\ CASE Broker = "Kafka"    -> MayRead(w, PartitionOf(c)) /\ IsNext(c)
          [] Broker = "SQS-FIFO" -> IsNext(c)
-         [] Broker = "SQS"      -> TRUE
+         [] Broker \in {"SQS", "Redis"} -> TRUE
          [] OTHER               -> \A d \in 1 .. c - 1 : ~Available(d)
 
 \* Can w's ack still count, after the link of its delivery has dropped?
@@ -113,7 +113,7 @@ TakesLateAck(w) ==
     CASE Broker = "RabbitMQ" -> FALSE   \* a delivery tag dies with its channel
       [] Broker = "NATS"     -> TRUE    \* an ack is just a publish
       [] Broker = "Kafka"    -> owner[PartitionOf(attempt[w].copy)] = w
-      [] OTHER               -> TRUE    \* an old receipt handle may delete
+      [] OTHER               -> TRUE    \* an old receipt or id may settle
 
 \* The acks that a restart may undo.  Kafka logs a commit before it answers.
 \* On SQS it stands for a server that missed a deletion.

@@ -82,30 +82,27 @@ impl Logins {
     }
 
     fn broker_url(&self, broker: &Broker, address: SocketAddr) -> String {
-        let s = if broker.tls { "s" } else { "" };
+        let scheme = broker.kind.server().schemes[usize::from(broker.tls)];
+        let login = credentials(&self.broker);
         match broker.kind {
             // Clients disagree on what an empty path means, and agree on this.
-            BrokerKind::RabbitMq => {
-                format!("amqp{s}://{}@{address}/%2F", credentials(&self.broker))
-            }
-            BrokerKind::Nats if broker.tls => format!("tls://{address}"),
-            BrokerKind::Nats => format!("nats://{address}"),
-            BrokerKind::Kafka => address.to_string(),
-            BrokerKind::Sqs => format!("http{s}://{address}"),
+            BrokerKind::RabbitMq => format!("{scheme}{login}@{address}/%2F"),
+            BrokerKind::Redis if broker.has_login() => format!("{scheme}{login}@{address}"),
+            _ => format!("{scheme}{address}"),
         }
     }
 
     fn database_url(&self, database: &Database, address: SocketAddr) -> String {
+        let scheme = database.kind.server().schemes[usize::from(database.tls)];
         let (login, name) = (credentials(&self.database), encode(&self.database_name));
-        let place = format!("{login}@{address}/{name}");
-        match database.kind {
+        let query = match database.kind {
             DatabaseKind::PostgreSql if database.tls => {
-                format!("postgresql://{place}?sslmode=verify-full&sslrootcert={AUTHORITY_PATH}")
+                format!("?sslmode=verify-full&sslrootcert={AUTHORITY_PATH}")
             }
-            DatabaseKind::PostgreSql => format!("postgresql://{place}?sslmode=disable"),
-            // No two of its drivers ask for TLS with the same parameter.
-            DatabaseKind::MySql => format!("mysql://{place}"),
-        }
+            DatabaseKind::PostgreSql => "?sslmode=disable".into(),
+            DatabaseKind::MySql => String::new(),
+        };
+        format!("{scheme}{login}@{address}/{name}{query}")
     }
 }
 

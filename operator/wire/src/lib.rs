@@ -16,7 +16,7 @@ pub mod mysql;
 pub mod nats;
 pub mod opaque;
 pub mod postgres;
-mod redis;
+pub mod redis;
 pub mod smtp;
 pub mod sql;
 pub mod sqs;

@@ -25,6 +25,13 @@ pub enum Missing {
         /// Its own.
         name: String,
     },
+    /// A consumer group of Redis.
+    Group {
+        /// The key of its stream.
+        stream: String,
+        /// Its own name.
+        name: String,
+    },
 }
 
 impl fmt::Display for Missing {
@@ -35,6 +42,7 @@ impl fmt::Display for Missing {
             Self::Topic(name) => write!(f, "the topic {name}"),
             Self::Stream { name, .. } => write!(f, "the stream {name}"),
             Self::Durable { name, .. } => write!(f, "the durable consumer {name}"),
+            Self::Group { stream, name } => write!(f, "the group {name} of the stream {stream}"),
         }
     }
 }

@@ -5,6 +5,7 @@ mod nats;
 mod outlet;
 mod rabbitmq;
 mod sqs;
+mod streams;
 
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ pub enum Kind {
     Nats,
     Kafka,
     Sqs,
+    Redis,
 }
 
 impl Kind {
@@ -33,10 +35,11 @@ impl Kind {
             Some(("amqp", _)) => Ok(Self::RabbitMq),
             Some(("nats", _)) => Ok(Self::Nats),
             Some(("http", _)) => Ok(Self::Sqs),
+            Some(("redis", _)) => Ok(Self::Redis),
             None => Ok(Self::Kafka),
             Some((scheme, _)) => {
                 bail!(
-                    "BROKER_URL has the scheme {scheme}; use amqp://, nats://, http://, or host:port for Kafka"
+                    "BROKER_URL has the scheme {scheme}; use amqp://, nats://, http://, redis://, or host:port for Kafka"
                 )
             }
         }
@@ -106,6 +109,7 @@ async fn publisher(options: &Options) -> Result<Box<dyn Publisher>> {
         Kind::Nats => nats::publisher(options).await,
         Kind::Kafka => kafka::publisher(options).await,
         Kind::Sqs => sqs::publisher(options).await,
+        Kind::Redis => streams::publisher(options).await,
     }
 }
 
@@ -116,5 +120,6 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
         Kind::Nats => nats::subscribe(options).await,
         Kind::Kafka => kafka::subscribe(options).await,
         Kind::Sqs => sqs::subscribe(options).await,
+        Kind::Redis => streams::subscribe(options).await,
     }
 }

@@ -12,6 +12,11 @@ pub(super) fn broker(check: &mut Check, broker: &Broker) {
     if broker.kind == BrokerKind::Kafka {
         sasl_login(check, broker);
     }
+    check.that(
+        broker.library.is_none() || broker.kind == BrokerKind::Redis,
+        "broker.library",
+        "only Redis has a library; take it out, or set broker.kind: Redis",
+    );
     for (key, value) in &broker.config {
         let field = format!("broker.config.{key}");
         check.that(

@@ -2,10 +2,10 @@
 
 use super::Check;
 use super::broker::topic_name;
-use super::sqs;
+use super::{redis, sqs};
 use crate::placeholders::{self, MESSAGE_NAMES};
 use crate::schema::is_default;
-use crate::{BrokerKind, Encoding, ExperimentSpec, Message, StubProtocol, limits};
+use crate::{BrokerKind, Encoding, ExperimentSpec, Message, RedisLibrary, StubProtocol, limits};
 
 pub(super) fn messages(check: &mut Check, spec: &ExperimentSpec) {
     let has_one = !is_default(&spec.message);
@@ -30,6 +30,9 @@ fn message(check: &mut Check, owner: &str, message: &Message, spec: &ExperimentS
     match kind {
         BrokerKind::Sqs => sqs::message(check, owner, message),
         BrokerKind::RabbitMq => {}
+        BrokerKind::Redis => {
+            redis::message(check, owner, message, broker.library.unwrap_or_default())
+        }
         _ if destination.is_empty() => {}
         BrokerKind::Nats => check.that(
             !destination.contains(char::is_whitespace)
@@ -50,9 +53,9 @@ fn message(check: &mut Check, owner: &str, message: &Message, spec: &ExperimentS
         "only RabbitMQ has exchanges",
     );
     check.that(
-        amqp || properties.is_empty(),
+        amqp || broker.library == Some(RedisLibrary::Celery) || properties.is_empty(),
         format!("{owner}.properties"),
-        "only RabbitMQ has properties; use headers",
+        "only RabbitMQ and Celery have properties; use headers",
     );
     check.that(
         kind == BrokerKind::Kafka || broker.is_fifo(destination) || message.key.is_none(),

@@ -6,6 +6,7 @@ mod faults;
 mod http;
 mod messages;
 mod pods;
+mod redis;
 mod size;
 mod sqs;
 mod stubs;

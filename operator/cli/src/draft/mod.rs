@@ -19,7 +19,7 @@ mod variables;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use collider_api::{BrokerKind, CollisionExperiment, DatabaseKind, ExperimentSpec};
+use collider_api::{BrokerKind, CollisionExperiment, DatabaseKind, ExperimentSpec, RedisLibrary};
 use serde_json::Value;
 
 use crate::output::one_of;
@@ -51,6 +51,9 @@ pub struct Options {
     /// The broker [default: the one that the files or the Deployment name]
     #[arg(long, ignore_case = true, value_parser = one_of(&BrokerKind::ALL))]
     pub broker: Option<BrokerKind>,
+    /// How the queues are kept in Redis [default: by the library that the service uses, or Streams]
+    #[arg(long, ignore_case = true, value_parser = one_of(&RedisLibrary::ALL))]
+    pub library: Option<RedisLibrary>,
     /// The database [default: the one that they name, or PostgreSQL]
     #[arg(long, ignore_case = true, value_parser = one_of(&DatabaseKind::ALL))]
     pub database: Option<DatabaseKind>,

@@ -1,17 +1,17 @@
 //! Makes companions and stubs of the other services that the consumer uses.
 
-use collider_api::{Companion, ExperimentSpec, Stub, StubProtocol, limits};
+use collider_api::{BrokerKind, Companion, ExperimentSpec, Stub, StubProtocol, limits};
 
 use super::interpolation::Variables;
 use super::project::{Project, host_label};
-use super::servers::{host_names, publish, published};
+use super::servers::{host_names, publish, published, redis_password};
 use super::service::{Role, Service};
 use crate::init::Url;
 use crate::text::listed;
 
 /// The stub that plays a schema registry.
 pub const REGISTRY: &str = "schema-registry";
-const REDIS_PORT: u16 = 6379;
+const REDIS_PORT: u16 = BrokerKind::Redis.port();
 const MAIL_PORT: u16 = 1025;
 const REGISTRY_PORT: u16 = 8081;
 
@@ -34,9 +34,13 @@ pub fn add(
             || consumer.is_some_and(|own| own.depends_on.contains(&service.name));
         let name = host_label(&service.name);
         match (service.role(), http_port(service, &env)) {
-            (Role::Broker(_) | Role::Database(_) | Role::Registry, _) => {}
-            (Role::Redis, _)
+            (Role::Broker(BrokerKind::Redis), _)
                 if spec.companions.is_empty()
+                    && !spec
+                        .broker
+                        .aliases
+                        .iter()
+                        .any(|alias| host_names(service).contains(alias))
                     && (is_used || project.libraries.contains("redis")) =>
             {
                 for value in env.values_mut() {
@@ -51,6 +55,10 @@ pub fn add(
                 spec.companions.push(redis(service, name));
                 publish(spec, published(service, REDIS_PORT), REDIS_PORT);
             }
+            (Role::Broker(BrokerKind::Redis), _) if spec.broker.kind != BrokerKind::Redis => {
+                left_out.push(service.name.clone())
+            }
+            (Role::Broker(_) | Role::Database(_) | Role::Registry, _) => {}
             (Role::Mail, _) if is_used => {
                 notes.push(format!(
                     "A stub takes the mail for the service {}.",
@@ -76,19 +84,13 @@ pub fn add(
 }
 
 fn redis(service: &Service, name: String) -> Companion {
-    let given = service
-        .words()
-        .skip_while(|word| *word != "--requirepass")
-        .nth(1)
-        .map(String::from);
-    let password = given.or(service.setting(&["REDIS_PASSWORD", "VALKEY_PASSWORD"]));
     Companion {
         name,
         image: "redis:7".into(),
         ports: vec![REDIS_PORT],
-        args: password
+        args: redis_password(service)
             .into_iter()
-            .flat_map(|word| ["--requirepass".into(), word.trim_matches('"').into()])
+            .flat_map(|word| ["--requirepass".into(), word])
             .collect(),
         ..Companion::default()
     }

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use base64::{Engine, engine::general_purpose::STANDARD};
 use collider_api::placeholders::identifies;
-use collider_api::{BrokerKind, ExperimentSpec, Message, limits};
+use collider_api::{Broker, BrokerKind, ExperimentSpec, Message, RedisLibrary, limits};
 use collider_engine::text::decode;
 use serde_json::{Value, json};
 
@@ -78,7 +78,7 @@ pub fn add(
             ),
             (false, _) => format!("In {}, {}.", path.display(), listed(made)),
         });
-        notes.extend(complete(message, spec.broker.kind, changes));
+        notes.extend(complete(message, &spec.broker, changes));
     }
     notes.extend((!seeded.is_empty()).then(|| {
         format!(
@@ -242,14 +242,16 @@ fn fill(message: &mut Message, changes: &[Change]) {
 }
 
 /// Adds what nearly every producer sets and a sample's body does not show. Returns a note of it.
-fn complete(message: &mut Message, broker: BrokerKind, changes: &[Change]) -> Option<String> {
+fn complete(message: &mut Message, broker: &Broker, changes: &[Change]) -> Option<String> {
     let body = message.body.as_deref().unwrap_or_default();
     let own_id = changes
         .iter()
         .map(|(_, new)| new)
         .find(|new| identifies(new));
-    match broker {
-        BrokerKind::RabbitMq if message.properties == Default::default() => {
+    match (broker.kind, broker.library) {
+        (BrokerKind::RabbitMq, _) | (_, Some(RedisLibrary::Celery))
+            if message.properties == Default::default() =>
+        {
             if body.starts_with(['{', '[']) && message.encode.is_none() {
                 message.properties.content_type = Some("application/json".into());
                 message.properties.content_encoding = Some("utf-8".into());
@@ -265,7 +267,7 @@ fn complete(message: &mut Message, broker: BrokerKind, changes: &[Change]) -> Op
             message.properties.message_id = Some("$(UUID)".into());
             Some("Each message gets a message id of its own.".into())
         }
-        BrokerKind::Kafka if message.key.is_none() => {
+        (BrokerKind::Kafka, _) if message.key.is_none() => {
             message.key = Some(own_id?.clone());
             Some("Each message gets its own id as its key. If the producer keys by account or the like, pass that value with --key.".into())
         }

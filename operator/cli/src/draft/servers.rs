@@ -1,7 +1,9 @@
 //! Takes the broker and the database from a project, with their names, ports and logins.
 
-use anyhow::{Context, Result};
-use collider_api::{BrokerKind, DatabaseKind, ExperimentSpec, PublishedPort, is_host_name, limits};
+use anyhow::{Context, Result, bail};
+use collider_api::{
+    BrokerKind, DatabaseKind, ExperimentSpec, PublishedPort, RedisLibrary, is_host_name, limits,
+};
 
 use super::Options;
 use super::interpolation::Variables;
@@ -36,9 +38,19 @@ pub fn add<'a>(
         });
         only(&all, what)
     };
+    let named = options.broker.or_else(|| only_broker(&entries(env)));
+    let has_other = (project.services.iter())
+        .any(|one| matches!(one.role(), Role::Broker(kind) if kind != BrokerKind::Redis));
+    let may_be = |kind| match kind {
+        // Beside another broker, Redis is most likely a cache.
+        BrokerKind::Redis if options.broker.is_none() => {
+            named.map_or(!has_other, |named| named == kind && !has_other)
+        }
+        _ => options.broker.is_none_or(|one| one == kind),
+    };
     let broker = pick(
         "the broker",
-        &|role| matches!(role, Role::Broker(kind) if options.broker.is_none_or(|one| one == kind)),
+        &|role| matches!(role, Role::Broker(kind) if may_be(kind)),
     )?;
     let database = pick(
         "the database",
@@ -46,8 +58,8 @@ pub fn add<'a>(
     )?;
     spec.broker.kind = match broker.map(Service::role) {
         Some(Role::Broker(kind)) => kind,
-        _ => (options.broker.or_else(|| only_broker(&entries(env)))).context(
-            "the files do not tell which broker the consumer reads: pass --broker with RabbitMQ, NATS, Kafka or SQS",
+        _ => named.context(
+            "the files do not tell which broker the consumer reads: pass --broker with RabbitMQ, NATS, Kafka, SQS or Redis",
         )?,
     };
     spec.database.kind = match database.map(Service::role) {
@@ -73,6 +85,22 @@ pub fn add<'a>(
         spec.database.kind,
         source(database)
     ));
+    if spec.broker.kind == BrokerKind::Redis {
+        let uses = |name| project.libraries.contains(name);
+        let library = match (options.library, uses("celery"), uses("bullmq")) {
+            (Some(library), ..) => library,
+            (None, true, false) => RedisLibrary::Celery,
+            (None, false, true) => RedisLibrary::BullMq,
+            (None, false, false) => RedisLibrary::Streams,
+            (None, true, true) => {
+                bail!("the service uses both Celery and BullMQ; choose one with --library")
+            }
+        };
+        spec.broker.library = Some(library);
+        notes.push(format!(
+            "Its queues are those of {library}; choose another with --library."
+        ));
+    }
     let nodes = (project.services.iter()).filter(|one| match spec.broker.kind {
         BrokerKind::Kafka => one.role() == Role::Broker(BrokerKind::Kafka),
         _ => broker.is_some_and(|broker| broker.name == one.name),
@@ -132,6 +160,15 @@ fn password(project: &Project, user: &str, password: Option<String>) -> Option<S
     password.filter(|password| password == user || is_written(password))
 }
 
+pub fn redis_password(service: &Service) -> Option<String> {
+    let given = service
+        .words()
+        .skip_while(|word| *word != "--requirepass")
+        .nth(1);
+    let given = given.map(|word| word.trim_matches('"').into());
+    given.or(service.setting(&["REDIS_PASSWORD", "VALKEY_PASSWORD"]))
+}
+
 fn add_broker(spec: &mut ExperimentSpec, service: &Service, project: &Project) {
     let (kind, broker) = (spec.broker.kind, &mut spec.broker);
     broker.aliases.extend(host_names(service));
@@ -145,6 +182,13 @@ fn add_broker(spec: &mut ExperimentSpec, service: &Service, project: &Project) {
                 password(project, &user, Some(given))
             });
             broker.user = Some(user);
+            published(service, kind.port()).collect()
+        }
+        BrokerKind::Redis => {
+            if let Some(given) = redis_password(service) {
+                broker.user = Some("default".into());
+                broker.password = project.compose_text.contains(&given).then_some(given);
+            }
             published(service, kind.port()).collect()
         }
         BrokerKind::Nats => published(service, kind.port()).collect(),

@@ -13,39 +13,13 @@ use crate::text::listed;
 pub enum Role {
     Broker(BrokerKind),
     Database(DatabaseKind),
-    Redis,
     Mail,
     Registry,
     Other,
 }
 
-/// The last part of an image's name, whoever has published it.
-const IMAGES: [(&str, Role); 9] = [
-    (
-        "rabbitmq rabbitmq-delayed-message-exchange",
-        Role::Broker(BrokerKind::RabbitMq),
-    ),
-    ("nats nats-server", Role::Broker(BrokerKind::Nats)),
-    (
-        "kafka kafka-native cp-kafka cp-server confluent-local redpanda",
-        Role::Broker(BrokerKind::Kafka),
-    ),
-    (
-        "elasticmq elasticmq-native localstack localstack-pro goaws",
-        Role::Broker(BrokerKind::Sqs),
-    ),
-    (
-        "postgres postgresql postgis pgvector timescaledb timescaledb-ha pgautoupgrade",
-        Role::Database(DatabaseKind::PostgreSql),
-    ),
-    (
-        "mysql mysql-server mariadb percona percona-server",
-        Role::Database(DatabaseKind::MySql),
-    ),
-    (
-        "redis valkey redis-stack redis-stack-server keydb dragonfly",
-        Role::Redis,
-    ),
+/// The last part of an image's name, whoever has published it, for what a stub plays.
+const STUBS: [(&str, Role); 2] = [
     ("mailhog mailpit maildev mailcatcher", Role::Mail),
     (
         "cp-schema-registry schema-registry karapace",
@@ -90,8 +64,10 @@ impl Service {
                 .split(':')
                 .next()
         });
-        let known = IMAGES
-            .iter()
+        let brokers = BrokerKind::ALL.map(|kind| (kind.server().image_names, Role::Broker(kind)));
+        let databases =
+            DatabaseKind::ALL.map(|kind| (kind.server().image_names, Role::Database(kind)));
+        let known = (brokers.into_iter().chain(databases).chain(STUBS))
             .find(|(names, _)| names.split(' ').any(|name| Some(name) == last));
         // A server's image also serves for jobs, such as creating topics.
         let is_job = (!self.depends_on.is_empty() && self.ports.is_empty())
@@ -100,7 +76,7 @@ impl Service {
                 .any(|word| self.name.contains(word));
         known
             .filter(|_| !is_job)
-            .map_or(Role::Other, |(_, role)| *role)
+            .map_or(Role::Other, |(_, role)| role)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &String> {

@@ -85,10 +85,15 @@ impl<'a> Url<'a> {
             (BrokerKind::RabbitMq, "amqp") | (BrokerKind::Nats, "nats") => (None, false),
             (BrokerKind::RabbitMq, "amqps") | (BrokerKind::Nats, "tls") => (None, true),
             (BrokerKind::Kafka, "ssl" | "sasl_ssl" | "sasl_plaintext") => (Some("PLAINTEXT"), true),
+            (BrokerKind::Redis, other) => (None, other == "rediss"),
             (_, other) => (Some(scheme), other.ends_with('s') || other.ends_with("ssl")),
         };
         let address = "$(BROKER_HOST):$(BROKER_PORT)";
         let start = match (start, kind) {
+            // The path is the number of a database.
+            (None, BrokerKind::Redis) if !self.path.is_empty() => {
+                format!("$(BROKER_URL)/{}", self.path)
+            }
             (None, _) => "$(BROKER_URL)".to_owned(),
             (Some(scheme), BrokerKind::RabbitMq) => {
                 format!("{scheme}://$(BROKER_USER):$(BROKER_PASSWORD)@{address}/%2F")

@@ -1,5 +1,6 @@
 //! Tells from one variable's name and value which address it holds.
 
+use collider_api::server::Server;
 use collider_api::{BrokerKind, DatabaseKind};
 use k8s_openapi::api::core::v1::EnvVar;
 
@@ -33,11 +34,9 @@ const FOREIGN: &[&str] = &[
     "MQTT",
     "MSSQL",
     "ORACLE",
-    "REDIS",
     "REGISTRY",
     "SMTP",
     "SQLITE",
-    "VALKEY",
     "ZOOKEEPER",
 ];
 /// Words that do not suggest a second server of the same kind.
@@ -59,24 +58,25 @@ const NEUTRAL: &[&str] = &[
     "SQLALCHEMY",
     "VIRTUAL",
 ];
-const POSTGRES: &[&str] = &["PG", "PGSQL", "POSTGIS", "POSTGRES", "POSTGRESQL"];
-const MYSQL: &[&str] = &["MARIADB", "MYSQL", "MYSQL2"];
 
 const ELSEWHERE: &str =
     "it is for another service; if the consumer needs that, add a stub or a companion";
 
-/// The broker, if the variables name just one.
+/// The broker, if the variables name just one. Beside another, Redis is most likely a cache.
 pub fn only_broker(env: &[EnvVar]) -> Option<BrokerKind> {
-    let mut named = (BrokerKind::ALL.into_iter()).filter(|kind| is_named(env, signs(*kind)));
-    named.next().filter(|_| named.next().is_none())
+    let named = (BrokerKind::ALL.into_iter()).filter(|kind| is_named(env, &signs(kind.server())));
+    match Vec::from_iter(named)[..] {
+        [only] | [only, BrokerKind::Redis] => Some(only),
+        _ => None,
+    }
 }
 
-/// MySQL, if the variables name that and not PostgreSQL.
+/// The database, if the variables name just one, or else the default.
 pub fn database_of(env: &[EnvVar]) -> DatabaseKind {
-    if is_named(env, MYSQL) && !is_named(env, POSTGRES) {
-        DatabaseKind::MySql
-    } else {
-        DatabaseKind::PostgreSql
+    let named = (DatabaseKind::ALL.into_iter()).filter(|kind| is_named(env, &signs(kind.server())));
+    match Vec::from_iter(named)[..] {
+        [only] => only,
+        _ => DatabaseKind::default(),
     }
 }
 
@@ -85,21 +85,8 @@ fn is_named(env: &[EnvVar], signs: &[&str]) -> bool {
     all.any(|one| one.name_has(signs) || one.scheme_has(signs))
 }
 
-fn signs(broker: BrokerKind) -> &'static [&'static str] {
-    match broker {
-        BrokerKind::RabbitMq => &[
-            "AMQP",
-            "AMQPS",
-            "LIBRABBITMQ",
-            "PYAMQP",
-            "RABBIT",
-            "RABBITMQ",
-            "RMQ",
-        ],
-        BrokerKind::Nats => &["NATS"],
-        BrokerKind::Kafka => &["KAFKA"],
-        BrokerKind::Sqs => &["SQS"],
-    }
+fn signs(server: &Server) -> Vec<&'static str> {
+    server.signs.split(' ').collect()
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -135,7 +122,7 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
-    /// For a sandbox with this database. The other kind is then another service.
+    /// For a sandbox with this database. Any other kind is then another service.
     pub fn read(variable: &'a EnvVar, database: DatabaseKind) -> Self {
         let value = variable.value.as_deref();
         // libpq's own names, such as PGHOST, are two words in one.
@@ -148,14 +135,6 @@ impl<'a> Variable<'a> {
             value,
             url: value.and_then(Url::read),
             database,
-        }
-    }
-
-    /// The words for the sandbox's database, and those for the other kind.
-    fn databases(&self) -> (&'static [&'static str], &'static [&'static str]) {
-        match self.database {
-            DatabaseKind::PostgreSql => (POSTGRES, MYSQL),
-            DatabaseKind::MySql => (MYSQL, POSTGRES),
         }
     }
 
@@ -189,7 +168,10 @@ impl<'a> Variable<'a> {
         if let Some(url) = &self.url {
             return Some(self.by_scheme(url, broker));
         }
-        if self.name_has(FOREIGN) || self.name_has(self.databases().1) {
+        let mut others = DatabaseKind::ALL
+            .into_iter()
+            .filter(|kind| *kind != self.database);
+        if self.name_has(FOREIGN) || others.any(|kind| self.name_has(&signs(kind.server()))) {
             return self.part().map(|_| Guess::unknown(ELSEWHERE));
         }
         if let Some(guess) = self.value.and_then(connection_string) {
@@ -199,9 +181,9 @@ impl<'a> Variable<'a> {
         let part = self.part()?;
         let is_other_broker = BrokerKind::ALL
             .iter()
-            .any(|kind| self.name_has(signs(*kind)));
+            .any(|kind| self.name_has(&signs(kind.server())));
         let guess = match () {
-            () if self.name_has(signs(broker)) => self.of_broker(part, broker)?,
+            () if self.name_has(&signs(broker.server())) => self.of_broker(part, broker)?,
             () if is_other_broker => return Some(Guess::unknown(ELSEWHERE)),
             () if self.name_has(&["BROKER", "BROKERS", "BOOTSTRAP"]) => {
                 self.of_broker(part, broker)?
@@ -219,15 +201,15 @@ impl<'a> Variable<'a> {
 
     fn by_scheme(&self, url: &Url, broker: BrokerKind) -> Guess {
         let transports = ["TLS", "TCP", "SSL", "PLAINTEXT"];
-        let is_bare = self.scheme_has(&transports) && self.name_has(signs(broker));
+        let is_bare = self.scheme_has(&transports) && self.name_has(&signs(broker.server()));
         match () {
-            () if self.scheme_has(self.databases().0) => url.database(),
+            () if self.scheme_has(&signs(self.database.server())) => url.database(),
             () if broker == BrokerKind::Sqs
                 && self.value.is_some_and(|url| url.contains("://sqs.")) =>
             {
                 self.of_sqs()
             }
-            () if self.scheme_has(signs(broker)) || is_bare => url.broker(broker),
+            () if self.scheme_has(&signs(broker.server())) || is_bare => url.broker(broker),
             () => Guess::unknown(format!(
                 "its scheme is {}, so it is for another service; if the consumer needs that, add a \
                  stub or a companion",
@@ -247,6 +229,10 @@ impl<'a> Variable<'a> {
             (Part::Port, _) => Guess::of("$(BROKER_PORT)"),
             (Part::User | Part::Password, BrokerKind::Kafka) => {
                 Guess::unknown("the sandbox's Kafka takes no login unless broker.user is set")
+            }
+            // Only a server that asks for a login takes one.
+            (Part::User | Part::Password, BrokerKind::Redis) if self.value == Some("") => {
+                return None;
             }
             (Part::User, _) => Guess::of("$(BROKER_USER)"),
             (Part::Password, _) => Guess::of("$(BROKER_PASSWORD)"),
@@ -292,7 +278,7 @@ impl<'a> Variable<'a> {
 
     /// `ANALYTICS_DB_HOST` may be a second database, and `DB_TABLE_NAME` no part of an address.
     fn with_caveat_name(&self, guess: Guess, broker: BrokerKind) -> Guess {
-        let usual = [DATABASE, NEUTRAL, signs(broker)].concat();
+        let usual = [DATABASE, NEUTRAL, &signs(broker.server())].concat();
         let mut leading = self.name.iter().rev().skip(1);
         let is_unusual = leading.any(|word| !usual.contains(&word.as_str()));
         let caveat = "guessed from its name, which may mean something else";

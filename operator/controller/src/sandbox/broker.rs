@@ -4,7 +4,7 @@ use collider_api::{
     BrokerKind, FaultKind,
     sandbox::{KAFKA_RUNNER_PORT, PROXIES_ANNOTATION, RESTART_PORT, RESTART_PROXY, TOXIPROXY_PORT},
 };
-use collider_sandbox::servers::{elasticmq, kafka, nats, rabbitmq};
+use collider_sandbox::servers::{Advertised, broker_recipe};
 use k8s_openapi::{
     api::core::v1::{Container, Pod, PodSpec, Probe, TCPSocketAction},
     apimachinery::pkg::util::intstr::IntOrString,
@@ -13,81 +13,40 @@ use kube::ResourceExt;
 use serde_json::json;
 
 use super::{
-    pod::{NON_ROOT, literal, mount, mount_file, pod_ip, resources, scratch, server, variable},
+    pod::{literal, mount_file, pod_ip, server, variable},
     site::{BROKER, Site},
 };
 
-/// The volume that outlives a restart of the broker.
-const DATA: &str = "data";
 /// The key of the broker's configuration among the sandbox's files.
 const CONFIG: &str = "broker.conf";
 
-/// The volumes and paths of the folders that the broker writes to, whichever user it runs as.
-fn written(site: &Site) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let is_kafka = site.spec.broker.kind == BrokerKind::Kafka;
-    let folders = ["settings", "logs"].into_iter().zip(kafka::WRITTEN);
-    folders.filter(move |_| is_kafka)
-}
-
-/// The broker's container, and the text of the file that it mounts from [`CONFIG`].
-fn container(site: &Site) -> (Container, Option<String>) {
-    let (broker, images) = (&site.spec.broker, site.settings);
-    let (recipe, data, image, user, (cpu, memory)) = match broker.kind {
-        BrokerKind::RabbitMq => {
-            let recipe = rabbitmq::recipe(broker, &site.logins.broker);
-            let image = &images.rabbitmq_image;
-            (recipe, rabbitmq::DATA, image, 999, ("50m", "160Mi"))
-        }
-        BrokerKind::Nats => {
-            let (recipe, image) = (nats::recipe(broker), &images.nats_image);
-            (recipe, nats::DATA, image, NON_ROOT, ("25m", "32Mi"))
-        }
-        BrokerKind::Sqs => {
-            let (recipe, image) = (elasticmq::recipe(broker), &images.sqs_image);
-            (recipe, elasticmq::DATA, image, NON_ROOT, ("50m", "128Mi"))
-        }
-        BrokerKind::Kafka => {
-            // Clients dial the advertised address, which for a consumer must be its own sidecar.
-            let sidecar = format!("localhost:{}", broker.kind.port());
-            let (login, image) = (&site.logins.broker, &images.kafka_image);
-            let recipe = kafka::recipe(broker, login, &sidecar, "$(POD_IP)", KAFKA_RUNNER_PORT);
-            (recipe, kafka::DATA, image, 1000, ("100m", "384Mi"))
-        }
+/// The pod, and its entry among the sandbox's files.
+pub fn pod(site: &Site) -> (Pod, Option<(String, String)>) {
+    let broker = &site.spec.broker;
+    let advertised = Advertised {
+        // A consumer must dial its own sidecar.
+        consumer: &format!("localhost:{}", broker.kind.port()),
+        engine: ("$(POD_IP)", KAFKA_RUNNER_PORT),
     };
+    let recipe = broker_recipe(broker, &site.logins, &advertised);
     let advertises = broker.kind == BrokerKind::Kafka;
     let mut container = server(&recipe, if advertises { variable } else { literal });
     if advertises {
         container.env.get_or_insert_default().insert(0, pod_ip());
     }
-    let (path, text) = recipe.config.unzip();
-    let mut mounts = vec![mount(DATA, data)];
-    mounts.extend(written(site).map(|(name, path)| mount(name, path)));
-    mounts.extend(path.map(|path| mount_file(CONFIG, path)));
+    let (path, config) = recipe.config.unzip();
     let container = Container {
         name: BROKER.into(),
-        image: Some(broker.image.as_ref().unwrap_or(image).clone()),
-        resources: resources(&broker.resources, cpu, memory),
-        security_context: Some(site.restricted(user)),
-        volume_mounts: Some(mounts),
+        image: broker.image.clone(),
+        resources: broker.resources.clone(),
+        volume_mounts: path.map(|path| vec![mount_file(CONFIG, path)]),
         ..container
     };
-    (container, text)
-}
-
-/// The pod, and its entry among the sandbox's files.
-pub fn pod(site: &Site) -> (Pod, Option<(String, String)>) {
-    let (container, config) = container(site);
-    let mut volumes = vec![scratch(DATA)];
-    volumes.extend(written(site).map(|(name, _)| scratch(name)));
-    volumes.extend(config.is_some().then(|| site.files_volume()));
     let spec = PodSpec {
         hostname: Some(BROKER.into()),
-        containers: vec![container],
-        volumes: Some(volumes),
-        ..PodSpec::default()
+        ..site.server_spec(broker.kind.server(), container)
     };
-    let is_sqs = site.spec.broker.kind == BrokerKind::Sqs;
-    let pod = if site.spec.may_play(FaultKind::BrokerRestart) && !is_sqs {
+    let pod = if site.spec.may_play(FaultKind::BrokerRestart) && broker.kind.server().restarts {
         restartable(site, spec)
     } else {
         site.pod(BROKER, spec)

@@ -5,6 +5,8 @@ use std::{collections::BTreeMap, net::Ipv4Addr};
 use collider_api::sandbox::{
     MAIN_CONTAINER_ANNOTATION, PROXIES_ANNOTATION, ROLE_LABEL, TOXIPROXY_CONTAINER, TOXIPROXY_PORT,
 };
+pub use collider_api::server::NON_ROOT;
+use collider_api::server::{Server, TOXIPROXY};
 use collider_sandbox::servers::{Recipe, toxiproxy};
 use k8s_openapi::{
     api::core::v1::{
@@ -17,9 +19,6 @@ use k8s_openapi::{
 };
 
 use super::site::{FILES, Site};
-
-/// The user of Collider's own image, and of images that run as anyone.
-pub const NON_ROOT: i64 = 65532;
 
 /// A mesh's proxy would retry and buffer the very traffic that is under test.
 const NO_MESH_LABELS: [(&str, &str); 3] = [
@@ -80,13 +79,40 @@ impl Site<'_> {
         }
     }
 
+    /// Completes a server's `container`, whose image and resources are the experiment's own, if it has any.
+    pub fn server_spec(&self, server: &Server, container: Container) -> PodSpec {
+        let folders = server.folders.iter().enumerate();
+        let mut mounts =
+            Vec::from_iter(folders.map(|(index, path)| mount(&format!("data-{index}"), path)));
+        let mut volumes = Vec::from_iter(mounts.iter().map(|one| scratch(&one.name)));
+        if let Some(files) = container.volume_mounts {
+            mounts.extend(files);
+            volumes.push(self.files_volume());
+        }
+        let (cpu, memory) = server.requests;
+        let container = Container {
+            image: container
+                .image
+                .or_else(|| Some(self.settings.image(server))),
+            resources: resources(&container.resources, cpu, memory),
+            security_context: Some(self.restricted(server.user)),
+            volume_mounts: Some(mounts),
+            ..container
+        };
+        PodSpec {
+            containers: vec![container],
+            volumes: Some(volumes),
+            ..PodSpec::default()
+        }
+    }
+
     /// A native sidecar, and the volume through which it reads its proxies from the pod's annotation.
     pub fn toxiproxy(&self, startup_probe: Probe) -> (Container, Volume) {
         let mut recipe = toxiproxy::recipe((Ipv4Addr::UNSPECIFIED, TOXIPROXY_PORT).into());
         (recipe.args).push("-config=/etc/toxiproxy/proxies.json".into());
         let container = Container {
             name: TOXIPROXY_CONTAINER.into(),
-            image: Some(self.settings.toxiproxy_image.clone()),
+            image: Some(self.settings.image(&TOXIPROXY)),
             restart_policy: Some("Always".into()),
             startup_probe: Some(startup_probe),
             resources: Some(self.settings.toxiproxy_resources.clone()),

@@ -84,6 +84,19 @@ pub const REDIS_TOTAL: Bug = bug(
     &[Disconnect, Crash],
 )
 .in_effect("total");
+/// Its keys are in the Redis that is its broker.
+pub const CLAIM_IN_BROKER: Bug = bug(
+    plain("redis-claim --redis-address localhost:6379"),
+    Lost,
+    ClaimInRedis,
+    &[Crash],
+);
+pub const NEVER_CLAIMS: Bug = bug(
+    keyed("unique-key --never-claim"),
+    Stuck,
+    NeverClaims,
+    &[Crash],
+);
 pub const CHECK_THEN_STORE: Bug = bug(plain("check-then-store"), Duplicated, CheckRace, &[Overlap]);
 pub const SHOULD_SKIP: Bug = bug(
     plain("should-skip").needing(Needs::Pika),

@@ -31,6 +31,8 @@ pub const BOTO3: Framework = Framework("boto3/experiment", Disconnect, Duplicate
 pub const GO_SQS: Framework = Framework("go/sqs", Disconnect, Duplicated, GuardIgnored);
 pub const NODE_SQS: Framework = Framework("node/sqs", DatabaseDisconnect, Lost, ErrorIgnored);
 pub const SPRING_MYSQL: Framework = Framework("spring/mysql", Crash, Duplicated, MarkAfterEffect);
+pub const CELERY_REDIS: Framework = Framework("celery/redis", Crash, Lost, AckedEarly);
+pub const BULLMQ: Framework = Framework("node/bullmq", Crash, Duplicated, RepeatedWrite);
 
 /// The `form` of a framework's example: `wrong` or `fixed`.
 pub fn example(path: &str, form: &str) -> Result<Experiment> {
@@ -107,6 +109,8 @@ fn the_examples_are_valid() -> Result<()> {
         GO_SQS,
         NODE_SQS,
         SPRING_MYSQL,
+        CELERY_REDIS,
+        BULLMQ,
     ] {
         example(path, "fixed")?.validate()?;
     }

@@ -1,6 +1,6 @@
 //! Lists of tests that several suites share. Each suite has a macro `cases!` that makes its tests.
 
-/// Like `cases!`, with a module of three tests for each line. The check gets the broker last.
+/// Like `cases!`, with a module for each line that has a test for each broker. The check gets the broker last.
 #[macro_export]
 macro_rules! on_each_broker {
     ($($name:ident => $check:ident($($argument:expr),*);)+) => {$(
@@ -11,6 +11,7 @@ macro_rules! on_each_broker {
                 rabbitmq => $check($($argument,)* collider_api::BrokerKind::RabbitMq);
                 nats => $check($($argument,)* collider_api::BrokerKind::Nats);
                 kafka => $check($($argument,)* collider_api::BrokerKind::Kafka);
+                redis => $check($($argument,)* collider_api::BrokerKind::Redis);
             }
         }
     )+};
@@ -62,10 +63,11 @@ macro_rules! every_behaviour {
 macro_rules! both_ways {
     ($way:ident) => {
         $crate::anywhere!(on_each_broker, $way);
-        $crate::on_each_broker! {
-            finds_worker_pool => finds(WORKER_POOL.$way());
-        }
         cases! {
+            finds_worker_pool_on_rabbitmq => finds(WORKER_POOL.$way(), collider_api::BrokerKind::RabbitMq);
+            finds_worker_pool_on_nats => finds(WORKER_POOL.$way(), collider_api::BrokerKind::Nats);
+            finds_worker_pool_on_kafka => finds(WORKER_POOL.$way(), collider_api::BrokerKind::Kafka);
+            finds_no_ack_on_redis => finds(NO_ACK.$way(), collider_api::BrokerKind::Redis);
             finds_no_ack_on_rabbitmq => finds(NO_ACK.$way(), collider_api::BrokerKind::RabbitMq);
             finds_no_ack_on_nats => finds(NO_ACK.$way(), collider_api::BrokerKind::Nats);
             finds_timed_commit_on_kafka => finds(TIMED_COMMIT.$way(), collider_api::BrokerKind::Kafka);

@@ -58,6 +58,7 @@ pub async fn usual_ports(host: &impl Host, broker: BrokerKind) -> Result<()> {
         Nats => "nats://localhost:4222",
         Kafka => "bus:9092",
         BrokerKind::Sqs => "http://bus:9324",
+        BrokerKind::Redis => "redis://bus:6379",
     };
     let database = "postgresql://collider:secret@localhost:5432/collider";
     let mut experiment = canary(

@@ -50,7 +50,7 @@ pub async fn without_fast_forward(local: &Local, row: Row, broker: BrokerKind) -
     let mut experiment = row.experiment(broker)?.set("fastForward", false);
     let (option, seconds) = match broker {
         RabbitMq | BrokerKind::Sqs => (None, 0),
-        Nats => (Some("--ack-wait"), 2),
+        Nats | BrokerKind::Redis => (Some("--ack-wait"), 2),
         Kafka => (Some("--session-timeout"), 6),
     };
     if let Some(option) = option {

@@ -24,6 +24,7 @@ pub fn server(broker: BrokerKind) -> &'static str {
         RabbitMq => "beam",
         Nats => "nats-server",
         Kafka | BrokerKind::Sqs => "java",
+        BrokerKind::Redis => "valkey-server",
     }
 }
 

@@ -43,6 +43,7 @@ mod outputs;
 mod pace;
 mod peers;
 mod redis;
+mod redis_queues;
 mod refusals;
 mod sealing;
 mod search;

@@ -15,6 +15,7 @@ use super::choice::is_aside;
 use super::routes::Route;
 use super::seam::{Accepted, Broker, Outgoing, Unready};
 use crate::link::SharedDialect;
+use crate::redis::Access;
 use crate::waits::Waits;
 
 /// Its methods are those of [`Broker`], but where they say otherwise.
@@ -63,6 +64,18 @@ impl BrokerClient {
 
     pub fn orders(&self, first: &Outgoing, second: &Outgoing) -> bool {
         self.broker.orders(first, second)
+    }
+
+    pub fn keys(&self) -> Option<Access> {
+        self.broker.keys()
+    }
+
+    pub fn remark(&self) -> Option<&'static str> {
+        self.broker.remark()
+    }
+
+    pub fn awaits_claim(&self) -> bool {
+        self.broker.awaits_claim()
     }
 
     pub fn rebalances(&self) -> bool {

@@ -5,6 +5,7 @@ mod client;
 mod kafka;
 mod nats;
 mod rabbitmq;
+mod redis;
 mod routes;
 mod seam;
 mod sqs;
@@ -14,6 +15,7 @@ pub use client::BrokerClient;
 pub use kafka::Kafka;
 pub use nats::Nats;
 pub use rabbitmq::RabbitMq;
+pub use redis::Redis;
 pub use routes::Route;
 #[cfg(test)]
 pub use routes::Routes;

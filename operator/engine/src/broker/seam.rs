@@ -9,6 +9,7 @@ use collider_wire::{Delivery, Fate, Missing, ProcessId, Receipt};
 
 use super::routes::{Route, Routes};
 use crate::link::SharedDialect;
+use crate::redis::Access;
 
 /// A message with its placeholders filled in.
 #[derive(Clone, Debug, Default)]
@@ -75,6 +76,21 @@ pub trait Broker: Send + Sync {
     /// Declares one of those, with the settings that most clients expect.
     async fn declare_missing(&self, _: &Missing) -> Result<()> {
         Ok(())
+    }
+
+    /// How to follow the keys that a consumer keeps in this broker, if it is a Redis.
+    fn keys(&self) -> Option<Access> {
+        None
+    }
+
+    /// What every user of it should know, and no consumer can mend.
+    fn remark(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether only a claim brings a message back, and no process has ever looked for one to claim.
+    fn awaits_claim(&self) -> bool {
+        false
     }
 
     /// Whether a replica that joins makes the others give up what they are working on.

@@ -10,7 +10,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::supervisor::Supervisor;
 use crate::link::Link;
-use crate::redis::Follower;
+use crate::redis::{Access, Follower};
 use crate::relay::observe;
 use crate::waits::CONNECT;
 
@@ -25,8 +25,8 @@ impl Supervisor<'_> {
                 Err(error) => error,
             };
             let why = format!(
-                "the database does not give its changes ({error:#}); use a database.image whose \
-                 user is a superuser"
+                "the database does not give its changes ({error:#}); check that any database.image \
+                 behaves as the official one does, with a user who is a superuser"
             );
             Finding::unseen("", &why)
         })?;
@@ -69,16 +69,21 @@ impl Supervisor<'_> {
         self.catch_up().await
     }
 
-    /// Begins to follow each companion that the consumer has spoken Redis to, with the consumer's login.
+    /// Begins to follow each Redis in which the consumer has used a key.
     async fn follow_redis(&mut self) {
         for (link, login) in self.relay.redis_logins() {
             let address = self.relay.address(&link);
-            let (Link::Companion { name, .. }, Some(address), false) =
-                (&link, address, self.followers.contains_key(&link))
-            else {
+            let (Some(name), Some(address), false) = (
+                link.companion(),
+                address,
+                self.followers.contains_key(&link),
+            ) else {
                 continue;
             };
-            let attaching = Follower::attach(name, address, login.as_ref(), self.relay.clone());
+            let of_broker = self.broker.keys().filter(|_| link == Link::Broker);
+            let is_of_queue = None;
+            let access = of_broker.unwrap_or(Access { login, is_of_queue });
+            let attaching = Follower::attach(name, address, access, self.relay.clone());
             let attached = timeout(CONNECT, attaching).await;
             let attached = attached.unwrap_or(Err(anyhow!("it does not answer")));
             let follower = match attached {
@@ -91,7 +96,7 @@ impl Supervisor<'_> {
                         "it does not take Collider as a replica ({error:#}); let the consumer's \
                          user run PSYNC"
                     );
-                    self.relay.record_unseen(name.clone(), why);
+                    self.relay.record_unseen(name.into(), why);
                     None
                 }
             };

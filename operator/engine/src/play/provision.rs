@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use collider_api::sandbox::{InitScript, ScriptSource};
 use collider_api::{Message, Reason};
-use collider_history::Finding;
+use collider_history::{Event, Finding};
 use collider_wire::opaque::Opaque;
 use parking_lot::Mutex;
 use tokio::net::TcpStream;
@@ -68,6 +68,10 @@ pub async fn provision(
         .map_err(|why| Finding::new(Reason::TopologyFailed, format!("broker.topology: {why:#}")))?;
     let dialect = supervisor.broker.dialect();
     supervisor.relay.route(Link::Broker, broker, dialect);
+
+    if let Some(text) = supervisor.broker.remark() {
+        supervisor.relay.record(Event::Remark { text: text.into() });
+    }
 
     if migrates {
         migrate(supervisor, deadline).await?;

@@ -77,8 +77,11 @@ pub async fn recover(supervisor: &mut Supervisor<'_>, messages: &[MessageId]) ->
         } else if is_due {
             let progress = unsettled.unwrap_or_default();
             let failures = if progress.settled() { 0 } else { failures };
-            if let Some(ending) = stall(supervisor, &progress, failures, unready.as_ref()).ending()
-            {
+            let stall = stall(supervisor, &progress, failures, unready.as_ref());
+            if let Some(ending) = stall.ending() {
+                if stall.is_unclaimed {
+                    relay.observe(Observation::Unclaimed);
+                }
                 let unready = unready.and_then(|unready| Some(unready.process?.0));
                 relay.observe(Observation::Deadline { unready });
                 let hung = supervisor.relay.playing(|playing| playing.hung_companion());
@@ -160,6 +163,10 @@ fn stall(
         fails_for_good: supervisor.relay.playing(|playing| playing.fails_for_good()) == Some(true),
         holder: (progress.holder()).and_then(|id| replicas.number(ProcessId(id))),
         may_go_on: progress.extended || supervisor.broker.expires_deliveries(),
+        is_unclaimed: !progress.settled()
+            && progress.holder().is_none()
+            && unready.is_none()
+            && supervisor.broker.awaits_claim(),
         unready: unready.map(|Unready { process, why, .. }| {
             let blamed = process.filter(once_ready);
             (blamed.and_then(|id| replicas.number(id)), why.clone())

@@ -21,6 +21,8 @@ pub struct Stall {
     pub holder: Option<usize>,
     /// Whether it has asked for more time, or the broker will take the message back by itself.
     pub may_go_on: bool,
+    /// Whether only a claim can bring the message back, and no replica has looked for one.
+    pub is_unclaimed: bool,
     /// Why the replicas are not ready, and which one is to blame if it once was ready.
     pub unready: Option<(Option<usize>, String)>,
     /// Whether a process has yet to become ready for the first time.
@@ -45,6 +47,9 @@ impl Stall {
             _ if self.starting => return None,
             (Some((Some(replica), why)), _) => Ending::Stuck(format!(
                 "{timeout:?} later replica {replica} is alive but {why}"
+            )),
+            _ if self.is_unclaimed => Ending::Stuck(format!(
+                "{timeout:?} later the message is still pending, and no replica has looked for entries to claim"
             )),
             (_, Some(replica)) if !self.may_go_on => Ending::Stuck(format!(
                 "replica {replica} left the message unanswered for {timeout:?}"

@@ -62,7 +62,9 @@ impl State {
         held.on_arrival.clear();
         self.inject(FaultKind::ErrorReply, process);
         // A request that fails has its error in the history. Nothing else shows what became of the others.
-        if side == Side::After || self.connections[&id].link == Link::Broker {
+        let is_publish =
+            self.connections[&id].link == Link::Broker && self.requests.latest(id).is_none();
+        if side == Side::After || is_publish {
             let process = process.0;
             self.journal.record(Event::Dropped {
                 process,

@@ -8,7 +8,6 @@ use super::recognize::MessageMatcher;
 use super::requests::peer_errors;
 use super::state::State;
 use super::transactions::Staged;
-use crate::link::Link;
 
 /// What one frame's events add up to.
 #[derive(Default)]
@@ -49,10 +48,7 @@ impl State {
             wire::Event::Leaving => self.dismiss(process),
             wire::Event::Request(asked) => {
                 connection.unused_since = None;
-                let companion = match &connection.link {
-                    Link::Companion { name, .. } => Some(name.clone()),
-                    Link::Broker | Link::Database => None,
-                };
+                let companion = connection.link.companion().map(String::from);
                 let (requests, errors) = (&mut self.requests, asked.errors);
                 let Some(request) = requests.handle_request(from, companion, asked, steps, journal)
                 else {

@@ -15,11 +15,10 @@ impl State {
         (id, process): (ConnectionId, ProcessId),
         outbound: &Outbound,
     ) {
-        let Some(link @ Link::Companion { name, .. }) = self.connections.get(&id).map(|c| &c.link)
-        else {
+        let link = self.connections.get(&id).map(|one| &one.link);
+        let Some((link, to)) = link.zip(link.and_then(Link::companion).map(String::from)) else {
             return;
         };
-        let to = name.clone();
         let item = match outbound {
             Outbound::Call {
                 method,

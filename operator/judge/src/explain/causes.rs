@@ -28,7 +28,7 @@ const ANY: &[Outcome] = &[
 
 /// Each cause, the harm that it can explain, and its check. One that sees more comes before one that sees less.
 #[rustfmt::skip]
-const CHECKS: [Check; 46] = [
+const CHECKS: [Check; 47] = [
     (Cause::NoTimeout, STUCK, stuck::no_timeout),
     (Cause::PoisonKept, STUCK, stuck::poison_kept),
     (Cause::DuplicateKeyRetried, STUCK, stuck::duplicate_key_retried),
@@ -37,6 +37,7 @@ const CHECKS: [Check; 46] = [
     (Cause::NeverReconnects, STUCK, stuck::never_reconnects),
     (Cause::NeverResubscribes, STUCK, stuck::never_resubscribes),
     (Cause::NeverAnswers, STUCK, stuck::never_answers),
+    (Cause::NeverClaims, STUCK, stuck::never_claims),
 
     (Cause::SharedGuard, WRONG, stories::shared_guard),
     (Cause::StatementRetried, ANY, marks::statement_retried),

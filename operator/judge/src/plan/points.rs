@@ -1,6 +1,6 @@
 //! Where each kind of fault can strike one path of steps.
 
-use collider_api::{BrokerKind, FaultKind, Point};
+use collider_api::{FaultKind, Point};
 use collider_history::{
     ACK, DELIVERY, Injection, Learned, Role, Schedule, Sequel, Setup, Side, Signature, Step,
     Trigger, Workload,
@@ -97,7 +97,7 @@ impl Points<'_> {
     pub fn why_unplayable(&self, kind: FaultKind) -> Option<&'static str> {
         match (kind, self.setup.chapter.sequel) {
             (FaultKind::Overlap, _) if self.setup.replicas < 2 => Some("there is one replica"),
-            (FaultKind::BrokerRestart, _) if self.setup.broker == BrokerKind::Sqs => {
+            (FaultKind::BrokerRestart, _) if !self.setup.broker.server().restarts => {
                 Some("SQS is a managed service, whose restarts a consumer never sees")
             }
             (FaultKind::KillChild, _) if !self.setup.sees_children => Some(

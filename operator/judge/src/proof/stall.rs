@@ -23,6 +23,8 @@ pub(crate) enum Stall<'a> {
     Unsubscribed,
     /// A live process keeps the message and does not answer.
     Unanswered,
+    /// The message is pending in a stream, and no process has looked for such entries.
+    Unclaimed,
     /// A live process has waited all of `timeouts.scenario` for an answer that never came.
     Hung,
 }
@@ -80,6 +82,8 @@ impl<'a> Evidence<'a> {
             None
         } else if unready.is_some_and(lives) {
             Some(Stall::Unsubscribed)
+        } else if observations(entries).any(|seen| *seen == Observation::Unclaimed) {
+            unsettled.next().map(|_| Stall::Unclaimed)
         } else {
             let is_held = unsettled.any(|(progress, _)| progress.holder().is_some_and(lives));
             is_held.then_some(Stall::Unanswered)

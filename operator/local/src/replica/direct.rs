@@ -8,6 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use collider_api::sandbox::AUTHORITY_PATH;
+use collider_api::server::TOXIPROXY;
 use collider_engine::toxiproxy::{proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Relay};
 use collider_sandbox::TRUST_STORES;
@@ -146,7 +147,7 @@ impl Direct {
             None => {
                 let (part, blueprint) = (
                     format!("{part}-toxiproxy"),
-                    Blueprint::of(toxiproxy::IMAGE, recipe),
+                    Blueprint::of(TOXIPROXY.image, recipe),
                 );
                 Box::new(
                     self.yard()?

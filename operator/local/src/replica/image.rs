@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use collider_api::sandbox::{GATE_PORT, TOXIPROXY_PORT};
+use collider_api::server::TOXIPROXY;
 use collider_engine::toxiproxy::{forwards, populate, proxy_config, proxy_name};
 use collider_engine::{Link, ProcessId, Program, Relay};
 use collider_sandbox::PodNetwork;
@@ -93,7 +94,7 @@ impl Images {
             published: vec![(TOXIPROXY_PORT, api), (GATE_PORT, echo)],
             hosts: hosts.collect(),
         };
-        let blueprint = Blueprint::of(toxiproxy::IMAGE, recipe);
+        let blueprint = Blueprint::of(TOXIPROXY.image, recipe);
         let part = format!("{part}-toxiproxy");
         self.yard.create(&part, &blueprint, network).await
     }

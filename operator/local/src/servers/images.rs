@@ -3,11 +3,10 @@
 use std::net::SocketAddr;
 
 use anyhow::Result;
-use collider_api::{BrokerKind, Companion, DatabaseKind, ExperimentSpec};
+use collider_api::{BrokerKind, Companion, server};
 use collider_engine::Link;
-use collider_sandbox::servers::{elasticmq, kafka, mysql, nats, postgres, rabbitmq, toxiproxy};
+use collider_sandbox::servers::{Advertised, broker_recipe, database_recipe};
 
-use super::search::Kind;
 use super::server::Server;
 use crate::containers::{Blueprint, Network, Yard};
 use crate::gateway::Gateway;
@@ -16,39 +15,27 @@ use crate::plan::Plan;
 use crate::port::Port;
 
 /// The spec's image for a server, or else the default.
-pub fn image_of(kind: Kind, spec: &ExperimentSpec) -> &str {
-    let (named, default) = match kind {
-        Kind::Broker(BrokerKind::RabbitMq) => (&spec.broker.image, rabbitmq::IMAGE),
-        Kind::Broker(BrokerKind::Nats) => (&spec.broker.image, nats::IMAGE),
-        Kind::Broker(BrokerKind::Kafka) => (&spec.broker.image, kafka::IMAGE),
-        Kind::Database(DatabaseKind::PostgreSql) => (&spec.database.image, postgres::IMAGE),
-        Kind::Broker(BrokerKind::Sqs) => (&spec.broker.image, elasticmq::IMAGE),
-        Kind::Database(DatabaseKind::MySql) => (&spec.database.image, mysql::IMAGE),
-        Kind::Toxiproxy => (&None, toxiproxy::IMAGE),
-    };
-    named.as_deref().unwrap_or(default)
+pub fn image_of<'a>(server: &server::Server, named: &'a Option<String>) -> &'a str {
+    named.as_deref().unwrap_or(server.image)
 }
 
 pub fn broker(plan: &Plan, yard: &Yard) -> Result<Server> {
     let (broker, port) = (&plan.spec().broker, Port::reserve()?);
-    let (address, mut control) = (port.address(), None);
-    let (mut published, mut ports) = (vec![(broker.kind.port(), address)], vec![port]);
-    let recipe = match broker.kind {
-        BrokerKind::RabbitMq => rabbitmq::recipe(broker, &plan.assignment.logins.broker),
-        BrokerKind::Nats => nats::recipe(broker),
-        BrokerKind::Sqs => elasticmq::recipe(broker),
-        BrokerKind::Kafka => {
-            // The broker dials this address too, so it is the same inside the container.
-            let own = Port::reserve()?;
-            let (ip, number) = (own.address().ip().to_string(), own.number());
-            published.push((number, own.address()));
-            control = Some(own.address());
-            ports.push(own);
-            let login = &plan.assignment.logins.broker;
-            kafka::recipe(broker, login, &address.to_string(), &ip, number)
-        }
+    // A broker that tells the engine where to dial dials that too, so it is the same inside the container.
+    let own = (broker.kind == BrokerKind::Kafka)
+        .then(Port::reserve)
+        .transpose()?;
+    let (address, control) = (port.address(), own.as_ref().map(Port::address));
+    let engine = control.unwrap_or(address);
+    let advertised = Advertised {
+        consumer: &address.to_string(),
+        engine: (&engine.ip().to_string(), engine.port()),
     };
-    let blueprint = Blueprint::of(image_of(Kind::Broker(broker.kind), plan.spec()), recipe);
+    let recipe = broker_recipe(broker, &plan.assignment.logins, &advertised);
+    let blueprint = Blueprint::of(image_of(broker.kind.server(), &broker.image), recipe);
+    let mut published = vec![(broker.kind.port(), address)];
+    published.extend(control.map(|own| (own.port(), own)));
+    let ports = [port].into_iter().chain(own).collect();
     Ok(Server {
         links: vec![(Link::Broker, address)],
         control,
@@ -59,11 +46,8 @@ pub fn broker(plan: &Plan, yard: &Yard) -> Result<Server> {
 
 pub fn database(plan: &Plan, yard: &Yard) -> Result<Server> {
     let (kind, port) = (plan.spec().database.kind, Port::reserve()?);
-    let recipe = match kind {
-        DatabaseKind::PostgreSql => postgres::recipe(&plan.assignment.logins),
-        DatabaseKind::MySql => mysql::recipe(&plan.assignment.logins),
-    };
-    let blueprint = Blueprint::of(image_of(Kind::Database(kind), plan.spec()), recipe);
+    let recipe = database_recipe(kind, &plan.assignment.logins);
+    let blueprint = Blueprint::of(image_of(kind.server(), &plan.spec().database.image), recipe);
     let address = port.address();
     Ok(Server {
         links: vec![(Link::Database, address)],

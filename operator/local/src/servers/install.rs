@@ -2,20 +2,10 @@
 
 use std::path::PathBuf;
 
+use collider_api::server::Source;
+
 /// Below the user's home. Each folder in it has a `bin`, so that nothing need be put on `PATH`.
 const FOLDER: &str = ".local/share/collider";
-const KAFKA: &str = "https://archive.apache.org/dist/kafka/4.1.0/kafka_2.13-4.1.0.tgz";
-
-/// Where a server comes from.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Source {
-    /// This package of conda-forge.
-    Conda(&'static str),
-    /// This Go package.
-    Go(&'static str),
-    /// Apache's archive.
-    Kafka,
-}
 
 /// A server's program that has not been found.
 pub struct Missing {
@@ -80,8 +70,8 @@ fn command(source: Source, name: &str) -> String {
             )
         }
         Source::Go(package) => format!("GOBIN={folder}/bin go install {package}"),
-        Source::Kafka => format!(
-            "mkdir -p {folder} && curl -fL {KAFKA} | tar -xz --strip-components 1 -C {folder}"
+        Source::Archive(url) => format!(
+            "mkdir -p {folder} && curl -fL {url} | tar -xz --strip-components 1 -C {folder}"
         ),
     }
 }

@@ -13,5 +13,5 @@ pub use install::advice;
 pub use programs::{
     broker as broker_program, database as database_program, redis as redis_program,
 };
-pub use search::{Found, Kind, find, find_companion};
+pub use search::{Found, find, find_companion};
 pub use server::{Running, Server};

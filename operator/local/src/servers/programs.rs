@@ -10,7 +10,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use collider_api::{BrokerKind, Companion, DatabaseKind};
 use collider_engine::Link;
-use collider_sandbox::servers::{Settings, elasticmq, kafka, nats, postgres, rabbitmq};
+use collider_sandbox::servers::{Settings, elasticmq, kafka, nats, postgres, rabbitmq, redis};
 
 use super::search::Found;
 use super::server::Server;
@@ -43,6 +43,12 @@ pub fn broker(plan: &Plan, found: &Found, shared: &Arc<Shared>) -> Result<Server
             let mut server = site.program(&found.server, ["-js", "-sd", "data", "-c"]);
             server.words.push(site.write("nats.conf", &config)?.into());
             vec![server]
+        }
+        BrokerKind::Redis => {
+            let (host, port) = (port.ip().to_string(), port.port().to_string());
+            let place = [("bind", &host[..]), ("port", &port)];
+            let config = redis::config(broker, &plan.assignment.logins.broker, &place);
+            vec![site.program(&found.server, [site.write("redis.conf", &config)?])]
         }
         BrokerKind::Sqs => {
             let config = elasticmq::config(broker, &port.ip().to_string(), port.port());

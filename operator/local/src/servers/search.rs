@@ -2,17 +2,10 @@
 
 use std::path::PathBuf;
 
-use collider_api::{BrokerKind, Companion, DatabaseKind};
+use collider_api::server::Server;
+use collider_api::{BrokerKind, Companion};
 
-use super::install::{Missing, Source, folders};
-
-/// A server that can be a program.
-#[derive(Clone, Copy)]
-pub enum Kind {
-    Broker(BrokerKind),
-    Database(DatabaseKind),
-    Toxiproxy,
-}
+use super::install::{Missing, folders};
 
 /// A server's programs.
 #[derive(Clone)]
@@ -24,49 +17,28 @@ pub struct Found {
 }
 
 /// The programs, or the one that is missing.
-pub fn find(kind: Kind) -> Result<Found, Missing> {
-    let conda = |package, formula| Some((Source::Conda(package), formula));
-    let (server, setup, package) = match kind {
-        Kind::Database(DatabaseKind::PostgreSql) => {
-            ("postgres", "initdb", conda("postgresql=15", "postgresql"))
-        }
-        Kind::Broker(BrokerKind::RabbitMq) => (
-            "rabbitmq-server",
-            "",
-            conda("rabbitmq-server=4.2 erlang=27", "rabbitmq"),
-        ),
-        Kind::Broker(BrokerKind::Nats) => {
-            let source = Source::Go("github.com/nats-io/nats-server/v2@v2.14.10");
-            ("nats-server", "", Some((source, "nats-server")))
-        }
-        Kind::Broker(BrokerKind::Kafka) => (
-            "kafka-server-start.sh",
-            "kafka-storage.sh",
-            Some((Source::Kafka, "kafka")),
-        ),
-        Kind::Database(DatabaseKind::MySql) => {
-            // MariaDB's server goes by both names, and has a program of its own for the data folder.
-            let mysqld = locate("mysqld").and_then(|path| path.canonicalize().ok());
-            let is_mariadb = |path: PathBuf| path.ends_with("mariadbd");
-            let package = conda("mysql-server=8.4", "mysql");
-            match mysqld.map_or(locate("mariadbd").is_some(), is_mariadb) {
-                true => ("mariadbd", "mariadb-install-db", package),
-                false => ("mysqld", "", package),
-            }
-        }
-        Kind::Broker(BrokerKind::Sqs) => ("elasticmq", "", None),
-        Kind::Toxiproxy => {
-            let source = Source::Go("github.com/Shopify/toxiproxy/v2/cmd/server@v2.11.0");
-            ("toxiproxy-server", "", Some((source, "toxiproxy")))
-        }
+pub fn find(server: &Server) -> Result<Found, Missing> {
+    let is_alias = |path: &PathBuf, name: &str| {
+        let real = path.canonicalize().unwrap_or_default();
+        (server.programs.iter())
+            .any(|(other, _)| *other != name && real.ends_with(other) && locate(other).is_some())
     };
-    let locate = |program| locate(program).ok_or(Missing { program, package });
+    // MariaDB's server also goes by MySQL's name, and has a program of its own for the data folder.
+    let mut each = (server.programs.iter()).filter_map(|(name, setup)| {
+        Some((locate(name).filter(|path| !is_alias(path, name))?, *setup))
+    });
+    let missing = |program| Missing {
+        program,
+        package: server.package,
+    };
+    let usual = server.programs.first().map_or("", |(name, _)| name);
+    let (server, setup) = each.next().ok_or(missing(usual))?;
+    let setup = setup
+        .map(|name| locate(name).ok_or(missing(name)))
+        .transpose()?;
     Ok(Found {
-        server: locate(server)?,
-        setup: match setup {
-            "" => PathBuf::new(),
-            name => locate(name)?,
-        },
+        server,
+        setup: setup.unwrap_or_default(),
     })
 }
 
@@ -77,20 +49,7 @@ pub fn find_companion(companion: &Companion) -> Option<Result<Found, Missing>> {
     let name = tagged.split([':', '@']).next()?;
     let is_plain =
         companion.command.is_empty() && companion.files.is_empty() && companion.ports.len() == 1;
-    let programs = match name {
-        "redis" if is_plain => ["redis-server", "valkey-server"],
-        "valkey" if is_plain => ["valkey-server", "redis-server"],
-        _ => return None,
-    };
-    let found = programs.into_iter().find_map(locate).map(|server| Found {
-        server,
-        setup: PathBuf::new(),
-    });
-    let package = Some((Source::Conda("valkey-server=9"), "valkey"));
-    Some(found.ok_or(Missing {
-        program: programs[0],
-        package,
-    }))
+    (is_plain && ["redis", "valkey"].contains(&name)).then(|| find(BrokerKind::Redis.server()))
 }
 
 fn locate(name: &str) -> Option<PathBuf> {

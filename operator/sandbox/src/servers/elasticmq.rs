@@ -5,12 +5,6 @@ use collider_api::placeholders::{AWS_ACCOUNT, AWS_REGION};
 
 use super::recipe::{Recipe, overridden};
 
-/// The default image.
-pub const IMAGE: &str = "docker.io/softwaremill/elasticmq-native:1.7.1";
-
-/// The folder of the image that would hold data, if any were kept.
-pub const DATA: &str = "/data";
-
 /// The configuration file of a server that listens there.
 pub fn config(broker: &Broker, host: &str, port: u16) -> String {
     let [host, region, account] = [host, AWS_REGION, AWS_ACCOUNT].map(|text| format!("\"{text}\""));

@@ -5,12 +5,7 @@ use collider_api::sandbox::Login;
 
 use super::recipe::{Recipe, Settings, overridden, owned};
 
-/// The default image.
-pub const IMAGE: &str = "docker.io/apache/kafka:4.3.0";
-/// The folder of the image that holds the data.
-pub const DATA: &str = "/var/lib/kafka/data";
-/// The other folders that its start scripts write to. In the image they belong to the user 1000.
-pub const WRITTEN: [&str; 2] = ["/opt/kafka/config", "/opt/kafka/logs"];
+const DATA: &str = collider_api::BrokerKind::Kafka.server().folders[0];
 /// Variables that Kafka's start scripts read. A sandbox's broker is small, and lives for seconds.
 pub const JAVA_OPTIONS: [(&str, &str); 2] = [
     ("KAFKA_HEAP_OPTS", "-Xms128m -Xmx384m"),
@@ -119,15 +114,9 @@ fn sasl(Login { user, password }: &Login) -> [(&'static str, String); 5] {
     ]
 }
 
-/// It listens for the engine on `engine_port`, and tells each kind of client to dial the address
-/// given for it.
-pub fn recipe(
-    broker: &Broker,
-    login: &Login,
-    consumer: &str,
-    engine_host: &str,
-    engine_port: u16,
-) -> Recipe {
+/// It listens for the engine on the port that it advertises to it.
+pub fn recipe(broker: &Broker, login: &Login, advertised: &super::Advertised) -> Recipe {
+    let (consumer, (engine_host, engine_port)) = (advertised.consumer, advertised.engine);
     let place = Place {
         consumer: (format!(":{}", broker.kind.port()), consumer.into()),
         engine: (

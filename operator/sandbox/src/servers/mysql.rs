@@ -6,12 +6,6 @@ use collider_api::sandbox::Login;
 use super::recipe::{Recipe, owned};
 use crate::logins::Logins;
 
-/// The default image.
-pub const IMAGE: &str = "docker.io/library/mysql:8.4";
-
-/// The folders of the image that the server writes to.
-pub const FOLDERS: [&str; 3] = ["/var/lib/mysql", "/var/run/mysqld", "/var/lib/mysql-files"];
-
 const ROOT: &str = "root";
 
 /// The data is thrown away, so nothing waits for the disk. An option that is `loose` is one that only

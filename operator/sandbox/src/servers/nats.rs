@@ -4,10 +4,7 @@ use collider_api::Broker;
 
 use super::recipe::{Recipe, overridden};
 
-/// The default image.
-pub const IMAGE: &str = "docker.io/library/nats:2.14";
-/// The folder of the image that holds the data.
-pub const DATA: &str = "/data";
+const DATA: &str = collider_api::BrokerKind::Nats.server().folders[0];
 const CONFIG_PATH: &str = "/etc/collider/nats.conf";
 
 /// The configuration file, with the settings that say where it listens.

@@ -3,11 +3,7 @@
 use super::recipe::{Recipe, owned};
 use crate::logins::Logins;
 
-/// The default image.
-pub const IMAGE: &str = "docker.io/library/postgres:17";
-/// The folder that holds the data. The image's default differs between versions.
-pub const DATA: &str = "/var/lib/collider";
-
+const DATA: &str = collider_api::DatabaseKind::PostgreSql.server().folders[0];
 /// The data is thrown away, so nothing waits for the disk. A commit does wait for the engine, which
 /// reads it from the log.
 const SETTINGS: [&str; 6] = [

@@ -5,11 +5,6 @@ use collider_api::sandbox::Login;
 
 use super::recipe::{Recipe, overridden, owned};
 
-/// The default image.
-pub const IMAGE: &str = "docker.io/library/rabbitmq:4.2";
-/// The folder of the image that holds the data.
-pub const DATA: &str = "/var/lib/rabbitmq";
-
 const DEFAULTS: &[(&str, &str)] = &[("loopback_users.guest", "false")];
 
 /// RabbitMQ 4.3 refuses these, and Celery and other older clients use them.

@@ -1,5 +1,6 @@
 //! How a call, a mail or a publish came to go out again, or too soon.
 
+use collider_api::BrokerKind;
 use std::collections::BTreeSet;
 
 use collider_api::FaultKind;
@@ -88,7 +89,9 @@ pub fn repeated_mail(case: &Case) -> Seen {
 
 /// The one copy of the message came again after a transaction with its publish had been committed.
 pub fn offset_outside_transaction(case: &Case) -> Seen {
-    let (sent, Event::Sent(first), _) = case.changes().next()? else {
+    let (BrokerKind::Kafka, (sent, Event::Sent(first), _)) =
+        (case.evidence.history.setup.broker, case.changes().next()?)
+    else {
         return None;
     };
     let commit = Event::Observed(Observation::TransactionCommitted {

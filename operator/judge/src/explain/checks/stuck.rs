@@ -202,3 +202,11 @@ pub fn never_answers(case: &Case) -> Seen {
         "Answer every delivery, also after an error: acknowledge it, or hand it back",
     )
 }
+
+pub fn never_claims(case: &Case) -> Seen {
+    matches!(case.evidence.stall()?, Stall::Unclaimed).then_some(())?;
+    case.after_fault(
+        account(case.evidence),
+        "Redis never delivers a pending entry again by itself: run XAUTOCLAIM between reads",
+    )
+}
