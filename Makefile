@@ -9,7 +9,7 @@ export PATH := $(COLLIDER_CACHE)/bin:$(PATH)
 ENGINE ?= docker
 REGISTRY ?= localhost
 TAG ?= dev
-CONSUMERS := pika boto3 celery spring go node
+CONSUMERS := pika boto3 celery flask spring go node
 
 # For `make dist`.
 DIST ?= target/dist

@@ -17,7 +17,7 @@ install_tlc() {
 }
 
 NEEDS[linters]="python3 maven"
-INPUTS[linters]="dev/requirements.txt consumers/pika/requirements.txt examples/shipments/requirements.txt"
+INPUTS[linters]="dev/requirements.txt consumers/flask/requirements.txt consumers/pika/requirements.txt examples/shipments/requirements.txt"
 install_linters() {
   conda shellcheck=0.9.0
   python3 -m venv venv

@@ -4,7 +4,7 @@
 
 declare -A NEEDS INPUTS
 
-NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-go consumer-node consumer-spring consumer-shop dialers examples"
+NEEDS[consumers]="consumer-pika consumer-boto3 consumer-celery consumer-flask consumer-go consumer-node consumer-spring consumer-shop dialers examples"
 
 # consumer_command STACK COMMAND: as the image, whose last line has the default argument.
 consumer_command() {
@@ -38,6 +38,10 @@ install_consumer_boto3() { python_consumer boto3 consumer.py; }
 NEEDS[consumer-celery]=cpython
 INPUTS[consumer-celery]=$(echo consumers/celery/{Dockerfile,requirements.txt,tasks.py})
 install_consumer_celery() { python_consumer celery tasks.py; }
+
+NEEDS[consumer-flask]=cpython
+INPUTS[consumer-flask]=$(echo consumers/flask/{Dockerfile,requirements.txt,app.py})
+install_consumer_flask() { python_consumer flask app.py; }
 
 NEEDS[consumer-go]=go
 INPUTS[consumer-go]=$(echo consumers/go/{Dockerfile,go.mod,go.sum,main.go,outbox.go,sqs.go})

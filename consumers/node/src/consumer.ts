@@ -11,7 +11,7 @@
 //
 // With --sqs it reads from SQS and stores in MySQL, and is wrong or fixed as it is by default.
 //
-// With --bullmq it takes jobs from Redis, and with --stripe it takes Stripe's webhooks. It adds them to a total.
+// With --bullmq it takes jobs from Redis, and with --webhooks it is a web service. It adds them to a total.
 //
 //   wrong  adds every delivery.
 //   fixed  adds only the first of an order.
@@ -23,12 +23,12 @@ const modules: Record<string, string> = {
   "--charge": "./rabbitmq.js",
   "--sqs": "./sqs.js",
   "--bullmq": "./bullmq.js",
-  "--stripe": "./stripe.js",
+  "--webhooks": "./webhooks.js",
 };
 const forms = ["wrong", "fixed", ...(option === "--charge" ? ["keyless"] : [])];
 const chosen = modules[option ?? ""];
 if (!forms.includes(form ?? "") || !chosen) {
-  die("usage: consumer wrong|fixed [--charge|--sqs|--bullmq|--stripe], or keyless --charge");
+  die("usage: consumer wrong|fixed [--charge|--sqs|--bullmq|--webhooks], or keyless --charge");
 }
 process.on("SIGTERM", () => process.exit());
 await import(chosen);

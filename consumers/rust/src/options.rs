@@ -13,8 +13,17 @@ pub struct Options {
     /// What to do with each message.
     pub behaviour: Behaviour,
     /// amqp://… for RabbitMQ, nats://… for NATS, http://… for SQS, redis://… for Redis Streams, or host:port for Kafka.
-    #[arg(long, env = "BROKER_URL", hide_env_values = true)]
+    #[arg(
+        long,
+        env = "BROKER_URL",
+        hide_env_values = true,
+        required_unless_present = "port",
+        default_value = ""
+    )]
     pub broker_url: String,
+    /// With no broker, the port on which to take webhooks.
+    #[arg(long, env = "PORT")]
+    pub port: Option<u16>,
     /// A PostgreSQL or MySQL URL.
     #[arg(long, env = "DATABASE_URL", hide_env_values = true)]
     pub database_url: String,
@@ -155,16 +164,22 @@ impl Options {
             (Behaviour::NoAck | Behaviour::WorkerPool, Kind::Sqs) => {
                 bail!("on SQS each message is deleted by itself")
             }
-            (Behaviour::WorkerPool, Kind::Redis) => bail!("on Redis no ack covers another entry"),
+            (Behaviour::WorkerPool, Kind::Redis | Kind::Http) => {
+                bail!("here no ack covers another message")
+            }
+            (Behaviour::NoAck, Kind::Http) => bail!("a webhook is always answered"),
             (Behaviour::NoAck, Kind::Kafka) => {
                 bail!("no-ack needs RabbitMQ or NATS; on Kafka, use timed-commit")
             }
-            (Behaviour::TimedCommit, Kind::RabbitMq | Kind::Nats | Kind::Sqs | Kind::Redis) => {
+            (
+                Behaviour::TimedCommit,
+                Kind::RabbitMq | Kind::Nats | Kind::Sqs | Kind::Redis | Kind::Http,
+            ) => {
                 bail!("timed-commit needs Kafka; on this broker, use no-ack")
             }
             (
                 Behaviour::OffsetGuard | Behaviour::OffsetPerKey | Behaviour::NoSeek,
-                Kind::RabbitMq | Kind::Nats | Kind::Sqs | Kind::Redis,
+                Kind::RabbitMq | Kind::Nats | Kind::Sqs | Kind::Redis | Kind::Http,
             ) => bail!("this behaviour works with offsets, so it needs Kafka"),
             _ => Ok(()),
         }

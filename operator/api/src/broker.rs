@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    limits,
+    Signature, limits,
     schema::{HOST_NAME, is_default, names, scalar_map, yes},
 };
 
@@ -26,6 +26,8 @@ names! {
         Sqs = "SQS",
         /// Redis or Valkey, with the queues of `library`.
         Redis = "Redis",
+        /// Webhooks, which Collider posts to `consumer.port`.
+        Http = "HTTP",
     }
 }
 
@@ -47,11 +49,14 @@ names! {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Broker {
-    /// `RabbitMQ`, `NATS`, `Kafka`, `SQS` or `Redis`.
+    /// `RabbitMQ`, `NATS`, `Kafka`, `SQS`, `Redis` or `HTTP`.
     pub kind: BrokerKind,
     /// On Redis: `Streams`, which is the default, `Celery` or `BullMQ`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub library: Option<RedisLibrary>,
+    /// With `HTTP`: how each delivery is signed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signature: Option<Signature>,
     /// An image to use in place of the operator's default. It must behave as the official one does.
     #[schemars(length(min = 1))]
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -80,6 +80,10 @@ pub struct Consumer {
     #[serde(default = "default_replicas")]
     #[schemars(range(min = 1, max = limits::REPLICAS))]
     pub replicas: u32,
+    /// With `broker.kind: HTTP`, the port on which it takes webhooks. It gets this as `PORT` too.
+    #[schemars(range(min = 1))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
     /// Replaces the image's entrypoint.
     #[serde(default, skip_serializing_if = "is_default")]
     pub command: Vec<String>,
@@ -133,6 +137,7 @@ impl Default for Consumer {
             deployment: None,
             mode: Mode::default(),
             replicas: default_replicas(),
+            port: None,
             command: Vec::new(),
             args: Vec::new(),
             env: Vec::new(),

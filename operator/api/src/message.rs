@@ -15,7 +15,7 @@ use crate::{Encoding, limits, schema::is_default};
     {"rule": "has(self.body) != has(self.bodyBase64)", "message": "set exactly one of body and bodyBase64"},
 ]))]
 pub struct Message {
-    /// The queue or routing key, the subject, or the topic. Without one, it is what the consumer subscribes to.
+    /// The queue or routing key, the subject, the topic, or a webhook's path. Without one, it is what the consumer subscribes to.
     #[schemars(length(max = 255))]
     #[serde(default, skip_serializing_if = "is_default")]
     pub destination: String,

@@ -27,6 +27,9 @@ pub const ADDRESS_NAMES: [&str; 11] = [
 /// The URL of the queue that the first message goes to, on SQS.
 pub const QUEUE_URL: &str = "QUEUE_URL";
 
+/// `consumer.port`, for webhooks.
+pub const PORT: &str = "PORT";
+
 /// The path of the authority's certificate.
 pub const CA_FILE: &str = "CA_FILE";
 
@@ -51,6 +54,10 @@ pub const AWS_ACCOUNT: &str = "000000000000";
 /// [`ADDRESS_NAMES`], and those that only this spec has.
 pub fn address_names(spec: &ExperimentSpec) -> Vec<&'static str> {
     let mut names = Vec::from(ADDRESS_NAMES);
+    if !spec.broker.kind.is_dialled() {
+        names.retain(|name| !name.starts_with("BROKER_"));
+        names.push(PORT);
+    }
     if spec.broker.kind == BrokerKind::Sqs {
         names.push(QUEUE_URL);
         names.extend(AWS_VARIABLES.map(|(name, _)| name));

@@ -151,7 +151,16 @@ impl BrokerKind {
                 package: Some((Source::Conda("valkey-server=9"), "valkey")),
                 ..USUAL
             },
+            Self::Http => &Server {
+                restarts: false,
+                ..USUAL
+            },
         }
+    }
+
+    /// Whether it has a server at all, which consumers dial. Otherwise the engine dials them.
+    pub const fn is_dialled(self) -> bool {
+        self.port() != 0
     }
 
     /// The port on which consumers reach this broker.
@@ -206,7 +215,10 @@ impl DatabaseKind {
 #[test]
 fn the_default_images_are_the_charts() {
     let values = include_str!("../../../charts/collider/values.yaml");
-    let brokers = BrokerKind::ALL.map(BrokerKind::server).into_iter();
+    let brokers = BrokerKind::ALL
+        .into_iter()
+        .filter(|kind| kind.is_dialled())
+        .map(BrokerKind::server);
     let databases = DatabaseKind::ALL.map(DatabaseKind::server);
     for Server { key, image, .. } in brokers.chain(databases).chain([&TOXIPROXY]) {
         assert!(values.contains(&format!("  {key}: {image}\n")), "{image}");

@@ -38,7 +38,7 @@ impl Experiment {
 
     /// The sweep of the Rust reference consumer, with `args` split at spaces.
     pub fn reference(broker: BrokerKind, args: &str) -> Self {
-        Self::new(json!({
+        let experiment = Self::new(json!({
             "apiVersion": "collider.dev/v1alpha1",
             "kind": "CollisionExperiment",
             "metadata": {"name": "payments"},
@@ -57,7 +57,13 @@ impl Experiment {
             },
         }))
         .args(args)
-        .restricted()
+        .restricted();
+        match broker.is_dialled() {
+            true => experiment,
+            false => experiment
+                .set("consumer.port", 8080)
+                .set("message.destination", "/payments"),
+        }
     }
 
     /// Reads a manifest, by its path in the repository.

@@ -1,6 +1,7 @@
 //! The seam between the engine and the place where a sandbox runs.
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
@@ -42,6 +43,11 @@ pub trait Host {
 
     /// Lets a prepared process start.
     async fn start(&mut self, process: ProcessId) -> Result<()>;
+
+    /// The way to the server of a process that has been started, for a broker that dials it.
+    fn inlet(&mut self, _: ProcessId) -> Result<Arc<dyn Inlet>> {
+        anyhow::bail!("this host cannot dial a consumer")
+    }
 
     /// Whether a process that has exited before it was ready may have failed by the host's own doing.
     /// If so, the host does not do that again.
@@ -103,6 +109,13 @@ pub trait Host {
     /// Ends when an address, an exit or a failure may have changed since it last ended. It must be
     /// safe to cancel.
     async fn changed(&mut self);
+}
+
+/// The way into one process.
+#[async_trait]
+pub trait Inlet: Send + Sync {
+    /// A connection to the port on which it believes that it listens.
+    async fn connect(&self, port: u16) -> std::io::Result<TcpStream>;
 }
 
 /// The connections that tell who is taking a step which the relay holds.

@@ -42,7 +42,7 @@ pub use assignment::Assignment;
 pub use authority::Authority;
 pub use collider_judge::{Strategy, is_secret};
 pub use collider_wire::ProcessId;
-pub use host::{Demand, Ends, Exit, HeldStep, Host, Order, Program};
+pub use host::{Demand, Ends, Exit, HeldStep, Host, Inlet, Order, Program};
 pub use link::Link;
 pub use open_files::raise_file_limit;
 pub use redact::Redactor;

@@ -56,7 +56,9 @@ impl Link {
             (Self::Companion { name, port }, companion.listen)
         });
         let stubs = spec.stubs.iter().map(Self::stub).zip(network.stubs);
-        servers.into_iter().chain(companions).chain(stubs).collect()
+        let servers = (servers.into_iter())
+            .filter(|(link, _)| *link != Self::Broker || spec.broker.kind.is_dialled());
+        servers.chain(companions).chain(stubs).collect()
     }
 
     /// Each host and port at which such a consumer finds a link.

@@ -23,6 +23,7 @@ impl Parts {
             BrokerKind::Nats => Arc::new(Nats::new(spec, &logins.broker)),
             BrokerKind::Kafka => Arc::new(Kafka::new(spec, &logins.broker)),
             BrokerKind::Sqs => Arc::new(Sqs::new(spec)),
+            BrokerKind::Http => Arc::new(broker::Webhooks::new(spec)),
             BrokerKind::Redis => Arc::new(broker::Redis::new(spec, &logins.broker)),
         };
         let database: Arc<dyn Database> = match spec.database.kind {

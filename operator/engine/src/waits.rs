@@ -29,6 +29,8 @@ pub const SURVEY_INTERVAL: Duration = ms(1000);
 
 // Patience with the sandbox's own parts.
 
+/// The first and the longest pause before a refused webhook is posted again. Providers wait for minutes.
+pub const WEBHOOK_BACK_OFF: (Duration, Duration) = (ms(10), ms(250));
 /// How far off the engine's idea of when a Redis key expires may be.
 pub const REDIS_EXPIRY: Duration = ms(50);
 /// For one attempt to reach a server that is starting.

@@ -117,6 +117,7 @@ fn translate(setup: &Setup, mode: Mode) -> (model::Broker, model::Mode, u8) {
         BrokerKind::Sqs if setup.fifo => model::Broker::SqsFifo,
         BrokerKind::Sqs => model::Broker::Sqs,
         BrokerKind::Redis => model::Broker::Redis,
+        BrokerKind::Http => model::Broker::Http,
     };
     let mode = match mode {
         Mode::Idempotent => model::Mode::Idempotent,

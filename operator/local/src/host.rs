@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use async_trait::async_trait;
 use collider_api::Reason;
-use collider_engine::{Demand, Exit, HeldStep, Host, Link, Order, ProcessId, Program};
+use collider_engine::{Demand, Exit, HeldStep, Host, Inlet, Link, Order, ProcessId, Program};
 use collider_history::Finding;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout_at};
@@ -123,6 +123,13 @@ impl Host for LocalHost {
         process.replica.gate.open();
         let started = process.start().await;
         self.noting(started.context("the consumer could not be started"))
+    }
+
+    fn inlet(&mut self, id: ProcessId) -> Result<Arc<dyn Inlet>> {
+        let lifeline = self.process(id)?.replica.process.lifeline();
+        Ok(Arc::new(
+            lifeline.context("the consumer has no keeper")?.inlet()?,
+        ))
     }
 
     fn takes_blame_for_start(&mut self, id: ProcessId) -> bool {

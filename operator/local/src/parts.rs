@@ -9,7 +9,7 @@ use crate::containers::Engine;
 use crate::plan::{Consumer, Plan};
 use crate::servers::{self, Found};
 
-/// A server with no programs is a container.
+/// A server with no programs is a container, if the run has that server.
 pub struct Parts {
     pub broker: Option<Found>,
     pub database: Option<Found>,
@@ -34,7 +34,15 @@ impl Parts {
             }
             None => servers::find(server).map_err(|one| missing.push(one)).ok(),
         };
-        let broker = program(spec.broker.kind.server(), "broker", &spec.broker.image);
+        let is_dialled = spec.broker.kind.is_dialled();
+        if !is_dialled && !plan.is_sealed {
+            bail!(
+                "webhooks need a sealed run, in which the replicas do not share a port: leave --unsealed out, or run on a cluster"
+            );
+        }
+        let broker = is_dialled
+            .then(|| program(spec.broker.kind.server(), "broker", &spec.broker.image))
+            .flatten();
         let database = program(
             spec.database.kind.server(),
             "database",

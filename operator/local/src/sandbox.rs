@@ -176,8 +176,8 @@ impl Sandbox {
         // Only the relay has TLS.
         let mut clear = spec.clone();
         (clear.broker.tls, clear.database.tls) = (false, false);
-        let servers = (host.broker_control_address()).zip(host.address(&Link::Database));
-        let all = servers.map(|(broker, database)| logins.variables(&clear, broker, database));
+        let all = (host.address(&Link::Database))
+            .map(|database| logins.variables(&clear, host.broker_control_address(), database));
         let all = all.into_iter().flatten();
         Remains {
             urls: all
@@ -226,7 +226,7 @@ impl Sandbox {
                 fetch(TOXIPROXY.image, None).await?;
             }
         }
-        if parts.broker.is_none() {
+        if parts.broker.is_none() && spec.broker.kind.is_dialled() {
             fetch(
                 image_of(spec.broker.kind.server(), &spec.broker.image),
                 None,
@@ -250,16 +250,15 @@ impl Sandbox {
 
     fn start_servers(&self) -> Result<Vec<Running>> {
         let (plan, shared) = (&self.plan, &self.shared);
-        let mut all = vec![
-            match &self.parts.broker {
-                Some(found) => servers::broker_program(plan, found, shared)?,
-                None => servers::broker_container(plan, &self.yard()?)?,
-            },
-            match &self.parts.database {
-                Some(found) => servers::database_program(plan, found, shared)?,
-                None => servers::database_container(plan, &self.yard()?)?,
-            },
-        ];
+        let mut all = Vec::from_iter(match &self.parts.broker {
+            Some(found) => Some(servers::broker_program(plan, found, shared)?),
+            None if !plan.spec().broker.kind.is_dialled() => None,
+            None => Some(servers::broker_container(plan, &self.yard()?)?),
+        });
+        all.push(match &self.parts.database {
+            Some(found) => servers::database_program(plan, found, shared)?,
+            None => servers::database_container(plan, &self.yard()?)?,
+        });
         let companions = plan.spec().companions.iter().zip(&plan.companions);
         for ((companion, blueprint), found) in companions.zip(&self.parts.companions) {
             all.push(match found {

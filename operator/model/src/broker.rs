@@ -20,7 +20,7 @@ impl Broker {
         state.is_available(copy)
             && match self {
                 Self::RabbitMq | Self::Nats => !(0..copy).any(|older| state.is_available(older)),
-                Self::Sqs | Self::Redis => true,
+                Self::Sqs | Self::Redis | Self::Http => true,
                 Self::SqsFifo => is_next(state, copy),
                 Self::Kafka => {
                     let own = partition(state, copy);
@@ -46,8 +46,8 @@ impl Broker {
     /// Whether an ack can count although the link that brought its delivery has dropped.
     pub(crate) fn takes_late_ack(self, state: &State, worker: usize, attempt: Attempt) -> bool {
         match self {
-            // A delivery tag dies with its channel.
-            Self::RabbitMq => false,
+            // A delivery tag dies with its channel, and a response with its connection.
+            Self::RabbitMq | Self::Http => false,
             // An ack is a publish to a subject, from anyone at any time.
             Self::Nats => true,
             // A receipt handle outlives its connection, and an old one may still delete.
@@ -61,7 +61,7 @@ impl Broker {
 
     /// Whether an ack gets a reply, which could be an error.
     pub(crate) fn answers_acks(self) -> bool {
-        self != Self::RabbitMq
+        !matches!(self, Self::RabbitMq | Self::Http)
     }
 
     /// Whether taking work back can free a delivery that is in hand, as a closed channel and a

@@ -21,17 +21,21 @@ pub enum Broker {
     SqsFifo,
     /// A queue in Redis. What is taken back may come after newer messages, and a restart may undo an ack.
     Redis,
+    /// A provider of webhooks, whose ack is the response on the connection of its delivery.
+    #[serde(rename = "HTTP")]
+    Http,
 }
 
 impl Broker {
     /// Every broker.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::RabbitMq,
         Self::Nats,
         Self::Kafka,
         Self::Sqs,
         Self::SqsFifo,
         Self::Redis,
+        Self::Http,
     ];
 }
 
@@ -44,6 +48,7 @@ impl std::fmt::Display for Broker {
             Self::Sqs => "SQS",
             Self::SqsFifo => "SQS-FIFO",
             Self::Redis => "Redis",
+            Self::Http => "HTTP",
         })
     }
 }

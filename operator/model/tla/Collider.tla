@@ -13,7 +13,7 @@ CONSTANTS Broker, Mode, MessageCount, WorkerCount, MaxFaults
 CallOrder == "NoCall"
 Keyed     == FALSE      \* the far side takes a repeat for the same call
 
-ASSUME /\ Broker \in {"RabbitMQ", "NATS", "Kafka", "SQS", "SQS-FIFO", "Redis"}
+ASSUME /\ Broker \in {"RabbitMQ", "NATS", "Kafka", "SQS", "SQS-FIFO", "Redis", "HTTP"}
        /\ Mode \in {"Idempotent", "AtLeastOnce", "AsyncAck",
                     "PulseCoupled", "CheckThenStore", "AtMostOnce"}
        /\ {MessageCount, WorkerCount, MaxFaults} \subseteq Nat
@@ -99,18 +99,19 @@ MayRead(w, p) ==
 IsNext(c) ==
     \A d \in 1 .. c - 1 : PartitionOf(d) = PartitionOf(c) => d \in settled
 
-\* A queue hands its oldest copy to anyone, and Redis or a standard queue of
-\* SQS any copy.  A partition, like a message group, is read in order.
+\* A queue hands its oldest copy to anyone, and Redis, HTTP or a standard
+\* queue of SQS any copy.  A partition, like a message group, is read in order.
 Offers(w, c) ==
     /\ Available(c)
     /\ CASE Broker = "Kafka"    -> MayRead(w, PartitionOf(c)) /\ IsNext(c)
          [] Broker = "SQS-FIFO" -> IsNext(c)
-         [] Broker \in {"SQS", "Redis"} -> TRUE
+         [] Broker \in {"SQS", "Redis", "HTTP"} -> TRUE
          [] OTHER               -> \A d \in 1 .. c - 1 : ~Available(d)
 
 \* Can w's ack still count, after the link of its delivery has dropped?
 TakesLateAck(w) ==
     CASE Broker = "RabbitMQ" -> FALSE   \* a delivery tag dies with its channel
+      [] Broker = "HTTP"     -> FALSE   \* a response dies with its connection
       [] Broker = "NATS"     -> TRUE    \* an ack is just a publish
       [] Broker = "Kafka"    -> owner[PartitionOf(attempt[w].copy)] = w
       [] OTHER               -> TRUE    \* an old receipt or id may settle
@@ -120,7 +121,7 @@ TakesLateAck(w) ==
 Forgettable == IF Broker \in {"Kafka", "SQS-FIFO"} THEN {} ELSE settled
 
 \* Does an ack get a reply, which could be an error?
-AnswersAcks == Broker # "RabbitMQ"
+AnswersAcks == Broker \notin {"RabbitMQ", "HTTP"}
 
 \* A closed channel and a rebalance free a delivery that is in hand.  The
 \* end of a pull request only stops further deliveries.

@@ -1,13 +1,15 @@
 //! A sandbox of pods, as the engine's host. The controller has created the servers' pods.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use async_trait::async_trait;
 use collider_api::sandbox::{ISOLATION_PORT, KAFKA_RUNNER_PORT, RESTART_PROXY, TOXIPROXY_PORT};
 use collider_api::{BrokerKind, Isolation, Reason};
-use collider_engine::{Demand, Exit, Host, Link, Order, ProcessId, Program, toxiproxy};
+use collider_engine::{Demand, Exit, Host, Inlet, Link, Order, ProcessId, Program, toxiproxy};
 use collider_history::Finding;
 use futures::future::join_all;
 use tokio::net::TcpStream;
@@ -17,7 +19,7 @@ use crate::isolation::{self, Route};
 use crate::pods::{PodState, Pods};
 use crate::process::{Factory, Process};
 use crate::spares::Spares;
-use crate::waits::{KUBELET_LAG, RESTART_POLL};
+use crate::waits::{DROPPED, KUBELET_LAG, RESTART_POLL};
 
 pub struct PodHost {
     factory: Factory,
@@ -107,6 +109,11 @@ impl PodHost {
         }
     }
 
+    /// One if the broker has no pod.
+    fn absent_servers(&self) -> usize {
+        (!self.factory.config.spec.broker.kind.is_dialled()).into()
+    }
+
     /// Its pod, and how it failed.
     fn failed_server(&self) -> Option<(&str, Finding)> {
         let config = &self.factory.config;
@@ -117,7 +124,8 @@ impl PodHost {
         ];
         let companions = (config.companions.iter())
             .map(|one| (format!("the companion {}", one.name), &one.pod, 0));
-        (servers.into_iter().chain(companions)).find_map(|(part, pod, allowed)| {
+        let servers = servers.into_iter().skip(self.absent_servers());
+        (servers.chain(companions)).find_map(|(part, pod, allowed)| {
             let state = self.pods().state(pod);
             let exit = state.exit.filter(|_| state.restarts >= allowed);
             let restart = (state.restarts > allowed).then(|| "restarted".to_owned());
@@ -150,6 +158,22 @@ impl PodHost {
 
     fn check(&self) -> Result<(), Finding> {
         self.failure().map_or(Ok(()), Err)
+    }
+}
+
+/// A pod's own address, which is where a Service would send a webhook.
+struct PodInlet(Pods, String);
+
+#[async_trait]
+impl Inlet for PodInlet {
+    async fn connect(&self, port: u16) -> io::Result<TcpStream> {
+        let ip = self
+            .0
+            .state(&self.1)
+            .ip
+            .ok_or(io::ErrorKind::HostUnreachable)?;
+        let stream = timeout(DROPPED, TcpStream::connect((ip, port))).await??;
+        stream.set_nodelay(true).map(|()| stream)
     }
 }
 
@@ -230,6 +254,13 @@ impl Host for PodHost {
         Ok(())
     }
 
+    fn inlet(&mut self, id: ProcessId) -> Result<Arc<dyn Inlet>> {
+        Ok(Arc::new(PodInlet(
+            self.pods().clone(),
+            self.process(id)?.pod.clone(),
+        )))
+    }
+
     async fn terminate(&mut self, id: ProcessId, about_to: &dyn Fn()) -> Result<()> {
         (self.processes.entry(id)).and_modify(|process| process.terminating = true);
         let Process { pod, uid, gate, .. } = self.process(id)?;
@@ -292,7 +323,10 @@ impl Host for PodHost {
             ("broker".to_owned(), &config.broker_pod),
             ("database".to_owned(), &config.database_pod),
         ];
-        let all = own.into_iter().chain(companions);
+        let all = own
+            .into_iter()
+            .skip(self.absent_servers())
+            .chain(companions);
         join_all(all.map(async |(name, pod)| (name, self.pods().log(pod).await))).await
     }
 

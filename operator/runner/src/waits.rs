@@ -16,7 +16,7 @@ pub const LOG: Duration = Duration::from_secs(5);
 pub const LAST_HOOK: Duration = Duration::from_secs(10);
 /// How often to see whether a broker that is being restarted has gone down.
 pub const RESTART_POLL: Duration = Duration::from_millis(40);
-/// How long a database that is awake may be silent before its packets count as dropped.
+/// How long a server that is awake may be silent before its packets count as dropped.
 pub const DROPPED: Duration = Duration::from_secs(1);
 /// How often to see whether the sidecar and the database are up for the check of the isolation.
 pub const ISOLATION_POLL: Duration = Duration::from_millis(50);

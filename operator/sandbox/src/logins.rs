@@ -2,7 +2,9 @@
 
 use std::net::SocketAddr;
 
-use collider_api::placeholders::{ADDRESS_NAMES, AWS_ACCOUNT, AWS_VARIABLES, CA_FILE, QUEUE_URL};
+use collider_api::placeholders::{
+    ADDRESS_NAMES, AWS_ACCOUNT, AWS_VARIABLES, CA_FILE, PORT, QUEUE_URL,
+};
 use collider_api::sandbox::{AUTHORITY_PATH, Login};
 use collider_api::{Broker, BrokerKind, Database, DatabaseKind, ExperimentSpec};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -46,9 +48,12 @@ impl Logins {
     pub fn variables(
         &self,
         spec: &ExperimentSpec,
-        broker: SocketAddr,
+        broker: impl Into<Option<SocketAddr>>,
         database: SocketAddr,
     ) -> Vec<(&'static str, String)> {
+        let broker = broker
+            .into()
+            .unwrap_or(([127, 0, 0, 1], spec.broker.kind.port()).into());
         let url = self.broker_url(&spec.broker, broker);
         let values: [String; ADDRESS_NAMES.len()] = [
             url.clone(),
@@ -64,6 +69,10 @@ impl Logins {
             self.database.password.clone(),
         ];
         let mut variables = Vec::from_iter(ADDRESS_NAMES.into_iter().zip(values));
+        if let Some(port) = spec.consumer.port {
+            variables.retain(|(name, _)| !name.starts_with("BROKER_"));
+            variables.push((PORT, port.to_string()));
+        }
         if spec.broker.kind == BrokerKind::Sqs {
             let given = Some(&spec.story()[0].destination[..]).filter(|name| !name.is_empty());
             let queue = given.unwrap_or(DEFAULT_NAME);
@@ -144,6 +153,7 @@ mod tests {
         );
         for (kind, database) in BrokerKind::ALL
             .into_iter()
+            .filter(|kind| kind.is_dialled())
             .zip(DatabaseKind::ALL.into_iter().cycle())
         {
             (spec.broker.kind, spec.database.kind) = (kind, database);

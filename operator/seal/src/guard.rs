@@ -13,7 +13,7 @@ use rustix::net::{AddressFamily, bind, connect, getpeername, getsockname, sockop
 use crate::call::{Address, Call, Protocol};
 use crate::channel::{Answer, Channel, Message};
 use crate::kernel::{Filter, Reply};
-use crate::own::Own;
+use crate::own::Listeners;
 use crate::{NAME_SERVER, OWN_ADDRESS};
 
 const DNS: u16 = 53;
@@ -35,18 +35,19 @@ struct Guard {
     channel: Channel,
     /// Whether the program is on the machine's network, and not on one of its own.
     shares_network: bool,
-    own: Own,
+    own: Listeners,
     /// Where the datagrams for each address go.
     sinks: BTreeMap<SocketAddr, SocketAddr>,
     /// What takes the connections to each address, with its own address.
     listeners: BTreeMap<SocketAddr, (TcpListener, SocketAddr)>,
 }
 
-/// Starts a command behind the guard, which runs on a thread of this process.
+/// Starts a command behind the guard, which runs on a thread of this process, and notes in `own` what the command binds.
 pub fn spawn_guarded(
     command: &mut Command,
     channel: Channel,
     shares_network: bool,
+    own: Listeners,
 ) -> io::Result<Child> {
     // A filter is for one thread and what it starts, so the guard itself stays free.
     let filtered = || io::Result::Ok((Filter::install()?, command.spawn()?));
@@ -55,7 +56,7 @@ pub fn spawn_guarded(
     let mut guard = Guard {
         channel,
         shares_network,
-        own: Own::default(),
+        own,
         sinks: BTreeMap::new(),
         listeners: BTreeMap::new(),
     };
@@ -118,17 +119,20 @@ impl Guard {
         let (protocol, port) = match address {
             Address::Internet(address) => (call.protocol()?.0, address.port()),
             _ => {
-                self.own.add(call.inode()?, None);
+                self.own.lock().add(call.inode()?, None);
                 return Ok(Reply::Proceed);
             }
         };
         if !self.shares_network || protocol != Protocol::Tcp || port == 0 {
-            self.own.add(call.inode()?, Some(((protocol, port), port)));
+            self.own
+                .lock()
+                .add(call.inode()?, Some(((protocol, port), port)));
             return Ok(Reply::Proceed);
         }
         let socket = call.socket()?;
         bind(&socket, &as_seen_by(&socket, loopback(0))?)?;
         self.own
+            .lock()
             .add(call.inode()?, Some(((protocol, port), port_of(&socket)?)));
         Ok(Reply::Return(0))
     }
@@ -211,11 +215,11 @@ impl Guard {
         let ip = address.ip();
         let is_here =
             ip.is_loopback() || ip.is_unspecified() || (ip == OWN_ADDRESS && !self.shares_network);
-        is_here.then(|| self.own.port(protocol, address.port()))?
+        is_here.then(|| self.own.lock().port(protocol, address.port()))?
     }
 
     fn may_use(&self, path: &str) -> bool {
-        USER_DATABASES.iter().any(|start| path.starts_with(start)) || self.own.has_path(path)
+        USER_DATABASES.iter().any(|start| path.starts_with(start)) || self.own.lock().has_path(path)
     }
 
     fn refuse(&self, address: String) -> Reply {

@@ -36,4 +36,4 @@ mod waiting;
 #[cfg(not(target_os = "linux"))]
 pub use unsupported::*;
 #[cfg(target_os = "linux")]
-pub use {guard::spawn_guarded, namespaces::*, waiting::waits_to_read};
+pub use {guard::spawn_guarded, namespaces::*, own::Listeners, waiting::waits_to_read};

@@ -1,15 +1,38 @@
 //! The sockets that the guarded program has bound. It may talk to itself.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::path::Path;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::call::Protocol;
 
 /// The state of a TCP socket that listens, in the kernel's tables.
 const LISTENING: &str = "0A";
 
+/// What a guarded program has bound, shared between its guard and whoever dials it.
+#[derive(Clone, Default)]
+pub struct Listeners(Arc<Mutex<Own>>);
+
+impl Listeners {
+    pub(crate) fn lock(&self) -> MutexGuard<'_, Own> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Connects to the server that the program has asked this port for. No other program's is ever dialled.
+    pub fn dial(&self, port: u16) -> io::Result<TcpStream> {
+        let real = self
+            .lock()
+            .port(Protocol::Tcp, port)
+            .ok_or(io::ErrorKind::ConnectionRefused)?;
+        let loopback: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
+        TcpStream::connect(&loopback.map(|ip| SocketAddr::new(ip, real))[..])
+    }
+}
+
 #[derive(Default)]
-pub struct Own {
+pub(crate) struct Own {
     inodes: BTreeSet<u64>,
     /// The port that it has got for each that it has asked for. For 0, that is not known.
     ports: BTreeMap<(Protocol, u16), u16>,

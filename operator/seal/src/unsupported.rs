@@ -8,7 +8,16 @@ use std::process::{Child, Command};
 
 use crate::Channel;
 
-pub fn spawn_guarded(_: &mut Command, _: Channel, _: bool) -> Result<Child> {
+#[derive(Clone, Default)]
+pub struct Listeners(());
+
+impl Listeners {
+    pub fn dial(&self, _: u16) -> Result<std::net::TcpStream> {
+        Err(ErrorKind::Unsupported.into())
+    }
+}
+
+pub fn spawn_guarded(_: &mut Command, _: Channel, _: bool, _: Listeners) -> Result<Child> {
     Err(ErrorKind::Unsupported.into())
 }
 

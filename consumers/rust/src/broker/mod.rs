@@ -6,10 +6,11 @@ mod outlet;
 mod rabbitmq;
 mod sqs;
 mod streams;
+mod webhooks;
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 
 use crate::options::Options;
@@ -26,16 +27,18 @@ pub enum Kind {
     Kafka,
     Sqs,
     Redis,
+    Http,
 }
 
 impl Kind {
-    /// Tells the broker by its address. Kafka's has no scheme.
+    /// Tells the broker by its address. Kafka's has no scheme, and webhooks have no address.
     pub fn of(url: &str) -> Result<Self> {
         match url.split_once("://") {
             Some(("amqp", _)) => Ok(Self::RabbitMq),
             Some(("nats", _)) => Ok(Self::Nats),
             Some(("http", _)) => Ok(Self::Sqs),
             Some(("redis", _)) => Ok(Self::Redis),
+            None if url.is_empty() => Ok(Self::Http),
             None => Ok(Self::Kafka),
             Some((scheme, _)) => {
                 bail!(
@@ -110,6 +113,7 @@ async fn publisher(options: &Options) -> Result<Box<dyn Publisher>> {
         Kind::Kafka => kafka::publisher(options).await,
         Kind::Sqs => sqs::publisher(options).await,
         Kind::Redis => streams::publisher(options).await,
+        Kind::Http => bail!("with webhooks there is no broker to publish to"),
     }
 }
 
@@ -121,5 +125,13 @@ pub async fn subscribe(options: &Options) -> Result<Box<dyn Subscription>> {
         Kind::Kafka => kafka::subscribe(options).await,
         Kind::Sqs => sqs::subscribe(options).await,
         Kind::Redis => streams::subscribe(options).await,
+        Kind::Http => {
+            webhooks::subscribe(
+                options
+                    .port
+                    .context("set BROKER_URL, or PORT for webhooks")?,
+            )
+            .await
+        }
     }
 }

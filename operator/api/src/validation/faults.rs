@@ -36,6 +36,14 @@ pub(super) fn faults(check: &mut Check, spec: &ExperimentSpec) {
         if let Some(repeat) = fault.repeat {
             check.range(format_args!("{field}.repeat"), repeat, limits::REPEAT);
         }
+        check.that(
+            spec.broker.kind.server().restarts || !fault.includes(FaultKind::BrokerRestart),
+            format_args!("{field}.kind"),
+            format_args!(
+                "{} is never seen to restart; use Disconnect",
+                spec.broker.kind
+            ),
+        );
         let toxics = &fault.toxics;
         check.entries(format!("{field}.toxics"), toxics.len(), limits::TOXICS);
         for (j, entry) in toxics.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use super::Check;
 use super::broker::topic_name;
-use super::{redis, sqs};
+use super::{redis, sqs, webhooks};
 use crate::placeholders::{self, MESSAGE_NAMES};
 use crate::schema::is_default;
 use crate::{BrokerKind, Encoding, ExperimentSpec, Message, RedisLibrary, StubProtocol, limits};
@@ -30,6 +30,7 @@ fn message(check: &mut Check, owner: &str, message: &Message, spec: &ExperimentS
     match kind {
         BrokerKind::Sqs => sqs::message(check, owner, message),
         BrokerKind::RabbitMq => {}
+        BrokerKind::Http => webhooks::message(check, owner, message),
         BrokerKind::Redis => {
             redis::message(check, owner, message, broker.library.unwrap_or_default())
         }

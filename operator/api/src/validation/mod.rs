@@ -10,6 +10,7 @@ mod redis;
 mod size;
 mod sqs;
 mod stubs;
+mod webhooks;
 
 use std::{collections::BTreeSet, fmt::Display, time::Duration};
 
@@ -43,6 +44,7 @@ pub fn validate(spec: &ExperimentSpec) -> Vec<Problem> {
     let mut check = Check::default();
     broker::broker(&mut check, &spec.broker);
     sqs::sqs(&mut check, spec);
+    webhooks::webhooks(&mut check, spec);
     messages::messages(&mut check, spec);
     database(&mut check, spec);
     effects::effects(&mut check, spec);

@@ -1,7 +1,7 @@
 //! What SQS does not take.
 
 use super::{Check, is_plain};
-use crate::{BrokerKind, ExperimentSpec, FaultKind, Message, limits, placeholders};
+use crate::{BrokerKind, ExperimentSpec, Message, limits, placeholders};
 
 const MOST_ATTRIBUTES: usize = 10;
 
@@ -15,13 +15,6 @@ pub(super) fn sqs(check: &mut Check, spec: &ExperimentSpec) {
         if let Err(why) = queue.redrive() {
             check.refuse(format_args!("{field}.arguments.RedrivePolicy"), why);
         }
-    }
-    for (i, fault) in spec.faults.iter().enumerate() {
-        check.that(
-            !fault.includes(FaultKind::BrokerRestart),
-            format_args!("faults[{i}].kind"),
-            "SQS is a managed service, whose restarts a consumer never sees; use Disconnect",
-        );
     }
 }
 

@@ -15,10 +15,11 @@ mod secrets;
 mod servers;
 mod service;
 mod variables;
+mod webhooks;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use collider_api::{BrokerKind, CollisionExperiment, DatabaseKind, ExperimentSpec, RedisLibrary};
 use serde_json::Value;
 
@@ -36,7 +37,7 @@ pub struct Options {
     /// A sample message, or several for a story, and any .proto or .avsc file to encode them with
     #[arg(long, value_name = "FILE", num_args = 1.., requires = "from")]
     pub message: Vec<PathBuf>,
-    /// The queue, routing key, subject or topic [default: what the consumer subscribes to]
+    /// The queue, routing key, subject, topic or webhook's path [default: what the consumer subscribes to]
     #[arg(long, value_name = "NAME", requires = "from")]
     destination: Vec<String>,
     /// A header of the message
@@ -54,6 +55,9 @@ pub struct Options {
     /// How the queues are kept in Redis [default: by the library that the service uses, or Streams]
     #[arg(long, ignore_case = true, value_parser = one_of(&RedisLibrary::ALL))]
     pub library: Option<RedisLibrary>,
+    /// With --broker HTTP: the port on which the consumer takes webhooks [default: its PORT, or the one that it publishes]
+    #[arg(long, requires = "from")]
+    port: Option<u16>,
     /// The database [default: the one that they name, or PostgreSQL]
     #[arg(long, ignore_case = true, value_parser = one_of(&DatabaseKind::ALL))]
     pub database: Option<DatabaseKind>,
@@ -83,6 +87,14 @@ impl Draft {
         let env = others::add(&mut spec, &project, consumer, env, &mut notes);
         let secrets = secrets::find(&project, &env, &spec);
         notes.extend(variables::add(&mut spec, &env, &secrets));
+        if !spec.broker.kind.is_dialled() {
+            ensure!(
+                !options.destination.is_empty(),
+                "say which path takes the webhook, as in --destination /webhooks/stripe"
+            );
+            notes.push(webhooks::add_port(&mut spec, options, consumer, &env)?);
+            notes.push(webhooks::add_signature(&mut spec, &project));
+        }
         if let Some(service) = consumer {
             service.lend_to(&mut spec.consumer, command.is_empty());
         }

@@ -59,7 +59,7 @@ pub fn add<'a>(
     spec.broker.kind = match broker.map(Service::role) {
         Some(Role::Broker(kind)) => kind,
         _ => named.context(
-            "the files do not tell which broker the consumer reads: pass --broker with RabbitMQ, NATS, Kafka, SQS or Redis",
+            "the files do not tell which broker the consumer reads: pass --broker with RabbitMQ, NATS, Kafka, SQS or Redis, or with HTTP for webhooks",
         )?,
     };
     spec.database.kind = match database.map(Service::role) {
@@ -75,11 +75,13 @@ pub fn add<'a>(
         ),
         None => "for which the files have no service".into(),
     };
-    notes.push(format!(
-        "The broker is {}, {}.",
-        spec.broker.kind,
-        source(broker)
-    ));
+    if spec.broker.kind.is_dialled() {
+        notes.push(format!(
+            "The broker is {}, {}.",
+            spec.broker.kind,
+            source(broker)
+        ));
+    }
     notes.push(format!(
         "The database is {}, {}.",
         spec.database.kind,
@@ -191,7 +193,7 @@ fn add_broker(spec: &mut ExperimentSpec, service: &Service, project: &Project) {
             }
             published(service, kind.port()).collect()
         }
-        BrokerKind::Nats => published(service, kind.port()).collect(),
+        BrokerKind::Nats | BrokerKind::Http => published(service, kind.port()).collect(),
         BrokerKind::Sqs => [4566, 4100, kind.port()]
             .into_iter()
             .flat_map(|port| published(service, port))

@@ -68,7 +68,7 @@ impl Service {
         let databases =
             DatabaseKind::ALL.map(|kind| (kind.server().image_names, Role::Database(kind)));
         let known = (brokers.into_iter().chain(databases).chain(STUBS))
-            .find(|(names, _)| names.split(' ').any(|name| Some(name) == last));
+            .find(|(names, _)| names.split_whitespace().any(|name| Some(name) == last));
         // A server's image also serves for jobs, such as creating topics.
         let is_job = (!self.depends_on.is_empty() && self.ports.is_empty())
             && ["init", "setup", "migrat", "seed", "creat"]

@@ -92,7 +92,7 @@ fn has_fixed_address(word: &str) -> bool {
     let brokers = BrokerKind::ALL.map(BrokerKind::port).into_iter();
     let mut ports = brokers.chain(DatabaseKind::ALL.map(DatabaseKind::port));
     (word.contains("://") && !word.contains("://$"))
-        || ports.any(|port| word.contains(&format!(":{port}")))
+        || ports.any(|port| port != 0 && word.contains(&format!(":{port}")))
 }
 
 #[cfg(test)]

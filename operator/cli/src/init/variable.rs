@@ -86,7 +86,7 @@ fn is_named(env: &[EnvVar], signs: &[&str]) -> bool {
 }
 
 fn signs(server: &Server) -> Vec<&'static str> {
-    server.signs.split(' ').collect()
+    server.signs.split_whitespace().collect()
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -149,3 +149,59 @@ fn a_schema_encodes_the_sample_or_says_what_does_not_fit() {
     assert!(spec["message"]["encode"]["protobuf"].is_string());
     assert_refused(&with("int64 order_id = 1;"), &["cents"]);
 }
+
+const WITH_REDIS: &str = "
+  db:
+    image: postgres:17
+  cache:
+    image: valkey/valkey:8
+    command: valkey-server --requirepass ${CACHE_PASSWORD}
+";
+
+#[test]
+fn redis_is_the_broker_where_there_is_no_other() {
+    let compose = format!("services:\n  worker:\n    build: .\n    env_file: .env{WITH_REDIS}");
+    let files = [
+        ("compose.yaml", &compose[..]),
+        (
+            ".env",
+            "CACHE_PASSWORD=tiger-lily-99\nCELERY_BROKER_URL=redis://:tiger-lily-99@cache:6379/2\n",
+        ),
+        ("requirements.txt", "celery[redis]==5.7.0"),
+    ];
+    let ended = init("redis-queue", &files, "");
+    let spec = spec(&ended);
+    let due =
+        json!({"kind": "Redis", "library": "Celery", "user": "default", "aliases": ["cache"]});
+    assert_eq!((&spec["broker"], &spec["companions"]), (&due, &Value::Null));
+    assert_eq!(variable(&spec, "CELERY_BROKER_URL"), "$(BROKER_URL)/2");
+    assert!(!ended.out.contains("tiger-lily"));
+}
+
+#[test]
+fn a_web_service_gets_its_port_and_a_signature() {
+    let compose = format!(
+        "services:\n  web:\n    build: .\n    env_file: .env\n    ports: ['80:3000']{WITH_REDIS}"
+    );
+    let files = [
+        ("compose.yaml", &compose[..]),
+        (
+            ".env",
+            "CACHE_PASSWORD=x\nSTRIPE_WEBHOOK_SECRET=whsec_real0123456789\nREDIS_URL=redis://cache\n",
+        ),
+    ];
+    assert_refused(
+        &init("webhooks", &files, "--broker HTTP"),
+        &["--destination"],
+    );
+    let ended = init("webhooks", &files, "--broker HTTP --destination /stripe");
+    let spec = spec(&ended);
+    let secret = variable(&spec, "STRIPE_WEBHOOK_SECRET");
+    let due = json!({"kind": "HTTP", "signature": {"scheme": "Stripe", "secret": secret}});
+    assert_eq!(
+        (&spec["broker"], &spec["consumer"]["port"]),
+        (&due, &json!(3000))
+    );
+    assert_eq!(spec["companions"][0]["name"], "cache");
+    assert!(!ended.out.contains("real0123"));
+}

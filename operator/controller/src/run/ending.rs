@@ -97,7 +97,8 @@ pub fn examine(
         // A runner that has not seen these pods yet cannot tell that they are gone.
         let present = |role| pods.iter().any(|pod| pod.role == role);
         let is_lost = |role: &&'static str| present(RUNNER) && !present(*role);
-        if let Some(lost) = [BROKER, DATABASE].into_iter().find(is_lost) {
+        let broker = run.spec.template.broker.kind.is_dialled().then_some(BROKER);
+        if let Some(lost) = broker.into_iter().chain([DATABASE]).find(is_lost) {
             let message = format!("the {lost} pod was deleted while the sandbox started");
             ends.push((Cause::new(Reason::PodLost, message), now));
         }

@@ -52,10 +52,16 @@ impl Sandbox {
     pub fn build(run: &CollisionRun, settings: &SandboxSettings) -> anyhow::Result<Self> {
         let spec = &run.spec.template;
         let site = &Site::new(run, settings);
-        let (broker, broker_file) = broker::pod(site);
+        let (broker, broker_file) = spec
+            .broker
+            .kind
+            .is_dialled()
+            .then(|| broker::pod(site))
+            .unzip();
         let mut files = mounts::files(site)?;
-        files.extend(broker_file);
-        let (servers, played) = ([broker, database::pod(site)], run.spec.played());
+        files.extend(broker_file.flatten());
+        let servers = Vec::from_iter(broker.into_iter().chain([database::pod(site)]));
+        let played = run.spec.played();
         let shards = played.shards();
         let name = &run.name_any();
         let in_shard = |shard| (servers.iter()).map(move |pod| pod_in_shard(name, pod, shard));

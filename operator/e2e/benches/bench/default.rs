@@ -53,6 +53,7 @@ async fn whole_runs(table: &mut Table, local: &Local, timed: Duration) -> Result
             tries,
         )
     });
+    let mut on_nats = None;
     for (name, experiment, tries) in
         all.into_iter()
             .chain([("Python on NATS".into(), python(0)?, 2.0)])
@@ -70,6 +71,10 @@ async fn whole_runs(table: &mut Table, local: &Local, timed: Duration) -> Result
             ("one timed try", timed),
             Target::AtMost(tries),
         );
+        if let Some(nats) = on_nats.filter(|_| name.ends_with("Redis") || name.ends_with("HTTP")) {
+            table.as_long(&measure, took, ("Rust on NATS", nats), Target::AtMost(2.0));
+        }
+        on_nats = on_nats.or(name.ends_with("NATS").then_some(took));
     }
     Ok(())
 }

@@ -25,9 +25,8 @@ pub enum Publisher {
 pub fn url(kind: BrokerKind, host: &str) -> String {
     match kind {
         BrokerKind::RabbitMq => format!("amqp://{LOGIN}:{LOGIN}@{host}:5672/%2F"),
-        BrokerKind::Nats => format!("nats://{host}:4222"),
-        BrokerKind::Sqs => format!("http://{host}:{}", kind.port()),
         BrokerKind::Kafka => format!("{host}:{KAFKA_RUNNER_PORT}"),
+        _ => format!("{}{host}:{}", kind.server().schemes[0], kind.port()),
     }
 }
 
@@ -43,7 +42,9 @@ impl Publisher {
                 }
             }
             BrokerKind::Nats => Self::Nats(async_nats::connect(url).await?.into()),
-            BrokerKind::Sqs => anyhow::bail!("SQS has no baseline"),
+            other @ (BrokerKind::Sqs | BrokerKind::Redis | BrokerKind::Http) => {
+                anyhow::bail!("{other} has no baseline")
+            }
             BrokerKind::Kafka => {
                 let mut config = rdkafka::ClientConfig::new();
                 config.set("bootstrap.servers", url).set("linger.ms", "0");

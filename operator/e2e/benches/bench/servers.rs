@@ -16,7 +16,9 @@ pub async fn start(kind: BrokerKind, local: &Local) -> Result<Duration> {
         BrokerKind::RabbitMq => RABBITMQ,
         BrokerKind::Nats => NATS,
         BrokerKind::Kafka => KAFKA,
-        BrokerKind::Sqs => anyhow::bail!("SQS has no baseline"),
+        other @ (BrokerKind::Sqs | BrokerKind::Redis | BrokerKind::Http) => {
+            anyhow::bail!("{other} has no baseline")
+        }
     };
     let database = Server::new(&local.subfolder()?)?;
     let broker = Server::new(&local.subfolder()?)?;
@@ -46,7 +48,9 @@ async fn broker_answers(broker: BrokerKind, port: u16) -> Result<()> {
             connection.close(200, "".into()).await?;
         }
         BrokerKind::Nats => async_nats::connect(address).await?.flush().await?,
-        BrokerKind::Sqs => anyhow::bail!("SQS has no baseline"),
+        other @ (BrokerKind::Sqs | BrokerKind::Redis | BrokerKind::Http) => {
+            anyhow::bail!("{other} has no baseline")
+        }
         BrokerKind::Kafka => {
             let mut config = rdkafka::ClientConfig::new();
             let client: BaseProducer = config.set("bootstrap.servers", address).create()?;

@@ -32,6 +32,11 @@ pub const UNGUARDED: Row = Row {
 impl Row {
     /// Its manifest for that broker.
     pub fn experiment(self, broker: BrokerKind) -> Result<Experiment> {
+        if broker == BrokerKind::Redis {
+            return Ok(self
+                .experiment(BrokerKind::Nats)?
+                .set("broker", serde_json::json!({"kind": broker})));
+        }
         let broker = broker.to_string().to_lowercase();
         Experiment::load(&format!(
             "manifests/examples/demo/{broker}-{}.yaml",

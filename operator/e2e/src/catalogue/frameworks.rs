@@ -33,6 +33,13 @@ pub const NODE_SQS: Framework = Framework("node/sqs", DatabaseDisconnect, Lost, 
 pub const SPRING_MYSQL: Framework = Framework("spring/mysql", Crash, Duplicated, MarkAfterEffect);
 pub const CELERY_REDIS: Framework = Framework("celery/redis", Crash, Lost, AckedEarly);
 pub const BULLMQ: Framework = Framework("node/bullmq", Crash, Duplicated, RepeatedWrite);
+pub const NODE_STRIPE: Framework = Framework("node/stripe", Disconnect, Duplicated, RepeatedWrite);
+pub const FLASK: Framework = Framework(
+    "flask/experiment",
+    FaultKind::Overlap,
+    Duplicated,
+    CheckRace,
+);
 
 /// The `form` of a framework's example: `wrong` or `fixed`.
 pub fn example(path: &str, form: &str) -> Result<Experiment> {
@@ -111,6 +118,8 @@ fn the_examples_are_valid() -> Result<()> {
         SPRING_MYSQL,
         CELERY_REDIS,
         BULLMQ,
+        NODE_STRIPE,
+        FLASK,
     ] {
         example(path, "fixed")?.validate()?;
     }

@@ -79,6 +79,21 @@ macro_rules! both_ways {
 #[macro_export]
 macro_rules! anywhere {
     ($on:ident, $way:ident) => {
+        $crate::with_webhooks_too!($on, $way);
+        $on! {
+            finds_never_resubscribes => finds(NEVER_RESUBSCRIBES.$way());
+            finds_position_guard => finds(POSITION_GUARD.$way());
+            passes_republish => passes(REPUBLISH.$way());
+            passes_dead_letter => passes(DEAD_LETTER.$way());
+            passes_outbox => passes(OUTBOX.$way());
+        }
+    };
+}
+
+/// The part of that which needs no subscription, no position and nothing to publish to.
+#[macro_export]
+macro_rules! with_webhooks_too {
+    ($on:ident, $way:ident) => {
         $on! {
             finds_no_guard => finds(NO_GUARD.$way());
             finds_upsert_and_total => finds(UPSERT_AND_TOTAL.$way());
@@ -88,12 +103,10 @@ macro_rules! anywhere {
             finds_swallow_errors => finds(SWALLOW_ERRORS.$way());
             finds_blind_retry => finds(BLIND_RETRY.$way());
             finds_retry_on_conflict => finds(RETRY_ON_CONFLICT.$way());
-            finds_never_resubscribes => finds(NEVER_RESUBSCRIBES.$way());
             finds_close_database_first => finds(CLOSE_DATABASE_FIRST.$way());
             finds_unguarded_inbox => finds(UNGUARDED_INBOX.$way());
             finds_check_then_store => finds(CHECK_THEN_STORE.$way());
             finds_memory_guard => finds(MEMORY_GUARD.$way());
-            finds_position_guard => finds(POSITION_GUARD.$way());
 
             passes_inbox_row => passes(INBOX_ROW.$way());
             passes_unique_key => passes(UNIQUE_KEY.$way());
@@ -103,11 +116,8 @@ macro_rules! anywhere {
             passes_slow_handler => passes(SLOW.$way());
             passes_pooled => passes(POOLED.$way());
             passes_batched => passes(BATCHED.$way());
-            passes_republish => passes(REPUBLISH.$way());
-            passes_dead_letter => passes(DEAD_LETTER.$way());
             passes_many_threads => passes(MANY_THREADS.$way());
             passes_unique_inbox => passes(UNIQUE_INBOX.$way());
-            passes_outbox => passes(OUTBOX.$way());
             passes_stable_key => passes(STABLE_KEY.$way());
             passes_count_attempts => passes(COUNT_ATTEMPTS.$way());
             passes_savepoint => passes(SAVEPOINT.$way());

@@ -214,7 +214,7 @@ pub async fn survives(host: &impl Host, consumer: Consumer, broker: BrokerKind) 
     searched_clean(&host.run(&searching(consumer, broker)).await?)
 }
 
-pub fn searched_clean(run: &Run) -> Result<()> {
+pub(super) fn searched_clean(run: &Run) -> Result<()> {
     run.verified()?;
     let scenarios = &run.status.scenarios;
     for kind in [

@@ -59,6 +59,7 @@ pub async fn usual_ports(host: &impl Host, broker: BrokerKind) -> Result<()> {
         Kafka => "bus:9092",
         BrokerKind::Sqs => "http://bus:9324",
         BrokerKind::Redis => "redis://bus:6379",
+        BrokerKind::Http => anyhow::bail!("webhooks have no broker to dial"),
     };
     let database = "postgresql://collider:secret@localhost:5432/collider";
     let mut experiment = canary(

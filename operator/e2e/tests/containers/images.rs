@@ -10,6 +10,7 @@ cases! {
     aliases_credentials_config_maps_and_a_binary_body => hard_coded("db");
     usual_ports_on_rabbitmq => usual_ports(RabbitMq);
     usual_ports_on_kafka => usual_ports(Kafka);
+    webhooks => told_apart(NODE_STRIPE);
     files_and_a_migration => migrated_in_the_image();
     volumes_are_mounted => mounted();
     the_pods_user_applies => pod_user();

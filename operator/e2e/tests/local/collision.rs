@@ -49,7 +49,7 @@ async fn fifty_hits_with_evidence(local: &Local) -> Result<()> {
 pub async fn without_fast_forward(local: &Local, row: Row, broker: BrokerKind) -> Result<()> {
     let mut experiment = row.experiment(broker)?.set("fastForward", false);
     let (option, seconds) = match broker {
-        RabbitMq | BrokerKind::Sqs => (None, 0),
+        RabbitMq | BrokerKind::Sqs | BrokerKind::Http => (None, 0),
         Nats | BrokerKind::Redis => (Some("--ack-wait"), 2),
         Kafka => (Some("--session-timeout"), 6),
     };

@@ -25,6 +25,7 @@ pub fn server(broker: BrokerKind) -> &'static str {
         Nats => "nats-server",
         Kafka | BrokerKind::Sqs => "java",
         BrokerKind::Redis => "valkey-server",
+        BrokerKind::Http => "collider",
     }
 }
 

@@ -54,3 +54,4 @@ mod sqs;
 mod stubs;
 mod sweep;
 mod tls;
+mod webhooks;

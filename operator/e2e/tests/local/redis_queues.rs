@@ -48,7 +48,7 @@ async fn names_the_wrong_library(local: &Local) -> Result<()> {
 }
 
 async fn survives_by_default(local: &Local, experiment: Experiment) -> Result<()> {
-    searched_clean(&local.run(&experiment.by_default()).await?)
+    local.run(&experiment.by_default()).await?.verified()
 }
 
 cases! {

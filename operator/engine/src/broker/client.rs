@@ -14,8 +14,10 @@ use tokio::time::timeout;
 use super::choice::is_aside;
 use super::routes::Route;
 use super::seam::{Accepted, Broker, Outgoing, Unready};
+use crate::host::Inlet;
 use crate::link::SharedDialect;
 use crate::redis::Access;
+use crate::relay::Relay;
 use crate::waits::Waits;
 
 /// Its methods are those of [`Broker`], but where they say otherwise.
@@ -64,6 +66,14 @@ impl BrokerClient {
 
     pub fn orders(&self, first: &Outgoing, second: &Outgoing) -> bool {
         self.broker.orders(first, second)
+    }
+
+    pub fn pushes(&self) -> bool {
+        self.broker.pushes()
+    }
+
+    pub fn attach(&self, process: ProcessId, inlet: Arc<dyn Inlet>, relay: &Relay) {
+        self.broker.attach(process, inlet, relay);
     }
 
     pub fn keys(&self) -> Option<Access> {

@@ -9,6 +9,7 @@ mod redis;
 mod routes;
 mod seam;
 mod sqs;
+mod webhooks;
 
 pub use choice::{choose, through_exchange};
 pub use client::BrokerClient;
@@ -21,3 +22,4 @@ pub use routes::Route;
 pub use routes::Routes;
 pub use seam::{Accepted, Broker, Outgoing, Unready};
 pub use sqs::Sqs;
+pub use webhooks::Webhooks;

@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use anyhow::Result;
 use async_trait::async_trait;
 use collider_wire::{Delivery, Fate, Missing, ProcessId, Receipt};
 
 use super::routes::{Route, Routes};
+use crate::host::Inlet;
 use crate::link::SharedDialect;
 use crate::redis::Access;
+use crate::relay::Relay;
 
 /// A message with its placeholders filled in.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +80,14 @@ pub trait Broker: Send + Sync {
     async fn declare_missing(&self, _: &Missing) -> Result<()> {
         Ok(())
     }
+
+    /// Whether it dials the replicas, and has no server that they could dial.
+    fn pushes(&self) -> bool {
+        false
+    }
+
+    /// Tells one that pushes of a process that has been started.
+    fn attach(&self, _: ProcessId, _: Arc<dyn Inlet>, _: &Relay) {}
 
     /// How to follow the keys that a consumer keeps in this broker, if it is a Redis.
     fn keys(&self) -> Option<Access> {

@@ -45,6 +45,11 @@ async fn gather(
             refusals(relay),
             replicas.quote_errors(replicas.ids().first().copied()).await,
         ),
+        // Its answer to a webhook is the only word that the broker's link has of it.
+        Reason::NotSettled if supervisor.broker.pushes() => (
+            refusals(relay) + &mishaps(relay),
+            replicas.quote_end(handler).await,
+        ),
         Reason::NotSettled => (mishaps(relay), replicas.quote_end(handler).await),
         Reason::NoEffect => (mishaps(relay), replicas.quote_errors(handler).await),
         Reason::DeadlineExceeded => {
@@ -142,7 +147,8 @@ fn lull(history: &History) -> String {
 pub fn start_up(supervisor: &Supervisor<'_>, Unready { process, why, .. }: &Unready) -> String {
     let replicas = &supervisor.replicas;
     let processes = process.map_or_else(|| replicas.ids(), |id| vec![id]);
-    let links = supervisor.relay.dialled(&processes);
+    let mut links = supervisor.relay.dialled(&processes);
+    links.retain(|(link, _)| *link != Link::Broker || !supervisor.broker.pushes());
     let named = |wanted: bool| {
         let chosen = links.iter().filter(|(_, dialled)| *dialled == wanted);
         let names = chosen.map(|(link, _)| match link {

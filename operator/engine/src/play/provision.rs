@@ -1,6 +1,6 @@
 //! Brings the sandbox up. All servers start at once; only the consumer waits its turn.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -97,6 +97,9 @@ pub async fn connect_broker(
     deadline: Instant,
 ) -> Result<SocketAddr> {
     let broker = supervisor.broker.clone();
+    if broker.pushes() {
+        return Ok((Ipv4Addr::UNSPECIFIED, 0).into());
+    }
     let connect = async |address| broker.connect(address).await;
     reach(supervisor, &Link::Broker, deadline, connect).await
 }

@@ -190,6 +190,9 @@ impl<'host> Replicas<'host> {
                 replica: replica as u32,
             });
             self.host.start(id).await?;
+            if self.broker.pushes() {
+                self.broker.attach(id, self.host.inlet(id)?, &self.relay);
+            }
             self.slots[replica] = Some(Process {
                 id,
                 started: Instant::now(),
@@ -275,9 +278,13 @@ impl<'host> Replicas<'host> {
 
     /// Changes the network of a process, unless it is gone.
     pub async fn order(&mut self, id: ProcessId, order: &Order<'_>) -> Result<()> {
-        match self.number(id) {
-            Some(_) => self.host.order(id, order).await,
-            None => Ok(()),
+        match (self.number(id), order) {
+            // The relay alone keeps a broker that pushes from a process.
+            (_, Order::Close(Link::Broker) | Order::Open(Link::Broker)) if self.broker.pushes() => {
+                Ok(())
+            }
+            (Some(_), _) => self.host.order(id, order).await,
+            (None, _) => Ok(()),
         }
     }
 

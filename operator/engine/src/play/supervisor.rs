@@ -170,6 +170,9 @@ impl<'host> Supervisor<'host> {
     /// sidecar or a broker can hang without its host noticing.
     pub async fn check_own_parts(&mut self) -> Result<()> {
         self.replicas.order_all(&Order::Ping).await?;
+        if self.broker.pushes() {
+            return Ok(());
+        }
         let address = self.replicas.host.broker_control_address();
         let address = address.context("the broker has no address")?;
         self.broker.reconnect(address).await

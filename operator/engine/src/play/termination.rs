@@ -27,8 +27,10 @@ pub async fn terminate(
     let (relay, waits, process) = (supervisor.relay.clone(), supervisor.waits(), victim.process);
     let known = relay.ask(|_, history| reaction(history));
     let was_connected = Cell::new(false);
+    // A connection that carries one delivery ends whether or not the process is leaving.
+    let stays_connected = !supervisor.broker.pushes();
     let about_to = || {
-        was_connected.set(relay.is_connected(process, Some(&Link::Broker)));
+        was_connected.set(stays_connected && relay.is_connected(process, Some(&Link::Broker)));
         relay.inject(FaultKind::Terminate, process);
     };
     supervisor.replicas.terminate(process, &about_to).await?;

@@ -34,9 +34,7 @@ mod transactions;
 mod trap;
 
 pub use changes::observe;
-#[cfg(test)]
-pub use pump::carry;
-pub use pump::{listen, serve};
+pub use pump::{carry, listen, serve};
 pub use recognize::MessageMatcher;
 pub use record_limit::RecordLimit;
 pub use shared::Relay;

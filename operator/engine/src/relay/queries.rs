@@ -169,6 +169,16 @@ impl Relay {
         self.read(|state| state.tls.authority.clone())
     }
 
+    /// Whether a process is dead to everyone.
+    pub(crate) fn is_fenced(&self, process: ProcessId) -> bool {
+        self.read(|state| state.fenced.contains(&process))
+    }
+
+    /// Whether it is cut off from the broker.
+    pub(crate) fn is_isolated(&self, process: ProcessId) -> bool {
+        self.read(|state| state.isolated.contains_key(&process))
+    }
+
     pub(crate) fn has_delivered_to(&self, process: ProcessId) -> bool {
         self.read(|state| state.served.contains(&process))
     }

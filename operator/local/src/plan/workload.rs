@@ -183,15 +183,16 @@ impl Plan {
     }
 
     pub(super) fn addresses(&self, at: &BTreeMap<Link, SocketAddr>) -> Result<Addresses> {
-        let (broker, database) = (at.get(&Link::Broker).zip(at.get(&Link::Database)))
-            .context("a server has no address")?;
+        let database = at
+            .get(&Link::Database)
+            .context("the database has no address")?;
         let (spec, logins) = (self.spec(), &self.assignment.logins);
         let stubs = spec.stubs.iter();
         let stubs = stubs.filter_map(|stub| Some((stub, *at.get(&Link::stub(stub))?)));
         let trust = trust_variables().into_iter().filter(|_| self.is_sealed);
         Ok(Addresses {
             servers: logins
-                .variables(spec, *broker, *database)
+                .variables(spec, at.get(&Link::Broker).copied(), *database)
                 .into_iter()
                 .chain(trust)
                 .collect(),

@@ -2,7 +2,8 @@
 //!
 //! Its arguments are a [`Stop`] and a [`Seal`], the program's standard input, and the command. Its
 //! own standard input is its lifeline: one byte there sends the program SIGTERM, two pause and resume it,
-//! one brings a line for questions about its children, and any other answers the guard. The end of the lifeline
+//! one brings a line for questions about its children, one a line for a connection to its server, and any
+//! other answers the guard. The end of the lifeline
 //! ends the program. It exits with the program's code. Its standard error is the janitor's pipe, which it only holds.
 
 use std::ffi::OsString;
@@ -15,14 +16,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::mpsc::{self, Sender};
 
-use collider_seal::{Channel, enter_namespaces, receive_byte, spawn_guarded};
+use collider_seal::{Channel, Listeners, enter_namespaces, receive_byte, spawn_guarded};
 use rustix::io::Errno;
 use rustix::process::{
     Pid, Signal, WaitOptions, WaitStatus, getpid, kill_process, kill_process_group, wait,
 };
 use serde::{Deserialize, Serialize};
 
-use super::children;
+use super::{children, inlet};
 use crate::waits::TIDYING;
 
 /// The first argument of a keeper.
@@ -32,6 +33,7 @@ pub const LIFELINE: &str = "/.collider/lifeline";
 pub(super) const TERMINATE: u8 = b'T';
 pub(super) const PAUSE: u8 = b'S';
 pub(super) const RESUME: u8 = b'C';
+pub(super) const DIAL: u8 = b'D';
 pub(super) const QUESTIONS: u8 = b'Q';
 /// As a shell has it.
 const CANNOT_RUN: u8 = 127;
@@ -114,12 +116,13 @@ fn start(command: &mut Command, stop: Stop, seal: Seal) -> io::Result<Pid> {
     let (to_guard, answers) = mpsc::channel();
     let socket = lifeline.try_clone()?;
     let channel = Channel { socket, answers };
+    let listeners = Listeners::default();
     let child = match seal {
         Seal::None => command.spawn(),
-        Seal::Guard => spawn_guarded(command, channel, true),
+        Seal::Guard => spawn_guarded(command, channel, true, listeners.clone()),
         Seal::Namespaces { host_name, files } => {
             enter_namespaces(&host_name, &files)?;
-            spawn_guarded(command, channel, false)
+            spawn_guarded(command, channel, false, listeners.clone())
         }
         Seal::Container { preload } => {
             // Its network is ready with the first byte.
@@ -127,18 +130,25 @@ fn start(command: &mut Command, stop: Stop, seal: Seal) -> io::Result<Pid> {
             command
                 .env_remove("LD_PRELOAD")
                 .envs(preload.map(|paths| ("LD_PRELOAD", paths)));
-            spawn_guarded(command, channel, false)
+            spawn_guarded(command, channel, false, listeners.clone())
         }
     };
     let program = Pid::from_child(&child?);
-    std::thread::spawn(move || obey(lifeline, &to_guard, program, (stop, is_contained)));
+    std::thread::spawn(move || {
+        obey(
+            lifeline,
+            &to_guard,
+            (program, &listeners),
+            (stop, is_contained),
+        )
+    });
     Ok(program)
 }
 
 fn obey(
     lifeline: UnixStream,
     to_guard: &Sender<u8>,
-    program: Pid,
+    (program, listeners): (Pid, &Listeners),
     (stop, is_contained): (Stop, bool),
 ) {
     while let Ok((byte, socket)) = receive_byte(&lifeline) {
@@ -151,6 +161,12 @@ fn obey(
             QUESTIONS => {
                 let line = socket.map(UnixStream::from);
                 std::thread::spawn(move || line.map(|line| children::answer(&line, program)));
+            }
+            DIAL => {
+                let listeners = listeners.clone();
+                std::thread::spawn(move || {
+                    socket.map(|line| inlet::answer(line.into(), &listeners))
+                });
             }
             answer => _ = to_guard.send(answer),
         }

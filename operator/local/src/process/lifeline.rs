@@ -9,6 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::children::Question;
+use super::inlet::Inlet;
 use super::keeper::{PAUSE, QUESTIONS, RESUME, TERMINATE};
 use crate::gateway::Gateway;
 use crate::waits::KEEPER_ANSWER;
@@ -43,6 +44,11 @@ impl Lifeline {
 
     pub fn resume(&self) {
         self.order(RESUME);
+    }
+
+    /// The way into the program's own server.
+    pub fn inlet(&self) -> io::Result<Inlet> {
+        self.socket.try_clone().map(Inlet)
     }
 
     fn order(&self, byte: u8) {

@@ -4,6 +4,7 @@
 //! the plugin lets go or dies, the keeper kills all that the program has started.
 
 mod children;
+mod inlet;
 mod keeper;
 mod lifeline;
 mod program;

@@ -44,6 +44,7 @@ pub fn broker(plan: &Plan, found: &Found, shared: &Arc<Shared>) -> Result<Server
             server.words.push(site.write("nats.conf", &config)?.into());
             vec![server]
         }
+        BrokerKind::Http => Vec::new(),
         BrokerKind::Redis => {
             let (host, port) = (port.ip().to_string(), port.port().to_string());
             let place = [("bind", &host[..]), ("port", &port)];

@@ -40,6 +40,7 @@ pub fn broker_recipe(broker: &Broker, logins: &Logins, advertised: &Advertised) 
         BrokerKind::Kafka => kafka::recipe(broker, &logins.broker, advertised),
         BrokerKind::Sqs => elasticmq::recipe(broker),
         BrokerKind::Redis => redis::recipe(broker, &logins.broker),
+        BrokerKind::Http => Recipe::default(),
     }
 }
 

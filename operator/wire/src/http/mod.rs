@@ -1,4 +1,4 @@
-//! HTTP/1.x, to a stub or a companion.
+//! HTTP/1.x, to a stub or a companion, or from a provider of webhooks.
 
 mod body;
 mod conversation;
@@ -6,6 +6,7 @@ mod failure;
 mod flaw;
 mod head;
 mod path;
+mod webhooks;
 pub(crate) mod whole;
 
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ use std::collections::HashMap;
 pub(crate) use conversation::{Callee, Conversation};
 pub use flaw::MAX_BODY;
 pub use path::mask_path;
+pub use webhooks::Webhooks;
 
 use crate::{ConnectionId, Dialect, Direction, Frame, Framed, Transient};
 

@@ -76,7 +76,8 @@ enum Outcome {
         is_repeat: bool,
         needs_ack: bool,
     },
-    Settlement(Coverage, Disposition),
+    /// With the handle of the delivery that it is about. The next may be read before this reply is.
+    Settlement(Coverage, Disposition, Option<String>),
     /// The publish that has been staged under this name.
     Publish(String),
 }
@@ -115,7 +116,7 @@ impl Redis {
 
     /// Notes that a delivery is taken from its holder. Returns its message, unless that has moved on.
     pub fn take_back(&mut self, receipt: &Receipt) -> Option<Held> {
-        self.jobs.take_back(receipt)
+        self.jobs.hand_back(receipt.position, &receipt.handle)
     }
 
     /// Forgets the unacknowledged messages of a source, and returns them.
@@ -234,7 +235,10 @@ impl Redis {
                     let settle =
                         self.settle(session.process, source.as_ref(), &id, disposition, is_alone);
                     events.extend(settle.clone().map(Event::Settle));
-                    settle.map(|settle| Outcome::Settlement(settle.covers, disposition))
+                    settle.map(|Settle { covers, .. }| {
+                        let handle = self.jobs.handle(covers.position);
+                        Outcome::Settlement(covers, disposition, handle)
+                    })
                 }
                 Operation::Publishes {
                     source,
@@ -339,11 +343,13 @@ impl Redis {
                 transaction,
                 committed: !has_failed,
             }],
-            (Outcome::Settlement(covers, disposition), _) => {
+            (Outcome::Settlement(covers, disposition, handle), _) => {
                 match disposition {
                     _ if has_failed => {}
                     Disposition::Ack | Disposition::Reject(_) => self.jobs.remove(covers.position),
-                    Disposition::Retry { .. } => drop(self.jobs.hand_back(covers.position)),
+                    Disposition::Retry { .. } => {
+                        drop(self.jobs.hand_back(covers.position, &handle))
+                    }
                     Disposition::Extend => {}
                 }
                 let accepted = !has_failed;

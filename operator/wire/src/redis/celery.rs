@@ -18,7 +18,7 @@ pub const UNACKED: &[u8] = b"unacked";
 const PRIORITY: &[u8] = b"\x06\x16";
 /// Parts of the names of bindings, of the workers' own talk, and of stored results.
 const OWN: [&[u8]; 6] = [
-    b"_kombu.binding.",
+    b"_kombu.",
     b".pidbox",
     b"celeryev",
     b"celery-task-meta-",

@@ -59,16 +59,19 @@ impl Jobs {
         (self.all.iter()).find_map(|(position, held)| is_it(held).then_some((*position, held)))
     }
 
-    /// Notes that a message waits to be delivered again. Returns it, unless it did so already.
-    pub fn hand_back(&mut self, position: u64) -> Option<Held> {
-        let held = self.all.get_mut(&position)?;
+    /// Notes that a message waits to be delivered again, and returns it. Nothing happens if it waits
+    /// already, or has had a later delivery than that of this handle.
+    pub fn hand_back(&mut self, position: u64, handle: &Option<String>) -> Option<Held> {
+        let held = self
+            .all
+            .get_mut(&position)
+            .filter(|held| held.handle() == *handle)?;
         held.holder.take().map(|_| held.clone())
     }
 
-    /// The same, if this is its latest delivery.
-    pub fn take_back(&mut self, receipt: &Receipt) -> Option<Held> {
-        let is_latest = self.all.get(&receipt.position)?.handle() == receipt.handle;
-        is_latest.then(|| self.hand_back(receipt.position))?
+    /// That of a message's latest delivery.
+    pub fn handle(&self, position: u64) -> Option<String> {
+        self.all.get(&position)?.handle()
     }
 
     pub fn remove(&mut self, position: u64) {

@@ -4,6 +4,7 @@ use collider_wire::{Event, Outbound};
 use proptest::prelude::*;
 
 mod errors;
+mod webhooks;
 
 use crate::link::{Link, Script, seeded, sizes};
 use crate::talk::{describe, garbled, script, survives};

@@ -1,5 +1,6 @@
 //! A companion that speaks RESP.
 
+mod broker;
 mod errors;
 
 use collider_wire::Direction::{ToClient, ToServer};
