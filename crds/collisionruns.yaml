@@ -122,7 +122,7 @@ spec:
                       config:
                         additionalProperties:
                           type: string
-                        description: "Settings that override the sandbox's own: keys of `rabbitmq.conf`, of the NATS server's or ElasticMQ's configuration, or of Kafka's `server.properties`."
+                        description: "Settings that override the sandbox's own: keys of `rabbitmq.conf` or `redis.conf`, of the NATS server's or ElasticMQ's configuration, or of Kafka's `server.properties`."
                         type: object
                       image:
                         description: >-
@@ -132,12 +132,22 @@ spec:
                         nullable: true
                         type: string
                       kind:
-                        description: "`RabbitMQ`, `NATS`, `Kafka` or `SQS`."
+                        description: "`RabbitMQ`, `NATS`, `Kafka`, `SQS`, `Redis` or `HTTP`."
                         enum:
                         - RabbitMQ
                         - NATS
                         - Kafka
                         - SQS
+                        - Redis
+                        - HTTP
+                        type: string
+                      library:
+                        description: How queues are kept in Redis.
+                        enum:
+                        - Streams
+                        - Celery
+                        - BullMQ
+                        nullable: true
                         type: string
                       password:
                         description: "That user's password. It guards only the sandbox: never put a real one here."
@@ -259,6 +269,26 @@ spec:
                               x-kubernetes-int-or-string: true
                             description: "Requests describes the minimum amount of compute resources required. If Requests is omitted for a container, it defaults to Limits if that is explicitly specified, otherwise to an implementation-defined value. Requests cannot exceed Limits. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/"
                             type: object
+                        type: object
+                      signature:
+                        description: "With `HTTP`: how each delivery is signed."
+                        nullable: true
+                        properties:
+                          scheme:
+                            description: "`Stripe`, `StandardWebhooks` or `GitHub`."
+                            enum:
+                            - Stripe
+                            - StandardWebhooks
+                            - GitHub
+                            type: string
+                          secret:
+                            description: "The secret that the consumer is given too. It guards only the sandbox: never put a real one here."
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        required:
+                        - scheme
+                        - secret
                         type: object
                       tls:
                         description: Whether consumers reach it over TLS. `$(CA_FILE)` is the authority to trust.
@@ -401,7 +431,7 @@ spec:
                       user:
                         description: >-
                           The user to create, for an image that hard-codes one. NATS and SQS accept any
-                          login. Kafka asks for one, by SASL, only if this or `password` is set.
+                          login. Kafka, by SASL, and Redis ask for one only if this or `password` is set.
                         minLength: 1
                         nullable: true
                         type: string
@@ -1404,6 +1434,13 @@ spec:
                                 type: string
                             type: object
                         type: object
+                      port:
+                        description: "With `broker.kind: HTTP`, the port on which it takes webhooks. It gets this as `PORT` too."
+                        format: uint16
+                        maximum: 65535.0
+                        minimum: 1.0
+                        nullable: true
+                        type: integer
                       replicas:
                         default: 2
                         description: How many copies run at once. `Overlap` needs two.
@@ -2329,8 +2366,8 @@ spec:
                         type: string
                       destination:
                         description: >-
-                          The queue or routing key, the subject, or the topic. Without one, it is what
-                          the consumer subscribes to.
+                          The queue or routing key, the subject, the topic, or a webhook's path. Without
+                          one, it is what the consumer subscribes to.
                         maxLength: 255
                         type: string
                       encode:
@@ -2486,8 +2523,8 @@ spec:
                           type: string
                         destination:
                           description: >-
-                            The queue or routing key, the subject, or the topic. Without one, it is what
-                            the consumer subscribes to.
+                            The queue or routing key, the subject, the topic, or a webhook's path. Without
+                            one, it is what the consumer subscribes to.
                           maxLength: 255
                           type: string
                         encode:
@@ -3038,6 +3075,7 @@ spec:
                 - NeverReconnects
                 - NeverResubscribes
                 - NeverAnswers
+                - NeverClaims
                 - NoTimeout
                 - PoisonKept
                 - WrongMode
@@ -3262,6 +3300,7 @@ spec:
                       - NeverReconnects
                       - NeverResubscribes
                       - NeverAnswers
+                      - NeverClaims
                       - NoTimeout
                       - PoisonKept
                       - WrongMode
