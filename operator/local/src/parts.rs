@@ -37,7 +37,7 @@ impl Parts {
         let is_dialled = spec.broker.kind.is_dialled();
         if !is_dialled && !plan.is_sealed {
             bail!(
-                "webhooks need a sealed run, in which the replicas do not share a port: leave --unsealed out, or run on a cluster"
+                "webhooks need a sealed run, in which the replicas do not share a port: run on Linux without --unsealed, or on a cluster"
             );
         }
         let broker = is_dialled

@@ -110,8 +110,8 @@ Offers(w, c) ==
 
 \* Can w's ack still count, after the link of its delivery has dropped?
 TakesLateAck(w) ==
-    CASE Broker = "RabbitMQ" -> FALSE   \* a delivery tag dies with its channel
-      [] Broker = "HTTP"     -> FALSE   \* a response dies with its connection
+    CASE Broker \in {"RabbitMQ", "HTTP"}
+                             -> FALSE   \* a tag or a response dies with its link
       [] Broker = "NATS"     -> TRUE    \* an ack is just a publish
       [] Broker = "Kafka"    -> owner[PartitionOf(attempt[w].copy)] = w
       [] OTHER               -> TRUE    \* an old receipt or id may settle

@@ -87,7 +87,16 @@ impl Draft {
         let env = others::add(&mut spec, &project, consumer, env, &mut notes);
         let secrets = secrets::find(&project, &env, &spec);
         notes.extend(variables::add(&mut spec, &env, &secrets));
-        if !spec.broker.kind.is_dialled() {
+        let kind = spec.broker.kind;
+        ensure!(
+            options.library.is_none() || kind == BrokerKind::Redis,
+            "--library is for Redis, and the broker is {kind}; add --broker Redis"
+        );
+        ensure!(
+            options.port.is_none() || !kind.is_dialled(),
+            "--port is for webhooks, and the broker is {kind}; add --broker HTTP"
+        );
+        if !kind.is_dialled() {
             ensure!(
                 !options.destination.is_empty(),
                 "say which path takes the webhook, as in --destination /webhooks/stripe"

@@ -438,7 +438,7 @@ mod tests {
                 "$(DATABASE_HOST)",
                 "from its name",
             ),
-            ("MESSAGE_BROKER=rabbitmq", "$(BROKER_URL)", "no URL"),
+            ("MESSAGE_BROKER=rabbitmq", "$(BROKER_URL)", "not a URL"),
             ("MQ=amqps://prod", "$(BROKER_URL)", "TLS"),
             ("MQ=amqp://prod/prod", "$(BROKER_URL)", "virtual host"),
             (
@@ -462,6 +462,7 @@ mod tests {
         .map(variable);
         assert_eq!(only_broker(&env[..1]), Some(Kafka));
         assert_eq!(only_broker(&env), None);
-        assert_eq!(only_broker(&env[2..]), None);
+        assert_eq!(only_broker(&env[1..]), Some(Nats));
+        assert_eq!(only_broker(&env[2..]), Some(BrokerKind::Redis));
     }
 }

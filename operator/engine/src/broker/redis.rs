@@ -20,7 +20,7 @@ use crate::link::SharedDialect;
 use crate::redis::{Access, Connection, Frame, Words, texts};
 
 const CELERY_GAP: &str = "Celery on Redis loses a task if its worker dies after taking it from the queue and before \
-    noting it as unacknowledged. No task can prevent that, so Collider puts such a task back and does not count it";
+    noting it as unacknowledged. No task can prevent that, so Collider does not hold that loss against the consumer";
 
 /// Redis or Valkey.
 pub struct Redis {

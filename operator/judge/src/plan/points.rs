@@ -98,7 +98,7 @@ impl Points<'_> {
         match (kind, self.setup.chapter.sequel) {
             (FaultKind::Overlap, _) if self.setup.replicas < 2 => Some("there is one replica"),
             (FaultKind::BrokerRestart, _) if !self.setup.broker.server().restarts => {
-                Some("the broker is a managed service, whose restarts a consumer never sees")
+                Some("a consumer never sees this broker restart")
             }
             (FaultKind::KillChild, _) if !self.setup.sees_children => Some(
                 "this run cannot see a replica's child processes; that takes a local run on Linux \
