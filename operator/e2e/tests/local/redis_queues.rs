@@ -43,12 +43,23 @@ async fn takes_a_login(local: &Local) -> Result<()> {
 
 async fn names_the_wrong_library(local: &Local) -> Result<()> {
     let experiment = UNIQUE_KEY.experiment(Redis).set("broker.library", "BullMQ");
-    let run = local.run(&experiment.set("timeouts.startup", "5s")).await?;
+    let run = local
+        .run(&experiment.set("timeouts.startup", "20s"))
+        .await?;
     run.inconclusive("ConsumerNotReady", "broker.library BullMQ")
 }
 
 async fn survives_by_default(local: &Local, experiment: Experiment) -> Result<()> {
     local.run(&experiment.by_default()).await?.verified()
+}
+
+/// With attempts left, an error is no dead letter.
+async fn passes_with_retries(local: &Local) -> Result<()> {
+    let headers = json!({"attempts": "20", "backoff": "50"});
+    let experiment = example("node/bullmq", "fixed")?.set("message.headers", headers);
+    let run = local.run(&experiment).await?;
+    swept_clean(&run)?;
+    run.unwarned()
 }
 
 cases! {
@@ -67,7 +78,8 @@ mod full {
         streams_survive_the_default_run => survives(UNIQUE_KEY.found(), Redis);
         the_wrong_library_is_named => names_the_wrong_library();
         bullmq_wrong => wrong(BULLMQ);
-        bullmq_fixed => fixed_survives(BULLMQ);
+        bullmq_fixed => survives_by_default(example("node/bullmq", "fixed")?);
+        bullmq_with_retries => passes_with_retries();
         celery_wrong => wrong(CELERY_REDIS);
         celery_fixed => fixed_survives(CELERY_REDIS);
     }

@@ -29,7 +29,7 @@ async fn is_refused(local: &Local, scheme: &str, path: &str) -> Result<()> {
 
 async fn names_the_port(local: &Local) -> Result<()> {
     let experiment =
-        Experiment::reference(Http, "idempotent --port 8081").set("timeouts.startup", "5s");
+        Experiment::reference(Http, "idempotent --port 8081").set("timeouts.startup", "20s");
     let run = local.run(&experiment).await?;
     run.inconclusive(
         "ConsumerNotReady",

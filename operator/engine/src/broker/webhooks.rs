@@ -98,7 +98,7 @@ impl Provider {
         }
     }
 
-    /// They take turns, as behind a load balancer.
+    /// They take turns, as behind a load balancer. So does one that may have begun to listen.
     fn next_replica(&self) -> Option<(ProcessId, Replica)> {
         let mut replicas = self.replicas.lock();
         replicas
@@ -106,8 +106,8 @@ impl Provider {
             .retain(|process, one| !one.relay.is_fenced(*process));
         replicas.turns += 1;
         let turn = replicas.turns;
-        let open = (replicas.all.iter_mut())
-            .filter(|(process, one)| one.listens && !one.relay.is_isolated(**process));
+        let open =
+            (replicas.all.iter_mut()).filter(|(process, one)| !one.relay.is_isolated(**process));
         let (process, replica) = open.min_by_key(|(_, one)| one.turn)?;
         replica.turn = turn;
         Some((*process, replica.clone()))
