@@ -88,8 +88,8 @@ spec:
                     additionalProperties:
                       type: string
                     description: 'Settings that override the sandbox''s own: keys
-                      of `rabbitmq.conf`, of the NATS server''s or ElasticMQ''s configuration,
-                      or of Kafka''s `server.properties`.'
+                      of `rabbitmq.conf` or `redis.conf`, of the NATS server''s or
+                      ElasticMQ''s configuration, or of Kafka''s `server.properties`.'
                     type: object
                   image:
                     description: An image to use in place of the operator's default.
@@ -98,12 +98,22 @@ spec:
                     nullable: true
                     type: string
                   kind:
-                    description: '`RabbitMQ`, `NATS`, `Kafka` or `SQS`.'
+                    description: '`RabbitMQ`, `NATS`, `Kafka`, `SQS`, `Redis` or `HTTP`.'
                     enum:
                     - RabbitMQ
                     - NATS
                     - Kafka
                     - SQS
+                    - Redis
+                    - HTTP
+                    type: string
+                  library:
+                    description: How queues are kept in Redis.
+                    enum:
+                    - Streams
+                    - Celery
+                    - BullMQ
+                    nullable: true
                     type: string
                   password:
                     description: 'That user''s password. It guards only the sandbox:
@@ -240,6 +250,27 @@ spec:
                           to an implementation-defined value. Requests cannot exceed
                           Limits. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/'
                         type: object
+                    type: object
+                  signature:
+                    description: 'With `HTTP`: how each delivery is signed.'
+                    nullable: true
+                    properties:
+                      scheme:
+                        description: '`Stripe`, `StandardWebhooks` or `GitHub`.'
+                        enum:
+                        - Stripe
+                        - StandardWebhooks
+                        - GitHub
+                        type: string
+                      secret:
+                        description: 'The secret that the consumer is given too. It
+                          guards only the sandbox: never put a real one here.'
+                        maxLength: 1024
+                        minLength: 1
+                        type: string
+                    required:
+                    - scheme
+                    - secret
                     type: object
                   tls:
                     description: Whether consumers reach it over TLS. `$(CA_FILE)`
@@ -390,8 +421,8 @@ spec:
                     type: object
                   user:
                     description: The user to create, for an image that hard-codes
-                      one. NATS and SQS accept any login. Kafka asks for one, by SASL,
-                      only if this or `password` is set.
+                      one. NATS and SQS accept any login. Kafka, by SASL, and Redis
+                      ask for one only if this or `password` is set.
                     minLength: 1
                     nullable: true
                     type: string
@@ -1551,6 +1582,14 @@ spec:
                             type: string
                         type: object
                     type: object
+                  port:
+                    description: 'With `broker.kind: HTTP`, the port on which it takes
+                      webhooks. It gets this as `PORT` too.'
+                    format: uint16
+                    maximum: 65535
+                    minimum: 1
+                    nullable: true
+                    type: integer
                   replicas:
                     default: 2
                     description: How many copies run at once. `Overlap` needs two.
@@ -2608,8 +2647,9 @@ spec:
                     nullable: true
                     type: string
                   destination:
-                    description: The queue or routing key, the subject, or the topic.
-                      Without one, it is what the consumer subscribes to.
+                    description: The queue or routing key, the subject, the topic,
+                      or a webhook's path. Without one, it is what the consumer subscribes
+                      to.
                     maxLength: 255
                     type: string
                   encode:
@@ -2764,8 +2804,9 @@ spec:
                       nullable: true
                       type: string
                     destination:
-                      description: The queue or routing key, the subject, or the topic.
-                        Without one, it is what the consumer subscribes to.
+                      description: The queue or routing key, the subject, the topic,
+                        or a webhook's path. Without one, it is what the consumer
+                        subscribes to.
                       maxLength: 255
                       type: string
                     encode:
@@ -3296,6 +3337,7 @@ spec:
                 - NeverReconnects
                 - NeverResubscribes
                 - NeverAnswers
+                - NeverClaims
                 - NoTimeout
                 - PoisonKept
                 - WrongMode
@@ -3758,8 +3800,8 @@ spec:
                         additionalProperties:
                           type: string
                         description: 'Settings that override the sandbox''s own: keys
-                          of `rabbitmq.conf`, of the NATS server''s or ElasticMQ''s
-                          configuration, or of Kafka''s `server.properties`.'
+                          of `rabbitmq.conf` or `redis.conf`, of the NATS server''s
+                          or ElasticMQ''s configuration, or of Kafka''s `server.properties`.'
                         type: object
                       image:
                         description: An image to use in place of the operator's default.
@@ -3768,12 +3810,23 @@ spec:
                         nullable: true
                         type: string
                       kind:
-                        description: '`RabbitMQ`, `NATS`, `Kafka` or `SQS`.'
+                        description: '`RabbitMQ`, `NATS`, `Kafka`, `SQS`, `Redis`
+                          or `HTTP`.'
                         enum:
                         - RabbitMQ
                         - NATS
                         - Kafka
                         - SQS
+                        - Redis
+                        - HTTP
+                        type: string
+                      library:
+                        description: How queues are kept in Redis.
+                        enum:
+                        - Streams
+                        - Celery
+                        - BullMQ
+                        nullable: true
                         type: string
                       password:
                         description: 'That user''s password. It guards only the sandbox:
@@ -3918,6 +3971,27 @@ spec:
                               specified, otherwise to an implementation-defined value.
                               Requests cannot exceed Limits. More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/'
                             type: object
+                        type: object
+                      signature:
+                        description: 'With `HTTP`: how each delivery is signed.'
+                        nullable: true
+                        properties:
+                          scheme:
+                            description: '`Stripe`, `StandardWebhooks` or `GitHub`.'
+                            enum:
+                            - Stripe
+                            - StandardWebhooks
+                            - GitHub
+                            type: string
+                          secret:
+                            description: 'The secret that the consumer is given too.
+                              It guards only the sandbox: never put a real one here.'
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        required:
+                        - scheme
+                        - secret
                         type: object
                       tls:
                         description: Whether consumers reach it over TLS. `$(CA_FILE)`
@@ -4068,8 +4142,8 @@ spec:
                         type: object
                       user:
                         description: The user to create, for an image that hard-codes
-                          one. NATS and SQS accept any login. Kafka asks for one,
-                          by SASL, only if this or `password` is set.
+                          one. NATS and SQS accept any login. Kafka, by SASL, and
+                          Redis ask for one only if this or `password` is set.
                         minLength: 1
                         nullable: true
                         type: string
@@ -5255,6 +5329,14 @@ spec:
                                 type: string
                             type: object
                         type: object
+                      port:
+                        description: 'With `broker.kind: HTTP`, the port on which
+                          it takes webhooks. It gets this as `PORT` too.'
+                        format: uint16
+                        maximum: 65535
+                        minimum: 1
+                        nullable: true
+                        type: integer
                       replicas:
                         default: 2
                         description: How many copies run at once. `Overlap` needs
@@ -6345,8 +6427,9 @@ spec:
                         nullable: true
                         type: string
                       destination:
-                        description: The queue or routing key, the subject, or the
-                          topic. Without one, it is what the consumer subscribes to.
+                        description: The queue or routing key, the subject, the topic,
+                          or a webhook's path. Without one, it is what the consumer
+                          subscribes to.
                         maxLength: 255
                         type: string
                       encode:
@@ -6502,9 +6585,9 @@ spec:
                           nullable: true
                           type: string
                         destination:
-                          description: The queue or routing key, the subject, or the
-                            topic. Without one, it is what the consumer subscribes
-                            to.
+                          description: The queue or routing key, the subject, the
+                            topic, or a webhook's path. Without one, it is what the
+                            consumer subscribes to.
                           maxLength: 255
                           type: string
                         encode:
@@ -7075,6 +7158,7 @@ spec:
                 - NeverReconnects
                 - NeverResubscribes
                 - NeverAnswers
+                - NeverClaims
                 - NoTimeout
                 - PoisonKept
                 - WrongMode
@@ -7305,6 +7389,7 @@ spec:
                       - NeverReconnects
                       - NeverResubscribes
                       - NeverAnswers
+                      - NeverClaims
                       - NoTimeout
                       - PoisonKept
                       - WrongMode
@@ -7748,13 +7833,14 @@ spec:
             - --require-isolation
             - --runner-image=collider:0.3.0
             - --runner-pull-policy=IfNotPresent
-            - --kafka-image=docker.io/apache/kafka:4.3.0
-            - --mysql-image=docker.io/library/mysql:8.4
-            - --nats-image=docker.io/library/nats:2.14
-            - --postgresql-image=docker.io/library/postgres:17
-            - --rabbitmq-image=docker.io/library/rabbitmq:4.2
-            - --sqs-image=docker.io/softwaremill/elasticmq-native:1.7.1
-            - --toxiproxy-image=ghcr.io/shopify/toxiproxy:2.12.0
+            - --server-image=kafka=docker.io/apache/kafka:4.3.0
+            - --server-image=mysql=docker.io/library/mysql:8.4
+            - --server-image=nats=docker.io/library/nats:2.14
+            - --server-image=postgresql=docker.io/library/postgres:17
+            - --server-image=rabbitmq=docker.io/library/rabbitmq:4.2
+            - --server-image=redis=docker.io/library/redis:7.4
+            - --server-image=sqs=docker.io/softwaremill/elasticmq-native:1.7.1
+            - --server-image=toxiproxy=ghcr.io/shopify/toxiproxy:2.12.0
             - '--runner-resources={"limits":{"memory":"512Mi"},"requests":{"cpu":"50m","memory":"64Mi"}}'
             - '--toxiproxy-resources={"limits":{"memory":"128Mi"},"requests":{"cpu":"10m","memory":"16Mi"}}'
           env:

@@ -105,15 +105,17 @@ impl Job {
     }
 }
 
+type Words<'a> = &'a [&'a [u8]];
+
 /// A command, with its verb in upper case.
 pub(super) struct Command<'a> {
     pub verb: &'a str,
-    pub arguments: &'a [&'a [u8]],
+    pub arguments: Words<'a>,
 }
 
 impl<'a> Command<'a> {
     /// The keys and the other arguments of a script.
-    pub fn script(&self) -> Option<(&'a [&'a [u8]], &'a [&'a [u8]])> {
+    pub fn script(&self) -> Option<(Words<'a>, Words<'a>)> {
         let [_, count, rest @ ..] = self.arguments else {
             return None;
         };
