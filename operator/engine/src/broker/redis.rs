@@ -65,6 +65,7 @@ impl Redis {
     fn source(&self, is_it: impl Fn(&Source) -> bool) -> Option<Source> {
         self.dialect
             .lock()
+            .queues
             .sources()
             .iter()
             .find(|one| is_it(one))
@@ -120,7 +121,7 @@ impl Broker for Redis {
 
     async fn missing(&self) -> Result<BTreeSet<Missing>> {
         let mut still = BTreeSet::new();
-        let asked = self.dialect.lock().missing.clone();
+        let asked = self.dialect.lock().queues.missing.clone();
         for (source, missing) in asked {
             still.extend((!self.exists(&source).await?).then_some(missing));
         }
@@ -128,7 +129,7 @@ impl Broker for Redis {
     }
 
     async fn declare_missing(&self, missing: &Missing) -> Result<()> {
-        let asked = self.dialect.lock().missing.clone();
+        let asked = self.dialect.lock().queues.missing.clone();
         for (source, _) in asked.into_iter().filter(|(_, one)| one == missing) {
             let mut connection = self.open(source.database).await?;
             connection.require(&commands::create_group(&source)).await?;
@@ -140,7 +141,7 @@ impl Broker for Redis {
         let dialect = self.dialect.clone();
         Some(Access {
             login: self.login.clone(),
-            is_of_queue: Some(Arc::new(move |key| dialect.lock().owns(key))),
+            is_of_queue: Some(Arc::new(move |key| dialect.lock().queues.owns(key))),
         })
     }
 
@@ -153,7 +154,7 @@ impl Broker for Redis {
     }
 
     fn awaits_claim(&self) -> bool {
-        self.library == Library::Streams && self.dialect.lock().habits.claims_after.is_none()
+        self.library == Library::Streams && self.dialect.lock().queues.habits.claims_after.is_none()
     }
 
     fn subscriptions(&self, processes: &[ProcessId]) -> BTreeMap<String, String> {
@@ -231,9 +232,9 @@ impl Broker for Redis {
         if !hurry || unsettled.is_empty() {
             return Ok(());
         }
-        let habits = self.dialect.lock().habits.clone();
+        let habits = self.dialect.lock().queues.habits.clone();
         for receipt in unsettled {
-            let Some(held) = self.dialect.lock().take_back(receipt) else {
+            let Some(held) = self.dialect.lock().queues.take_back(receipt) else {
                 continue;
             };
             let mut connection = self.open(held.source.database).await?;
@@ -251,7 +252,7 @@ impl Broker for Redis {
         let Some(source) = self.source(|one| one.to_string() == source) else {
             return Ok(());
         };
-        let held = self.dialect.lock().drain(&source);
+        let held = self.dialect.lock().queues.drain(&source);
         let mut connection = self.open(source.database).await?;
         for command in commands::discard(self.library, &source, &held) {
             connection.require(&command).await?;

@@ -6,6 +6,7 @@ pub mod celery;
 mod conversation;
 mod jobs;
 mod library;
+mod queues;
 mod resp;
 mod streams;
 
@@ -13,4 +14,5 @@ pub use broker::{NAME, Redis};
 pub(crate) use conversation::Conversation;
 pub use jobs::Held;
 pub use library::{Habits, Library, Source};
+pub use queues::Queues;
 pub(crate) use resp::Astray;
